@@ -1,0 +1,1 @@
+"""Proven arithmetic: trees of plain data, their enclosures, and the numbers that users see."""

@@ -1,0 +1,183 @@
+"""The edge of the library: users' arguments in, and a Value or a formula out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactstat.arith import bridge
+from exactstat.arith.algebra import Constant, Infinite
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import Operand, Real, as_value, is_symbolic, is_whole
+from exactstat.arith.limits import check_limit
+from exactstat.arith.reading import refusal
+from exactstat.arith.tables import Listed
+from exactstat.arith.value import Value, node_of
+from exactstat.arith.values import Values
+
+# A Value given as an argument is used as a fraction if it is one of about this size or less.
+_FRACTION_DIGITS = 10_000
+
+
+def read_real(name: str, given: Any, *, position: bool = False, infinite: bool = False) -> Real:
+    """Read one argument. A float is exact, or as a `position` the decimal that it prints as."""
+    if type(given) is int:
+        return mpq(given)
+    node = node_of(given, name, position=position)
+    if type(node) is Constant:
+        return node.number
+    if type(node) is Infinite and not infinite:
+        raise refusal(name, given, "must be finite")
+    value = Value(node)
+    number = None if node.symbolic else value.rational_within(_FRACTION_DIGITS)
+    return value if number is None else number
+
+
+def may_exceed(x: Real, bound: int, *, or_equal: bool = False) -> bool:
+    """Whether x > bound. A formula passes unless its symbols' assumptions rule that out."""
+    if isinstance(x, Value) and x.node.symbolic:
+        excess = (x - bound).expr
+        return (excess.is_nonnegative if or_equal else excess.is_positive) is not False
+    return x >= bound if or_equal else x > bound
+
+
+def read_positive(name: str, given: Any, *, position: bool = False) -> Real:
+    x = read_real(name, given, position=position)
+    if not may_exceed(x, 0):
+        raise refusal(name, given, "must be greater than 0")
+    return x
+
+
+def read_probability(name: str, given: Any, *, position: bool = False) -> Real:
+    x = read_real(name, given, position=position)
+    if not (may_exceed(x, 0, or_equal=True) and may_exceed(1 - x, 0, or_equal=True)):
+        raise refusal(name, given, "must lie between 0 and 1")
+    return x
+
+
+def read_whole(name: str, given: Any, least: int | None = 0) -> Real:
+    """A whole number from `least` up, or a formula that may be one."""
+    x = read_real(name, given, position=True)
+    whole = as_value(x).expr.is_integer is not False if is_symbolic(x) else is_whole(x)
+    if not whole or (least is not None and not may_exceed(x, least, or_equal=True)):
+        floor = "" if least is None else f", at least {least}"
+        raise refusal(name, given, f"must be a whole number{floor}")
+    return x
+
+
+def read_int(name: str, given: Any, least: int | None = 0) -> int:
+    return int(numeric(name, read_whole(name, given, least)))
+
+
+def numeric(name: str, x: Real) -> Real:
+    """x, for a use that has no formula."""
+    if is_symbolic(x):
+        raise refusal(name, as_value(x).expr, "must be a number here, not a formula")
+    return x
+
+
+def read_choice(name: str, given: object, choices: Sequence[str]) -> str:
+    if not isinstance(given, str) or given not in choices:
+        raise refusal(name, given, f"must be one of {', '.join(map(repr, choices))}")
+    return given
+
+
+def deliver(x: Operand) -> Any:
+    """A result as users get it: a Value, or a SymPy expression if it has free symbols."""
+    value = as_value(x)
+    return value.expr if value.node.symbolic else value
+
+
+def held(x: Real) -> Any:
+    """A parameter as users get it back: an `mpq`, a Value or a SymPy expression."""
+    return x if isinstance(x, mpq) else deliver(x)
+
+
+def is_array(given: object) -> bool:
+    """Whether `given` holds several numbers: a sequence, an array, a column or an iterator."""
+    if type(given) in (int, float, mpq, Value, str):
+        return False
+    return (
+        isinstance(given, Iterable)
+        and not isinstance(given, (str, bytes, Mapping, set, frozenset))
+        and getattr(given, "shape", None) != ()
+    )
+
+
+def as_array(name: str, given: Any) -> Any:
+    """A NumPy array with the very entries given: none is converted to suit the others."""
+    import numpy as np
+
+    if isinstance(given, range):
+        check_limit("entries", max(-((given.start - given.stop) // given.step), 0), name)
+        if max(abs(given.start), abs(given.stop), abs(given.step)) < 2**62:
+            return np.arange(given.start, given.stop, given.step)
+    if isinstance(given, Values):
+        return np.array(given.tolist(), dtype=object).reshape(given.shape)
+    if np.ma.is_masked(given):
+        raise DomainError(f"{name} has masked entries: each must be a number")
+    if hasattr(given, "__array__") and not bridge.is_sympy(given):
+        array = np.asarray(given)
+    else:
+        array = np.array(list(given) if is_array(given) else given, dtype=object)
+    check_limit("entries", array.size, name)
+    return array
+
+
+def as_integers(array: Any) -> Any | None:
+    """The array in int64, if it plainly holds whole numbers of modest size."""
+    import numpy as np
+
+    if not array.size:
+        return None
+    if array.dtype == object and set(map(type, array.flat)) == {int}:
+        array = np.array(array.tolist())
+    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
+        return None
+    # Up to here, a float of this type prints as the whole number that it is.
+    reach = 2 ** min(np.finfo(array.dtype).nmant, 61) if array.dtype.kind == "f" else 2**61
+    if not -reach < int(array.min()) <= int(array.max()) < reach:
+        return None
+    whole = array.astype(np.int64)
+    return whole if array.dtype.kind != "f" or (whole == array).all() else None
+
+
+def entry_name(name: str, flat_index: int, shape: tuple[int, ...]) -> str:
+    """How a message names one entry of an array, such as y[2, 0]."""
+    strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    index = [flat_index // stride % length for stride, length in zip(strides, shape, strict=True)]
+    return f"{name}[{', '.join(map(str, index))}]"
+
+
+def elementwise(function: Callable[..., Operand], **arguments: Any) -> Any:
+    """Deliver `function` of the arguments, which it reads. Arrays among them are broadcast."""
+    if not any([is_array(given) for given in arguments.values()]):
+        return deliver(function(*arguments.values()))
+    import numpy as np
+
+    arrays = [as_array(name, given) for name, given in arguments.items()]
+    try:
+        together = np.broadcast(*arrays)
+    except ValueError:
+        shapes = ", ".join(f"{n} {a.shape}" for n, a in zip(arguments, arrays, strict=True))
+        raise DomainError(f"the shapes {shapes} must broadcast together") from None
+    check_limit("entries", together.size, "the result")
+    results: list[Operand] = []
+    try:
+        results.extend(function(*row) for row in together)
+    except DomainError as error:
+        raise DomainError(f"{error}, at {entry_name('', len(results), together.shape)}") from None
+    return deliver_all(results, together.shape)
+
+
+def deliver_all(results: Sequence[Operand], shape: tuple[int, ...]) -> Any:
+    """Values, or nested lists of SymPy expressions if any result has free symbols."""
+    import numpy as np
+
+    values = [as_value(result) for result in results]
+    if is_symbolic(*values):
+        return np.array([value.expr for value in values], dtype=object).reshape(shape).tolist()
+    return Values.of(Listed(values), np.arange(len(values)).reshape(shape))

@@ -1,0 +1,38 @@
+"""The only way up from the numeric code to `symbolic`. Each function imports SymPy on use."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from exactstat.arith.node import Node
+
+
+def is_sympy(thing: object) -> bool:
+    """Whether `thing` is a SymPy object. Nobody holds one before SymPy is imported."""
+    basic = getattr(sys.modules.get("sympy.core.basic"), "Basic", None)
+    return basic is not None and isinstance(thing, basic)
+
+
+def to_sympy(node: Node) -> Any:
+    from exactstat.symbolic.expressions import closed_form
+
+    return closed_form(node)
+
+
+def from_sympy(expression: Any, name: str) -> Node:
+    from exactstat.symbolic.trees import tree_of
+
+    return tree_of(expression, name)
+
+
+def to_latex(thing: object, digits: int | None = None) -> str:
+    from exactstat.symbolic.typesetting import latex
+
+    return latex(thing, digits=digits)
+
+
+def moment_formula(function: Any, order: Any, compared: range) -> Any:
+    from exactstat.symbolic.laws import moment_formula
+
+    return moment_formula(function, order, compared)

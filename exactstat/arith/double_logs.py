@@ -1,0 +1,90 @@
+"""Logarithms of `Doubles`, from a table and a short series. `docs/proofs.md` has the bounds."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactstat.arith import via_mpfr
+from exactstat.arith.doubles import (
+    INFLATION,
+    ROUNDING,
+    Doubles,
+    Floats,
+    product_error,
+    sum_error,
+    two_doubles,
+)
+from exactstat.arith.enclosure import enclose_fraction
+
+_GRID = 256
+_NEAR_ONE = 2.0**-9
+
+
+@cache
+def _grid_logarithms() -> Floats:
+    """log(j/256) in two doubles, for j from 0 (unused) to 512."""
+    logs = [via_mpfr.log(enclose_fraction(mpq(max(j, 1), _GRID), 120), 120) for j in range(513)]
+    return np.array([two_doubles(log.bounds()[0]) for log in logs]).T.copy()
+
+
+def _curvature(u: Floats) -> Floats:
+    """log(1 + u)/u - 1, within |u| 2^-52, for |u| up to 2^-8."""
+    result = np.zeros_like(u)
+    for n in range(9, 1, -1):
+        result = -u * (1 / n + result)
+    return result
+
+
+def _from_table(x: Doubles) -> Doubles:
+    whole = x.high + x.low
+    scaled, twos = np.frexp(whole)
+    twos -= scaled < 0.7
+    mantissa = np.ldexp(whole, -twos)
+    rest = np.ldexp(sum_error(x.high, x.low, whole), -twos)
+    relative = x.error / whole
+    usable = (whole > 0) & (relative < 2.0**-30)
+    index = np.rint(np.where(usable, mantissa, 1) * _GRID)
+    point = index / _GRID
+    gap = mantissa - point
+    u = gap / point
+    back = u * point
+    u_low = ((gap - back) - product_error(u, point, back) + rest) / point
+
+    logs, logs_low = _grid_logarithms()
+    of_point, of_point_low = logs[index.astype(np.intp)], logs_low[index.astype(np.intp)]
+    count = (x.exponent + twos).astype(np.float64)
+    of_twos = count * logs[-1]
+    partial = of_twos + of_point
+    high = partial + u
+    low = product_error(count, logs[-1], of_twos) + count * logs_low[-1] + of_point_low
+    low += sum_error(of_twos, of_point, partial) + sum_error(partial, u, high)
+    low += u_low / (1 + u)
+    low += u * _curvature(u)
+    error = 2 * relative + 2 * ROUNDING * u * u + 2.0**-98 * (np.abs(count) + 1)
+    return Doubles(high, low, np.where(usable, error, np.nan), np.zeros_like(x.exponent))
+
+
+def _near_one(rest: Doubles, size: Floats) -> Doubles:
+    """log(1 - rest), in the units of `rest`, which is about `size`."""
+    whole = rest.high + rest.low
+    error = rest.error * 1.01 + 4 * ROUNDING * (np.abs(whole * size) + np.abs(rest.low))
+    error += np.abs(whole) * 2.0**-900
+    return Doubles(
+        -rest.high, -rest.low - whole * _curvature(-size), error * INFLATION, rest.exponent
+    )
+
+
+@np.errstate(all="ignore")
+def logarithms(x: Doubles, complement: Doubles | None) -> Doubles:
+    """log x. The complement, 1 - x, is used where it is small."""
+    result = _from_table(x)
+    if complement is not None:
+        high, low, error = complement.in_units(0)
+        near = np.flatnonzero(np.abs(high) + np.abs(low) + error < _NEAR_ONE)
+        better = _near_one(complement.take(near), (high + low)[near])
+        for part, replacement in zip(result, better, strict=True):
+            part[near] = replacement
+    return result

@@ -1,0 +1,93 @@
+"""Text for rounded numbers: `digits`, and the format mini-language as floats have it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from gmpy2 import mpz
+
+from exactstat.arith.errors import DomainError
+from exactstat.arith.rounding import Significant
+
+_SPEC = re.compile(
+    r"(?:(?P<fill>.)?(?P<align>[<>=^]))?(?P<sign>[-+ ]?)(?P<alternate>#?)(?P<zero>0?)"
+    r"(?P<width>[0-9]{0,7})(?P<grouping>[,_]?)(?:\.(?P<precision>[0-9]{1,12}))?(?P<kind>[eEfFgG%]?)",
+    re.DOTALL,
+)
+DEFAULT_DIGITS = 17
+
+
+def _pointed(digits: str, places: int) -> str:
+    digits = digits.rjust(places + 1, "0")
+    return f"{digits[:-places]}.{digits[-places:]}" if places else digits
+
+
+def _split(rounded: Significant, n: int, scientific: bool) -> tuple[str, int | None]:
+    """The unsigned digits with their point, and the exponent if one is to be shown."""
+    text = abs(rounded.digits).digits()
+    if scientific or not -4 <= rounded.exponent < n:
+        return _pointed(text, n - 1), rounded.exponent
+    return _pointed(text, n - 1 - rounded.exponent), None
+
+
+def _exponent_text(exponent: int | None, width: int) -> str:
+    if exponent is None:
+        return ""
+    return f"e{'-' if exponent < 0 else '+'}{mpz(abs(exponent)).digits().zfill(width)}"
+
+
+def digits_text(rounded: Significant | float, n: int) -> str:
+    """All n digits, trailing zeros too, with an exponent below 1e-4 and from 10^n up."""
+    if isinstance(rounded, float):
+        return str(rounded)
+    if not rounded.digits:
+        return "0"
+    body, exponent = _split(rounded, n, scientific=False)
+    return f"{'-' if rounded.digits < 0 else ''}{body}{_exponent_text(exponent, 1)}"
+
+
+def formatted(
+    spec: str,
+    sign: int,
+    significant: Callable[[int], Significant | float],
+    scaled: Callable[[int], int],
+) -> str:
+    """Lay out a finite number as `format` does a float.
+
+    `significant(n)` is the number to n digits, and `scaled(k)` the integer nearest 10^k times it.
+    """
+    match = _SPEC.fullmatch(spec)
+    if not match:
+        raise DomainError(f"format = {spec!r}: must be a float's format, such as '.30e' or '.5f'")
+    kind = match["kind"].lower() or "g"
+    precision = int(match["precision"] or (6 if match["kind"] else DEFAULT_DIGITS))
+    exponent = None
+    if kind in "f%":
+        body = _pointed(mpz(abs(scaled(precision + 2 * (kind == "%")))).digits(), precision)
+    else:
+        n = precision + 1 if kind == "e" else max(precision, 1)
+        rounded = significant(n)
+        assert isinstance(rounded, Significant)
+        body, exponent = _split(rounded, n, scientific=kind == "e")
+        if kind == "g" and not match["alternate"] and "." in body:
+            body = body.rstrip("0").rstrip(".")
+    whole, point, places = body.partition(".")
+    rest = ("." if match["alternate"] else point) + places + _exponent_text(exponent, 2)
+    rest = (rest.upper() if match["kind"].isupper() else rest) + "%" * (kind == "%")
+    prefix = "-" if sign < 0 else match["sign"].replace("-", "")
+    return _padded(match, prefix, whole, rest)
+
+
+def _padded(match: re.Match[str], prefix: str, whole: str, rest: str) -> str:
+    width = int(match["width"] or 0)
+    fill = match["fill"] or match["zero"] or " "
+    align = match["align"] or ("=" if match["zero"] else ">")
+    room = width - len(prefix) - len(rest)
+    if separator := match["grouping"]:
+        if fill == "0" and align == "=":
+            whole = whole.zfill(3 * room // 4 + 1)
+        whole = separator.join(re.findall(".{1,3}", whole[::-1]))[::-1]
+    if align == "=":
+        return prefix + whole.rjust(room, fill) + rest
+    return format(prefix + whole + rest, f"{fill}{align}{width or ''}")

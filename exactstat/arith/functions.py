@@ -1,0 +1,155 @@
+"""What formulas are written in.
+
+A formula is written once, over `Real`. Fractions stay plain `mpq`, which is quick. A Value
+carries an irrational number or a symbol, so the same lines give the number and its closed form.
+Write powers with `power`: between two `mpq`, `**` would round.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeGuard
+
+from gmpy2 import mpq
+
+from exactstat.arith.algebra import Constant, Infinite, linear
+from exactstat.arith.elementary import Pi
+from exactstat.arith.enclosure import Enclosure, hull
+from exactstat.arith.gamma import Binomial, gamma_quotient
+from exactstat.arith.node import Node
+from exactstat.arith.series import OpenSeries, series_node
+from exactstat.arith.value import Value
+
+Real = mpq | Value
+Operand = Real | int
+
+PI = Value(Pi())
+INFINITY = Value(math.inf)
+
+
+def as_node(x: Operand) -> Node:
+    return x.node if isinstance(x, Value) else Constant((mpq(x),))
+
+
+def as_value(x: Operand) -> Value:
+    return x if isinstance(x, Value) else Value(Constant((mpq(x),)))
+
+
+def as_real(node: Node) -> Real:
+    return node.number if type(node) is Constant else Value(node)
+
+
+def plain(x: Operand) -> Real:
+    """x as an `mpq`, if it is one already in all but type."""
+    return as_real(x.node) if isinstance(x, Value) else mpq(x)
+
+
+def is_symbolic(*xs: Operand) -> bool:
+    return any([isinstance(x, Value) and x.node.symbolic for x in xs])
+
+
+def is_whole(x: Real) -> TypeGuard[mpq]:
+    return type(x) is mpq and x.is_integer()
+
+
+def floor(x: Real) -> int:
+    return int(x.__floor__())
+
+
+def approximate(x: Real) -> mpq:
+    """A fraction near x, for a choice between routes that are all right."""
+    return x if isinstance(x, mpq) else x.bounds(20)[0]
+
+
+def power(base: Operand, exponent: Operand) -> Value:
+    return as_value(base) ** exponent
+
+
+def add_all(terms: Iterable[Operand]) -> Value:
+    """The sum, as one flat node."""
+    nodes = [as_node(term) for term in terms]
+    if infinite := [Value(node) for node in nodes if type(node) is Infinite]:
+        return sum(infinite, Value(0))
+    return Value(linear([(mpq(1), node) for node in nodes]))
+
+
+def gamma_ratio(upper: Iterable[Operand], lower: Iterable[Operand] = ()) -> Value:
+    """Π Γ(upper) / Π Γ(lower)."""
+    return Value(gamma_quotient([as_node(x) for x in upper], [as_node(x) for x in lower]))
+
+
+def beta_function(a: Real, b: Real) -> Value:
+    return gamma_ratio([a, b], [a + b])
+
+
+def rising(x: Real, n: Real) -> Value:
+    """The rising factorial (x)_n."""
+    x = plain(x)
+    if is_whole(x) and x <= 0:
+        return power(-1, n) * gamma_ratio([1 - x], [1 - x - n])
+    return gamma_ratio([x + n], [x])
+
+
+def binomial(n: Operand, k: Operand) -> Value:
+    """C(n, k), for n > -1."""
+    node = Binomial((), (as_node(n), as_node(k)))
+    return Value(node if node.symbolic else node.as_gammas())
+
+
+def series(
+    upper: Iterable[Operand],
+    lower: Iterable[Operand],
+    z: Operand,
+    terms: Operand | None = None,
+    bound: tuple[int, bool] | None = None,
+) -> Value:
+    """Σ z^n Π(upper)_n / Π(lower)_n over n < `terms`. See Series, and BoundedSeries for `bound`."""
+    above, below = [as_node(x) for x in upper], [as_node(x) for x in lower]
+    if terms is not None and is_symbolic(terms):
+        return Value(OpenSeries((len(above),), (as_node(z), *above, *below, as_node(terms))))
+    count = None if terms is None else int(terms)
+    return Value(series_node(above, below, as_node(z), count, bound))
+
+
+class FiniteIf(Node, tag="finite-if"):
+    """The first child where each of the others is positive, and infinity elsewhere."""
+
+    __slots__ = ()
+
+
+class Step(Node, tag="step"):
+    """1 where the symbolic child is at least 0, and 0 elsewhere."""
+
+    __slots__ = ()
+
+
+def at_least(x: Real, y: Real) -> Real:
+    """1 if x >= y, and otherwise 0."""
+    return Value(Step((), (as_node(x - y),))) if is_symbolic(x, y) else mpq(x >= y)
+
+
+def finite_if(formula: Operand, margins: Sequence[Real]) -> Value:
+    """A formula that holds where each symbolic margin is positive, and diverges elsewhere."""
+    conditions = [as_node(margin) for margin in margins if is_symbolic(margin)]
+    value = as_value(formula)
+    return (
+        Value(FiniteIf((), (value.node, *conditions))) if conditions and value.is_finite else value
+    )
+
+
+def enclose_monotone(
+    function: Callable[..., Enclosure], arguments: Sequence[Node], rises: Sequence[bool], bits: int
+) -> Enclosure:
+    """Enclose a function of fractions at irrational arguments, by its values on either side.
+
+    `rises` says in which arguments it increases. It decreases in the rest.
+    """
+    ends = [
+        (x.number, x.number) if type(x) is Constant else x.enclosure(bits).bounds()
+        for x in arguments
+    ]
+    corners = {
+        tuple(end[up == top] for end, up in zip(ends, rises, strict=True)) for top in (False, True)
+    }
+    return hull([function(*corner) for corner in corners], bits)

@@ -1,0 +1,176 @@
+"""Sums whose terms have a rational ratio, exactly or enclosed, by binary splitting."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import count, islice, repeat
+from operator import mul
+from typing import NamedTuple, cast
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.enclosure import ONE, Enclosure, total, within
+from exactstat.arith.limits import check_fraction, check_terms, current_limits
+
+Steps = Iterator[tuple[mpz, mpz]]
+# Given n, a K with |t_{n+1} + t_{n+2} + …| <= K |t_n|, or None if none is known there.
+TailFactor = Callable[[int], "mpq | None"]
+
+_LEAF = 24
+
+
+def log2(x: mpq) -> float:
+    """An estimate of log2 |x|, for x other than 0 and of any size."""
+    shift = x.numerator.bit_length() - x.denominator.bit_length()
+    if abs(shift) < 900:
+        return math.log2(abs(float(x)))
+    return shift
+
+
+def height(x: mpq) -> int:
+    """The bits that x takes to write down."""
+    return x.numerator.bit_length() + x.denominator.bit_length()
+
+
+class Ratio(NamedTuple):
+    """The terms t_0 = 1, t_{n+1}/t_n = z Π(upper + n) / Π(lower + n)."""
+
+    upper: tuple[mpq, ...]
+    lower: tuple[mpq, ...]
+    z: mpq
+
+    def at(self, n: int) -> mpq:
+        above = math.prod([a + n for a in self.upper], start=self.z)
+        return above / math.prod([b + n for b in self.lower])
+
+    def shifted(self, n: int) -> Ratio:
+        """The ratio of the terms from t_n on."""
+        return Ratio(tuple(a + n for a in self.upper), tuple(b + n for b in self.lower), self.z)
+
+    def steps(self) -> Steps:
+        """Each ratio in turn, as two integers. The loops over n all run in C."""
+        scale = self.z * math.prod([b.denominator for b in self.lower])
+        scale /= math.prod([a.denominator for a in self.upper])
+        above = _products(scale.numerator, self.upper)
+        return zip(above, _products(scale.denominator, self.lower), strict=False)
+
+    def step_bits(self, n: int | mpz) -> int:
+        """A bound on the bits in one step, up to the n-th."""
+        return height(self.z) + sum([height(abs(x) + n) for x in self.upper + self.lower])
+
+    def geometric_tail(self, n: int) -> mpq | None:
+        """A tail factor from a bound on every later ratio.
+
+        For b + n > 0 and m >= n, |a + m|/(b + m) is at most max(1, |a + n|/(b + n)).
+        """
+        lower = sorted([b + n for b in self.lower], reverse=True)
+        upper = sorted([abs(a + n) for a in self.upper], reverse=True)
+        if len(upper) > len(lower) or (lower and lower[-1] <= 0):
+            return None
+        bound = abs(self.z) / math.prod(lower[len(upper) :])
+        for a, b in zip(upper, lower, strict=False):
+            bound *= max(a / b, mpq(1))
+        return bound / (1 - bound) if bound < 1 else None
+
+    def predict_terms(self, bits: int, most: int | mpz) -> int:
+        """About how many terms pass before one is 2^-bits of the largest; past `most`, any more."""
+        ends = [1 - int(x) for x in self.upper + self.lower if x <= 0 and x.is_integer()]
+        end = min(ends, default=math.inf) if self.z else 1
+        n, size, peak = 0, 0.0, 0.0
+        while n <= most and size > peak - bits:
+            stride = max(n // 4, 4)
+            if n + stride >= end:
+                return int(end)
+            size += min(stride, 1e300) * log2(self.at(n + stride // 2))
+            peak = max(peak, size)
+            n += stride
+        return n
+
+
+def _numerators(x: mpq) -> Iterator[mpz]:
+    """Those of x, x + 1, x + 2, …"""
+    return cast("Iterator[mpz]", count(x.numerator, x.denominator))
+
+
+def _products(scale: mpz, offsets: tuple[mpq, ...]) -> Iterator[mpz]:
+    factors = [_numerators(x) for x in offsets]
+    if scale != 1 or not factors:
+        factors.append(repeat(scale))
+    products = factors.pop()
+    for factor in factors:
+        products = map(mul, products, factor)
+    return products
+
+
+def split(steps: Steps, n: int) -> tuple[mpz, mpz, mpz]:
+    """Take n steps, and give P, Q, T with t_n = P/Q and t_1 + … + t_n = T/Q."""
+    if n > _LEAF:
+        p1, q1, t1 = split(steps, n // 2)
+        p2, q2, t2 = split(steps, n - n // 2)
+        return p1 * p2, q1 * q2, t1 * q2 + p1 * t2
+    product = denominator = mpz(1)
+    partial = mpz(0)
+    for p, q in islice(steps, n):
+        product *= p
+        denominator *= q
+        partial = partial * q + product
+    return product, denominator, partial
+
+
+def exact_sum(ratio: Ratio, terms: int) -> mpq:
+    """t_0 + … + t_{terms-1}, with one gcd at the end."""
+    check_terms(terms)
+    check_fraction((terms - 1) * ratio.step_bits(terms))
+    _, denominator, partial = split(ratio.steps(), terms - 1)
+    return mpq(denominator + partial, denominator)
+
+
+def enclose_sum(
+    ratio: Ratio, terms: int | None, bits: int, tail_factor: TailFactor | None = None
+) -> Enclosure:
+    """Enclose t_0 + … + t_{terms-1}, or the whole series if `terms` is None.
+
+    Blocks of terms are summed exactly, and the sum ends once the rest is proven negligible.
+    A `tail_factor` must bound the rest of this very sum; the default bounds it by size.
+    """
+    tail_factor = tail_factor or ratio.geometric_tail
+    work = bits + 24
+    step_bits = ratio.step_bits(bits)
+    weight = max(work, 8 * step_bits)
+    if terms is None or terms > 1000:
+        most = current_limits().terms if terms is None else min(terms, current_limits().terms)
+        check_terms(min(ratio.predict_terms(bits, most), terms or most + 1), weight)
+    block = max(8 * work // step_bits, min(48, 8000 // step_bits), 1)
+    steps = ratio.steps()
+    n, partial_sum, term = 0, ONE, ONE
+    while terms is None or n < terms - 1:
+        stride = block if terms is None else min(block, terms - 1 - n)
+        product, denominator, partial = split(steps, stride)
+        partial_sum = total([partial_sum, term.scaled(partial, denominator, work)], work)
+        term = term.scaled(product, denominator, work)
+        n += stride
+        if rest := negligible_rest(term, partial_sum, n, bits, tail_factor):
+            return total([partial_sum, rest], work)
+        check_terms(n, weight)
+    return partial_sum
+
+
+def negligible_rest(
+    term: Enclosure, partial_sum: Enclosure, n: int, bits: int, tail_factor: TailFactor
+) -> Enclosure | None:
+    """An enclosure of all that follows t_n = `term`, if it is below 2^-bits of the sum."""
+    if term.is_zero:
+        return term
+    room = partial_sum.magnitude - bits - term.magnitude
+    if room < 0 or (factor := tail_factor(n)) is None:
+        return None
+    factor_bits = (factor.numerator // factor.denominator + 1).bit_length()
+    return within(term.magnitude + factor_bits) if factor_bits <= room else None
+
+
+def rising_product(x: mpq, n: int) -> mpz:
+    """The numerator of x(x+1)…(x+n-1), over the n-th power of x's denominator."""
+    if n > 4 * _LEAF:
+        return rising_product(x, n // 2) * rising_product(x + n // 2, n - n // 2)
+    return math.prod(islice(_numerators(x), n), start=mpz(1))

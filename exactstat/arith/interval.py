@@ -1,0 +1,32 @@
+"""An interval estimate, and the outward rounding of its ends."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from exactstat.arith.rounding import exact_double
+
+
+class Interval(NamedTuple):
+    """Two floats, rounded outward. Each is within `slack` of the true end."""
+
+    low: float
+    high: float
+    slack: float
+
+
+def float_above(x: mpq) -> float:
+    """The least double that is not below x."""
+    near = exact_double(x)
+    return math.nextafter(near, math.inf) if x > near else near
+
+
+def outward(low: tuple[mpq, mpq], high: tuple[mpq, mpq]) -> Interval:
+    """The Interval for two ends, each known to lie between two fractions."""
+    below, above = 0.0 - float_above(-low[0]), float_above(high[1])
+    if math.isinf(above - below):
+        return Interval(below, above, math.inf)
+    return Interval(below, above, float_above(max(low[1] - mpq(below), mpq(above) - high[0])))

@@ -1,0 +1,89 @@
+"""Caps on cost, which are checked against a prediction before the work starts."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from gmpy2 import mpz
+
+from exactstat.arith.errors import DomainError, TooLarge
+
+BITS_PER_DIGIT = math.log2(10)
+# Around this precision the arithmetic on a term starts to outweigh the interpreter's share.
+_BITS_OF_A_CHEAP_TERM = 4000
+# GMP aborts the process on an integer of 2^37 bits, so no cap may come near that.
+_HIGHEST_CAP = 10**10
+
+
+class Limits(NamedTuple):
+    """The caps in force. `docs/limits.md` says what each one means."""
+
+    digits: int = 100_000
+    guard_digits: int = 10_000
+    fraction_digits: int = 30_000_000
+    terms: int = 50_000_000
+    entries: int = 10_000_000
+
+
+_in_force = ContextVar("limits", default=Limits())  # noqa: B039 (a tuple is immutable)
+current_limits = _in_force.get
+
+
+@contextmanager
+def limits(**caps: int) -> Iterator[Limits]:
+    """Change caps for the length of a `with` block, in this thread alone.
+
+    >>> import exactstat as xs
+    >>> with xs.limits(digits=200_000) as caps:
+    ...     caps.digits
+    200000
+    """
+    for name, cap in caps.items():
+        if name not in Limits._fields:
+            raise DomainError(f"{name} is not a limit: choose from {', '.join(Limits._fields)}")
+        if not isinstance(cap, numbers.Integral) or not 1 <= int(cap) <= _HIGHEST_CAP:
+            raise DomainError(f"{name} = {cap!r}: must be an integer from 1 to 10**10")
+    token = _in_force.set(current_limits()._replace(**{k: int(v) for k, v in caps.items()}))
+    try:
+        yield current_limits()
+    finally:
+        _in_force.reset(token)
+
+
+@contextmanager
+def at_most(**caps: int) -> Iterator[Limits]:
+    """Lower caps, so that work which is only worth doing when cheap raises TooLarge."""
+    in_force = current_limits()
+    with limits(**{name: min(cap, getattr(in_force, name)) for name, cap in caps.items()}) as new:
+        yield new
+
+
+def check_limit(name: str, needed: int | mpz, what: str) -> None:
+    """Raise TooLarge if `needed` is past the cap called `name`."""
+    cap = getattr(current_limits(), name)
+    if needed > cap:
+        size = f"{int(needed):,}" if needed < 10**15 else f"10^{mpz(needed).num_digits() - 1}"
+        raise TooLarge(
+            f"{what} needs about {size} {name.replace('_', ' ')}, past the limit of {cap:,}; "
+            f"exactstat.limits({name}=...) changes it"
+        )
+
+
+def check_fraction(bits: int | mpz, what: str = "the exact fraction") -> None:
+    """Refuse exact arithmetic on integers of `bits` bits in all."""
+    check_limit("fraction_digits", bits * 30103 // 100000, what)
+
+
+def check_terms(count: int | mpz, bits: int = 0, what: str = "the sum") -> None:
+    """Refuse `count` steps at a precision of `bits`. A long term counts as several."""
+    check_limit("terms", count * (1 + bits // _BITS_OF_A_CHEAP_TERM), what)
+
+
+def bits_for(digits: int) -> int:
+    """Enough bits to hold `digits` decimal digits."""
+    return math.ceil(digits * BITS_PER_DIGIT)

@@ -1,0 +1,100 @@
+"""The one reader of numbers: from anything that users hold to an exact fraction."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from decimal import Decimal
+from typing import Any
+
+from gmpy2 import mpfr, mpq, mpz
+
+from exactstat.arith.errors import DomainError
+from exactstat.arith.hypergeometric import height
+from exactstat.arith.limits import check_fraction, check_limit
+
+_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+_LONGEST_SHOWN = 60
+
+
+def shown(given: object) -> str:
+    """A short form of an argument, for a message. It is safe for a number of any size."""
+    if isinstance(given, numbers.Rational) and not isinstance(given, bool):
+        number = mpq(int(given.numerator), int(given.denominator))
+        if height(number) > 100_000:
+            return f"a fraction of about {height(number) * 3 // 10:,} digits"
+        text = str(number)
+    else:
+        text = repr(str(given)) if isinstance(given, str) else str(given)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:30]}…{text[-20:]}"
+
+
+def refusal(name: str, given: object, rule: str) -> DomainError:
+    """The error that names an argument, its value and the rule that it breaks."""
+    return DomainError(f"{name} = {shown(given)}: {rule}")
+
+
+def read_text(text: str) -> mpq | float | None:
+    """The number that "3/2", "0.1", "1e-30" or "inf" spells, or None if it spells none."""
+    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    above, slash, below = text.partition("/")
+    if not slash:
+        return float(text) if text.isascii() and _INFINITY.fullmatch(text) else _decimal(text)
+    numerator, denominator = _decimal(above.strip()), _decimal(below.strip())
+    return numerator / denominator if numerator is not None and denominator else None
+
+
+def _decimal(text: str) -> mpq | None:
+    match = _DECIMAL.fullmatch(text)
+    if not match:
+        return None
+    sign, whole, places, exponent = match.groups()
+    digits = mpz(whole + places)
+    tens = mpz((exponent or "0").lstrip("+")) - len(places) if digits else mpz(0)
+    check_limit("fraction_digits", len(text) + abs(tens), f"the number {shown(text)}")
+    return (-digits if sign == "-" else digits) * mpq(10) ** int(tens)
+
+
+def _binary(mantissa: mpz, exponent: int) -> mpq:
+    check_fraction(abs(exponent), "this floating-point number")
+    return mantissa * mpq(2) ** exponent
+
+
+def read_number(given: Any, *, position: bool = False) -> mpq | float | None:
+    """The fraction that a number stands for, a float for ±inf or NaN, and None for the rest.
+
+    A float is its exact binary value, or as a `position` the decimal that it prints as.
+    """
+    kind = type(given)
+    if kind is int or kind is mpq or kind is mpz:
+        return mpq(given)
+    if isinstance(given, numbers.Rational):
+        return mpq(int(given.numerator), int(given.denominator))
+    if isinstance(given, Decimal):
+        return math.nan if given.is_nan() else read_text(str(given))
+    if isinstance(given, mpfr):
+        if not given.is_finite():
+            return float(given)
+        mantissa, exponent = given.as_mantissa_exp()
+        return _multiprecision(_binary(mantissa, int(exponent)), position)
+    if hasattr(given, "_mpf_"):
+        negative, mantissa, exponent, _ = given._mpf_
+        if exponent and not mantissa:
+            return float(given)
+        return _multiprecision(
+            _binary(mpz(-mantissa if negative else mantissa), exponent), position
+        )
+    if isinstance(given, numbers.Real) and hasattr(given, "as_integer_ratio"):
+        if given != given or abs(given) == math.inf:
+            return float(given)
+        return read_text(str(given)) if position else mpq(*given.as_integer_ratio())
+    return None
+
+
+def _multiprecision(number: mpq, position: bool) -> mpq | float | None:
+    # How an mpf prints depends on the caller's precision, so only a double counts as a decimal.
+    if position and abs(number) < 2**1023 and mpq(float(number)) == number:
+        return read_text(repr(float(number)))
+    return number

@@ -1,0 +1,162 @@
+"""Tables that are filled by a recurrence, or from other tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate, islice
+from typing import TYPE_CHECKING, TypeVar
+
+from gmpy2 import mpq
+
+from exactstat.arith import via_mpfr
+from exactstat.arith.enclosure import Enclosure, Imprecise, total
+from exactstat.arith.hypergeometric import Ratio, height
+from exactstat.arith.tables import Table, check_table
+from exactstat.arith.value import Value
+
+if TYPE_CHECKING:
+    from exactstat.arith.doubles import Doubles
+
+Entry = Callable[[int], Value]
+Item = TypeVar("Item")
+
+_ANCHOR_BITS = 100
+
+
+def _complete(enclosures: Sequence[Enclosure | None] | None) -> list[Enclosure]:
+    found = [enclosure for enclosure in enclosures or () if enclosure is not None]
+    if enclosures is None or len(found) < len(enclosures):
+        raise Imprecise
+    return found
+
+
+class Terms(Table):
+    """entry(i) = entry(0) t_i, for the terms t_i of a ratio whose parameters are positive."""
+
+    def __init__(self, size: int, entry: Entry, ratio: Ratio) -> None:
+        super().__init__(size, entry)
+        self.ratio = ratio
+
+    def rationals(self) -> list[mpq]:
+        term = self.entry(0).rational()
+        check_table(self.size, max(height(term), height(self.entry(self.size - 1).rational())))
+        terms = [term]
+        for p, q in islice(self.ratio.steps(), self.size - 1):
+            term *= mpq(p, q)
+            terms.append(term)
+        return terms
+
+    def enclosures(self, bits: int) -> list[Enclosure]:
+        term = self.entry(0).node.enclosure(bits)
+        terms = [term]
+        for p, q in islice(self.ratio.steps(), self.size - 1):
+            term = term.scaled(p, q, bits)
+            terms.append(term)
+        return terms
+
+    def doubles(self) -> Doubles | None:
+        from exactstat.arith import doubles
+
+        return doubles.terms(
+            self.ratio, self.size, lambda i: self.entry(i).node.enclosure(_ANCHOR_BITS)
+        )
+
+
+class RunningSums(Table):
+    """Neighbours differ by `steps`, which are positive. The sums start from the smallest entry.
+
+    That is the first entry, or the last if the table is `falling`.
+    """
+
+    def __init__(self, entry: Entry, steps: Table, *, falling: bool) -> None:
+        super().__init__(steps.size + 1, entry)
+        self.steps = steps
+        self._order = slice(None, None, -1 if falling else 1)
+        self._smallest = steps.size if falling else 0
+
+    def _accumulate(
+        self, start: Item, steps: Sequence[Item], add: Callable[[Item, Item], Item]
+    ) -> list[Item]:
+        return list(accumulate(steps[self._order], add, initial=start))[self._order]
+
+    def rationals(self) -> list[mpq] | None:
+        start, steps = self.entry(self._smallest).rational(), self.steps.rationals()
+        return None if steps is None else self._accumulate(start, steps, mpq.__add__)
+
+    def enclosures(self, bits: int) -> list[Enclosure]:
+        steps = _complete(self.steps.enclosures(bits))
+        start = self.entry(self._smallest).node.enclosure(bits)
+        return self._accumulate(start, steps, lambda a, b: total([a, b], bits))
+
+    def doubles(self) -> Doubles | None:
+        from exactstat.arith import doubles
+
+        steps = self.steps.doubles()
+        if steps is None:
+            return None
+        start = doubles.single(self.entry(self._smallest).node.enclosure(_ANCHOR_BITS))
+        return doubles.running_sums(doubles.joined([start, steps.take(self._order)])).take(
+            self._order
+        )
+
+
+class Combination(Table):
+    """A weighted sum of tables of one size."""
+
+    def __init__(self, entry: Entry, parts: Sequence[tuple[Value, Table]]) -> None:
+        super().__init__(parts[0][1].size, entry)
+        self.parts = parts
+
+    def rationals(self) -> list[mpq]:
+        everything = range(self.size)
+        sums = [mpq(0)] * self.size
+        for weight, table in self.parts:
+            factor = weight.rational()
+            sums = [s + factor * x for s, x in zip(sums, table.exact(everything), strict=True)]
+        return sums
+
+    def enclosures(self, bits: int) -> list[Enclosure]:
+        columns = []
+        for weight, table in self.parts:
+            times = partial(weight.node.enclosure(bits).times, bits=bits)
+            columns.append(map(times, _complete(table.enclosures(bits))))
+        return [total(row, bits) for row in zip(*columns, strict=True)]
+
+    def doubles(self) -> Doubles | None:
+        from exactstat.arith import doubles
+
+        result = None
+        for weight, table in self.parts:
+            part = table.doubles()
+            if part is None:
+                return None
+            part = doubles.multiplied(part, doubles.single(weight.node.enclosure(_ANCHOR_BITS)))
+            result = part if result is None else doubles.added(result, part)
+        return result
+
+
+class Logarithms(Table):
+    """The logarithms of a table. Its `complement`, 1 - each entry, serves the entries near 1."""
+
+    def __init__(self, entry: Entry, table: Table, complement: Table | None = None) -> None:
+        super().__init__(table.size, entry)
+        self.table, self.complement = table, complement
+
+    def enclosures(self, bits: int) -> list[Enclosure | None]:
+        entries = _complete(self.table.enclosures(bits))
+        rests = _complete(self.complement.enclosures(bits)) if self.complement else None
+        logarithms: list[Enclosure | None] = []
+        for i, x in enumerate(entries):
+            if rests and rests[i].magnitude < 0:
+                logarithms.append(via_mpfr.log1p(rests[i].negated(), bits))
+            else:
+                logarithms.append(via_mpfr.log(x, bits) if x.low > 0 else None)
+        return logarithms
+
+    def doubles(self) -> Doubles | None:
+        from exactstat.arith.double_logs import logarithms
+
+        entries = self.table.doubles()
+        rests = self.complement.doubles() if self.complement else None
+        return None if entries is None else logarithms(entries, rests)

@@ -1,0 +1,211 @@
+"""Tables: many numbers that are quicker to work out together than one by one.
+
+`entry(i)` defines each number. The other methods are shortcuts, which a subclass may offer.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+from gmpy2 import mpq
+
+from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.errors import NotRational, TooLarge
+from exactstat.arith.limits import check_fraction
+from exactstat.arith.node import Node
+from exactstat.arith.refine import FIRST_GUARD_BITS, Answer
+from exactstat.arith.rounding import exact_double
+from exactstat.arith.storage import Stored
+from exactstat.arith.value import Value
+
+if TYPE_CHECKING:
+    from exactstat.arith.doubles import Doubles
+
+# A whole table costs about as much as this share of its entries, taken one by one.
+_BREAK_EVEN = 64
+# A table may hold this many times the digits that one fraction may.
+_FRACTIONS_IN_A_TABLE = 100
+_EXACT = 0
+
+
+def check_table(size: int, bits_each: int) -> None:
+    check_fraction(size * bits_each // _FRACTIONS_IN_A_TABLE, "a hundredth of this table")
+
+
+class Table:
+    """`size` numbers, each taken by itself."""
+
+    def __init__(self, size: int, entry: Callable[[int], Value]) -> None:
+        self.size = size
+        self.entry = entry
+        self._requests: Counter[int] = Counter()
+        self._rationals: Sequence[mpq] | None = None
+        self._enclosures: tuple[int, Sequence[Enclosure | None]] = (0, ())
+
+    def rationals(self) -> Sequence[mpq] | None:
+        """Every entry, exactly."""
+        return None
+
+    def enclosures(self, bits: int) -> Sequence[Enclosure | None] | None:
+        """An enclosure of each entry that has one."""
+        return None
+
+    def doubles(self) -> Doubles | None:
+        """Every entry to about 75 bits, in NumPy."""
+        return None
+
+    def _worth_filling(self, request: int, demand: int) -> bool:
+        """True once, when single requests have cost about what the whole table would."""
+        before = self._requests[request]
+        self._requests[request] += demand
+        return before <= max(self.size // _BREAK_EVEN, 1) < before + demand
+
+    def known_rationals(self, demand: int) -> Sequence[mpq] | None:
+        """The exact table, if `demand` more requests make it worth having."""
+        if self._rationals is None and self._worth_filling(_EXACT, demand):
+            with suppress(NotRational):
+                self._rationals = self.rationals()
+        return self._rationals
+
+    def known_enclosure(self, i: int, bits: int) -> Enclosure | None:
+        if self._enclosures[0] < bits and self._worth_filling(bits, 1):
+            with suppress(Imprecise, TooLarge):
+                check_table(self.size, 2 * bits)
+                self._enclosures = (bits, self.enclosures(bits + self.size.bit_length()) or ())
+        reached, enclosures = self._enclosures
+        return enclosures[i] if enclosures and reached >= bits else None
+
+    def value(self, i: int) -> Value:
+        return _Entry(self, i)
+
+    def exact(self, picks: Sequence[int]) -> list[mpq]:
+        try:
+            known = self.known_rationals(len(picks))
+        except TooLarge:
+            self._requests[_EXACT] = 0  # so that the next call is refused too, or tries again
+            raise
+        return [known[i] for i in picks] if known else [self.entry(i).rational() for i in picks]
+
+    def floats(self, picks: Any) -> Any:
+        """The nearest doubles to the entries at `picks`, a flat array."""
+        import numpy as np
+
+        doubles = None
+        with suppress(Imprecise):
+            doubles = self.doubles() if picks.size * _BREAK_EVEN * 16 > self.size else None
+        result = np.full(picks.size, np.nan) if doubles is None else doubles.nearest()[picks]
+        unsettled = np.isnan(result)
+        if unsettled.any():
+            distinct, places = np.unique(picks[unsettled], return_inverse=True)
+            result[unsettled] = np.array([float(self.value(i)) for i in distinct.tolist()])[places]
+        return result
+
+
+class _Entry(Value):
+    """A Value that asks its table first, and builds its own tree only if it must."""
+
+    __slots__ = ("_index", "_table")
+
+    def __init__(self, table: Table, index: int) -> None:
+        self._table, self._index = table, index
+
+    @property
+    def node(self) -> Node:
+        if not hasattr(self, "_node"):
+            self._node = self._table.entry(self._index).node
+        return self._node
+
+    def _decide(
+        self,
+        bits: int,
+        enclosed: Callable[[Enclosure], Answer | None],
+        exact: Callable[[mpq | float], Answer],
+    ) -> Answer:
+        enclosure = self._table.known_enclosure(self._index, bits + FIRST_GUARD_BITS)
+        answer = None if enclosure is None else enclosed(enclosure)
+        return Value(self.node)._decide(bits, enclosed, exact) if answer is None else answer
+
+    def rational(self) -> mpq:
+        with suppress(TooLarge):
+            if known := self._table.known_rationals(1):
+                return known[self._index]
+        return super().rational()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stored.__reduce__(Value(self.node))
+
+
+class Listed(Table):
+    def __init__(self, values: Sequence[Value]) -> None:
+        super().__init__(len(values), values.__getitem__)
+
+    def value(self, i: int) -> Value:
+        return self.entry(i)
+
+
+class Exact(Table):
+    """Fractions that one call works out together."""
+
+    def __init__(
+        self, size: int, entry: Callable[[int], Value], together: Callable[[], Sequence[mpq]]
+    ) -> None:
+        super().__init__(size, entry)
+        self._together = together
+
+    def rationals(self) -> Sequence[mpq]:
+        if self._rationals is None:
+            self._rationals = self._together()
+        return self._rationals
+
+    def value(self, i: int) -> Value:
+        with suppress(TooLarge):
+            if known := self.known_rationals(1):
+                return Value(known[i])
+        return super().value(i)
+
+    def floats(self, picks: Any) -> Any:
+        import numpy as np
+
+        return np.array([exact_double(x) for x in self.exact(picks.tolist())], dtype=float)
+
+
+class Joined(Table):
+    """Tables end to end. Each answers for its own entries."""
+
+    def __init__(self, parts: Sequence[Table]) -> None:
+        self._parts = [part for part in parts if part.size]
+        self._starts = [0, *accumulate(part.size for part in self._parts)]
+        super().__init__(self._starts[-1], self.value)
+
+    def _locate(self, i: int) -> tuple[Table, int]:
+        which = bisect_right(self._starts, i) - 1
+        return self._parts[which], i - self._starts[which]
+
+    def value(self, i: int) -> Value:
+        part, place = self._locate(i)
+        return part.value(place)
+
+    def _by_part(self, picks: Any, take: Callable[[Table, Any], Any], dtype: type) -> Any:
+        import numpy as np
+
+        result: Any = np.empty(len(picks), dtype=dtype)
+        order = np.argsort(picks, kind="stable")
+        groups = np.split(order, np.searchsorted(picks[order], self._starts[1:-1]))
+        for part, start, group in zip(self._parts, self._starts, groups, strict=False):
+            if group.size:
+                result[group] = take(part, picks[group] - start)
+        return result
+
+    def exact(self, picks: Sequence[int]) -> list[mpq]:
+        import numpy as np
+
+        chosen = np.array(picks, dtype=np.intp)
+        return list(self._by_part(chosen, lambda part, own: part.exact(own.tolist()), object))
+
+    def floats(self, picks: Any) -> Any:
+        return self._by_part(picks, lambda part, own: part.floats(own), float)

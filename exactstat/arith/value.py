@@ -1,0 +1,401 @@
+"""Value: a real number whose every shown digit is right."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, SupportsIndex, overload
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith import bridge, rounding
+from exactstat.arith.algebra import Constant, Infinite, constant, linear, multiply
+from exactstat.arith.elementary import exponential, logarithm, raised
+from exactstat.arith.enclosure import Enclosure
+from exactstat.arith.errors import (
+    DivisionByZero,
+    DomainError,
+    ExactStatError,
+    NotRational,
+    TooLarge,
+)
+from exactstat.arith.formatting import DEFAULT_DIGITS, digits_text, formatted
+from exactstat.arith.hypergeometric import height
+from exactstat.arith.limits import at_most, bits_for, check_limit
+from exactstat.arith.node import Node
+from exactstat.arith.reading import read_number, read_text, refusal
+from exactstat.arith.refine import Answer, refine
+from exactstat.arith.storage import FlatTree, Stored
+
+DOUBLE_BITS = 56
+_ONE = mpq(1)
+_SHORT_FRACTION_BITS = 130
+
+
+def node_of(given: Any, name: str = "value", *, position: bool = False) -> Node:
+    """The tree of anything that is read as a number, or a DomainError that names it."""
+    if isinstance(given, Value):
+        return given.node
+    number = read_text(given) if isinstance(given, str) else read_number(given, position=position)
+    if isinstance(number, mpq):
+        return Constant((number,))
+    if number is not None and not math.isnan(number):
+        return Infinite((rounding.exact_sign(number),))
+    if number is None and bridge.is_sympy(given):
+        return bridge.from_sympy(given, name)
+    if type(given).__name__ == "ndarray" and not given.ndim:
+        return node_of(given[()], name, position=position)
+    raise refusal(name, given, "must be a real number, such as 2, '3/2' or '0.1'")
+
+
+def _operand(given: object) -> Node | None:
+    """Text is no operand, and a formula is left to SymPy's own operators."""
+    if isinstance(given, Value):
+        return given.node
+    if type(given) is mpq or type(given) is int:
+        return constant(given)
+    if isinstance(given, numbers.Number) and not isinstance(given, complex):
+        return node_of(given, "the other operand")
+    if bridge.is_sympy(given) and getattr(given, "is_number", False):
+        with suppress(DomainError):
+            return node_of(given)
+    return None
+
+
+def sign_of(node: Node) -> int:
+    if node.positive:
+        return 1
+    return refine(node, DOUBLE_BITS, rounding.enclosed_sign, rounding.exact_sign)
+
+
+def _add(a: Node, b: Node, sign: int = 1) -> Node:
+    signs = {s * x.data[0] for x, s in ((a, 1), (b, sign)) if type(x) is Infinite}
+    if len(signs) > 1:
+        raise DomainError("inf - inf is not defined")
+    return Infinite((signs.pop(),)) if signs else linear([(_ONE, a), (mpq(sign), b)])
+
+
+def _subtract(a: Node, b: Node) -> Node:
+    return _add(a, b, -1)
+
+
+def _multiply(a: Node, b: Node) -> Node:
+    if type(a) is not Infinite and type(b) is not Infinite:
+        return multiply(a, b)
+    sign = math.prod(1 if x.symbolic else sign_of(x) for x in (a, b))
+    if not sign:
+        raise DomainError("0 * inf and inf / inf are not defined")
+    return Infinite((sign,))
+
+
+def _divide(a: Node, b: Node) -> Node:
+    if type(b) is Constant and b.number:
+        return _multiply(a, Constant((1 / b.number,)))
+    return _multiply(a, _power(b, constant(-1)))
+
+
+def _power(base: Node, exponent: Node) -> Node:
+    if base.symbolic or exponent.symbolic:
+        return raised(base, exponent)
+    whole = type(exponent) is Constant and exponent.number.is_integer()
+    if whole and exponent.positive and type(base) is not Infinite:
+        return raised(base, exponent)
+    if type(exponent) is Infinite:
+        raise DomainError("the exponent of a power must be finite")
+    sign = sign_of(base)
+    if sign < 0 and not whole:
+        exponent = exponent.reduced()
+        if not (type(exponent) is Constant and exponent.number.is_integer()):
+            raise refusal("base", Value(base), "must not be negative under a root")
+    if sign and type(base) is not Infinite:
+        return raised(base, exponent)
+    direction = sign_of(exponent)
+    if not direction:
+        return constant(1)
+    if not sign and direction < 0:
+        raise DivisionByZero("division by a Value that is exactly zero")
+    if not sign or direction < 0:
+        return constant(0)
+    return Infinite((-1 if sign < 0 and exponent.data[0] % 2 else 1,))
+
+
+def _floor_divide(a: Node, b: Node) -> Node:
+    return constant(math.floor(Value(_divide(a, b))))
+
+
+def _remainder(a: Node, b: Node) -> Node:
+    return _subtract(a, _multiply(b, _floor_divide(a, b)))
+
+
+Operator = Callable[["Value", Any], "Value"]
+
+
+def _operators(operation: Callable[[Node, Node], Node]) -> tuple[Operator, Operator]:
+    def forward(self: Value, other: object) -> Any:
+        node = _operand(other)
+        return NotImplemented if node is None else Value(operation(self.node, node))
+
+    def reflected(self: Value, other: object) -> Any:
+        node = _operand(other)
+        return NotImplemented if node is None else Value(operation(node, self.node))
+
+    return forward, reflected
+
+
+def _comparison(holds: Callable[[int, int], bool]) -> Callable[[Value, Any], bool]:
+    def compare(self: Value, other: Any) -> Any:
+        if isinstance(other, numbers.Number) and not isinstance(other, Value) and other != other:
+            return holds is operator.ne
+        theirs = _operand(other)
+        if theirs is None:
+            return NotImplemented
+        ours = self.node
+        return holds(0 if ours == theirs else sign_of(_subtract(ours, theirs)), 0)
+
+    return compare
+
+
+def read_digit_count(n: SupportsIndex) -> int:
+    if not isinstance(n, numbers.Integral) or n < 1:
+        raise refusal("digits", n, "must be a whole number, at least 1")
+    check_limit("digits", int(n), "this request")
+    return int(n)
+
+
+def _finite(x: mpq | float) -> mpq:
+    if isinstance(x, float):
+        raise NotRational(f"the value is {x}, which no fraction is near")
+    return x
+
+
+class Value(Stored, tag="Value"):
+    """A real number, or ±inf, that is worked out only as far as each question needs.
+
+    >>> import exactstat as xs
+    >>> v = xs.Value("2/3") ** 10_000
+    >>> v.digits(10), float(v)
+    ('1.222952089e-1761', 0.0)
+    >>> (1 - v).log().digits(10)
+    '-1.222952089e-1761'
+    """
+
+    __slots__ = ("_node",)
+
+    def __init__(self, number: object) -> None:
+        if not isinstance(number, Node):
+            given, number = number, node_of(number)
+            if number.symbolic:
+                raise refusal("value", given, "must have no free symbols")
+        self._node = number
+
+    @property
+    def node(self) -> Node:
+        return self._node
+
+    def _decide(
+        self,
+        bits: int,
+        enclosed: Callable[[Enclosure], Answer | None],
+        exact: Callable[[mpq | float], Answer],
+    ) -> Answer:
+        return refine(self._node, bits, enclosed, exact)
+
+    def __float__(self) -> float:
+        return self._decide(DOUBLE_BITS, rounding.enclosed_double, rounding.exact_double)
+
+    def _significant(self, n: int) -> rounding.Significant | float:
+        n = read_digit_count(n)
+        enclosed: Callable[[Enclosure], rounding.Significant | float | None]
+        enclosed = partial(rounding.enclosed_significant, n=n)
+        return self._decide(bits_for(n), enclosed, partial(rounding.exact_significant, n=n))
+
+    def digits(self, n: int) -> str:
+        """n significant digits, correctly rounded with ties to even."""
+        return digits_text(self._significant(n), n)
+
+    def bounds(self, n: int) -> tuple[mpq, mpq]:
+        """Two fractions that enclose the value, within a relative 10^-n of each other."""
+        bits = bits_for(read_digit_count(n))
+        return self._decide(
+            bits, lambda x: x.bounds() if x.is_tight(bits) else None, lambda x: (_finite(x),) * 2
+        )
+
+    def rational(self) -> mpq:
+        """The exact fraction, or NotRational when no rational form is known."""
+        reduced = self.node.reduced()
+        if type(reduced) is not Constant:
+            raise NotRational(f"no rational form is known for {self}; use .digits(n) or .expr")
+        return reduced.number
+
+    def rational_within(self, digits: int) -> mpq | None:
+        """The exact fraction, if there is one that numbers of `digits` digits can reach."""
+        with suppress(TooLarge), at_most(fraction_digits=digits):
+            reduced = self.node.reduced()
+            if type(reduced) is Constant:
+                return reduced.number
+        return None
+
+    @property
+    def is_finite(self) -> bool:
+        return type(self.node) is not Infinite
+
+    @property
+    def expr(self) -> Any:
+        """The closed form, in SymPy."""
+        return bridge.to_sympy(self.node)
+
+    def latex(self, digits: int | None = None) -> str:
+        """The closed form in LaTeX, or with `digits` the decimal."""
+        return bridge.to_latex(self, digits)
+
+    def exp(self) -> Value:
+        if not self.is_finite:
+            return self if self > 0 else Value(0)
+        return Value(exponential(self.node))
+
+    def log(self) -> Value:
+        """The natural logarithm, which is -inf at 0."""
+        sign = 1 if self.node.symbolic else sign_of(self.node)
+        if sign < 0:
+            raise refusal("value", self, "must not be negative under a logarithm")
+        if not sign:
+            return Value(-math.inf)
+        return Value(logarithm(self.node)) if self.is_finite else self
+
+    def sqrt(self) -> Value:
+        return self ** mpq(1, 2)
+
+    __add__, __radd__ = _operators(_add)
+    __sub__, __rsub__ = _operators(_subtract)
+    __mul__, __rmul__ = _operators(_multiply)
+    __truediv__, __rtruediv__ = _operators(_divide)
+    __pow__, __rpow__ = _operators(_power)
+    __floordiv__, __rfloordiv__ = _operators(_floor_divide)
+    __mod__, __rmod__ = _operators(_remainder)
+    __eq__ = _comparison(operator.eq)
+    __ne__ = _comparison(operator.ne)
+    __lt__ = _comparison(operator.lt)
+    __le__ = _comparison(operator.le)
+    __gt__ = _comparison(operator.gt)
+    __ge__ = _comparison(operator.ge)
+    # Equal values can have different trees, so no hash could agree with ==.
+    __hash__ = None  # type: ignore[assignment]
+
+    def __divmod__(self, other: Any) -> tuple[Value, Value]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Value, Value]:
+        return other // self, other % self
+
+    def __neg__(self) -> Value:
+        return 0 - self
+
+    def __pos__(self) -> Value:
+        return self
+
+    def __abs__(self) -> Value:
+        return -self if self < 0 else self
+
+    def __bool__(self) -> bool:
+        return sign_of(self.node) != 0
+
+    def __floor__(self) -> int:
+        size = self._decide(DOUBLE_BITS, lambda x: x.magnitude, lambda _: 0)
+        check_limit("digits", size * 3 // 10, "the whole part")
+        bits = DOUBLE_BITS + max(size, 0)
+        return self._decide(bits, rounding.enclosed_floor, lambda x: int(math.floor(_finite(x))))
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+    def __trunc__(self) -> int:
+        return math.ceil(self) if self < 0 else math.floor(self)
+
+    __int__ = __trunc__
+
+    @overload
+    def __round__(self, places: None = None) -> int: ...
+    @overload
+    def __round__(self, places: int) -> Value: ...
+    def __round__(self, places: int | None = None) -> int | Value:
+        if places is not None:
+            scale = Value(10) ** places
+            return round(self * scale) / scale
+        shifted = self + mpq(1, 2)
+        nearest = math.floor(shifted)
+        return nearest - 1 if nearest % 2 and shifted == nearest else nearest
+
+    @property
+    def real(self) -> Value:
+        return self
+
+    @property
+    def imag(self) -> int:
+        return 0
+
+    def conjugate(self) -> Value:
+        return self
+
+    def __complex__(self) -> complex:
+        return complex(float(self))
+
+    def _scaled(self, places: int) -> int:
+        check_limit("digits", places, "this format")
+        return round(self * mpz(10) ** places)
+
+    def __format__(self, spec: str) -> str:
+        if not spec:
+            return str(self)
+        if not self.is_finite:
+            return format(float(self), spec)
+        return formatted(spec, sign_of(self.node), self._significant, self._scaled)
+
+    def __str__(self) -> str:
+        """A short fraction in full, or else 17 rounded digits behind a ~."""
+        number = self.rational_within(1000)
+        if number is not None and height(number) <= _SHORT_FRACTION_BITS:
+            return str(number)
+        try:
+            with at_most(guard_digits=2000, terms=2_000_000, fraction_digits=100_000):
+                return f"{'~' * self.is_finite}{self.digits(DEFAULT_DIGITS)}"
+        except ExactStatError:
+            return "<not settled at a glance: ask for .digits(n)>"
+
+    def __repr__(self) -> str:
+        return f"Value({self.expr if self.node.symbolic else self})"
+
+    def _repr_latex_(self) -> str | None:
+        with suppress(ExactStatError), at_most(fraction_digits=100_000):
+            closed = self.latex()
+            if self.rational_within(1000) is not None and "underbrace" not in closed:
+                return f"${closed}$"
+            return f"${closed} \\approx {self.latex(DEFAULT_DIGITS)}$"
+        return None
+
+    def _sympy_(self) -> Any:
+        return self.expr
+
+    def _mpmath_(self, bits: int, mode: str) -> Any:
+        from exactstat.arith import via_mpmath
+
+        return self._decide(
+            bits,
+            partial(via_mpmath.enclosed_mpf, bits=bits, rounding=mode),
+            partial(via_mpmath.exact_mpf, bits=bits, rounding=mode),
+        )
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return (FlatTree(self.node),)
+
+    def __copy__(self) -> Value:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Value:
+        return self
+
+
+numbers.Real.register(Value)
