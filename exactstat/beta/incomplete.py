@@ -1,0 +1,113 @@
+"""The distribution function of a Beta law, I_x(a, b), summed on its small side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gmpy2 import mpq
+
+from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.functions import (
+    Real,
+    approximate,
+    as_node,
+    as_real,
+    beta_function,
+    enclose_monotone,
+    is_symbolic,
+    is_whole,
+    plain,
+    power,
+    series,
+)
+from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2
+from exactstat.arith.limits import current_limits
+from exactstat.arith.node import Node
+from exactstat.arith.value import Value
+
+
+class IncompleteBeta(Node, tag="incomplete-beta"):
+    """I_x(a, b) of the children a, b and x, for 0 < x < 1."""
+
+    __slots__ = ()
+
+    def is_plainly_positive(self) -> bool:
+        return True
+
+    def definition(self) -> Node | None:
+        if self.symbolic:
+            return None
+        a, b, x = map(as_real, self.children)
+        if is_whole(b) and not (is_whole(a) and a < b):
+            return _finite_sum(a, b, x).node
+        return (1 - _finite_sum(b, a, 1 - x) if is_whole(a) else _power_series(a, b, x)).node
+
+    def enclose(self, bits: int) -> Enclosure:
+        return enclose_monotone(
+            lambda a, b, x: _enclose(a, b, x, bits), self.children, (False, True, True), bits
+        )
+
+
+def _finite_sum(a: Real, b: Real, x: Real) -> Value:
+    return power(x, a) * series([a], [1], 1 - x, b)
+
+
+def _first_term(a: Real, b: Real, x: Real) -> Value:
+    return power(x, a) * power(1 - x, b) / (a * beta_function(a, b))
+
+
+def _power_series(a: Real, b: Real, x: Real) -> Value:
+    return _first_term(a, b, x) * series([a + b], [a + 1], x)
+
+
+def _enclose_by_parts(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
+    """Integrate by parts, over and over: each step takes (a, b) to (a + 1, b - 1).
+
+    What is left after a term is that term times a ∫ (t/x)^(a-1) ((1-t)/(1-x))^(b-1) dt/x, at the
+    a and b reached. For b <= 1 that factor is at most 1. For b > 1 the integrand is log-concave,
+    so its tangent at x bounds the factor by a/(a - (b-1) x/(1-x)).
+    """
+    odds = x / (1 - x)
+
+    def tail_factor(n: int) -> mpq | None:
+        slope = a + n - max(b - n - 1, mpq(0)) * odds
+        return (a + n) / slope if slope > 0 else None
+
+    ratio = Ratio((1 - b,), (a + 1,), -odds)
+    head = (_first_term(a, b, x) / (1 - x)).node.enclosure(bits)
+    return head.times(enclose_sum(ratio, None, bits, tail_factor), bits)
+
+
+def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
+    if min(a, b, x, 1 - x) <= 0:
+        raise Imprecise
+    most = current_limits().terms
+    direct = Ratio((a + b,), (a + 1,), x).predict_terms(bits, most)
+    routes: list[tuple[float, Callable[[], Enclosure]]] = [
+        (direct, lambda: _power_series(a, b, x).node.enclosure(bits))
+    ]
+    if direct > 4 * bits:
+        # x is near 1. The terms by parts fall, for a time, if the tail is a far one.
+        by_parts = Ratio((1 - b,), (a + 1,), -x / (1 - x)).predict_terms(2 * bits, direct)
+        routes.append((by_parts, lambda: _enclose_by_parts(a, b, x, bits)))
+        # If it is not far, the complement loses only the bits that the tail is below 1.
+        lost = min(max(-_first_term(a, b, x).node.enclosure(64).magnitude, 0), 4 * bits)
+        other = Ratio((a + b,), (b + 1,), 1 - x).predict_terms(bits + lost, direct)
+        if lost < 4 * bits or log2(b) < -bits:
+            rest = 1 - _power_series(b, a, 1 - x)
+            routes.append((2 * other, lambda: rest.node.enclosure(bits + lost)))
+    return min(routes, key=lambda route: route[0])[1]()
+
+
+def beta_cdf(a: Real, b: Real, x: Real) -> Value:
+    """I_x(a, b) for 0 <= x <= 1. Above the mean it is held as 1 - I_{1-x}(b, a)."""
+    x = plain(x)
+    if isinstance(x, mpq) and x in (0, 1):
+        return Value(x)
+    if as_node(a) == as_node(b) and as_node(x) == as_node(mpq(1, 2)):
+        return Value(x)
+    if not is_symbolic(a, b, x):
+        near_a, near_b = approximate(a), approximate(b)
+        if (approximate(x) * near_b, near_a) > (approximate(plain(1 - x)) * near_a, near_b):
+            return 1 - Value(IncompleteBeta((), (as_node(b), as_node(a), as_node(1 - x))))
+    return Value(IncompleteBeta((), (as_node(a), as_node(b), as_node(x))))

@@ -1,0 +1,172 @@
+"""The node for I(α, β, γ, δ), and its choice of route."""
+
+from __future__ import annotations
+
+from gmpy2 import mpq
+
+from exactstat.arith.algebra import Constant
+from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.errors import TooLarge
+from exactstat.arith.functions import as_node, as_real, enclose_monotone, is_symbolic, is_whole
+from exactstat.arith.gamma import GammaProduct
+from exactstat.arith.node import Node, bottom_up
+from exactstat.arith.value import Value
+from exactstat.beta import forms
+from exactstat.beta.shapes import Shapes
+from exactstat.beta.whole import whole_integral
+
+# Pickles hold a route's place in this list, so it may only grow at the end.
+ROUTES = ("auto", "alternating", "positive", "mpmath", "series")
+
+_ONE = Value(1)
+# An irrational finite form with more terms is less use to read than the series.
+_LONGEST_IRRATIONAL_FORM = 500
+# SymPy's evalf gives up on a sum that cancels by 100 digits.
+_BITS_THAT_MAY_CANCEL = 200
+
+
+class OrderedBeta(Node, tag="ordered-beta"):
+    """I of the four children, with the data (route, normalised). Normalised, it is P(U < V)."""
+
+    __slots__ = ()
+
+    @property
+    def shapes(self) -> Shapes:
+        return Shapes(*map(as_real, self.children))
+
+    @property
+    def route(self) -> str:
+        route: str = ROUTES[self.data[0]]
+        return route
+
+    @property
+    def normalised(self) -> bool:
+        return bool(self.data[1])
+
+    def is_plainly_positive(self) -> bool:
+        return True
+
+    def _scale(self, shapes: Shapes) -> Value:
+        return 1 / shapes.square() if self.normalised else _ONE
+
+    def _whole_shapes(self) -> list[int] | None:
+        numbers = [
+            int(child.number)
+            for child in self.children
+            if type(child) is Constant and child.positive and child.number.is_integer()
+        ]
+        return numbers if len(numbers) == 4 and not self.data[0] else None
+
+    def _named_form(self, shapes: Shapes) -> Value:
+        scale = self._scale(shapes)
+        if self.route == "alternating":
+            return forms.alternating_sum(shapes, scale)
+        if self.route != "positive":
+            return forms.quarter_series(shapes, scale, by_mpmath=self.route != "series")
+        if finite := list(forms.whole_shape_forms(shapes)):
+            best = min(finite, key=lambda form: (form.cancels, form.terms))
+            if not (best.cancels and is_symbolic(shapes.beta, shapes.gamma)):
+                return best.build(scale)
+        return forms.positive_sum(shapes if is_symbolic(shapes.gamma) else shapes.mirrored(), scale)
+
+    def definition(self) -> Node | None:
+        if whole := self._whole_shapes():
+            return Constant((whole_integral(*whole, normalised=self.normalised),))
+        shapes = self.shapes
+        if self.route == "auto":
+            if self.symbolic:
+                return None
+            if finite := forms.finite_forms(shapes):
+                shortest = min(finite, key=lambda form: (form.terms, form.cancels))
+                if closed := _readable(shortest, self._scale(shapes)):
+                    return closed
+        return self._named_form(shapes).node
+
+    def enclose(self, bits: int) -> Enclosure:
+        # I falls in every shape. P(U < V) rises in β and γ.
+        rises = (False, self.normalised, self.normalised, False)
+        return enclose_monotone(
+            lambda *shapes: self._quickest(Shapes(*shapes), bits).enclosure(bits),
+            self.children,
+            rises,
+            bits,
+        )
+
+    def _quickest(self, shapes: Shapes, bits: int) -> Node:
+        if not shapes.is_finite() or (self.normalised and min(shapes) <= 0):
+            raise Imprecise
+        if self.route != "auto":
+            return self._named_form(shapes).node
+        whole = self._whole_shapes()
+        if whole and min(whole) < 2 * bits and sum(whole) < 20 * bits:
+            try:
+                return self.reduced()
+            except TooLarge:
+                pass
+        if finite := forms.finite_forms(shapes):
+            # A form that cancels may have to be summed again at a higher precision.
+            cost, build = min(
+                ((form.terms * (20 if form.cancels else 1), form.build) for form in finite),
+                key=lambda pair: pair[0],
+            )
+            if cost < bits or cost < _series_terms(shapes, bits, cost):
+                return build(self._scale(shapes)).node
+        return self._named_form(shapes).node
+
+
+def _series_terms(shapes: Shapes, bits: int, most: mpq) -> int:
+    if min(shapes.alpha + shapes.beta, shapes.gamma + shapes.delta) <= 0:
+        return int(most) + 1  # it would start with a finite sum of its own
+    side = shapes if shapes.is_small_side() else shapes.swapped()
+    return 2 * forms.quarter_ratio(side).predict_terms(bits, int(most))
+
+
+def _readable(form: forms.FiniteForm, scale: Value) -> Node | None:
+    """The finite form, unless it is irrational and either very long or cancels heavily."""
+    node = form.build(scale).node
+    if form.terms > _LONGEST_IRRATIONAL_FORM and not all(
+        part.is_elementary for part, _ in bottom_up(node) if isinstance(part, GammaProduct)
+    ):
+        return None
+    if form.cancels:
+        node = node.reduced()
+        return node if node.enclosure(_BITS_THAT_MAY_CANCEL).is_tight(1) else None
+    return node
+
+
+def has_positive_route(shapes: Shapes) -> bool:
+    symbolic_length = is_symbolic(shapes.beta, shapes.gamma)
+    return symbolic_length or any(True for _ in forms.whole_shape_forms(shapes))
+
+
+def has_alternating_route(shapes: Shapes) -> bool:
+    return is_symbolic(shapes.beta) or (is_whole(shapes.beta) and shapes.beta > 0)
+
+
+def _canonical(shapes: Shapes) -> tuple[Node, ...]:
+    """Of a point and its mirror, always the same one, so that the two are seen to be equal."""
+    children = tuple([as_node(shape) for shape in shapes])
+    digests = [child.digest for child in children]
+    return children if digests <= digests[::-1] else children[::-1]
+
+
+def ordered_integral(shapes: Shapes, route: str = "auto") -> Value:
+    """I(α, β, γ, δ), for shapes at which it is finite."""
+    keep = route != "auto" or is_symbolic(*shapes)
+    children = tuple(map(as_node, shapes)) if keep else _canonical(shapes)
+    return Value(OrderedBeta((ROUTES.index(route), False), children))
+
+
+def order_probability(shapes: Shapes) -> Value:
+    """P(U < V), for positive shapes. One above a half is held as 1 - P(V < U)."""
+    alpha, beta, gamma, delta = nodes = tuple(map(as_node, shapes))
+    if (alpha, beta) == (gamma, delta) or (alpha, gamma) == (beta, delta):
+        return Value(mpq(1, 2))
+    if is_symbolic(*shapes):
+        return Value(OrderedBeta((0, True), nodes))
+    sides = [
+        (side.is_small_side(), OrderedBeta((0, True), _canonical(side)))
+        for side in (shapes, shapes.swapped())
+    ]
+    _, smaller = max(sides, key=lambda side: (side[0], side[1].digest))
+    return Value(smaller) if smaller is sides[0][1] else 1 - Value(smaller)

@@ -1,0 +1,85 @@
+"""The Beta law."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import held, may_exceed, read_positive
+from exactstat.arith.functions import INFINITY, Real, gamma_ratio, is_symbolic, plain
+from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.reading import refusal
+from exactstat.arith.value import Value
+from exactstat.beta.incomplete import beta_cdf
+from exactstat.beta.integral import order_probability
+from exactstat.beta.shapes import Shapes
+from exactstat.beta.unit_law import KnownLaw, negative_margins
+
+
+class Beta(KnownLaw, tag="Beta"):
+    """The law with a density proportional to u^(α-1) (1 - u)^(β-1), for α, β > 0.
+
+    >>> import exactstat as xs
+    >>> law = xs.Beta(2, 3)
+    >>> law.moment(2), law.moment(-2), law.cdf(0.5)
+    (Value(1/5), Value(inf), Value(11/16))
+    """
+
+    def __init__(self, alpha: Any, beta: Any) -> None:
+        self.shapes = (read_positive("alpha", alpha), read_positive("beta", beta))
+        self.symbolic = is_symbolic(*self.shapes)
+
+    @property
+    def alpha(self) -> Any:
+        return held(self.shapes[0])
+
+    @property
+    def beta(self) -> Any:
+        return held(self.shapes[1])
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.alpha, self.beta
+
+    def expectation(self, j: Real, k: Real) -> Value:
+        alpha, beta = self.shapes
+        if not (may_exceed(alpha + j, 0) and may_exceed(beta + k, 0)):
+            return INFINITY
+        return gamma_ratio([alpha + j, beta + k, alpha + beta], [alpha + beta + j + k, alpha, beta])
+
+    def margins(self, j: Real, k: Real) -> list[Real]:
+        return negative_margins(*zip(self.shapes, (j, k), strict=True))
+
+    def mass_up_to(self, theta: Real) -> Value:
+        return beta_cdf(*self.shapes, theta)
+
+    def step_ratio(self, j: mpq) -> Ratio | None:
+        alpha, beta = self.shapes
+        if isinstance(alpha, mpq) and isinstance(beta, mpq):
+            return Ratio((beta,), (alpha + beta + j,), mpq(1))
+        return None
+
+    def exceeds(self, a: Real, b: Real) -> Value:
+        return order_probability(Shapes(plain(a), plain(b), *self.shapes))
+
+    def log_odds_against(self, size: int, rng: Any) -> Any:
+        alpha, beta = self.shapes
+        return log_gamma_draws(beta, size, rng) - log_gamma_draws(alpha, size, rng)
+
+
+def log_gamma_draws(shape: Real, size: int, rng: Any) -> Any:
+    """Logarithms of Gamma(shape) draws. For a small shape the draws themselves would underflow."""
+    import numpy as np
+
+    if not mpq(1, 10**300) < shape < 10**300:
+        raise refusal("a shape", shape, "must lie between 1e-300 and 1e300 to be sampled")
+    near = float(shape)
+    if near >= 1:
+        return np.log(rng.standard_gamma(near, size))
+    return np.log(rng.standard_gamma(near + 1, size)) - rng.standard_exponential(size) / near
+
+
+def read_beta(name: str, given: object) -> Beta:
+    if not isinstance(given, Beta):
+        raise refusal(name, given, "must be a Beta law, such as Beta(2, 3)")
+    return given

@@ -1,0 +1,46 @@
+"""The four shapes of I(α, β, γ, δ) = K⁻¹(α-1, β-1, γ-1, δ-1), and its symmetries."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from exactstat.arith.functions import Real, approximate, gamma_ratio
+from exactstat.arith.value import Value
+
+
+class Shapes(NamedTuple):
+    """u has the shapes α and β, v has γ and δ, and the integral is over u <= v."""
+
+    alpha: Real
+    beta: Real
+    gamma: Real
+    delta: Real
+
+    def mirrored(self) -> Shapes:
+        """The same integral, in 1 - v and 1 - u."""
+        return Shapes(self.delta, self.gamma, self.beta, self.alpha)
+
+    def swapped(self) -> Shapes:
+        """The integral over v <= u."""
+        return Shapes(self.gamma, self.delta, self.alpha, self.beta)
+
+    def moved(self, which: int, steps: Real) -> Shapes:
+        return Shapes(*[x + steps if i == which else x for i, x in enumerate(self)])
+
+    def is_finite(self) -> bool:
+        alpha, beta, gamma, delta = self
+        return alpha > 0 and delta > 0 and alpha + gamma > 0 and beta + delta > 0
+
+    def is_small_side(self) -> bool:
+        """Whether αδ >= βγ: u's mean is at least v's. Irrational shapes are judged roughly."""
+        alpha, beta, gamma, delta = map(approximate, self)
+        return alpha * delta >= beta * gamma
+
+    def diagonal(self) -> Value:
+        """H = B(α + γ, β + δ), the integral along u = v."""
+        alpha, beta, gamma, delta = self
+        return gamma_ratio([alpha + gamma, beta + delta], [alpha + beta + gamma + delta])
+
+    def square(self) -> Value:
+        """B(α, β) B(γ, δ), the integral with no order."""
+        return gamma_ratio(self, [self.alpha + self.beta, self.gamma + self.delta])

@@ -1,0 +1,129 @@
+"""What every law of a probability u has in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import elementwise, read_real
+from exactstat.arith.functions import Real, finite_if, is_symbolic
+from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.reading import refusal, shown
+from exactstat.arith.storage import Stored
+from exactstat.arith.value import Value
+
+
+def described(argument: object) -> str:
+    """An argument as a repr shows it."""
+    if isinstance(argument, dict):
+        return f"{{{', '.join(f'{described(k)}: {described(v)}' for k, v in argument.items())}}}"
+    if isinstance(argument, (list, tuple)):
+        items = [described(item) for item in argument[:6]] + ["…"] * (len(argument) > 6)
+        return ("[{}]" if isinstance(argument, list) else "({})").format(", ".join(items))
+    if isinstance(argument, mpq) and not argument.is_integer():
+        return f"'{shown(argument)}'"
+    return repr(argument) if isinstance(argument, Stored) else shown(argument)
+
+
+class UnitLaw(Stored):
+    """A law on [0, 1], which can serve as a mixing law.
+
+    The first two methods are for users. The rest take numbers that are already read, and are
+    what a subclass supplies.
+    """
+
+    symbolic = False
+
+    def moment(self, k: Any) -> Any:
+        """λ_k = E[u^k], for negative k too. It is infinite where it diverges."""
+        return elementwise(lambda k: self._checked(read_real("k", k), mpq(0)), k=k)
+
+    def joint_moment(self, j: Any, k: Any) -> Any:
+        """m(j, k) = E[u^j (1 - u)^k]."""
+        return elementwise(
+            lambda j, k: self._checked(read_real("j", j), read_real("k", k)), j=j, k=k
+        )
+
+    def _checked(self, j: Real, k: Real) -> Value:
+        return finite_if(self.expectation(j, k), self.margins(j, k))
+
+    def expectation(self, j: Real, k: Real) -> Value:
+        """m(j, k)."""
+        raise NotImplementedError
+
+    def margins(self, j: Real, k: Real) -> list[Real]:
+        """What must be positive for a formula for m(j, k) to hold, with a negative j or k."""
+        return []
+
+    def parts(self) -> Sequence[tuple[Real, UnitLaw]]:
+        """The law as a weighted sum of ones that have no parts."""
+        return [(mpq(1), self)]
+
+    def step_ratio(self, j: mpq) -> Ratio | None:
+        """m(j, k + 1)/m(j, k), where it is a positive rational function of k."""
+        return None
+
+    def exceeds(self, a: Real, b: Real) -> Value | None:
+        """P(W < u) for an independent W ~ Beta(a, b), where that needs no sum of moments."""
+        return None
+
+    def mass_at_zero(self) -> Real:
+        return mpq(0)
+
+    def lowest(self) -> Real:
+        """A bound below which the law has no mass."""
+        return mpq(0)
+
+    def log_odds_against(self, size: int, rng: Any) -> Any | None:
+        """Draws of log((1 - u)/u), which keep their precision at both ends, where it can draw."""
+        return None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, UnitLaw):
+            return NotImplemented
+        return type(self) is type(other) and self._arguments() == other._arguments()
+
+    def __hash__(self) -> int:
+        # An irrational parameter has no hash, and is equal to no fraction.
+        return hash((self._tag, *[x for x in self._arguments() if isinstance(x, mpq)]))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(described, self._arguments()))})"
+
+
+class KnownLaw(UnitLaw):
+    """A law whose distribution function is known."""
+
+    def cdf(self, theta: Any) -> Any:
+        """P(u <= θ). A formula in θ holds for θ between 0 and 1."""
+
+        def at(given: Any) -> Real:
+            x = read_real("theta", given, position=True, infinite=True)
+            if not is_symbolic(x) and not 0 <= x < 1:
+                return mpq(x >= 1)
+            return self.mass_up_to(x)
+
+        return elementwise(at, theta=theta)
+
+    def mass_up_to(self, theta: Real) -> Real:
+        raise NotImplementedError
+
+
+def negative_margins(*pairs: tuple[Real, Real]) -> list[Real]:
+    """shape + order, for each pair whose order is a negative number."""
+    return [shape + order for shape, order in pairs if not is_symbolic(order) and order < 0]
+
+
+def read_law(name: str, given: object) -> UnitLaw:
+    if not isinstance(given, UnitLaw):
+        raise refusal(name, given, "must be a mixing law, such as Beta(2, 3) or PointMass('1/4')")
+    return given
+
+
+def read_known_law(name: str, given: object) -> KnownLaw:
+    law = read_law(name, given)
+    if not isinstance(law, KnownLaw):
+        raise refusal(name, given, "must have a distribution function, which moments do not give")
+    return law

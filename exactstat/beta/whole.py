@@ -1,0 +1,47 @@
+"""I(α, β, γ, δ) for four positive integers, as a count of tables.
+
+By Altham's identity P(U < V) is a hypergeometric tail. Its terms are integers, so the sum needs
+one exact division where the general one needs a gcd of numbers several times as long.
+"""
+
+from __future__ import annotations
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.hypergeometric import Ratio, split
+from exactstat.arith.limits import check_fraction
+from exactstat.arith.transforms import binomial_bits, choose
+
+# Up to here, a loop over the terms beats binary splitting.
+_LONGEST_LOOP = 300
+
+
+def _tail(alpha: int, beta: int, gamma: int, delta: int) -> mpz:
+    """Σ_{i<γ} C(α+β-1, α+i) C(γ+δ-1, γ-1-i), in which only i < β count."""
+    term = choose(alpha + beta - 1, alpha) * choose(gamma + delta - 1, delta)
+    steps = min(beta, gamma) - 1
+    if steps > _LONGEST_LOOP:
+        ratio = Ratio((mpq(1 - beta), mpq(1 - gamma)), (mpq(alpha + 1), mpq(delta + 1)), mpq(1))
+        _, denominator, partial = split(ratio.steps(), steps)
+        return term + term * partial // denominator
+    tail = term
+    for i in range(1, steps + 1):
+        term = term * ((beta - i) * (gamma - i)) // ((alpha + i) * (delta + i))
+        tail += term
+    return tail
+
+
+def whole_integral(alpha: int, beta: int, gamma: int, delta: int, *, normalised: bool) -> mpq:
+    """I, or P(U < V) if `normalised`."""
+    size = alpha + beta + gamma + delta
+    terms = min(alpha, beta, gamma, delta)
+    shorter = min(alpha + gamma, beta + delta)
+    check_fraction(4 * terms * size.bit_length() + 2 * binomial_bits(size, shorter))
+    tables = choose(size - 2, shorter - 1)
+    if terms in (beta, gamma):
+        tail = _tail(alpha, beta, gamma, delta)
+    else:
+        tail = tables - _tail(gamma, delta, alpha, beta)
+    if not normalised:
+        tables *= alpha * choose(alpha + beta - 1, alpha) * gamma * choose(gamma + delta - 1, gamma)
+    return mpq(tail, tables)

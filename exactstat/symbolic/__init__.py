@@ -1,0 +1,1 @@
+"""All of SymPy: closed forms and LaTeX. It is imported only when a formula is asked for."""

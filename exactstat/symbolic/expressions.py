@@ -1,0 +1,187 @@
+"""From a tree to SymPy."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import singledispatch
+from itertools import chain, count
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from exactstat.arith.algebra import Constant, Infinite, Product, Sum, Symbol
+from exactstat.arith.elementary import Exp, Log, Pi, Power
+from exactstat.arith.functions import FiniteIf, Step
+from exactstat.arith.gamma import Binomial, Gamma, GammaProduct
+from exactstat.arith.hypergeometric import height
+from exactstat.arith.limits import check_terms
+from exactstat.arith.node import Node, bottom_up
+from exactstat.arith.series import OpenSeries, Series
+from exactstat.arith.summation import Index, Summation
+from exactstat.arith.value import Value
+from exactstat.beta.incomplete import IncompleteBeta
+from exactstat.beta.integral import OrderedBeta
+from exactstat.symbolic import functions
+
+Parts = Sequence[Any]
+
+# Past this size of argument, SymPy's own Γ and ₚFq lose digits in evalf.
+_LARGE = 20
+# Γ(x + n)/Γ(x) is written as n factors up to here.
+_MOST_FACTORS = 12
+# SymPy factorises the base of a root, and works out any power, however long that takes.
+_QUICK_POWER = 400
+
+
+def closed_form(node: Node) -> Any:
+    """The SymPy expression for a tree, with all exact arithmetic done that the limits allow."""
+    done: dict[int, Any] = {}
+    for part, children in bottom_up(node.reduced(strict=False)):
+        expression = done[id(part)] = convert(part, [done[id(child)] for child in children])
+    return expression
+
+
+def rational(x: mpq) -> Any:
+    # SymPy's own gcd would take longer than all the rest.
+    return sympy.Rational.from_coprime_ints(int(x.numerator), int(x.denominator))
+
+
+@singledispatch
+def convert(node: Node, parts: Parts) -> Any:
+    """One node, given its children as SymPy expressions. Each kind of node registers here."""
+    raise NotImplementedError(f"{type(node).__name__} has no closed form")
+
+
+convert.register(Constant, lambda node, _: rational(node.number))
+convert.register(Infinite, lambda node, _: node.data[0] * sympy.oo)
+convert.register(Symbol, lambda node, _: node.data[0])
+convert.register(Pi, lambda *_: sympy.pi)
+convert.register(Exp, lambda _, parts: sympy.exp(*parts))
+convert.register(Power, lambda _, parts: sympy.Pow(*parts))
+convert.register(Binomial, lambda _, parts: sympy.binomial(*parts))
+convert.register(Gamma, lambda _, parts: _gamma(*parts))
+convert.register(Step, lambda _, parts: sympy.Piecewise((1, parts[0] >= 0), (0, True)))
+convert.register(Index, lambda node, _: sympy.Dummy("i", dummy_index=node.data[0], integer=True))
+
+
+@convert.register
+def _log(node: Log, parts: Parts) -> Any:
+    (x,) = parts
+    # SymPy would round a number near 1 before it takes the logarithm.
+    if not node.symbolic and abs(float(Value(node))) < 1e-3:
+        return functions.log(x)
+    return sympy.log(x)
+
+
+@convert.register
+def _sum(node: Sum, parts: Parts) -> Any:
+    terms = [rational(w) * part for w, part in zip(node.data[1], parts, strict=True)]
+    return sympy.Add(rational(node.offset), *terms)
+
+
+@convert.register
+def _product(node: Product, parts: Parts) -> Any:
+    gammas: Counter[Any] = Counter()
+    factors = []
+    for (child, power), part in zip(node.factors, parts, strict=True):
+        if type(child) is Gamma and isinstance(part, sympy.gamma) and power.is_integer():
+            gammas[part.args[0]] += int(power)
+        elif type(child) is Constant and height(child.number) * power.numerator**2 > _QUICK_POWER:
+            factors.append(functions.HeldPower(part, rational(power)))
+        else:
+            factors.append(part ** rational(power))
+    return sympy.Mul(*factors, *_cancelled(gammas))
+
+
+def _cancelled(gammas: Counter[Any]) -> list[Any]:
+    """The factors of Π Γ(x)^power, with each Γ(x + n)/Γ(x) of a small n written out."""
+    factors = []
+    for steps in range(1, _MOST_FACTORS + 1):
+        for x in sorted(gammas, key=sympy.default_sort_key):
+            low, high = gammas[x], gammas.get(x + steps, 0)
+            if low * high < 0:
+                power = min(abs(low), abs(high)) * (1 if high > 0 else -1)
+                gammas[x], gammas[x + steps] = low + power, high - power
+                factors += [(x + i) ** power for i in range(steps)]
+    return factors + [_gamma(x) ** power for x, power in gammas.items() if power]
+
+
+def _gamma(x: Any) -> Any:
+    return functions.gamma(x) if x.is_number and abs(x) > _LARGE else sympy.gamma(x)
+
+
+@convert.register
+def _gamma_product(node: GammaProduct, _: Parts) -> Any:
+    return sympy.Mul(*[_gamma(rational(x)) ** power for x, power in node.data])
+
+
+def fresh_index(*expressions: Any) -> Any:
+    """A summation index whose name is not in use."""
+    used = {str(symbol) for x in expressions for symbol in x.atoms(sympy.Symbol)}
+    names = chain("ijlns", (f"i_{n}" for n in count(1)))
+    return sympy.Symbol(next(name for name in names if name not in used), integer=True)
+
+
+def _series_term(upper: Parts, lower: Parts, z: Any, i: Any) -> Any:
+    def rising(x: Any) -> Any:
+        return sympy.factorial(i) if x == 1 else sympy.RisingFactorial(x, i)
+
+    return z**i * sympy.Mul(*map(rising, upper)) / sympy.Mul(*map(rising, lower))
+
+
+def _finite_series(cut: int, parts: Parts, terms: Any) -> Any:
+    i = fresh_index(*parts, terms)
+    return sympy.Sum(
+        _series_term(parts[1 : cut + 1], parts[cut + 1 :], parts[0], i), (i, 0, terms - 1)
+    )
+
+
+convert.register(
+    OpenSeries, lambda node, parts: _finite_series(node.data[0], parts[:-1], parts[-1])
+)
+
+
+@convert.register
+def _series(node: Series, parts: Parts) -> Any:
+    cut = node.data[0]
+    z, upper, lower = parts[0], list(parts[1 : cut + 1]), list(parts[cut + 1 :])
+    if node.terms is None:
+        if 1 in lower:
+            lower.remove(1)
+        else:
+            upper.append(1)
+        plain = node.symbolic or (abs(z) <= 0.5 and all(abs(x) <= _LARGE for x in parts))
+        return (sympy.hyper if plain else functions.hyper)(upper, lower, z)
+    if node.symbolic:
+        return _finite_series(cut, parts, sympy.Integer(node.terms))
+    # SymPy's evalf of a Sum stops early or extrapolates, so the terms of a number are written out.
+    check_terms(1000 * node.terms**2, what="this closed form")
+    return sympy.Add(*[_series_term(upper, lower, z, i) for i in range(node.terms)])
+
+
+@convert.register
+def _summation(node: Summation, parts: Parts) -> Any:
+    term, dummy, terms = parts
+    i = fresh_index(term, terms)
+    return sympy.Sum(term.xreplace({dummy: i}), (i, 0, terms - 1))
+
+
+@convert.register
+def _finite_if(node: FiniteIf, parts: Parts) -> Any:
+    formula, *margins = parts
+    conditions = [variable > -number for number, variable in (x.as_coeff_Add() for x in margins)]
+    return sympy.Piecewise((formula, sympy.And(*conditions)), (sympy.oo, True))
+
+
+@convert.register
+def _ordered_beta(node: OrderedBeta, parts: Parts) -> Any:
+    integral = functions.Kinv(*[shape - 1 for shape in parts])
+    return integral / closed_form(node.shapes.square().node) if node.normalised else integral
+
+
+@convert.register
+def _incomplete_beta(node: IncompleteBeta, parts: Parts) -> Any:
+    a, b, x = parts
+    return sympy.betainc_regularized(a, b, 0, x)

@@ -1,0 +1,102 @@
+"""Kinv, and stand-ins for SymPy's functions at arguments where their `evalf` loses digits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy
+
+from exactstat.arith.value import Value
+from exactstat.beta.kinv import kinv, read_exponents
+
+
+def _proven(self: Any, prec: int) -> Any:
+    """SymPy's `_eval_evalf`, by way of a Value."""
+    if self.free_symbols:
+        return None
+    return sympy.Float(Value(self)._mpmath_(prec, "n"), precision=prec)
+
+
+class Kinv(sympy.Function):  # type: ignore[misc]
+    """K⁻¹(a, b, c, d), as a SymPy function.
+
+    It stays as it is written. `doit` gives its closed form, and `evalf` its proven digits.
+
+    >>> import exactstat as xs
+    >>> from sympy.abc import a
+    >>> xs.Kinv(a, 3, 4, 5).subs(a, 2).doit()
+    157/21621600
+    """
+
+    nargs = 4
+
+    @classmethod
+    def eval(cls, *exponents: Any) -> None:
+        if all(exponent.is_number for exponent in exponents):
+            read_exponents(*exponents)
+
+    def doit(self, deep: bool = True, **hints: Any) -> Any:
+        exponents = [x.doit(deep=deep, **hints) if deep else x for x in self.args]
+        if all(exponent.is_number for exponent in exponents):
+            return kinv(*exponents).expr
+        return self.func(*exponents)
+
+    _eval_evalf = _proven
+
+    def _eval_is_positive(self) -> bool | None:
+        return True if self.is_number else None
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = rf"K^{{-1}}\left({', '.join(map(printer._print, self.args))}\right)"
+        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+
+
+# SymPy's printers find a function by the name of its class, so these keep the names they replace.
+
+
+class gamma(sympy.gamma):  # type: ignore[misc]
+    """Γ of a large number. SymPy's own would round it first, or expand it into a factorial."""
+
+    @classmethod
+    def eval(cls, x: Any) -> None:
+        return None
+
+    _eval_evalf = _proven
+
+
+class hyper(sympy.hyper):  # type: ignore[misc]
+    """A series that mpmath would round the parameters of, or give up on and extrapolate."""
+
+    _eval_evalf = _proven
+
+
+class log(sympy.log):  # type: ignore[misc]
+    """The logarithm of a number so near 1 that SymPy's own would round it to 1 first."""
+
+    @classmethod
+    def eval(cls, *arguments: Any) -> None:
+        return None
+
+    _eval_evalf = _proven
+
+
+class HeldPower(sympy.Function):  # type: ignore[misc]
+    """A power of a fraction that SymPy's Pow would take too long to factorise or work out."""
+
+    nargs = 2
+    _eval_evalf = _proven
+
+    def _eval_is_extended_real(self) -> bool:
+        return True
+
+    def doit(self, **hints: Any) -> Any:
+        return sympy.Pow(*self.args)
+
+    def _sympystr(self, printer: Any) -> str:
+        return "({})**({})".format(*map(printer._print, self.args))
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        base, power = self.args
+        root = "" if power.q == 1 else f"/{printer._print(power.denominator * sympy.S.One)}"
+        text = rf"\left({printer._print(base)}\right)^{{{printer._print(power * power.q)}{root}}}"
+        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
