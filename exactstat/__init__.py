@@ -1,0 +1,55 @@
+"""Exact statistics: every digit that it shows is right."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from exactstat.arith.errors import DomainError, ExactStatError, NotRational, TooLarge, Undecided
+from exactstat.arith.limits import limits
+from exactstat.arith.value import Value
+from exactstat.arith.values import Values
+from exactstat.beta.kinv import kinv, prob_less
+from exactstat.beta.law import Beta
+from exactstat.mnb.distribution import MNB
+from exactstat.mnb.laws.moments import Moments
+from exactstat.mnb.laws.point_mass import PointMass
+from exactstat.mnb.waiting import WaitingTimes
+
+if TYPE_CHECKING:
+    from exactstat.symbolic.functions import Kinv as Kinv
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "MNB",
+    "Beta",
+    "DomainError",
+    "ExactStatError",
+    "Moments",
+    "NotRational",
+    "PointMass",
+    "TooLarge",
+    "Undecided",
+    "Value",
+    "Values",
+    "WaitingTimes",
+    "kinv",
+    "limits",
+    "prob_less",
+]
+
+# These names need SymPy, so their modules are imported on first use.
+_ON_USE = {
+    "Kinv": "exactstat.symbolic.functions",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _ON_USE:
+        raise AttributeError(f"module 'exactstat' has no attribute {name!r}")
+    return getattr(import_module(_ON_USE[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_ON_USE])

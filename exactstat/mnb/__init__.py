@@ -1,0 +1,1 @@
+"""Mixtures of negative binomials: mixing laws, the distribution, estimators and fits."""

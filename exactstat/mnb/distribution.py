@@ -1,0 +1,142 @@
+"""The MNB distribution, as users call it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import held, read_choice, read_positive, read_real, read_whole
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import Real, as_value, floor, is_symbolic, is_whole, plain
+from exactstat.arith.positions import tabulate
+from exactstat.arith.recurrences import Logarithms
+from exactstat.arith.storage import Stored
+from exactstat.arith.tables import Joined, Table
+from exactstat.arith.value import Value
+from exactstat.beta.unit_law import described, read_law
+from exactstat.mnb.probabilities import Failures
+
+COUNTS = ("trials", "failures")
+
+_read_position = partial(read_real, position=True, infinite=True)
+
+
+class _Function(NamedTuple):
+    """One of the three probabilities, as a function of the failures."""
+
+    at: Callable[[Real], Value]
+    table: Callable[[range], Table | None]
+    below_support: int
+    is_tail: bool
+
+
+class MNB(Stored, tag="MNB"):
+    """The trials up to the r-th success, when the chance of success has the law `mixing`.
+
+    `count="failures"` counts the failures alone, as SciPy, R and Stan do, and allows any r > 0.
+
+    >>> import exactstat as xs
+    >>> d = xs.MNB(3, xs.Beta(2, 3))
+    >>> d.pmf(5), d.sf(10**12).digits(10)
+    (Value(4/35), '7.200000000e-23')
+    """
+
+    def __init__(self, r: Any, mixing: Any, count: str = "trials") -> None:
+        self.count = read_choice("count", count, COUNTS)
+        self.mixing = read_law("mixing", mixing)
+        size = read_positive("r", r)
+        if count == "trials":
+            try:
+                read_whole("r", r, 1)
+            except DomainError as error:
+                raise DomainError(f"{error}; count='failures' takes any r > 0") from None
+        self.failures = Failures(size, self.mixing, whole_r=count == "trials")
+        self.least: Real = size if count == "trials" else mpq(0)
+
+    @property
+    def r(self) -> Any:
+        return held(self.failures.r)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.r, self.mixing, self.count
+
+    def __eq__(self, other: object) -> bool:
+        return self._arguments() == other._arguments() if isinstance(other, MNB) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash((self.mixing, self.count))
+
+    def __repr__(self) -> str:
+        count = ", count='failures'" if self.count == "failures" else ""
+        return f"MNB({described(self.r)}, {self.mixing!r}{count})"
+
+    def _function(self, name: str) -> _Function:
+        x = self.failures
+        if name == "pmf":
+            return _Function(x.pmf, x.pmf_table, 0, False)
+        upper = name == "sf"
+        return _Function(x.sf if upper else x.cdf, partial(x.tail_table, upper=upper), upper, True)
+
+    def _at(self, name: str, y: Real) -> Value:
+        function = self._function(name)
+        if not is_symbolic(y) and not is_whole(y):
+            if y == math.inf:
+                never = as_value(self.mixing.mass_at_zero())
+                return 1 - never if name == "cdf" else never
+            if y == -math.inf or not function.is_tail:
+                return Value(function.below_support)
+            y = mpq(floor(y))
+        k = plain(y - self.least)
+        return function.at(k) if is_symbolic(k) or k >= 0 else Value(function.below_support)
+
+    def _table(self, name: str, logarithm: bool, span: range) -> Table | None:
+        least = int(self.least)
+        inside = range(max(span.start - least, 0), span.stop - least)
+        table = self._function(name).table(inside) if inside else None
+        if table is None:
+            return None
+        outside = Value(self._function(name).below_support)
+        if logarithm:
+            other = {"cdf": "sf", "sf": "cdf"}.get(name)
+            complement = self._function(other).table(inside) if other else None
+            plain_table = table
+            table = Logarithms(lambda i: plain_table.entry(i).log(), plain_table, complement)
+            outside = outside.log()
+        missing = len(span) - len(inside)
+        return Joined([Table(missing, lambda _: outside), table]) if missing else table
+
+    def _probability(self, name: str, y: Any, *, logarithm: bool = False) -> Any:
+        def at(position: Real) -> Value:
+            probability = as_value(self._at(name, position))
+            return probability.log() if logarithm else probability
+
+        table = partial(self._table, name, logarithm)
+        return tabulate("y", y, _read_position, at, table, symbolic=self.failures.symbolic)
+
+    def pmf(self, y: Any) -> Any:
+        """P(Y = y)."""
+        return self._probability("pmf", y)
+
+    def cdf(self, y: Any) -> Any:
+        """P(Y <= y)."""
+        return self._probability("cdf", y)
+
+    def sf(self, y: Any) -> Any:
+        """P(Y > y)."""
+        return self._probability("sf", y)
+
+    def logpmf(self, y: Any) -> Any:
+        """log P(Y = y)."""
+        return self._probability("pmf", y, logarithm=True)
+
+    def logcdf(self, y: Any) -> Any:
+        """log P(Y <= y)."""
+        return self._probability("cdf", y, logarithm=True)
+
+    def logsf(self, y: Any) -> Any:
+        """log P(Y > y)."""
+        return self._probability("sf", y, logarithm=True)

@@ -1,0 +1,1 @@
+"""The mixing laws other than Beta, one to a file."""

@@ -1,0 +1,50 @@
+"""A law with finitely many atoms."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from exactstat.arith.arguments import held, is_array, read_probability
+from exactstat.arith.functions import Real, approximate, as_node, as_real, is_symbolic, plain
+from exactstat.arith.node import Node
+from exactstat.arith.reading import refusal, shown
+from exactstat.mnb.laws.mixture import Composite, normalised
+from exactstat.mnb.laws.point_mass import PointMass
+
+
+class Discrete(Composite, tag="Discrete"):
+    """The law with the given {atom: weight}, or (atom, weight) pairs, scaled to sum to 1.
+
+    >>> import exactstat as xs
+    >>> law = xs.Discrete({"3/4": 2, "1/4": 1})
+    >>> law.atoms, law.weights, law.moment(1)
+    ([mpq(1,4), mpq(3,4)], [mpq(1,3), mpq(2,3)], Value(7/12))
+    """
+
+    def __init__(self, weights: Any) -> None:
+        given = weights.items() if hasattr(weights, "items") else weights
+        pairs = list(given) if is_array(given) else []
+        if not pairs or not all(isinstance(x, (tuple, list)) and len(x) == 2 for x in pairs):
+            raise refusal("weights", weights, "must map each atom to its weight")
+        named = {f"weight {i}, of the atom {shown(p)},": w for i, (p, w) in enumerate(pairs)}
+        merged: dict[Node, Real] = {}
+        for (atom, _), weight in zip(pairs, normalised("weights", named), strict=True):
+            point = as_node(read_probability("an atom", atom))
+            merged[point] = plain(merged.get(point, 0) + weight)
+        atoms = [(as_real(point), weight) for point, weight in merged.items()]
+        if not is_symbolic(*[point for point, _ in atoms]):
+            atoms.sort(key=lambda atom: approximate(atom[0]))
+        self._atoms = [(point, w) for point, w in atoms if is_symbolic(w) or w]
+        super().__init__([(weight, PointMass(point)) for point, weight in self._atoms])
+
+    @property
+    def atoms(self) -> list[Any]:
+        """The atoms, in increasing order."""
+        return [held(point) for point, _ in self._atoms]
+
+    @property
+    def weights(self) -> list[Any]:
+        return [held(weight) for _, weight in self._atoms]
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return (list(zip(self.atoms, self.weights, strict=True)),)

@@ -1,0 +1,61 @@
+"""The law of a constant."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import held, read_probability
+from exactstat.arith.functions import INFINITY, Real, as_value, at_least, is_symbolic, power
+from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.value import Value
+from exactstat.beta.incomplete import beta_cdf
+from exactstat.beta.unit_law import KnownLaw
+
+
+class PointMass(KnownLaw, tag="PointMass"):
+    """All the mass at p, from 0 to 1. It gives the plain negative binomial.
+
+    >>> import exactstat as xs
+    >>> xs.PointMass("1/4").joint_moment(1, 2)
+    Value(9/64)
+    """
+
+    def __init__(self, p: Any) -> None:
+        self.point = read_probability("p", p)
+        self.symbolic = is_symbolic(self.point)
+
+    @property
+    def p(self) -> Any:
+        return held(self.point)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return (self.p,)
+
+    def expectation(self, j: Real, k: Real) -> Value:
+        factors = ((self.point, j), (1 - self.point, k))
+        if any(not is_symbolic(x, order) and order < 0 and not x for x, order in factors):
+            return INFINITY
+        return power(*factors[0]) * power(*factors[1])
+
+    def mass_up_to(self, theta: Real) -> Real:
+        return at_least(theta, self.point)
+
+    def step_ratio(self, j: mpq) -> Ratio | None:
+        p = self.point
+        return Ratio((), (), 1 - p) if isinstance(p, mpq) and 0 < p < 1 else None
+
+    def exceeds(self, a: Real, b: Real) -> Value:
+        return beta_cdf(a, b, self.point)
+
+    def mass_at_zero(self) -> Real:
+        return mpq(not self.symbolic and not self.point)
+
+    def lowest(self) -> Real:
+        return self.point
+
+    def log_odds_against(self, size: int, rng: Any) -> Any:
+        import numpy as np
+
+        return np.full(size, float(as_value(1 - self.point).log() - as_value(self.point).log()))

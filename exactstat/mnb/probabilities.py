@@ -1,0 +1,113 @@
+"""P(X = k), P(X <= k) and P(X > k) for X, the failures before the r-th success."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from gmpy2 import mpq
+
+from exactstat.arith.functions import (
+    Real,
+    add_all,
+    as_value,
+    binomial,
+    is_symbolic,
+    is_whole,
+    plain,
+)
+from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.recurrences import Combination, RunningSums, Terms
+from exactstat.arith.summation import summation
+from exactstat.arith.tables import Exact, Table
+from exactstat.arith.transforms import choose
+from exactstat.arith.value import Value
+from exactstat.beta.unit_law import UnitLaw
+from exactstat.mnb.laws.moments import Moments
+
+
+class Failures:
+    """The law of X. Each k is a whole number from 0 up, or a formula.
+
+    `whole_r` says that r is a whole number, which a symbol does not show by itself.
+    """
+
+    def __init__(self, r: Real, law: UnitLaw, *, whole_r: bool = False) -> None:
+        self.r, self.law = r, law
+        self.whole_r = whole_r or is_whole(r)
+        self.symbolic = law.symbolic or is_symbolic(r)
+        parts = law.parts()
+        self.parts = [
+            (weight, Failures(r, part, whole_r=whole_r))
+            for weight, part in parts
+            if part is not law
+        ]
+
+    def pmf(self, k: Real) -> Value:
+        return binomial(self.r + k - 1, self.r - 1) * self.law.expectation(self.r, k)
+
+    def cdf(self, k: Real) -> Value:
+        return self._tails(k)[0]
+
+    def sf(self, k: Real) -> Value:
+        return self._tails(k)[1]
+
+    def _tails(self, k: Real) -> tuple[Value, Value]:
+        """Both tails. The larger is held as the rest of the smaller, so both have every digit."""
+        formula = self.symbolic or is_symbolic(k)
+        if self.parts and not formula:
+            tails = [(weight, part._tails(k)) for weight, part in self.parts]
+            upper = add_all(weight * sf for weight, (_, sf) in tails)
+            if float(upper) < 0.5:
+                return 1 - upper, upper
+            lower = add_all(weight * cdf for weight, (cdf, _) in tails)
+            return lower, 1 - lower
+        if not formula and (below := self.law.exceeds(self.r, k + 1)) is not None:
+            return below, 1 - below
+        mass = 1 if self.parts else self.law.expectation(mpq(0), mpq(0))
+        if self.whole_r and (is_symbolic(k) or (not is_symbolic(self.r) and self.r <= k + 1)):
+            y = plain(self.r + k)
+            upper = summation(lambda j: binomial(y, j) * self.law.expectation(j, y - j), self.r)
+            return mass - upper, upper
+        lower = summation(self.pmf, k + 1)
+        return lower, mass - lower
+
+    @staticmethod
+    def _entry(function: Callable[[Real], Value], span: range) -> Callable[[int], Value]:
+        return lambda i: function(mpq(span[i]))
+
+    def pmf_table(self, span: range) -> Table | None:
+        """P(X = k) for a range of k, where a table beats one entry at a time."""
+        entry, r = self._entry(self.pmf, span), self.r
+        if not isinstance(r, mpq):
+            return None
+        if self.parts:
+            tables = [
+                (as_value(weight), part.pmf_table(span) or _listed(part.pmf, span))
+                for weight, part in self.parts
+            ]
+            return Combination(entry, tables)
+        if isinstance(self.law, Moments):
+            return Exact(len(span), entry, partial(self._from_moments, self.law, span))
+        if (step := self.law.step_ratio(r)) is None:
+            return None
+        ratio = Ratio((r, *step.upper), (mpq(1), *step.lower), step.z) if r != 1 else step
+        return Terms(len(span), entry, ratio.shifted(span.start))
+
+    def _from_moments(self, law: Moments, span: range) -> list[mpq]:
+        transform = law.differences(self.r, span.stop)
+        if transform is None or not is_whole(self.r):
+            return [self.pmf(mpq(k)).rational() for k in span]
+        return [
+            choose(int(self.r) + k - 1, k) * law.checked(self.r, k, difference).rational()
+            for k, difference in zip(span, transform.over(span), strict=True)
+        ]
+
+    def tail_table(self, span: range, *, upper: bool) -> Table | None:
+        steps = self.pmf_table(span[1:]) if len(span) > 1 else None
+        entry = self._entry(self.sf if upper else self.cdf, span)
+        return None if steps is None else RunningSums(entry, steps, falling=upper)
+
+
+def _listed(function: Callable[[Real], Value], span: range) -> Table:
+    return Table(len(span), lambda i: function(mpq(span[i])))

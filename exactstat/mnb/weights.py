@@ -1,0 +1,45 @@
+"""λ̂_t and F̂_m are each the mean of one function of the waiting time. These are the functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.limits import check_terms
+from exactstat.arith.tables import check_table
+from exactstat.arith.transforms import binomial_bits, binomial_row, choose
+
+
+def moment_weights(values: Sequence[int], r: int, t: int) -> list[mpq]:
+    """(-1)^(y-r) C(t-r, y-r)/C(y-1, r-1) for each y in increasing order. It is 0 for y > t."""
+    inside = [y - r for y in values if y <= t]
+    check_table(len(inside), binomial_bits(t - r, max(inside, default=0)))
+    row = binomial_row(t - r, inside)
+    weights = [
+        mpq(-c if k % 2 else c, choose(k + r - 1, k)) for k, c in zip(inside, row, strict=True)
+    ]
+    return weights + [mpq(0)] * (len(values) - len(inside))
+
+
+def feller_weights(values: Sequence[int], k: int, m: int, *, as_printed: bool) -> list[mpz]:
+    """h(y) for each y, where F_m(θ) = E[h(Y)] and k = ⌊mθ⌋ lies from 0 to m.
+
+    h(y) sums (-1)^(j-m+k) C(j-1, m-k-1) C(m, j) over m - k <= j < y, and is 1 for every y > m.
+    The talk leaves out the term s = 0 of Feller's sum, which is P(Y > m).
+    """
+    first = m - k
+    last = max([y - 1 for y in values if y <= m], default=-1)
+    terms = []
+    if first and last >= first:
+        check_terms(last - first, 2 * binomial_bits(m, last))
+        check_table(last - first, 2 * binomial_bits(m, last))
+        terms = [choose(m, first)]
+        for j in range(first, last):
+            terms.append(-terms[-1] * (j * (m - j)) // ((j - first + 1) * (j + 1)))
+    partial = list(accumulate(terms, initial=mpz(0)))
+    return [
+        mpz(not as_printed) if y > m else partial[max(y - first, 0)] if first else mpz(1)
+        for y in values
+    ]
