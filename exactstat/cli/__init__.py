@@ -1,0 +1,1 @@
+"""The command: arguments and files in, text out. It holds no mathematics."""

@@ -1,0 +1,209 @@
+"""From the text in a file's columns to numbers, events and labels. Errors name row and column."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, BinaryIO, NamedTuple, TypeVar
+
+import click
+from gmpy2 import mpq
+
+from exactstat.arith.errors import DomainError
+from exactstat.arith.reading import read_text, shown
+from exactstat.cli.output import Command, Note
+from exactstat.cli.sheets import MISSING, read_sheet, tidy
+
+Parsed = TypeVar("Parsed")
+
+_EVENT_WORDS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y"], True),
+    **dict.fromkeys(["0", "false", "f", "no", "n"], False),
+}
+_OTHER_MARK = {".": ",", ",": "."}
+_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,'’ ])[0-9]{3}(\1[0-9]{3})*(?![0-9])")
+
+
+class Source(NamedTuple):
+    """A file, and the options that settle how it is read."""
+
+    file: BinaryIO
+    encoding: str
+    sheet: str | None
+    decimal: str | None
+    event_value: tuple[str, ...]
+    censored_value: tuple[str, ...]
+    label_case: str | None
+    drop_missing: bool
+
+
+_OPTIONS = [
+    click.argument("file", type=click.File("rb")),
+    click.option(
+        "--event-value", multiple=True, metavar="CODE", help="What marks an event, if not 1 or yes."
+    ),
+    click.option(
+        "--censored-value", multiple=True, metavar="CODE", help="What marks a censored row."
+    ),
+    click.option("--drop-missing", is_flag=True, help="Leave out rows with an empty or NA cell."),
+    click.option(
+        "--label-case",
+        type=click.Choice(["merge", "keep"]),
+        help="What to do with labels that differ only in case.",
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
+    click.option("--encoding", default="utf-8", metavar="NAME", help="The encoding, if not UTF-8."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, if several fit."),
+]
+
+
+def reads_file(command: Command) -> Command:
+    """Give a command FILE and the options for reading it, which it receives as `source`."""
+
+    @wraps(command)
+    def with_source(**arguments: Any) -> None:
+        source = Source(*[arguments.pop(name) for name in Source._fields])
+        command(source=source, **arguments)
+
+    decorated: Command = with_source
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+class Columns:
+    """The named columns of a file. With no name at all, its lone column is called "value"."""
+
+    def __init__(self, source: Source, names: Sequence[str | None]) -> None:
+        wanted = [name for name in names if name is not None]
+        self._source = source
+        self._sheet = sheet = read_sheet(source.file.read(), wanted, source.encoding, source.sheet)
+        self._rows = sheet.rows
+        used = [sheet.place(name) for name in wanted or ["value"]]
+        self.notes: list[Note] = []
+        if unused := [x for i, x in enumerate(sheet.headings) if x and i not in used]:
+            self.notes.append(Note(f"Columns not used: {', '.join(unused)}."))
+        if source.drop_missing:
+            gaps = {n for n, row in sheet.rows if any(row[i].casefold() in MISSING for i in used)}
+            self._rows = [row for row in sheet.rows if row[0] not in gaps]
+            if gaps:
+                which = ", ".join(map(str, sorted(gaps)[:20])) + ", ..." * (len(gaps) > 20)
+                self.notes.append(Note(f"Rows left out for a missing cell: {len(gaps)} ({which})."))
+            if not self._rows:
+                raise DomainError("every row has a missing cell")
+
+    def cells(self, name: str) -> list[str]:
+        place = self._sheet.place(name)
+        return [row[place] for _, row in self._rows]
+
+    def refusal(self, name: str, index: int, rule: str) -> DomainError:
+        """The error for the entry at `index` of a column."""
+        cell = self.cells(name)[index]
+        return DomainError(f"row {self._rows[index][0]}, column {name!r}: {shown(cell)} {rule}")
+
+    def parsed(self, name: str, parse: Callable[[str], Parsed]) -> list[Parsed]:
+        """Parse each distinct cell once. `parse` raises a DomainError that states the rule."""
+        cells = self.cells(name)
+        results = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                if cell.casefold() in MISSING:
+                    raise DomainError("is missing: fill it in, or pass --drop-missing")
+                results[cell] = parse(cell)
+            except DomainError as error:
+                raise self.refusal(name, cells.index(cell), str(error)) from None
+        return [results[cell] for cell in cells]
+
+    def _number_reader(self, name: str) -> Callable[[str], mpq]:
+        marks = {_evident_mark(cell) for cell in set(self.cells(name))} - {None}
+        mark = self._source.decimal or (marks.pop() if len(marks) == 1 else None)
+
+        def number(cell: str) -> mpq:
+            own = mark or _evident_mark(cell) or "."
+            # Only a file with semicolons is likely to have points between its thousands.
+            in_doubt = "," in cell or self._sheet.separator == ";"
+            if not mark and in_doubt and _COULD_BE_THOUSANDS.fullmatch(cell):
+                raise DomainError(
+                    "could be a decimal or thousands: pass --decimal . or --decimal , to say "
+                    "which mark is the decimal one"
+                )
+            if (grouped := _GROUPED.match(cell)) and grouped[1] != own:
+                cell = grouped[0].replace(grouped[1], "") + cell[grouped.end() :]
+            result = None if _OTHER_MARK[own] in cell else read_text(cell.replace(own, "."))
+            if not isinstance(result, mpq) or "/" in cell:  # 1/2 may be a date
+                raise DomainError(
+                    "is not a number" + f" with the decimal mark {own!r}" * bool(mark)
+                )
+            if result < 0:
+                raise DomainError("must not be negative")
+            return result
+
+        return number
+
+    def numbers(self, name: str) -> list[mpq]:
+        """Exact decimals, from 0 up."""
+        return self.parsed(name, self._number_reader(name))
+
+    def wholes(self, name: str) -> list[int]:
+        number = self._number_reader(name)
+
+        def whole(cell: str) -> int:
+            if not (result := number(cell)).is_integer():
+                raise DomainError("must be a whole number")
+            return int(result)
+
+        return self.parsed(name, whole)
+
+    def events(self, name: str) -> list[bool]:
+        present = dict.fromkeys(_code(x) for x in self.cells(name) if x.casefold() not in MISSING)
+        named = {_code(x): False for x in self._source.censored_value}
+        named |= {_code(x): True for x in self._source.event_value}
+        codes = named or _EVENT_WORDS
+        rule = "is not an event code: use 1/0, TRUE/FALSE or yes/no, or pass --event-value"
+        if named:
+            others = [code for code in present if code not in named]
+            rule = (
+                f"is not a code that was named: sort {', '.join(others[:8])} with "
+                "--event-value and --censored-value"
+            )
+            # With one kind named, a single other code is the other kind. Alone, it may be a typo.
+            if len(set(named.values())) == 1 and len(others) == 1 < len(present):
+                codes = {**named, others[0]: not next(iter(named.values()))}
+        elif set(present) <= {"1", "2"}:
+            rule = (
+                "is not 1 or 0: if 1 is censored and 2 an event, as R allows, pass --event-value 2"
+            )
+
+        def event(cell: str) -> bool:
+            if _code(cell) not in codes:
+                raise DomainError(rule)
+            return codes[_code(cell)]
+
+        return self.parsed(name, event)
+
+    def labels(self, name: str) -> list[str]:
+        first_spelling: dict[str, str] = {}
+
+        def label(cell: str) -> str:
+            first = first_spelling.setdefault(cell.casefold(), cell)
+            if first != cell and self._source.label_case is None:
+                raise DomainError(
+                    f"differs only in case from {first!r}: pass --label-case merge or keep"
+                )
+            return cell if self._source.label_case == "keep" else first
+
+        return self.parsed(name, label)
+
+
+def _evident_mark(cell: str) -> str | None:
+    """The decimal mark, where a cell allows only one reading."""
+    last = max(".,", key=cell.rfind)
+    if last not in cell or _COULD_BE_THOUSANDS.fullmatch(cell):
+        return None
+    return _OTHER_MARK[last] if cell.count(last) > 1 else last
+
+
+def _code(cell: str) -> str:
+    return re.sub(r"(?<=[0-9])[.,]0+$", "", tidy(cell).casefold())

@@ -1,0 +1,197 @@
+"""From a CSV, TSV or xlsx file to the text in the columns that were asked for."""
+
+from __future__ import annotations
+
+import csv
+import io
+import unicodedata
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from exactstat.arith.errors import DomainError
+from exactstat.arith.extras import import_extra
+from exactstat.arith.limits import check_limit
+from exactstat.arith.reading import read_text
+
+Row = tuple[int, list[str]]
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "."}
+_SEPARATORS = ";,\t| "
+_LINES_ABOVE_A_HEADER = 100
+
+
+class Sheet(NamedTuple):
+    """The rows below the header. Each has its line number, and a cell for each heading."""
+
+    headings: list[str]
+    rows: list[Row]
+    separator: str
+
+    def place(self, name: str) -> int:
+        """Which column has this name. Letter case counts only where it must."""
+        places = [i for i, heading in enumerate(self.headings) if heading == tidy(name)]
+        places = places or [i for i, x in enumerate(self.headings) if _key(x) == _key(name)]
+        if len(places) > 1:
+            raise DomainError(f"{len(places)} columns are called {name!r}: rename all but one")
+        return places[0]
+
+
+def tidy(cell: str) -> str:
+    cell = cell.strip()
+    return cell if cell.isascii() else unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def _key(name: str) -> str:
+    return " ".join(tidy(name).casefold().split())
+
+
+def read_sheet(data: bytes, wanted: Sequence[str], encoding: str, tab: str | None) -> Sheet:
+    """Find the header that has the `wanted` columns. With none wanted, there is one column."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        return _from_workbook(data, wanted, tab)
+    try:
+        text = data.decode(encoding)
+    except (UnicodeError, LookupError) as error:
+        raise DomainError(
+            f"the file cannot be read as {encoding} text ({error}): name its encoding, as in "
+            "--encoding cp1252 or --encoding utf-16"
+        ) from None
+    lines = list(io.StringIO(text.lstrip("\ufeff"), newline=""))
+    check_limit("entries", len(lines), "the file")
+    try:
+        return _from_lines(lines, wanted)
+    except csv.Error as error:
+        raise DomainError(f"the file is not a table of text: {error}") from None
+
+
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _from_lines(lines: list[str], wanted: Sequence[str]) -> Sheet:
+    top = [(n, line) for n, line in enumerate(lines[:_LINES_ABOVE_A_HEADER], 1) if line.strip()]
+    readings = {
+        separator: [(n, [tidy(x) for x in next(_split([line], separator))]) for n, line in top]
+        for separator in _SEPARATORS
+    }
+    # A title can hold a column's name as a word, so spaces separate only as a last resort.
+    for separators in (_SEPARATORS[:-1], " " if wanted else ""):
+        found = [(row, s) for s in separators if (row := _header(readings[s], wanted))]
+        if found:
+            (number, headings), separator = max(found, key=lambda pair: len(pair[0][1]))
+            return _sheet(headings, _records(lines, number, separator), separator, wanted)
+    raise _not_found([readings[separator] for separator in _SEPARATORS[:-1]], wanted)
+
+
+def _records(lines: list[str], start: int, separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    line = start
+    for cells in reader:
+        end = start + reader.line_num
+        if end > line + 1:
+            # A quote that is never closed would swallow the rows below it.
+            try:
+                list(_split(lines[line:end], separator, strict=True))
+            except csv.Error:
+                raise DomainError(f"row {line + 1} opens a quote that it does not close") from None
+        yield line + 1, [tidy(cell) for cell in cells]
+        line = end
+
+
+def _from_workbook(data: bytes, wanted: Sequence[str], tab: str | None) -> Sheet:
+    openpyxl = import_extra("openpyxl")
+    tabs: dict[str, list[Row]] = {}
+    try:
+        for page in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
+            page.reset_dimensions()  # some programs state a wrong size, which would drop rows
+            tabs[page.title] = [
+                (n, ["" if cell is None else tidy(str(cell)) for cell in cells])
+                for n, cells in enumerate(page.iter_rows(values_only=True), 1)
+            ]
+    except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
+        raise DomainError(f"the file is not an xlsx workbook ({error}): save it as one") from None
+    chosen = {name: rows for name, rows in tabs.items() if tab is None or _key(name) == _key(tab)}
+    if not chosen:
+        raise DomainError(f"there is no sheet {tab!r}; the sheets are {_listed(tabs)}")
+    tops = {name: rows[:_LINES_ABOVE_A_HEADER] for name, rows in chosen.items()}
+    found = {name: row for name, top in tops.items() if (row := _header(top, wanted))}
+    if len(found) > 1:
+        raise DomainError(f"the sheets {_listed(found)} all fit: choose one with --sheet")
+    if not found:
+        raise _not_found(list(tops.values()), wanted)
+    ((name, (number, headings)),) = found.items()
+    return _sheet(headings, islice(chosen[name], number, None), "", wanted)
+
+
+def _header(top: Sequence[Row], wanted: Sequence[str]) -> Row | None:
+    """The header's line and cells."""
+    if not wanted:
+        return _lone_header(top)
+    keys = set(map(_key, wanted))
+    return next((row for row in top if keys <= set(map(_key, row[1]))), None)
+
+
+def _lone_header(top: Sequence[Row]) -> Row | None:
+    """A lone column starts at its first number, below at most one line that is plainly a name."""
+    above: list[Row] = []
+    for number, cells in top:
+        filled = [cell for cell in cells if cell]
+        if len(filled) == 1 and read_text(filled[0]) is not None:
+            names = [cell for n, row in above if n >= above[-1][0] - 1 for cell in row if cell]
+            if len(names) > 1 or any(x.casefold() in MISSING or not x[0].isalpha() for x in names):
+                return None
+            return number - 1, ["value" if cell else "" for cell in cells]
+        if filled and not filled[0].startswith("#"):
+            above.append((number, cells))
+    return None
+
+
+def _sheet(
+    headings: list[str], rows: Iterable[Row], separator: str, wanted: Sequence[str]
+) -> Sheet:
+    width = len(headings)
+    kept = []
+    for number, cells in rows:
+        if len(cells) != width:
+            if any(cells[width:]):
+                cause = (
+                    "name the column with --value"
+                    if not wanted
+                    else (
+                        "a cell that holds the separator, as 1,5 does, needs quotes, and row names "
+                        "need a heading"
+                    )
+                )
+                raise DomainError(f"row {number} has more cells than the {width} above it: {cause}")
+            cells = (cells + [""] * width)[:width]
+        if any(cells):
+            kept.append((number, cells))
+    if not kept:
+        raise DomainError("the file has a header but no rows of data")
+    return Sheet(headings, kept, separator)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in islice(filter(None, names), 30))
+
+
+def _not_found(readings: Sequence[Sequence[Row]], wanted: Sequence[str]) -> DomainError:
+    """The error that lists the columns of the row that looks most like a header."""
+    keys = set(map(_key, wanted))
+
+    def likeness(pair: tuple[Row, Row]) -> tuple[int, bool, int, int]:
+        (number, cells), (_, below) = pair
+        has_numbers = any(read_text(cell) is not None for cell in below)
+        return len(keys & set(map(_key, cells))), has_numbers, sum(map(bool, cells)), -number
+
+    pairs = [pair for top in readings for pair in zip(top, [*top[1:], (0, [])], strict=False)]
+    headings = max(pairs, key=likeness)[0][1] if pairs else []
+    if not any(headings):
+        return DomainError("the file is empty")
+    if any("\0" in heading for heading in headings):
+        return DomainError("the file is not UTF-8 text: try --encoding utf-16-le")
+    missing = [name for name in wanted if _key(name) not in map(_key, headings)]
+    problem = f"there is no column {_listed(missing)}" if wanted else "name the column with --value"
+    return DomainError(f"{problem}; the columns are {_listed(headings)}")
