@@ -1,0 +1,1 @@
+"""Timings beside other software. `docs/speed.md` has the figures and the method."""

@@ -1,0 +1,115 @@
+"""Interval arithmetic against fractions, and each MPFR primitive against Arb."""
+
+from fractions import Fraction
+from itertools import product
+
+import gmpy2
+import pytest
+from flint import arb, ctx
+from gmpy2 import mpq, mpz
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from exactstat.arith import via_mpfr
+from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, hull, total
+from tests.reference import assert_encloses, ball, ends, fraction
+from tests.strategies import spread
+
+integers = st.integers(-(2**90), 2**90)
+enclosures = st.builds(
+    lambda a, b, exponent: Enclosure(mpz(min(a, b)), mpz(max(a, b)), exponent),
+    integers,
+    integers,
+    st.integers(-200, 200),
+)
+precisions = st.integers(8, 300)
+
+
+def corners(x):
+    return [int(end) * Fraction(2) ** x.exponent for end in x[:2]]
+
+
+def assert_holds(x, numbers):
+    low, high = corners(x)
+    assert all(low <= number <= high for number in numbers)
+
+
+@given(enclosures, enclosures, precisions)
+def test_sums_and_products_hold_every_corner(x, y, bits):
+    pairs = list(product(corners(x), corners(y)))
+    assert_holds(x.times(y, bits), [a * b for a, b in pairs])
+    assert_holds(total([x, y], bits), [a + b for a, b in pairs])
+    assert_holds(hull([x, y], bits), corners(x) + corners(y))
+
+
+@given(enclosures, integers, integers.filter(bool), precisions)
+def test_scaling_holds_both_ends(x, p, q, bits):
+    assert_holds(x.scaled(mpz(p), mpz(q), bits), [end * Fraction(p, q) for end in corners(x)])
+
+
+@given(enclosures, st.integers(-9, 9), precisions)
+def test_powers_hold_both_ends(x, n, bits):
+    if n < 0 and x.low <= 0 <= x.high:
+        with pytest.raises(Imprecise):
+            x.power(n, bits)
+    else:
+        assert_holds(x.power(n, bits), [end**n for end in corners(x)])
+
+
+def test_a_sum_does_not_write_out_a_huge_gap():
+    tiny = Enclosure(mpz(-3), mpz(-2), -(10**30))
+    low, high = corners(total([enclose_fraction(mpq(1), 50), tiny], 50))
+    assert 1 - Fraction(1, 2**49) < low < 1 <= high
+
+
+def enclosed(x, bits):
+    return enclose_fraction(mpq(x.numerator, x.denominator), bits)
+
+
+@given(spread(-300, 80), st.sampled_from([1, -1]), st.integers(3, 99), precisions)
+def test_exp_against_arb(size, sign, denominator, bits):
+    x = sign * size / denominator
+    with ctx.workprec(900):
+        assert_encloses(via_mpfr.exp(enclosed(x, bits + 90), bits), ball(x).exp(), bits - 4)
+
+
+@given(spread(-900, 900), st.sampled_from([0, 10**9, -(10**40)]), precisions)
+def test_log_against_arb(x, twos, bits):
+    argument = enclosed(x / 3, bits + 60)
+    argument = argument._replace(exponent=argument.exponent + twos)
+    with ctx.workprec(900):
+        truth = ball(x / 3).log() + twos * arb.const_log2()
+        assert_encloses(via_mpfr.log(argument, bits), truth, bits - 6)
+
+
+@given(spread(-700, 20), st.sampled_from([1, -1]), precisions)
+def test_log1p_against_arb(size, sign, bits):
+    x = sign * size / 3
+    assume(x > -0.9)
+    with ctx.workprec(2500):
+        assert_encloses(via_mpfr.log1p(enclosed(x, bits + 10), bits), ball(x).log1p(), bits - 7)
+
+
+@given(spread(-200, 200), st.integers(3, 999), precisions, precisions)
+def test_log_gamma_carries_the_radius_of_its_argument(size, denominator, given_bits, bits):
+    x = enclosed(size / denominator, given_bits)
+    result = via_mpfr.log_gamma(x, bits)
+    with ctx.workprec(1200):
+        for point in (*ends(x), ball(size / denominator)):
+            assert_encloses(result, point.lgamma())
+
+
+@given(precisions)
+def test_pi_against_arb(bits):
+    with ctx.workprec(600):
+        assert_encloses(via_mpfr.pi(bits), arb.pi(), bits - 3)
+
+
+def test_the_ambient_context_is_neither_read_nor_changed():
+    x = enclosed(Fraction(10**40, 3), 200)
+    expected = via_mpfr.log_gamma(x, 60), via_mpfr.log(x, 60)
+    hostile = {"precision": 2, "emin": -8, "emax": 8, "trap_inexact": True, "trap_overflow": True}
+    with gmpy2.context(**hostile) as context:
+        assert (via_mpfr.log_gamma(x, 60), via_mpfr.log(x, 60)) == expected
+        assert context.precision == 2 and not context.inexact
+    assert fraction(expected[1].bounds()[0]) > 91

@@ -1,0 +1,62 @@
+import json
+import subprocess
+import sys
+from fractions import Fraction
+
+import pytest
+
+from tests.reference import kinv_fraction
+
+
+def test_text(run):
+    assert run("kinv", 2, 3, 4, 5, "--digits", 5).output.split() == [
+        *("Kinv(2,", "3,", "4,", "5)"),
+        *("=", "157/21621600", "~", "7.2613e-6"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["--digits", 20, "-9/10", "-.5", "1/3", "-7e-1"], ["--", "-0.9", "-1/2", "1/3", "-0.7"]],
+)
+def test_negative_exponents_are_not_options(run, words):
+    assert run("kinv", *words).output.endswith("~ 31.342931705062505004\n")
+
+
+def test_json_latex_and_the_whole_fraction(run):
+    document = json.loads(run("kinv", 2, 3, 4, 5, "--json", "--digits", 3).output)
+    assert (document["fraction"], document["decimal"]) == ("157/21621600", "7.26e-6")
+    assert (
+        r"= \frac{11}{1260} + \frac{5 \pi^{2}}{4096} \approx"
+        in run("kinv", 0.5, 1.5, 2.5, 0.5, "--latex").output
+    )
+    assert Fraction(run("kinv", 300, 200, 310, 190, "--fraction").output) == kinv_fraction(
+        300, 200, 310, 190
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["-1", 0, 0, 0], "a = '-1': must be greater than -1"),
+        ([1, "x", 0, 0], "b = 'x': must be a real number"),
+        ([1, "1 1/2", 0, 0], "b = '1 1/2': must be a real number"),
+        ([1, 2, 3], "takes 4 values"),
+        ([1, 2, 3, 4, "--digits", 0], "--digits"),
+        ([1, 2, 3, 4, "--digits", "-3"], "--digits"),
+        ([1, 2, 3, 4, "--digits", 10**9], "past the limit"),
+        ([1, 2, 3, 4, "--json", "--latex"], "cannot be used together"),
+        ([0.3, 0.4, 0.6, 0.1, "--fraction"], "no rational form"),
+        (["1e999999999999", 1, 1, 1], "past the limit"),
+    ],
+)
+def test_bad_input_exits_with_2(run, words, message):
+    result = run("kinv", *words)
+    assert result.exit_code == 2 and message in result.stderr and not result.stdout
+
+
+def test_the_command_starts_without_the_heavy_libraries():
+    command = [sys.executable, "-X", "importtime", "-m", "exactstat", "kinv", "2", "3", "4", "5"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "157/21621600" in result.stdout
+    assert not {"sympy", "numpy", "scipy", "mpmath"} & set(result.stderr.split())
