@@ -12,6 +12,8 @@ from exactstat.arith.values import Values
 from exactstat.beta.kinv import kinv, prob_less
 from exactstat.beta.law import Beta
 from exactstat.mnb.distribution import MNB
+from exactstat.mnb.laws.discrete import Discrete
+from exactstat.mnb.laws.mixture import Mixture
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.waiting import WaitingTimes
@@ -24,8 +26,10 @@ __version__ = "0.1.0"
 __all__ = [
     "MNB",
     "Beta",
+    "Discrete",
     "DomainError",
     "ExactStatError",
+    "Mixture",
     "Moments",
     "NotRational",
     "PointMass",
