@@ -36,3 +36,15 @@ def moment_formula(function: Any, order: Any, compared: range) -> Any:
     from exactstat.symbolic.laws import moment_formula
 
     return moment_formula(function, order, compared)
+
+
+def density_terms(density: Any, variable: Any) -> tuple[Any, Any, list[tuple[Any, ...]]]:
+    from exactstat.symbolic.densities import density_terms
+
+    return density_terms(density, variable)
+
+
+def tidied(node: Node) -> Node:
+    from exactstat.symbolic.expressions import tidied
+
+    return tidied(node)

@@ -129,6 +129,11 @@ def at_least(x: Real, y: Real) -> Real:
     return Value(Step((), (as_node(x - y),))) if is_symbolic(x, y) else mpq(x >= y)
 
 
+def clipped(x: Real, low: Real, high: Real) -> Real:
+    """The point of [low, high] that is nearest to x."""
+    return plain(low + (x - low) * at_least(x, low) - (x - high) * at_least(x, high))
+
+
 def finite_if(formula: Operand, margins: Sequence[Real]) -> Value:
     """A formula that holds where each symbolic margin is positive, and diverges elsewhere."""
     conditions = [as_node(margin) for margin in margins if is_symbolic(margin)]

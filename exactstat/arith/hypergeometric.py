@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from itertools import count, islice, repeat
-from operator import mul
+from operator import ge, mul
 from typing import NamedTuple, cast
 
 from gmpy2 import mpq, mpz
@@ -59,7 +59,30 @@ class Ratio(NamedTuple):
         """A bound on the bits in one step, up to the n-th."""
         return height(self.z) + sum([height(abs(x) + n) for x in self.upper + self.lower])
 
-    def geometric_tail(self, n: int) -> mpq | None:
+    def tail_factor(self, n: int) -> mpq | None:
+        """A K with |t_{n+1}| + |t_{n+2}| + … <= K |t_n|, if one can be proven."""
+        factor = self._geometric_tail(n)
+        if factor is not None and factor < 100:
+            return factor
+        return min([k for k in (factor, self.shifted(n)._kummer_tail()) if k], default=None)
+
+    def _kummer_tail(self) -> mpq | None:
+        """A tail factor for terms that fall like a power of n, with |z| up to 1.
+
+        If g(m) - g(m + 1) t_{m+1}/t_m >= 1 for every m, the whole sum telescopes to at most g(0).
+        For a linear g that is a polynomial inequality, which holds if no coefficient is negative.
+        """
+        excess = sum(self.lower, mpq(-1)) - sum(self.upper, mpq(0))
+        if len(self.upper) != len(self.lower) or abs(self.z) > 1 or excess <= 0:
+            return None
+        if min(self.upper + self.lower) <= 0:
+            return None
+        slope, shift = 2 / excess, max(self.lower)
+        left = _expanded([*self.lower, shift - 1 / slope])
+        right = _expanded([*self.upper, shift + 1])
+        return slope * shift if all(map(ge, left, right)) else None
+
+    def _geometric_tail(self, n: int) -> mpq | None:
         """A tail factor from a bound on every later ratio.
 
         For b + n > 0 and m >= n, |a + m|/(b + m) is at most max(1, |a + n|/(b + n)).
@@ -86,6 +109,16 @@ class Ratio(NamedTuple):
             peak = max(peak, size)
             n += stride
         return n
+
+
+def _expanded(offsets: list[mpq]) -> list[mpq]:
+    """The coefficients of Π(m + offset)."""
+    coefficients = [mpq(1)]
+    for x in offsets:
+        coefficients = [
+            a + x * b for a, b in zip([mpq(0), *coefficients], [*coefficients, mpq(0)], strict=True)
+        ]
+    return coefficients
 
 
 def _numerators(x: mpq) -> Iterator[mpz]:
@@ -134,7 +167,7 @@ def enclose_sum(
     Blocks of terms are summed exactly, and the sum ends once the rest is proven negligible.
     A `tail_factor` must bound the rest of this very sum; the default bounds it by size.
     """
-    tail_factor = tail_factor or ratio.geometric_tail
+    tail_factor = tail_factor or ratio.tail_factor
     work = bits + 24
     step_bits = ratio.step_bits(bits)
     weight = max(work, 8 * step_bits)

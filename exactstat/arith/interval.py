@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactstat.arith.arguments import read_real
+from exactstat.arith.reading import refusal
 from exactstat.arith.rounding import exact_double
 
 
@@ -16,6 +18,13 @@ class Interval(NamedTuple):
     low: float
     high: float
     slack: float
+
+
+def read_level(level: object) -> mpq:
+    share = read_real("level", level, position=True)
+    if not isinstance(share, mpq) or not 0 < share < 1:
+        raise refusal("level", level, "must be a fraction above 0 and below 1, such as 0.95")
+    return share
 
 
 def float_above(x: mpq) -> float:

@@ -62,7 +62,9 @@ class Series(Node, tag="series"):
 
     def _enclose_irrational(self, bits: int) -> Enclosure:
         """Term by term, in enclosures."""
-        ends = [child.enclosure(bits).bounds() for child in self.children]
+        # On this grid, a z too small to write as a fraction is bounded by one that is not.
+        enclosures = [child.enclosure(bits) for child in self.children]
+        ends = [x.on_grid(max(x.exponent, -8 * bits)).bounds() for x in enclosures]
         lows = self._as_ratio([low for low, _ in ends])
         highs = self._as_ratio([high for _, high in ends])
         largest = Ratio(highs.upper, lows.lower, max(abs(lows.z), abs(highs.z)))
@@ -71,7 +73,7 @@ class Series(Node, tag="series"):
         check_terms(slowness * min(largest.predict_terms(bits, most), most), bits)
 
         def tail_factor(n: int) -> mpq | None:
-            return largest.geometric_tail(n) if all(a + n > 0 for a in lows.upper) else None
+            return largest.tail_factor(n) if all(a + n > 0 for a in lows.upper) else None
 
         def plus(node: Node, n: int) -> Enclosure:
             return total([node.enclosure(bits), enclose_fraction(mpq(n), bits)], bits)

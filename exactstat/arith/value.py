@@ -224,6 +224,15 @@ class Value(Stored, tag="Value"):
             bits, lambda x: x.bounds() if x.is_tight(bits) else None, lambda x: (_finite(x),) * 2
         )
 
+    def bounds_to(self, bits: int) -> tuple[mpq, mpq]:
+        """Two fractions that enclose it, within 2^-bits of the larger of its size and 1."""
+
+        def enclosed(x: Enclosure) -> tuple[mpq, mpq] | None:
+            coarse = x.on_grid(max(x.magnitude, 0) - bits - 3)
+            return coarse.bounds() if coarse.high - coarse.low <= 4 else None
+
+        return self._decide(bits + 3, enclosed, lambda x: (_finite(x),) * 2)
+
     def rational(self) -> mpq:
         """The exact fraction, or NotRational when no rational form is known."""
         reduced = self.node.reduced()

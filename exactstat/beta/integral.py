@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant
@@ -13,12 +15,14 @@ from exactstat.arith.node import Node, bottom_up
 from exactstat.arith.value import Value
 from exactstat.beta import forms
 from exactstat.beta.shapes import Shapes
-from exactstat.beta.whole import whole_integral
+from exactstat.beta.whole import whole_integral, working_bits
 
 # Pickles hold a route's place in this list, so it may only grow at the end.
 ROUTES = ("auto", "alternating", "positive", "mpmath", "series")
 
 _ONE = Value(1)
+# Up to this size, the exact fraction is the quickest way to any digits.
+_QUICK_FRACTION_BITS = 30_000
 # An irrational finite form with more terms is less use to read than the series.
 _LONGEST_IRRATIONAL_FORM = 500
 # SymPy's evalf gives up on a sum that cancels by 100 digits.
@@ -98,11 +102,9 @@ class OrderedBeta(Node, tag="ordered-beta"):
         if self.route != "auto":
             return self._named_form(shapes).node
         whole = self._whole_shapes()
-        if whole and min(whole) < 2 * bits and sum(whole) < 20 * bits:
-            try:
+        if whole and working_bits(*whole) < _QUICK_FRACTION_BITS + 100 * bits:
+            with suppress(TooLarge):
                 return self.reduced()
-            except TooLarge:
-                pass
         if finite := forms.finite_forms(shapes):
             # A form that cancels may have to be summed again at a higher precision.
             cost, build = min(

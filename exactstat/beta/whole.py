@@ -31,14 +31,18 @@ def _tail(alpha: int, beta: int, gamma: int, delta: int) -> mpz:
     return tail
 
 
+def working_bits(alpha: int, beta: int, gamma: int, delta: int) -> int:
+    """About the size of the integers that `whole_integral` works with."""
+    size = alpha + beta + gamma + delta
+    answer = 2 * binomial_bits(size, min(alpha + gamma, beta + delta))
+    return answer + 4 * min(alpha, beta, gamma, delta) * size.bit_length()
+
+
 def whole_integral(alpha: int, beta: int, gamma: int, delta: int, *, normalised: bool) -> mpq:
     """I, or P(U < V) if `normalised`."""
-    size = alpha + beta + gamma + delta
-    terms = min(alpha, beta, gamma, delta)
-    shorter = min(alpha + gamma, beta + delta)
-    check_fraction(4 * terms * size.bit_length() + 2 * binomial_bits(size, shorter))
-    tables = choose(size - 2, shorter - 1)
-    if terms in (beta, gamma):
+    check_fraction(working_bits(alpha, beta, gamma, delta))
+    tables = choose(alpha + beta + gamma + delta - 2, alpha + gamma - 1)
+    if min(alpha, beta, gamma, delta) in (beta, gamma):
         tail = _tail(alpha, beta, gamma, delta)
     else:
         tail = tables - _tail(gamma, delta, alpha, beta)

@@ -90,3 +90,15 @@ def test_the_largest_transform_fits_its_slots(sign):
 @pytest.mark.parametrize(("n", "k"), [(5, 7), (10**30, 3), (2**63, 2), (10**30, 10**30 - 2)])
 def test_binomial_coefficients_of_any_size(n, k):
     assert choose(n, k) == comb(n, k)
+
+
+@given(fractions("1/12", 30), fractions("1/12", 30), fractions("1/12", 60), st.integers(0, 300))
+def test_the_tail_factor_at_1_against_gauss(a, b, excess, n):
+    ratio = ratio_of([a, b], [a + b + excess, 1], 1)
+    assert ratio.tail_factor(10**9) is not None
+    if (factor := ratio.tail_factor(n)) is not None:
+        with ctx.workprec(2000):
+            gammas = [ball(x).gamma() for x in (a + b + excess, excess, a + excess, b + excess)]
+            whole = gammas[0] * gammas[1] / (gammas[2] * gammas[3])
+            term = prod([ratio.at(m) for m in range(n)], start=mpq(1))
+            assert 0 < whole - ball(exact_sum(ratio, n + 1)) < ball(factor * term)
