@@ -6,12 +6,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from exactstat.arith.errors import DomainError, ExactStatError, NotRational, TooLarge, Undecided
+from exactstat.arith.interval import Interval
 from exactstat.arith.limits import limits
 from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 from exactstat.beta.kinv import kinv, prob_less
 from exactstat.beta.law import Beta
 from exactstat.mnb.distribution import MNB
+from exactstat.mnb.hankel import check_moments
+from exactstat.mnb.laws.density import Density
 from exactstat.mnb.laws.discrete import Discrete
 from exactstat.mnb.laws.mixture import Mixture
 from exactstat.mnb.laws.moments import Moments
@@ -26,9 +29,11 @@ __version__ = "0.1.0"
 __all__ = [
     "MNB",
     "Beta",
+    "Density",
     "Discrete",
     "DomainError",
     "ExactStatError",
+    "Interval",
     "Mixture",
     "Moments",
     "NotRational",
@@ -38,6 +43,7 @@ __all__ = [
     "Value",
     "Values",
     "WaitingTimes",
+    "check_moments",
     "kinv",
     "limits",
     "prob_less",

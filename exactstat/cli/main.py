@@ -11,6 +11,7 @@ import click
 from exactstat import __version__
 from exactstat.arith.errors import ExactStatError
 from exactstat.cli.kinv import kinv
+from exactstat.cli.mnb import mnb
 from exactstat.cli.waiting import waiting
 
 _INTERRUPTED = 130
@@ -41,7 +42,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[kinv, waiting],
+    commands=[kinv, mnb, waiting],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="exactstat")

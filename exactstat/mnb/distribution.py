@@ -9,7 +9,18 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import held, read_choice, read_positive, read_real, read_whole
+from exactstat.arith.arguments import (
+    deliver,
+    elementwise,
+    held,
+    numeric,
+    read_choice,
+    read_int,
+    read_positive,
+    read_probability,
+    read_real,
+    read_whole,
+)
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real, as_value, floor, is_symbolic, is_whole, plain
 from exactstat.arith.positions import tabulate
@@ -18,7 +29,13 @@ from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Joined, Table
 from exactstat.arith.value import Value
 from exactstat.beta.unit_law import described, read_law
+from exactstat.mnb import summaries, theory
+from exactstat.mnb.generating import mgf
+from exactstat.mnb.plots import plot_distribution
 from exactstat.mnb.probabilities import Failures
+from exactstat.mnb.quantiles import Quantiles
+from exactstat.mnb.sampling import draws
+from exactstat.mnb.weights import read_feller, read_moment_order
 
 COUNTS = ("trials", "failures")
 
@@ -140,3 +157,91 @@ class MNB(Stored, tag="MNB"):
     def logsf(self, y: Any) -> Any:
         """log P(Y > y)."""
         return self._probability("sf", y, logarithm=True)
+
+    def _numeric(self, what: str) -> Failures:
+        if self.failures.symbolic:
+            raise DomainError(f"{self!r} has free symbols: {what} needs numbers")
+        return self.failures
+
+    def _quantile(self, q: Any, *, upper: bool) -> Any:
+        search = Quantiles(self._numeric("a quantile"))
+
+        def at(given: Any) -> Real:
+            level = numeric("q", read_probability("q", given, position=True))
+            return self.least + search.at(plain(1 - level) if upper else level)
+
+        return elementwise(at, q=q)
+
+    def ppf(self, q: Any) -> Any:
+        """The least y of the support with P(Y <= y) >= q, or infinity if there is none."""
+        return self._quantile(q, upper=False)
+
+    def isf(self, q: Any) -> Any:
+        """The least y of the support with P(Y > y) <= q, or infinity if there is none."""
+        return self._quantile(q, upper=True)
+
+    def mgf(self, t: Any) -> Any:
+        """E[exp(tY)]. For t > 0 it exists only if the mixing law stays away from 0."""
+        return elementwise(lambda t: mgf(self.failures, self.least, read_real("t", t)), t=t)
+
+    def moment(self, k: Any) -> Any:
+        """E[Y^k], for a whole k. It is infinite where λ_{-k} is."""
+        return elementwise(
+            lambda k: summaries.raw_moment(self.failures, self.least, read_int("k", k)), k=k
+        )
+
+    def mean(self) -> Any:
+        return self.moment(1)
+
+    def var(self) -> Any:
+        return deliver(summaries.variance(self.failures))
+
+    def std(self) -> Any:
+        return deliver(summaries.standard_deviation(self.failures))
+
+    def skewness(self) -> Any:
+        """The standardised third moment. It is infinite where λ_{-3} is."""
+        return deliver(summaries.standardised(self.failures, 3))
+
+    def kurtosis(self) -> Any:
+        """The excess kurtosis. It is infinite where λ_{-4} is."""
+        return deliver(summaries.standardised(self.failures, 4, less=3))
+
+    def rvs(self, size: Any, rng: Any = None) -> Any:
+        """Random draws, as a NumPy array. `rng` is a seed or a NumPy Generator.
+
+        The array is int64 if every draw fits. Otherwise it holds Python integers, and `inf`
+        for a wait that never ends.
+        """
+        return draws(self._numeric("sampling"), int(self.least), size, rng)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the probabilities, and return the Axes."""
+        self._numeric("a plot")
+        return plot_distribution(self, ax)
+
+    def sampling_cov(self, s: Any, t: Any) -> Any:
+        """C_st: n times the covariance of λ̂_s and λ̂_t from n observations of this law."""
+        r = read_whole("r", self.r, 1)
+
+        def at(s: Any, t: Any) -> Real:
+            orders = read_moment_order("s", s, r), read_moment_order("t", t, r)
+            return theory.sampling_cov(self.failures, *orders)
+
+        return elementwise(at, s=s, t=t)
+
+    def _feller(self, function: Callable[..., Real], theta: Any, order: Any) -> Any:
+        x = self.failures
+        return elementwise(
+            lambda theta, order: function(x, *read_feller(x.r, theta, order)),
+            theta=theta,
+            order=order,
+        )
+
+    def feller_cdf(self, theta: Any, order: Any, as_printed: bool = False) -> Any:
+        """F_m(θ), Feller's inversion of order m of the mixing law, for r = 1: the mean of F̂."""
+        return self._feller(partial(theory.feller_cdf, as_printed=as_printed), theta, order)
+
+    def feller_var(self, theta: Any, order: Any, as_printed: bool = False) -> Any:
+        """V_m(θ): n times the variance of F̂ from n observations of this law."""
+        return self._feller(partial(theory.feller_var, as_printed=as_printed), theta, order)

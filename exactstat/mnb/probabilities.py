@@ -47,16 +47,16 @@ class Failures:
         return binomial(self.r + k - 1, self.r - 1) * self.law.expectation(self.r, k)
 
     def cdf(self, k: Real) -> Value:
-        return self._tails(k)[0]
+        return self.tails(k)[0]
 
     def sf(self, k: Real) -> Value:
-        return self._tails(k)[1]
+        return self.tails(k)[1]
 
-    def _tails(self, k: Real) -> tuple[Value, Value]:
+    def tails(self, k: Real) -> tuple[Value, Value]:
         """Both tails. The larger is held as the rest of the smaller, so both have every digit."""
         formula = self.symbolic or is_symbolic(k)
         if self.parts and not formula:
-            tails = [(weight, part._tails(k)) for weight, part in self.parts]
+            tails = [(weight, part.tails(k)) for weight, part in self.parts]
             upper = add_all(weight * sf for weight, (_, sf) in tails)
             if float(upper) < 0.5:
                 return 1 - upper, upper

@@ -8,34 +8,23 @@ from typing import Any
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.arguments import elementwise, numeric, read_int, read_real, read_whole
-from exactstat.arith.functions import Real, add_all, binomial, floor, is_symbolic
+from exactstat.arith.arguments import (
+    elementwise,
+    is_array,
+    numeric,
+    read_int,
+)
+from exactstat.arith.functions import Real, add_all, binomial, is_symbolic
+from exactstat.arith.interval import outward, read_level
 from exactstat.arith.positions import tabulate
 from exactstat.arith.reading import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Exact, Table
 from exactstat.arith.transforms import BinomialTransform, choose
 from exactstat.arith.value import Value
+from exactstat.mnb.normal import two_sided_quantile
 from exactstat.mnb.sample import ProductLimit, tally
-from exactstat.mnb.weights import feller_weights, moment_weights
-
-
-def read_feller(r: Real | int, theta: Any, order: Any) -> tuple[int, int]:
-    """k = ⌊mθ⌋ and m, for Feller's inversion of order m at θ."""
-    if r != 1:
-        raise refusal("r", r, "must be 1 for Feller's inversion")
-    m = read_int("order", order, 1)
-    x = numeric("theta", read_real("theta", theta, position=True))
-    if not 0 <= x <= 1:
-        raise refusal("theta", theta, "must lie between 0 and 1")
-    return floor(m * x), m
-
-
-def read_moment_order(name: str, given: Any, r: int) -> Real:
-    t = read_whole(name, given)
-    if not is_symbolic(t) and 0 < t < r:
-        raise refusal(name, given, f"must be at least r = {r}: no lower moment can be estimated")
-    return t
+from exactstat.mnb.weights import feller_weights, moment_weights, read_feller, read_moment_order
 
 
 class WaitingTimes(Stored, tag="WaitingTimes"):
@@ -156,6 +145,18 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         """The standard error of λ̂_t."""
         covariance = self._moment_covariance(as_printed)
         return elementwise(lambda t: covariance(t=t).sqrt(), t=t)
+
+    def mixing_moment_interval(self, t: Any, level: Any = 0.95) -> Any:
+        """λ̂_t ± z standard errors, an asymptotic confidence Interval; for several t, a list."""
+        if is_array(t):
+            return [self.mixing_moment_interval(order, level) for order in t]
+        share = read_level(level)
+        errors = self.mixing_moment_stderr(t).bounds(20)
+        least, most = (
+            z * error for z, error in zip(two_sided_quantile(share), errors, strict=True)
+        )
+        estimate = self.mixing_moment(t).rational()
+        return outward((estimate - most, estimate - least), (estimate + least, estimate + most))
 
     def _feller(self, theta: Any, order: Any, as_printed: bool) -> tuple[ProductLimit, list[mpz]]:
         k, m = read_feller(self.r, theta, order)

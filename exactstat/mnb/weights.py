@@ -4,12 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 from gmpy2 import mpq, mpz
 
+from exactstat.arith.arguments import numeric, read_int, read_real, read_whole
+from exactstat.arith.functions import Real, floor, is_symbolic
 from exactstat.arith.limits import check_terms
+from exactstat.arith.reading import refusal
 from exactstat.arith.tables import check_table
 from exactstat.arith.transforms import binomial_bits, binomial_row, choose
+
+
+def read_feller(r: Real | int, theta: Any, order: Any) -> tuple[int, int]:
+    """k = ⌊mθ⌋ and m, for Feller's inversion of order m at θ."""
+    if is_symbolic(r) or r != 1:
+        raise refusal("r", r, "must be 1 for Feller's inversion")
+    m = read_int("order", order, 1)
+    x = numeric("theta", read_real("theta", theta, position=True))
+    if not 0 <= x <= 1:
+        raise refusal("theta", theta, "must lie between 0 and 1")
+    return floor(m * x), m
+
+
+def read_moment_order(name: str, given: Any, r: Real | int) -> Real:
+    t = read_whole(name, given)
+    if not is_symbolic(t, r) and 0 < t < r:
+        raise refusal(name, given, f"must be at least r = {r}: no lower moment can be estimated")
+    return t
 
 
 def moment_weights(values: Sequence[int], r: int, t: int) -> list[mpq]:

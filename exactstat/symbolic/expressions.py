@@ -20,9 +20,10 @@ from exactstat.arith.limits import check_terms
 from exactstat.arith.node import Node, bottom_up
 from exactstat.arith.series import OpenSeries, Series
 from exactstat.arith.summation import Index, Summation
-from exactstat.arith.value import Value
+from exactstat.arith.value import Value, node_of
 from exactstat.beta.incomplete import IncompleteBeta
 from exactstat.beta.integral import OrderedBeta
+from exactstat.mnb.generating import PowerSeries
 from exactstat.symbolic import functions
 
 Parts = Sequence[Any]
@@ -41,6 +42,21 @@ def closed_form(node: Node) -> Any:
     for part, children in bottom_up(node.reduced(strict=False)):
         expression = done[id(part)] = convert(part, [done[id(child)] for child in children])
     return expression
+
+
+def tidied(node: Node) -> Node:
+    """A formula as a table would print it: a polynomial in terms, and a quotient in factors."""
+    formula = closed_form(node)
+    if formula.is_polynomial():
+        formula = sympy.expand(formula)
+    else:
+        coefficient, factors = sympy.factor(formula).as_coeff_mul()
+        # SymPy writes -(p - 1) for 1 - p.
+        turned = next((x for x in factors if x.is_Add and x.as_coeff_Add()[0] < 0), None)
+        if coefficient < 0 and turned is not None:
+            coefficient, factors = -coefficient, [-x if x is turned else x for x in factors]
+        formula = sympy.Mul(coefficient, *factors)
+    return node_of(formula)
 
 
 def rational(x: mpq) -> Any:
@@ -185,3 +201,11 @@ def _ordered_beta(node: OrderedBeta, parts: Parts) -> Any:
 def _incomplete_beta(node: IncompleteBeta, parts: Parts) -> Any:
     a, b, x = parts
     return sympy.betainc_regularized(a, b, 0, x)
+
+
+@convert.register
+def _power_series(node: PowerSeries, parts: Parts) -> Any:
+    index = Index()
+    term = closed_form(node.failures.pmf(Value(index)).node) * parts[1] ** convert(index, [])
+    i = fresh_index(term)
+    return sympy.Sum(term.xreplace({convert(index, []): i}), (i, 0, sympy.oo))

@@ -1,4 +1,4 @@
-"""Mixing laws that users give as formulas."""
+"""The moments of a law at a symbolic order."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from exactstat.arith.arguments import held, is_array, may_exceed, read_real
-from exactstat.arith.functions import Real, add_all, approximate, is_symbolic, plain
+from exactstat.arith.functions import Real, add_all, is_symbolic, plain
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.beta.unit_law import KnownLaw, UnitLaw, read_known_law, read_law
@@ -48,14 +48,18 @@ class Composite(KnownLaw):
         return plain(add_all(w * law.mass_at_zero() for w, law in self.components))
 
     def log_odds_against(self, size: int, rng: Any) -> Any | None:
-        import numpy as np
+        return draw_from([(float(w), law) for w, law in self.components], size, rng)
 
-        chances = [float(approximate(w)) for w, _ in self.components]
-        draws = [
-            law.log_odds_against(count, rng)
-            for (_, law), count in zip(self.components, rng.multinomial(size, chances), strict=True)
-        ]
-        return None if any(x is None for x in draws) else rng.permutation(np.concatenate(draws))
+
+def draw_from(components: Sequence[tuple[float, UnitLaw]], size: int, rng: Any) -> Any | None:
+    import numpy as np
+
+    weights = np.array([weight for weight, _ in components])
+    counts = rng.multinomial(size, weights / weights.sum())
+    draws: list[Any] = [
+        law.log_odds_against(count, rng) for (_, law), count in zip(components, counts, strict=True)
+    ]
+    return None if any(x is None for x in draws) else rng.permutation(np.concatenate(draws))
 
 
 class Mixture(Composite, tag="Mixture"):

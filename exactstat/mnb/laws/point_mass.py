@@ -58,4 +58,8 @@ class PointMass(KnownLaw, tag="PointMass"):
     def log_odds_against(self, size: int, rng: Any) -> Any:
         import numpy as np
 
-        return np.full(size, float(as_value(1 - self.point).log() - as_value(self.point).log()))
+        return np.full(size, log_odds_against(self.point))
+
+
+def log_odds_against(u: Real) -> float:
+    return float(as_value(1 - u).log() - as_value(u).log())

@@ -1,0 +1,101 @@
+"""Quantiles of the failures, by a secant search whose every step is a proven comparison."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from gmpy2 import isqrt, mpq, mpz
+
+from exactstat.arith import via_mpfr
+from exactstat.arith.enclosure import enclose_fraction
+from exactstat.arith.functions import INFINITY, Real, as_value
+from exactstat.arith.limits import check_limit
+from exactstat.arith.value import Value
+from exactstat.mnb.probabilities import Failures
+
+
+class _Probe(NamedTuple):
+    """What is known at k. Heavy tails are nearly straight in these two coordinates."""
+
+    k: int
+    cdf: Value
+    log_position: mpq
+    log_odds: tuple[mpq, mpq]
+
+
+def _log_odds(p: Value, rest: Value, digits: int) -> tuple[mpq, mpq]:
+    """Bounds on log(p/rest). The logarithm of the one that is near 1 is only needed roughly."""
+    bits = digits * 10 // 3
+    (low, high), (rest_low, rest_high) = (x.log().bounds_to(bits) for x in (p, rest))
+    return low - rest_high, high - rest_low
+
+
+def _digits(k: int) -> int:
+    return mpz(k).num_digits() + 15
+
+
+class Quantiles:
+    """The least k with P(X <= k) >= q. Searches for several q share what they learn."""
+
+    def __init__(self, x: Failures) -> None:
+        self._x = x
+        self._first = x.cdf(mpq(0))
+        self._probes: dict[int, _Probe] = {}
+
+    def _probe(self, k: int) -> _Probe:
+        if k not in self._probes:
+            check_limit("guard_digits", _digits(k), "this quantile")
+            cdf, sf = self._x.tails(mpq(k))
+            bits = 4 * _digits(k)
+            position = via_mpfr.log(enclose_fraction(mpq(k + 1), bits), bits).bounds()[0]
+            self._probes[k] = _Probe(k, cdf, position, _log_odds(cdf, sf, _digits(k)))
+        return self._probes[k]
+
+    def at(self, q: Real) -> Real:
+        if self._first >= q:
+            return mpq(0)
+        if q >= 1 - self._x.law.mass_at_zero():
+            return INFINITY
+        level, rest = as_value(q), as_value(1 - q)
+        low, high = self._probe(0), None
+        rough = _log_odds(level, rest, _digits(0))
+        for probe in self._probes.values():
+            if probe.log_odds[1] < rough[0] and probe.k > low.k:
+                low = probe
+            elif probe.log_odds[0] > rough[1] and (high is None or probe.k < high.k):
+                high = probe
+        before, last, target = low, high or low, rough
+        strides: list[int] = []
+        while high is None or high.k - low.k > 1:
+            k = _next(low.k, high and high.k, _secant(before, last, target[0]), last.k, strides)
+            strides.append(abs(k - last.k))
+            before, last = last, self._probe(k)
+            target = _log_odds(level, rest, _digits(k)) if k > 10**6 else rough
+            apart = last.log_odds[1] < target[0] or last.log_odds[0] > target[1]
+            if last.log_odds[0] > target[1] if apart else last.cdf >= q:
+                high = last
+            else:
+                low = last
+        return mpq(high.k)
+
+
+def _secant(a: _Probe, b: _Probe, target: mpq) -> int | None:
+    rise = b.log_odds[0] - a.log_odds[0]
+    if not rise:
+        return None
+    position = b.log_position + (target - b.log_odds[0]) * (b.log_position - a.log_position) / rise
+    farthest = 2 * max(a.log_position, b.log_position) + 5
+    bits = 8 * _digits(max(a.k, b.k))
+    clipped = max(min(position, farthest), mpq(0))
+    return int(via_mpfr.exp(enclose_fraction(clipped, bits), bits).on_grid(0).low)
+
+
+def _next(low: int, high: int | None, guess: int | None, last: int, strides: list[int]) -> int:
+    """The guess, kept inside the bracket, or a bisection when guesses have stopped converging."""
+    if high is None:
+        return max(guess or 0, low + 1 + (low if len(strides) % 3 == 2 else 0))
+    if guess is not None and low <= guess <= high + 1:
+        guess = min(max(guess, low + 1), high - 1)
+        if len(strides) < 3 or 2 * abs(guess - last) <= strides[-3]:
+            return guess
+    return int(isqrt((low + 1) * high)) if high > 4 * (low + 1) else (low + high) // 2

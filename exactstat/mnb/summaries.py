@@ -1,0 +1,76 @@
+"""Moments of Y, from E[Y(Y+1)…(Y+k-1)] = (r)_k λ_{-k}."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gmpy2 import mpq
+
+from exactstat.arith import bridge
+from exactstat.arith.arguments import read_real
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import (
+    INFINITY,
+    Real,
+    add_all,
+    as_real,
+    finite_if,
+    is_symbolic,
+    plain,
+    power,
+)
+from exactstat.arith.limits import check_terms
+from exactstat.arith.value import Value
+from exactstat.mnb.probabilities import Failures
+
+_ZERO = mpq(0)
+
+
+def _rising_moments(x: Failures, order: int) -> list[Real]:
+    moments: list[Real] = [mpq(1)]
+    factor: Real = mpq(1)
+    for k in range(1, order + 1):
+        factor = factor * (x.r + k - 1)
+        moments.append(read_real("a moment", factor * x.law.expectation(mpq(-k), _ZERO)))
+    return moments
+
+
+def _about(centre: Real, rising: list[Real], order: int) -> Real:
+    """E[(Y - centre)^order], by Y (Y)_k = (Y)_{k+1} - k (Y)_k."""
+    weights: list[Real] = [mpq(1)]
+    for _ in range(order):
+        kept = [-(centre + k) * weight for k, weight in enumerate(weights)]
+        weights = [plain(a + b) for a, b in zip([*kept, _ZERO], [_ZERO, *weights], strict=True)]
+    result = add_all(w * moment for w, moment in zip(weights, rising, strict=False))
+    return as_real(bridge.tidied(result.node)) if is_symbolic(result) else plain(result)
+
+
+def _summary(x: Failures, order: int, formula: Callable[[list[Real]], Real]) -> Value:
+    """A formula in the rising moments up to `order`. It is infinite where the last of them is."""
+    check_terms(order**2, 20 * order, "this moment")
+    if order and not x.law.expectation(mpq(-order), _ZERO).is_finite:
+        return INFINITY
+    return finite_if(formula(_rising_moments(x, order)), x.law.margins(mpq(-order), _ZERO))
+
+
+def raw_moment(x: Failures, least: Real, order: int) -> Value:
+    """E[(X + least)^order]."""
+    return _summary(x, order, lambda rising: _about(x.r - least, rising, order))
+
+
+def variance(x: Failures) -> Value:
+    return _summary(x, 2, lambda rising: _about(rising[1], rising, 2))
+
+
+def standard_deviation(x: Failures) -> Value:
+    return _summary(x, 2, lambda rising: power(_about(rising[1], rising, 2), mpq(1, 2)))
+
+
+def standardised(x: Failures, order: int, less: int = 0) -> Value:
+    def formula(rising: list[Real]) -> Real:
+        spread = _about(rising[1], rising, 2)
+        if not is_symbolic(spread) and not spread:
+            raise DomainError(f"mixing = {x.law!r}: the variance is 0, so the shape is undefined")
+        return _about(rising[1], rising, order) / power(spread, mpq(order, 2)) - less
+
+    return _summary(x, order, formula)

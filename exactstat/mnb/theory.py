@@ -1,0 +1,53 @@
+"""The sampling theory of λ̂ and F̂, for a known law."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from gmpy2 import mpq
+
+from exactstat.arith.functions import Real, add_all, binomial, is_symbolic, plain
+from exactstat.arith.limits import check_terms
+from exactstat.arith.summation import hypergeometric_sum, summation
+from exactstat.arith.value import Value
+from exactstat.mnb.probabilities import Failures
+from exactstat.mnb.weights import feller_weights
+
+_ZERO = mpq(0)
+
+
+def sampling_cov(x: Failures, s: Real, t: Real) -> Real:
+    """C_st = Σ c_{s,y} c_{t,y} π_y - λ_s λ_t."""
+    if any(not is_symbolic(order) and not order for order in (s, t)):
+        return _ZERO
+    r = x.r
+    # The terms past the smaller order are 0, so a formula may sum to either.
+    last = t if is_symbolic(s) else s if is_symbolic(t) else min(s, t)
+
+    def term(part: Failures, k: Real) -> Value:
+        return binomial(s - r, k) * binomial(t - r, k) / binomial(k + r - 1, k) ** 2 * part.pmf(k)
+
+    def second_moment(part: Failures) -> Value:
+        has_ratio = isinstance(r, mpq) and part.law.step_ratio(r) is not None
+        add = hypergeometric_sum if has_ratio else summation
+        return add(partial(term, part), plain(last - r + 1))
+
+    second = add_all(weight * second_moment(part) for weight, part in x.parts or [(mpq(1), x)])
+    return second - x.law.expectation(s, _ZERO) * x.law.expectation(t, _ZERO)
+
+
+def feller_cdf(x: Failures, k: int, m: int, *, as_printed: bool) -> Real:
+    """F_m: the chance of at most k successes in m trials, so that success k + 1 comes later."""
+    whole = Failures(mpq(k + 1), x.law).sf(mpq(m - k - 1)) if k < m else mpq(1)
+    return whole - x.sf(mpq(m - 1)) if as_printed else whole
+
+
+def feller_var(x: Failures, k: int, m: int, *, as_printed: bool) -> Real:
+    """V_m = E[h(Y)²] - F_m²."""
+    check_terms(100 * m, 2 * m, "this variance")
+    *weights, beyond = feller_weights(range(1, m + 2), k, m, as_printed=as_printed)
+    table = None if x.symbolic else x.pmf_table(range(m))
+    exact = table.known_rationals(m) if table else None
+    terms = [h**2 * (exact[i] if exact else x.pmf(mpq(i))) for i, h in enumerate(weights) if h]
+    mean = feller_cdf(x, k, m, as_printed=as_printed)
+    return add_all([*terms, mpq(beyond) * x.sf(mpq(m - 1)), -(mean * mean)])
