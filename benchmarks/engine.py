@@ -121,18 +121,15 @@ def thirty_digits(rng, quick):
 
 
 def growth(rng, quick):
-    def near(size):
-        # Within a standard deviation of each other, where the series is slowest.
-        point = [size + rng.randrange(math.isqrt(size)) for _ in range(4)]
+    def near(size, kind):
+        # Within a standard deviation of each other, where the series is slowest. The double
+        # itself would be 0, so its logarithm is asked for.
+        point = [size + kind(rng.random() * math.sqrt(size)) for _ in range(4)]
         return timed(lambda: float(xs.kinv(*point).log()), quick)[0]
 
-    small = near(10**4)
-    for size in [10**6] if quick else [10**6, 10**8]:
-        factor = math.isqrt(size // 10**4)
-        job = f"log K⁻¹ as a double, exponents near 10^{round(math.log10(size))}"
-        yield Row(
-            job, near(size), f"{factor}× our time at 10^4", factor * small, 1, "growth like √N"
-        )
+    for name, kind in (("whole", int), ("real", float)):
+        job = f"log K⁻¹ as a double, {name} exponents near 10⁶"
+        yield Row(job, near(10**6, kind), "10× our time at 10⁴", 10 * near(10**4, kind), 1, "√N")
 
 
 def moments_in_fractions(values, last):

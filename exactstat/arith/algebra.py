@@ -20,7 +20,7 @@ from exactstat.arith.node import Node
 _WIDEST_COPIED = 32
 # A larger power of a fraction waits until the exact value is asked for.
 _FOLDED_BITS = 1 << 14
-_ONE = mpq(1)
+_ZERO, _ONE = mpq(0), mpq(1)
 
 
 class Constant(Node, tag="constant"):
@@ -32,7 +32,7 @@ class Constant(Node, tag="constant"):
         # Written out in full, as most nodes are constants.
         self.data, self.children = data, children
         self.number = number = data[0]
-        self.digest, self.positive, self.symbolic = hash(number), number > 0, False
+        self.digest, self.positive, self.symbolic = hash(number), number > _ZERO, False
         self._best = self._reduced = None
 
     def enclose(self, bits: int) -> Enclosure:
@@ -218,6 +218,8 @@ def product(factors: Iterable[tuple[Node, mpq]], *, exact: bool = False) -> Node
 
 def multiply(a: Node, b: Node) -> Node:
     for x, y in ((a, b), (b, a)):
+        if type(x) is Constant and x.number == 1:
+            return y
         if type(x) is Constant and type(y) is not Constant and height(x.number) <= _FOLDED_BITS:
             return linear([(x.number, y)])
     return product([(a, _ONE), (b, _ONE)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 from gmpy2 import mpq
@@ -20,11 +21,12 @@ from exactstat.arith.values import Values
 
 # A Value given as an argument is used as a fraction if it is one of about this size or less.
 _FRACTION_DIGITS = 10_000
+_SCALARS = frozenset([int, float, str, Fraction, mpq, Value])
 
 
 def read_real(name: str, given: Any, *, position: bool = False, infinite: bool = False) -> Real:
     """Read one argument. A float is exact, or as a `position` the decimal that it prints as."""
-    if type(given) is int:
+    if type(given) is int or type(given) is mpq:
         return mpq(given)
     node = node_of(given, name, position=position)
     if type(node) is Constant:
@@ -98,7 +100,7 @@ def held(x: Real) -> Any:
 
 def is_array(given: object) -> bool:
     """Whether `given` holds several numbers: a sequence, an array, a column or an iterator."""
-    if type(given) in (int, float, mpq, Value, str):
+    if type(given) in _SCALARS:
         return False
     return (
         isinstance(given, Iterable)
@@ -154,7 +156,7 @@ def entry_name(name: str, flat_index: int, shape: tuple[int, ...]) -> str:
 
 def elementwise(function: Callable[..., Operand], **arguments: Any) -> Any:
     """Deliver `function` of the arguments, which it reads. Arrays among them are broadcast."""
-    if not any([is_array(given) for given in arguments.values()]):
+    if not any(map(is_array, arguments.values())):
         return deliver(function(*arguments.values()))
     import numpy as np
 

@@ -5,7 +5,7 @@ Every operation rounds its lower end down and its upper end up, in integer arith
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gmpy2 import mpq, mpz
@@ -80,6 +80,20 @@ class Enclosure(NamedTuple):
         else:
             low, high = low >> -shift, -(-high >> -shift)
         return Enclosure(low // denominator, -(-high // denominator), self.exponent - shift)
+
+    def successive(self, steps: Iterable[tuple[mpz, mpz]], bits: int) -> list[Enclosure]:
+        """This, and its products with more and more of the positive fractions in `steps`."""
+        low, high, exponent = self
+        products = [self]
+        for p, q in steps:
+            shift = bits + q.bit_length() - p.bit_length() - high.bit_length()
+            if shift > 0:
+                p <<= shift
+            else:
+                q <<= -shift
+            low, high, exponent = low * p // q, high * p // q + 1, exponent - shift
+            products.append(Enclosure(low, high, exponent))
+        return products
 
     def reciprocal(self, bits: int) -> Enclosure:
         low, high, exponent = self

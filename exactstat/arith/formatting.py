@@ -34,7 +34,7 @@ def _split(rounded: Significant, n: int, scientific: bool) -> tuple[str, int | N
 def _exponent_text(exponent: int | None, width: int) -> str:
     if exponent is None:
         return ""
-    return f"e{'-' if exponent < 0 else '+'}{mpz(abs(exponent)).digits().zfill(width)}"
+    return ("e-" if exponent < 0 else "e+") + mpz(abs(exponent)).digits().zfill(width)
 
 
 def digits_text(rounded: Significant | float, n: int) -> str:
@@ -44,7 +44,8 @@ def digits_text(rounded: Significant | float, n: int) -> str:
     if not rounded.digits:
         return "0"
     body, exponent = _split(rounded, n, scientific=False)
-    return f"{'-' if rounded.digits < 0 else ''}{body}{_exponent_text(exponent, 1)}"
+    body = body if exponent is None else body + _exponent_text(exponent, 1)
+    return body if rounded.digits > 0 else "-" + body
 
 
 def formatted(

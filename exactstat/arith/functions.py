@@ -16,7 +16,7 @@ from gmpy2 import mpq
 from exactstat.arith.algebra import Constant, Infinite, linear
 from exactstat.arith.elementary import Pi
 from exactstat.arith.enclosure import Enclosure, hull
-from exactstat.arith.gamma import Binomial, gamma_quotient
+from exactstat.arith.gamma import Binomial, gamma_product, gamma_quotient
 from exactstat.arith.node import Node
 from exactstat.arith.series import OpenSeries, series_node
 from exactstat.arith.value import Value
@@ -29,6 +29,8 @@ INFINITY = Value(math.inf)
 
 
 def as_node(x: Operand) -> Node:
+    if type(x) is mpq:
+        return Constant((x,))
     return x.node if isinstance(x, Value) else Constant((mpq(x),))
 
 
@@ -74,8 +76,11 @@ def add_all(terms: Iterable[Operand]) -> Value:
     return Value(linear([(mpq(1), node) for node in nodes]))
 
 
-def gamma_ratio(upper: Iterable[Operand], lower: Iterable[Operand] = ()) -> Value:
+def gamma_ratio(upper: Sequence[Operand], lower: Sequence[Operand] = ()) -> Value:
     """Π Γ(upper) / Π Γ(lower)."""
+    points = [(x, 1) for x in upper if type(x) is mpq] + [(x, -1) for x in lower if type(x) is mpq]
+    if len(points) == len(upper) + len(lower):
+        return Value(gamma_product(points))
     return Value(gamma_quotient([as_node(x) for x in upper], [as_node(x) for x in lower]))
 
 
@@ -93,8 +98,9 @@ def rising(x: Real, n: Real) -> Value:
 
 def binomial(n: Operand, k: Operand) -> Value:
     """C(n, k), for n > -1."""
-    node = Binomial((), (as_node(n), as_node(k)))
-    return Value(node if node.symbolic else node.as_gammas())
+    if is_symbolic(n, k):
+        return Value(Binomial((), (as_node(n), as_node(k))))
+    return gamma_ratio([n + mpq(1)], [k + mpq(1), n - k + mpq(1)])
 
 
 def series(
@@ -150,6 +156,9 @@ def enclose_monotone(
 
     `rises` says in which arguments it increases. It decreases in the rest.
     """
+    numbers = [x.number for x in arguments if type(x) is Constant]
+    if len(numbers) == len(arguments):
+        return function(*numbers)
     ends = [
         (x.number, x.number) if type(x) is Constant else x.enclosure(bits).bounds()
         for x in arguments

@@ -41,7 +41,7 @@ class GammaProduct(PointProduct, tag="gamma-product"):
 
     def enclose(self, bits: int) -> Enclosure:
         if bits < _HIGH_PRECISION:
-            return _enclose_by_logarithms(self.data, bits)
+            return enclose_gammas(self.data, bits)
         work = bits + 24 + max(abs(power) for _, power in self.data).bit_length()
         result, far = ONE, []
         for members in _residue_classes(self.data):
@@ -53,7 +53,7 @@ class GammaProduct(PointProduct, tag="gamma-product"):
                     result = result.times(_enclose_small_gamma(x, work).power(power, work), work)
                 elif x != 1:
                     far.append((x, power))
-        return result.times(_enclose_by_logarithms(far, bits), bits) if far else result
+        return result.times(enclose_gammas(far, bits), bits) if far else result
 
     def reduce(self, children: Sequence[Node]) -> Node:
         risings: Risings = []
@@ -129,16 +129,9 @@ def _step_down(members: Points, reach: float) -> tuple[Risings, list[tuple[mpq, 
     return risings, left
 
 
-def _enclose_by_logarithms(points: Points, bits: int) -> Enclosure:
-    grid = bits + 4 + max([abs(power) for _, power in points]).bit_length()
-    low = high = mpz(0)
-    for x, power in points:
-        magnitude = x.numerator.bit_length() - x.denominator.bit_length() + 1
-        argument = enclose_fraction(x, grid + via_mpfr.log_gamma_guard(magnitude))
-        below, above, _ = via_mpfr.log_gamma(argument, grid)
-        low += power * (below if power > 0 else above)
-        high += power * (above if power > 0 else below)
-    return via_mpfr.exp(Enclosure(low, high, -grid), bits)
+def enclose_gammas(points: Points, bits: int) -> Enclosure:
+    """Π Γ(x)^power for x > 0, as logarithms, so that no factor need be in MPFR's range."""
+    return via_mpfr.exp(via_mpfr.log_gamma_sum(points, bits + 3), bits)
 
 
 def _enclose_rising(x: mpq, n: int, bits: int) -> Enclosure:

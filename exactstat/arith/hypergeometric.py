@@ -189,6 +189,24 @@ def enclose_sum(
     return partial_sum
 
 
+def sum_in_fixed_point(steps: Steps, tail_factor: int, most: int, bits: int) -> Enclosure | None:
+    """Sum positive terms, or give None if they are not negligible within `most` steps.
+
+    From t_1 on, no tail may exceed `tail_factor` times its first term. Then each of the floors
+    costs at most that many units, and the terms left out that many times the last one taken.
+    """
+    stop_bits = most.bit_length()
+    error_bits = tail_factor.bit_length() + stop_bits + 1
+    stop = mpz(1) << stop_bits
+    partial_sum = term = mpz(1) << bits + error_bits
+    for p, q in islice(steps, most):
+        term = term * p // q
+        partial_sum += term
+        if term < stop:
+            return Enclosure(partial_sum, partial_sum + (1 << error_bits), -bits - error_bits)
+    return None
+
+
 def negligible_rest(
     term: Enclosure, partial_sum: Enclosure, n: int, bits: int, tail_factor: TailFactor
 ) -> Enclosure | None:

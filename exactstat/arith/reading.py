@@ -70,6 +70,8 @@ def read_number(given: Any, *, position: bool = False) -> mpq | float | None:
     kind = type(given)
     if kind is int or kind is mpq or kind is mpz:
         return mpq(given)
+    if kind is float and not position and math.isfinite(given):
+        return mpq(given)
     if isinstance(given, numbers.Rational):
         return mpq(int(given.numerator), int(given.denominator))
     if isinstance(given, Decimal):

@@ -48,12 +48,8 @@ class Terms(Table):
         return terms
 
     def enclosures(self, bits: int) -> list[Enclosure]:
-        term = self.entry(0).node.enclosure(bits)
-        terms = [term]
-        for p, q in islice(self.ratio.steps(), self.size - 1):
-            term = term.scaled(p, q, bits)
-            terms.append(term)
-        return terms
+        first = self.entry(0).node.enclosure(bits)
+        return first.successive(islice(self.ratio.steps(), self.size - 1), bits)
 
     def doubles(self) -> Doubles | None:
         from exactstat.arith import doubles

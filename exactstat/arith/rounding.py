@@ -16,6 +16,8 @@ from exactstat.arith.enclosure import Enclosure, enclose_fraction
 from exactstat.arith.limits import bits_for
 
 _LOG10_OF_2 = math.log10(2)
+_CACHED_POWERS = 2000
+_FARTHEST_SHIFT = 100_000
 
 
 def exact_double(x: mpq | float) -> float:
@@ -70,7 +72,7 @@ def _small_power_of_ten(n: int) -> mpz:
 
 
 def _power_of_ten(n: int) -> mpz:
-    return _small_power_of_ten(n) if n < 2000 else mpz(10) ** n
+    return _small_power_of_ten(n) if n < _CACHED_POWERS else mpz(10) ** n
 
 
 def _significant(numerator: mpz, denominator: mpz, n: int) -> Significant:
@@ -101,7 +103,26 @@ def exact_significant(x: mpq | float, n: int) -> Significant | float:
     return x if isinstance(x, float) else _significant(x.numerator, x.denominator, n)
 
 
+def _by_shifts(x: Enclosure, n: int) -> Significant | None:
+    """The usual case, with no division: positive, below 10^(n-1), and clear of every edge."""
+    low, high, twos = x
+    exponent = math.floor((low.bit_length() + twos - 1.01) * _LOG10_OF_2)
+    if low <= 0 or twos >= -1 or not 0 < n - 1 - exponent < _CACHED_POWERS:
+        return None
+    top, scale = _power_of_ten(n), _small_power_of_ten(n - 1 - exponent)
+    if low * scale >> -twos >= top:
+        exponent += 1
+        scale = _small_power_of_ten(n - 1 - exponent)
+    # In halves of the last place. One unit less at the lower end leaves a tie unsettled.
+    digits = (low * scale - 1 >> -twos - 1) + 1 >> 1
+    if digits < top and digits == (high * scale >> -twos - 1) + 1 >> 1:
+        return Significant(digits, exponent)
+    return None
+
+
 def enclosed_significant(x: Enclosure, n: int) -> Significant | None:
+    if -_FARTHEST_SHIFT < x.exponent < 0 and (usual := _by_shifts(x, n)):
+        return usual
     tens = 0
     if abs(x.exponent) > 8 * n + 4000:
         # Take out a power of ten, rather than write the ends in full.

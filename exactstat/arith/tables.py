@@ -16,10 +16,11 @@ from gmpy2 import mpq
 
 from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.arith.errors import NotRational, TooLarge
-from exactstat.arith.limits import check_fraction
+from exactstat.arith.formatting import digits_text
+from exactstat.arith.limits import bits_for, check_fraction
 from exactstat.arith.node import Node
 from exactstat.arith.refine import FIRST_GUARD_BITS, Answer
-from exactstat.arith.rounding import exact_double
+from exactstat.arith.rounding import enclosed_significant, exact_double
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
 
@@ -72,8 +73,8 @@ class Table:
                 self._rationals = self.rationals()
         return self._rationals
 
-    def known_enclosure(self, i: int, bits: int) -> Enclosure | None:
-        if self._enclosures[0] < bits and self._worth_filling(bits, 1):
+    def known_enclosure(self, i: int, bits: int, demand: int = 1) -> Enclosure | None:
+        if self._enclosures[0] < bits and self._worth_filling(bits, demand):
             with suppress(Imprecise, TooLarge):
                 check_table(self.size, 2 * bits)
                 self._enclosures = (bits, self.enclosures(bits + self.size.bit_length()) or ())
@@ -90,6 +91,15 @@ class Table:
             self._requests[_EXACT] = 0  # so that the next call is refused too, or tries again
             raise
         return [known[i] for i in picks] if known else [self.entry(i).rational() for i in picks]
+
+    def digits(self, picks: Sequence[int], n: int) -> list[str]:
+        bits = bits_for(n) + FIRST_GUARD_BITS
+        texts, demand = [], len(picks)
+        for i in picks:
+            enclosure, demand = self.known_enclosure(i, bits, demand), 0
+            rounded = enclosure and enclosed_significant(enclosure, n)
+            texts.append(digits_text(rounded, n) if rounded else self.value(i).digits(n))
+        return texts
 
     def floats(self, picks: Any) -> Any:
         """The nearest doubles to the entries at `picks`, a flat array."""
@@ -193,6 +203,7 @@ class Joined(Table):
     def _by_part(self, picks: Any, take: Callable[[Table, Any], Any], dtype: type) -> Any:
         import numpy as np
 
+        picks = np.asarray(picks, dtype=np.intp)
         result: Any = np.empty(len(picks), dtype=dtype)
         order = np.argsort(picks, kind="stable")
         groups = np.split(order, np.searchsorted(picks[order], self._starts[1:-1]))
@@ -202,10 +213,10 @@ class Joined(Table):
         return result
 
     def exact(self, picks: Sequence[int]) -> list[mpq]:
-        import numpy as np
+        return list(self._by_part(picks, lambda part, own: part.exact(own.tolist()), object))
 
-        chosen = np.array(picks, dtype=np.intp)
-        return list(self._by_part(chosen, lambda part, own: part.exact(own.tolist()), object))
+    def digits(self, picks: Sequence[int], n: int) -> list[str]:
+        return list(self._by_part(picks, lambda part, own: part.digits(own.tolist(), n), object))
 
     def floats(self, picks: Any) -> Any:
         return self._by_part(picks, lambda part, own: part.floats(own), float)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, reduce
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from itertools import accumulate
 
 import gmpy2
 from gmpy2 import mpq, mpz
@@ -11,7 +12,7 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.tables import check_table
 
-_LEAF = 8
+_LEAF = 32
 
 
 def common_denominator(fractions: Iterable[mpq]) -> mpz:
@@ -26,8 +27,8 @@ def binomial_bits(m: int, j: int) -> int:
 def choose(n: int, k: int) -> mpz:
     """C(n, k) for n >= 0, sized first."""
     k = min(k, n - k)
-    if k < 0:
-        return mpz(0)
+    if k <= 0:
+        return mpz(k == 0)
     if k > 1000 or n >> 64:
         check_fraction(binomial_bits(n, k), "a binomial coefficient")
     if n >> 63:  # past what gmpy2 passes to GMP
@@ -60,56 +61,53 @@ class BinomialTransform:
             for j in self.columns
         ]
 
-    def _slot_bits(self, m: int) -> int:
+    def _bits(self, m: int) -> int:
         largest = max([x.bit_length() for x in self.signed], default=0)
-        return largest + binomial_bits(m, min(max(self.columns, default=0), m)) + 3
+        return largest + binomial_bits(m, min(max(self.columns, default=0), m))
 
     def at(self, m: int) -> mpq:
         columns = [j for j in self.columns if j <= m]
-        check_terms(len(columns), self._slot_bits(m))
+        check_terms(len(columns), self._bits(m))
         terms = map(mpz.__mul__, binomial_row(m, columns), self.signed)
         return mpq(sum(terms, mpz(0)), self.denominator)
 
     def over(self, span: range) -> list[mpq]:
         """b_m for each m of a range with step 1."""
-        slot = self._slot_bits(span.stop)
-        # One by one is quicker for a few entries far from 0.
-        if len(span) * len(self.columns) * (1000 + slot) < 20 * span.stop * slot:
-            check_table(len(span), slot)
+        check_table(len(span), self._bits(span.stop))
+        length = min(max(self.columns, default=0) + 1, span.stop)
+        if len(span) * len(self.columns) < 4 * length:
             return [self.at(m) for m in span]
-        check_table(10 * span.stop, slot)
-        dense = [mpz(0)] * min(max(self.columns, default=0) + 1, span.stop)
+        check_table(10 * length, self._bits(span.stop))
+        dense = [mpz(0)] * length
         for j, x in zip(self.columns, self.signed, strict=True):
-            if j < span.stop:
+            if j < length:
                 dense[j] = x
-        numerators = _by_one_division(dense, span.stop, slot)[span.start :]
-        return [mpq(numerator, self.denominator) for numerator in numerators]
+        rows: dict[int, list[mpz]] = {}
+        start = _advanced(dense, span.start, rows) if span.start else dense
+        return [mpq(b, self.denominator) for b in _by_halves(start, len(span), rows)]
 
 
-def _by_one_division(signed: Sequence[mpz], size: int, slot: int) -> list[mpz]:
-    """Σ_j C(m, j) signed_j for m < size, as the digits of one fraction in base Z = 2^slot.
+def _by_halves(x: list[mpz], size: int, rows: dict[int, list[mpz]]) -> list[mpz]:
+    """Σ_j C(m, j) x_j for m < size: the first entry after m rounds of adding neighbours."""
+    x = x[:size]
+    if size > _LEAF:
+        half = size // 2
+        return _by_halves(x, half, rows) + _by_halves(_advanced(x, half, rows), size - half, rows)
+    sums = [x[-1]] * (size - len(x) + 1)
+    for entry in reversed(x[:-1]):
+        sums = list(accumulate(sums, initial=entry))
+    return sums
 
-    Σ_m C(m, j) Z^-m = Z/(Z - 1)^(j+1). Z is over eight times any of the sums, and they at most
-    double from one m to the next, so all the later digits together are below a half.
-    """
-    base = (mpz(1) << slot) - 1
 
-    @cache
-    def base_power(n: int) -> mpz:
-        return base**n if n < 2 else base_power(n // 2) * base_power(n - n // 2)
-
-    def polynomial(start: int, stop: int) -> mpz:
-        if stop - start > _LEAF:
-            middle = (start + stop) // 2
-            return polynomial(start, middle) * base_power(stop - middle) + polynomial(middle, stop)
-        value = mpz(0)
-        for x in signed[start:stop]:
-            value = (value << slot) - value + x
-        return value
-
-    divisor = base_power(len(signed))
-    packed = ((polynomial(0, len(signed)) << slot * size) + (divisor >> 1)) // divisor
+def _advanced(x: list[mpz], rounds: int, rows: dict[int, list[mpz]]) -> list[mpz]:
+    """x after so many rounds, by one product of integers with the coefficients as their digits."""
+    reach = min(rounds, len(x) - 1)
+    if len(rows.get(rounds, ())) <= reach:
+        rows[rounds] = binomial_row(rounds, range(reach + 1))
+    slot = max(max(x), -min(x)).bit_length() + binomial_bits(rounds, reach) + 1
     # Half a slot more in each place makes every digit positive.
     half = mpz(1) << slot - 1
-    digits = gmpy2.unpack(packed + gmpy2.pack([half] * size, slot), slot)
-    return [digit - half for digit in reversed(digits)]
+    packed = gmpy2.pack([entry + half for entry in x], slot) - gmpy2.pack([half] * len(x), slot)
+    packed *= gmpy2.pack(rows[rounds][reach::-1], slot)
+    packed += gmpy2.pack([half] * (len(x) + reach), slot)
+    return [digit - half for digit in gmpy2.unpack(packed >> slot * reach, slot)]

@@ -160,7 +160,7 @@ def _comparison(holds: Callable[[int, int], bool]) -> Callable[[Value, Any], boo
 
 
 def read_digit_count(n: SupportsIndex) -> int:
-    if not isinstance(n, numbers.Integral) or n < 1:
+    if not isinstance(n, (int, numbers.Integral)) or n < 1:
         raise refusal("digits", n, "must be a whole number, at least 1")
     check_limit("digits", int(n), "this request")
     return int(n)
@@ -209,9 +209,11 @@ class Value(Stored, tag="Value"):
 
     def _significant(self, n: int) -> rounding.Significant | float:
         n = read_digit_count(n)
-        enclosed: Callable[[Enclosure], rounding.Significant | float | None]
-        enclosed = partial(rounding.enclosed_significant, n=n)
-        return self._decide(bits_for(n), enclosed, partial(rounding.exact_significant, n=n))
+        return self._decide(
+            bits_for(n),
+            lambda x: rounding.enclosed_significant(x, n),
+            lambda x: rounding.exact_significant(x, n),
+        )
 
     def digits(self, n: int) -> str:
         """n significant digits, correctly rounded with ties to even."""

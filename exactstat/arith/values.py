@@ -11,7 +11,7 @@ from exactstat.arith.errors import ExactStatError
 from exactstat.arith.limits import at_most
 from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Listed, Table
-from exactstat.arith.value import Value
+from exactstat.arith.value import Value, read_digit_count
 
 _LONGEST_SHOWN = 8
 _LONGEST_TYPESET = 40
@@ -84,7 +84,7 @@ class Values(Stored, Sequence[Any], tag="Values"):
 
     def digits(self, n: int) -> list[Any]:
         """n correctly rounded digits of each entry, in lists nested to the same shape."""
-        return self._nested([value.digits(n) for value in self._flat()])
+        return self._nested(self._table.digits(self._picks.ravel().tolist(), read_digit_count(n)))
 
     def latex(self, digits: int | None = None) -> str:
         """The closed forms as a LaTeX array, or with `digits` the decimals."""

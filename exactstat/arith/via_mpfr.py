@@ -1,13 +1,15 @@
 """Every call to MPFR.
 
 All that is trusted: given an exact binary argument, MPFR rounds its result correctly. Each
-call has a private context, and no result is used as an operand outside one.
+call has a private context, and where an argument has to be rounded, that error is carried.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import gmpy2
-from gmpy2 import mpz
+from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import ONE, ZERO, Enclosure, Imprecise, hull, total, within
 from exactstat.arith.limits import check_limit, check_terms
@@ -37,7 +39,8 @@ def _at(function: str, mantissa: mpz, exponent: int, bits: int) -> Enclosure:
 
 
 def _monotone(function: str, x: Enclosure, bits: int) -> Enclosure:
-    return hull([_at(function, end, x.exponent, bits) for end in {x.low, x.high}], bits)
+    ends = [_at(function, end, x.exponent, bits) for end in {x.low, x.high}]
+    return ends[0] if len(ends) == 1 else hull(ends, bits)
 
 
 def pi(bits: int) -> Enclosure:
@@ -58,7 +61,7 @@ def exp(x: Enclosure, bits: int) -> Enclosure:
     if x.is_zero:
         return ONE
     magnitude = x.magnitude
-    if x.low > 0 or x.high < 0:
+    if magnitude > 24 and (x.low > 0 or x.high < 0):
         _check_exponent(x.exponent + min(x.low.bit_length(), x.high.bit_length()))
     if x.low != x.high and x.exponent + (x.high - x.low).bit_length() > 0:
         raise Imprecise
@@ -68,8 +71,10 @@ def exp(x: Enclosure, bits: int) -> Enclosure:
         work = bits + magnitude + 8
         twos = int(x.times(_log_of_power_of_two(1, work).reciprocal(work), work).on_grid(0).low)
         x = total([x, _log_of_power_of_two(-twos, work)], work)
-    low, high, exponent = _monotone("exp", x.on_grid(-bits - 4), bits)
-    return Enclosure(low, high, exponent + twos)
+    start, stop, grid = x.on_grid(-bits - 4)
+    low, high, exponent = _at("exp", start, grid, bits + 2)
+    # The width w of x is below 5/4, so exp(w) < 1 + 2w.
+    return Enclosure(low, high - (-high * (stop - start) >> -grid - 1), exponent + twos)
 
 
 def log(x: Enclosure, bits: int) -> Enclosure:
@@ -93,29 +98,39 @@ def log1p(x: Enclosure, bits: int) -> Enclosure:
     return log(total([ONE, x], bits), bits)
 
 
-def log_gamma_guard(magnitude: int) -> int:
-    """The bits before the point in log Γ(x), for x near 2^magnitude."""
-    return max(magnitude, 0) + (abs(magnitude) + 1).bit_length() + 2
+def log_gamma_sum(points: Sequence[tuple[mpq, int]], bits: int) -> Enclosure:
+    """Σ power·log Γ(x) over fractions x > 0, to within 2^-bits.
+
+    For x between 2^-m and 2^M, both |log Γ(x)| and |x ψ(x)| are below G = 2^M (max(m, M) + 2).
+    So rounding x, rounding log Γ and rounding the running sum each cost a term at most
+    2^-precision G Σ|power|.
+    """
+    sizes = [x.numerator.bit_length() - x.denominator.bit_length() for x, _ in points]
+    largest, smallest = max(*sizes, 0) + 1, min(sizes) - 1
+    _check_exponent(max(largest, -smallest * 10_000 // _SAFE_MAGNITUDE))
+    roundings = 3 * len(points) * sum([abs(power) for _, power in points])
+    work = bits + largest + (roundings * (max(largest, -smallest) + 2)).bit_length() + 1
+    if work > 2000:
+        # MPFR's time goes to the Bernoulli numbers of Stirling's series.
+        bernoulli = work // (2 * max(smallest - work.bit_length() + 4, 3))
+        check_terms(bernoulli**3 // 4000, what="log Γ at this precision")
+    context = gmpy2.context(precision=work)
+    result = gmpy2.mpfr(0, work, context)
+    for x, power in points:
+        result = context.fma(context.lngamma(gmpy2.mpfr(x, work, context)), power, result)
+    mantissa, exponent = result.as_mantissa_exp()
+    low, high, _ = Enclosure(mantissa, mantissa, int(exponent)).on_grid(-bits)
+    return Enclosure(low - 1, high + 1, -bits)
 
 
 def log_gamma(x: Enclosure, bits: int) -> Enclosure:
-    """log Γ(x) for x > 0, on the grid 2^-bits.
-
-    It is taken at the lower end. The rest of x is covered by |ψ(x)| <= |log x| + 1/x.
-    """
+    """log Γ(x) for x > 0: at the lower end, and over the rest by |ψ(x)| <= |log x| + 1/x."""
     low, high, exponent = x
     if low <= 0:
         raise Imprecise
-    smallest, largest = exponent + low.bit_length(), x.magnitude
-    _check_exponent(max(largest, -smallest * 10_000 // _SAFE_MAGNITUDE))
-    work = bits + log_gamma_guard(largest)
-    if work > 2000:
-        # MPFR's time goes to the Bernoulli numbers of Stirling's series.
-        bernoulli = work // (2 * max(largest - work.bit_length() + 4, 3))
-        check_terms(bernoulli**3 // 4000, what="log Γ at this precision")
-    below, above, _ = _at("lngamma", low, exponent, work).on_grid(-bits)
+    below, above, _ = log_gamma_sum([(x.bounds()[0], 1)], bits)
     width = high - low
-    log_size = max(abs(smallest), abs(largest)) + 1
+    log_size = max(abs(exponent + low.bit_length()), abs(x.magnitude)) + 1
     drift = Enclosure(width, width * log_size, exponent).on_grid(-bits).high
     drift -= -(width << bits) // low
     return Enclosure(below - drift, above + drift, -bits)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import mpmath
 from gmpy2 import mpq, mpz
@@ -19,14 +19,13 @@ from exactstat.arith.errors import TooLarge
 from exactstat.arith.hypergeometric import Ratio
 
 
-class _Parameter(NamedTuple):
+class _Parameter:
     """A rational parameter as mpmath's summation reads it."""
 
-    pair: tuple[int, int]
+    __slots__ = ("_mpq_",)
 
-    @property
-    def _mpq_(self) -> tuple[int, int]:
-        return self.pair
+    def __init__(self, x: mpq) -> None:
+        self._mpq_ = (x.numerator, x.denominator)
 
 
 @cache
@@ -37,11 +36,7 @@ def _summator(upper: int, lower: int) -> Callable[..., Any]:
     return summator
 
 
-def _parameters(numbers: tuple[mpq, ...]) -> list[_Parameter]:
-    return [_Parameter((int(x.numerator), int(x.denominator))) for x in numbers]
-
-
-def sum_positive(ratio: Ratio, tail_factor: mpz, most_terms: int, bits: int) -> Enclosure:
+def sum_positive(ratio: Ratio, tail_factor: int, most_terms: int, bits: int) -> Enclosure:
     """Sum a series of positive terms by mpmath's fixed-point loop.
 
     `ratio.z` is a power of two. From the second on, no term is less than 1/`tail_factor` of
@@ -52,7 +47,7 @@ def sum_positive(ratio: Ratio, tail_factor: mpz, most_terms: int, bits: int) -> 
     error_bits = tail_factor.bit_length() + stop_bits + 1
     point = bits + error_bits
     z = libmp.from_man_exp(1, ratio.z.numerator.bit_length() - ratio.z.denominator.bit_length())
-    parameters = [*_parameters(ratio.upper), 1, *_parameters(ratio.lower)]
+    parameters = [*map(_Parameter, ratio.upper), 1, *map(_Parameter, ratio.lower)]
     summator = _summator(len(ratio.upper), len(ratio.lower))
     try:
         # A precision of 0 leaves the fixed-point sum unrounded.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 
 from gmpy2 import mpq
 
@@ -14,6 +15,7 @@ from exactstat.arith.gamma import GammaProduct
 from exactstat.arith.node import Node, bottom_up
 from exactstat.arith.value import Value
 from exactstat.beta import forms
+from exactstat.beta.quick import QUICK_BITS, enclose_quickly
 from exactstat.beta.shapes import Shapes
 from exactstat.beta.whole import whole_integral, working_bits
 
@@ -89,22 +91,24 @@ class OrderedBeta(Node, tag="ordered-beta"):
     def enclose(self, bits: int) -> Enclosure:
         # I falls in every shape. P(U < V) rises in β and γ.
         rises = (False, self.normalised, self.normalised, False)
-        return enclose_monotone(
-            lambda *shapes: self._quickest(Shapes(*shapes), bits).enclosure(bits),
-            self.children,
-            rises,
-            bits,
-        )
+        return enclose_monotone(partial(self._enclose_at, bits), self.children, rises, bits)
 
-    def _quickest(self, shapes: Shapes, bits: int) -> Node:
-        if not shapes.is_finite() or (self.normalised and min(shapes) <= 0):
+    def _enclose_at(self, bits: int, *numbers: mpq) -> Enclosure:
+        shapes = Shapes(*numbers)
+        if not shapes.is_finite() or (self.normalised and min(numbers) <= 0):
             raise Imprecise
         if self.route != "auto":
-            return self._named_form(shapes).node
+            return self._named_form(shapes).node.enclosure(bits)
         whole = self._whole_shapes()
         if whole and working_bits(*whole) < _QUICK_FRACTION_BITS + 100 * bits:
             with suppress(TooLarge):
-                return self.reduced()
+                return self.reduced().enclosure(bits)
+        quick = (
+            enclose_quickly(list(numbers), self.normalised, bits) if bits <= QUICK_BITS else None
+        )
+        return quick or self._cheapest_form(shapes, bits).enclosure(bits)
+
+    def _cheapest_form(self, shapes: Shapes, bits: int) -> Node:
         if finite := forms.finite_forms(shapes):
             # A form that cancels may have to be summed again at a higher precision.
             cost, build = min(
@@ -145,17 +149,17 @@ def has_alternating_route(shapes: Shapes) -> bool:
     return is_symbolic(shapes.beta) or (is_whole(shapes.beta) and shapes.beta > 0)
 
 
-def _canonical(shapes: Shapes) -> tuple[Node, ...]:
+def _canonical(children: tuple[Node, ...]) -> tuple[Node, ...]:
     """Of a point and its mirror, always the same one, so that the two are seen to be equal."""
-    children = tuple([as_node(shape) for shape in shapes])
     digests = [child.digest for child in children]
     return children if digests <= digests[::-1] else children[::-1]
 
 
 def ordered_integral(shapes: Shapes, route: str = "auto") -> Value:
     """I(α, β, γ, δ), for shapes at which it is finite."""
-    keep = route != "auto" or is_symbolic(*shapes)
-    children = tuple(map(as_node, shapes)) if keep else _canonical(shapes)
+    children = tuple(map(as_node, shapes))
+    if route == "auto" and not is_symbolic(*shapes):
+        children = _canonical(children)
     return Value(OrderedBeta((ROUTES.index(route), False), children))
 
 
@@ -166,9 +170,10 @@ def order_probability(shapes: Shapes) -> Value:
         return Value(mpq(1, 2))
     if is_symbolic(*shapes):
         return Value(OrderedBeta((0, True), nodes))
-    sides = [
-        (side.is_small_side(), OrderedBeta((0, True), _canonical(side)))
-        for side in (shapes, shapes.swapped())
-    ]
-    _, smaller = max(sides, key=lambda side: (side[0], side[1].digest))
-    return Value(smaller) if smaller is sides[0][1] else 1 - Value(smaller)
+    sides = _canonical(nodes), _canonical((gamma, delta, alpha, beta))
+    own, other = (side.is_small_side() for side in (shapes, shapes.swapped()))
+    if own == other:
+        # With equal means either side will do, so long as both calls choose the same.
+        own = [x.digest for x in sides[0]] <= [x.digest for x in sides[1]]
+    smaller = Value(OrderedBeta((0, True), sides[not own]))
+    return smaller if own else 1 - smaller

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from gmpy2 import isqrt, mpq, mpz
 
 from exactstat.arith import via_mpfr
+from exactstat.arith.algebra import product
+from exactstat.arith.elementary import logarithm
 from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.functions import INFINITY, Real, as_value
 from exactstat.arith.limits import check_limit
@@ -24,14 +26,13 @@ class _Probe(NamedTuple):
 
 
 def _log_odds(p: Value, rest: Value, digits: int) -> tuple[mpq, mpq]:
-    """Bounds on log(p/rest). The logarithm of the one that is near 1 is only needed roughly."""
-    bits = digits * 10 // 3
-    (low, high), (rest_low, rest_high) = (x.log().bounds_to(bits) for x in (p, rest))
-    return low - rest_high, high - rest_low
+    """Bounds on log(p/rest), to about that many places. Both are known to be positive."""
+    odds = product([(p.node, mpq(1)), (rest.node, mpq(-1))])
+    return Value(logarithm(odds)).bounds_to(max(digits * 10 // 3, 50))
 
 
 def _digits(k: int) -> int:
-    return mpz(k).num_digits() + 15
+    return mpz(k).num_digits() + 8
 
 
 class Quantiles:

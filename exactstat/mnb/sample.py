@@ -74,11 +74,14 @@ class ProductLimit:
         self._steps = [step for step in zip(data.events[:size], at_risk, strict=False) if step[0]]
         self.values = [y for y, d in zip(data.values[:size], data.events, strict=False) if d]
         self.masses = []
-        surviving = mpq(1)
+        # Each subject at risk carries the same mass, which grows only when others are censored.
+        each, left = mpq(1, n), n
         for d, risk in self._steps:
-            self.masses.append(surviving * mpq(d, risk))
-            surviving *= mpq(risk - d, risk)
-        self.masses.append(surviving)
+            if risk < left:
+                each *= mpq(left, risk)
+            self.masses.append(each * d)
+            left = risk - d
+        self.masses.append(each * left)
 
     def mean(self, g: Sequence[mpq | mpz]) -> mpq:
         return sum([mass * x for mass, x in zip(self.masses, g, strict=True) if x], mpq(0))

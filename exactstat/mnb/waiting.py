@@ -76,7 +76,7 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         """p̂_y = π̂_y/C(y-1, r-1), by y - r."""
         estimate = ProductLimit(self.tally, horizon)
         return {
-            y - self.r: mass / choose(y - 1, self.r - 1)
+            y - self.r: mass / choose(y - 1, self.r - 1) if self.r > 1 else mass
             for y, mass in zip(estimate.values, estimate.masses, strict=False)
         }
 

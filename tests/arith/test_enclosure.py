@@ -1,5 +1,6 @@
 """Interval arithmetic against fractions, and each MPFR primitive against Arb."""
 
+from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 
@@ -7,12 +8,14 @@ import gmpy2
 import pytest
 from flint import arb, ctx
 from gmpy2 import mpq, mpz
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from exactstat.arith import via_mpfr
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, hull, total
-from tests.reference import assert_encloses, ball, ends, fraction
+from exactstat.arith.formatting import digits_text
+from exactstat.arith.rounding import enclosed_significant
+from tests.reference import assert_encloses, ball, ends, fraction, rounded
 from tests.strategies import spread
 
 integers = st.integers(-(2**90), 2**90)
@@ -99,6 +102,22 @@ def test_log_gamma_carries_the_radius_of_its_argument(size, denominator, given_b
             assert_encloses(result, point.lgamma())
 
 
+@given(st.lists(st.tuples(spread(-200, 200), st.integers(-99, 99)), min_size=1), precisions)
+def test_sums_of_log_gamma_against_arb(points, bits):
+    result = via_mpfr.log_gamma_sum([(mpq(x / 3), power) for x, power in points], bits)
+    assert result.exponent == -bits and result.high - result.low <= 3
+    with ctx.workprec(1200):
+        assert_encloses(result, sum(power * ball(x / 3).lgamma() for x, power in points))
+
+
+@given(st.integers(-(2**60), 2**60), st.integers(0, 2**20 - 1), precisions)
+def test_exp_of_a_wide_enclosure_holds_both_ends(start, width, bits):
+    x = Enclosure(mpz(start), mpz(start + width), -20)
+    with ctx.workprec(900):
+        for end in ends(x):
+            assert_encloses(via_mpfr.exp(x, bits), end.exp())
+
+
 @given(precisions)
 def test_pi_against_arb(bits):
     with ctx.workprec(600):
@@ -113,3 +132,24 @@ def test_the_ambient_context_is_neither_read_nor_changed():
         assert (via_mpfr.log_gamma(x, 60), via_mpfr.log(x, 60)) == expected
         assert context.precision == 2 and not context.inexact
     assert fraction(expected[1].bounds()[0]) > 91
+
+
+@given(enclosures, st.lists(st.tuples(st.integers(1, 2**70), st.integers(1, 2**70))), precisions)
+def test_successive_products_hold_both_ends(x, steps, bits):
+    numbers = corners(x)
+    products = x.successive([(mpz(p), mpz(q)) for p, q in steps], bits)
+    for enclosure, (p, q) in zip(products[1:], steps, strict=True):
+        numbers = [number * p / q for number in numbers]
+        assert_holds(enclosure, numbers)
+
+
+@settings(max_examples=600)
+@given(
+    st.integers(1, 2000), st.integers(0, 9), st.integers(-14, 3), st.integers(1, 4), st.booleans()
+)
+def test_an_enclosure_has_digits_only_if_both_ends_round_to_them(low, width, twos, n, negative):
+    x = Enclosure(mpz(low), mpz(low + width), twos)
+    x = x.negated() if negative else x
+    first, last = (rounded(end, n) for end in corners(x))
+    result = enclosed_significant(x, n)
+    assert (result and Decimal(digits_text(result, n))) == (first if first == last else None)

@@ -6,7 +6,7 @@ import pytest
 import sympy
 from flint import acb, arb, ctx
 from gmpy2 import mpq
-from hypothesis import assume, example, given
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
@@ -16,6 +16,7 @@ from exactstat.arith.hypergeometric import exact_sum
 from exactstat.arith.node import bottom_up
 from exactstat.arith.series import BoundedSeries
 from exactstat.beta import forms
+from exactstat.beta.quick import enclose_quickly
 from exactstat.beta.shapes import Shapes
 from tests.reference import (
     assert_digits,
@@ -171,6 +172,17 @@ def test_the_bound_on_mpmath_holds_against_exact_partial_sums(alpha, beta, gamma
         assert low <= exact_sum(ratio, terms) <= high <= low * (1 + mpq(1, 2**bits))
         for n in (1, 2, 20):
             assert exact_sum(ratio.shifted(n), terms) <= factor
+
+
+@settings(max_examples=200)
+@given(*[st.one_of(shapes, spread(-40, 14), spread(3, 9))] * 4, st.booleans(), st.integers(8, 80))
+def test_the_quick_path_encloses_what_the_plain_one_does(a, b, c, d, normalised, bits):
+    numbers = [mpq(x) for x in ((a, b, c, d) if a * d >= b * c or not normalised else (c, d, a, b))]
+    plain = Shapes(*numbers)
+    scale = 1 / plain.square() if normalised else xs.Value(1)
+    lower, upper = forms.quarter_series(plain, scale, by_mpmath=False).bounds(50)
+    low, high = enclose_quickly(numbers, normalised, bits).bounds()
+    assert low <= lower <= upper <= high
 
 
 def test_irrational_exponents():

@@ -1,0 +1,59 @@
+"""I(α, β, γ, δ) to the precision of a double, for positive fractions, with no tree built.
+
+Both series have positive terms, and no tail exceeds N + 3 times its first term
+(`docs/proofs.md`).
+"""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from gmpy2 import mpq
+
+from exactstat.arith.enclosure import Enclosure, total
+from exactstat.arith.gamma import enclose_gammas
+from exactstat.arith.hypergeometric import Ratio, sum_in_fixed_point
+from exactstat.arith.limits import current_limits
+
+QUICK_BITS = 80
+# Beyond this N the series may be long, and its cost has to be predicted first.
+_LARGEST_SIZE = 10**8
+_MOST_TERMS = 10**6
+_ONE, _HALF = mpq(1), mpq(1, 2)
+
+
+def _small_side(shapes: list[mpq], bits: int) -> Enclosure | None:
+    """I/H, for αδ >= βγ."""
+    alpha, beta, gamma, delta = shapes
+    size = alpha + beta + gamma + delta
+    tail_factor, most = int(size) + 4, min(current_limits().terms, _MOST_TERMS)
+    # Altham's sum holds for real shapes too, and is the shorter if it dies out while positive.
+    if (room := int(min(beta, gamma)) - 1) > bits // 4:
+        steps = Ratio((1 - beta, 1 - gamma), (alpha + 1, delta + 1), _ONE).steps()
+        if found := sum_in_fixed_point(steps, tail_factor, min(room, most) - 1, bits):
+            first = (size - 1) / (alpha * delta)
+            return found.scaled(first.numerator, first.denominator, bits)
+    # The terms of the two series at 1/4 take turns.
+    raise_alpha = Ratio((alpha + beta, alpha + gamma), (delta, size / 2), _HALF)
+    raise_delta = Ratio((gamma + delta, beta + delta), (alpha + 1, size / 2 + _HALF), _HALF)
+    steps = chain.from_iterable(zip(raise_alpha.steps(), raise_delta.steps(), strict=False))
+    found = sum_in_fixed_point(steps, tail_factor, most, bits)
+    return found and found.scaled(alpha.denominator, alpha.numerator, bits)
+
+
+def enclose_quickly(shapes: list[mpq], normalised: bool, bits: int) -> Enclosure | None:
+    """I, or P(U < V) if `normalised`; None where the general routes must serve."""
+    alpha, beta, gamma, delta = shapes
+    size = alpha + beta + gamma + delta
+    small = alpha * delta >= beta * gamma
+    if min(shapes) <= 0 or size > _LARGEST_SIZE or (normalised and not small):
+        return None
+    side = _small_side(shapes if small else [gamma, delta, alpha, beta], bits)
+    if side is None:
+        return None
+    diagonal = [(alpha + gamma, 1), (beta + delta, 1), (size, -1)]
+    square = [*[(x, 1) for x in shapes], (alpha + beta, -1), (gamma + delta, -1)]
+    if normalised:
+        diagonal += [(x, -power) for x, power in square]
+    side = side.times(enclose_gammas(diagonal, bits), bits)
+    return side if small else total([enclose_gammas(square, bits), side.negated()], bits)
