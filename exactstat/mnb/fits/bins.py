@@ -1,0 +1,85 @@
+"""Observed against expected counts."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from exactstat.arith.arguments import read_int
+from exactstat.arith.errors import DomainError
+from exactstat.mnb.sample import Tally
+
+if TYPE_CHECKING:
+    from exactstat.mnb.fits.results import Fit
+
+
+class Bin(NamedTuple):
+    """The waiting times from `low` to `high`, both included. The last bin has `high` None.
+
+    `observed` is n times the product-limit probability of the bin. It is an int, the plain count,
+    unless someone was censored before the end of the bin. `expected` has one entry for each fit.
+    """
+
+    low: int
+    high: int | None
+    observed: int | float
+    expected: tuple[float, ...]
+
+    @property
+    def label(self) -> str:
+        if self.high is None:
+            return f"{self.low}+"
+        return str(self.low) if self.low == self.high else f"{self.low}-{self.high}"
+
+
+def survivors(data: Tally) -> list[int | float]:
+    """n times the product-limit estimate of P(Y > y): before all the values, and at each."""
+    at_risk = sum(data.events) + sum(data.censored)
+    result: list[int | float] = [at_risk]
+    for ended, lost in zip(data.events, data.censored, strict=True):
+        left = result[-1]
+        if ended:
+            left = left - ended if left == at_risk else left * (at_risk - ended) / at_risk
+        result.append(left)
+        at_risk -= ended + lost
+    return result
+
+
+def _cuts(data: Tally, r: int, left: list[int | float], most: int) -> list[int]:
+    """The upper ends of the closed bins."""
+    last = data.values[-1] - (not data.censored[-1])
+    if last - r + 2 <= most:
+        return list(range(r, last + 1))
+    # Equal steps in the square root of the survivors give the tail bins of its own.
+    depth = list(accumulate(a**0.5 - b**0.5 for a, b in pairwise(left)))
+    cuts: list[int] = []
+    index, reached = -1, 0.0
+    for remaining in range(most - bool(data.censored[-1]), 1, -1):
+        index = max(bisect_right(depth, reached + (depth[-1] - reached) / remaining) - 1, index + 1)
+        if index >= len(depth) - 1:
+            break
+        reached = depth[index]
+        cuts.append(data.values[index])
+    return [cut for cut in cuts + [last] * bool(data.censored[-1]) if cut >= r]
+
+
+def observed_and_expected(fits: Sequence[Fit], most: int = 15) -> list[Bin]:
+    """At most `most` bins that cover every waiting time, for fits to the same data."""
+    if not fits or any((fit.data, fit.r) != (fits[0].data, fits[0].r) for fit in fits):
+        raise DomainError("fits must be one or more fits to the same waiting times")
+    data, r = fits[0].data, fits[0].r
+    left = survivors(data)
+    cuts = [r - 1, *_cuts(data, r, left, read_int("most", most, 2))]
+    seen = [left[bisect_right(data.values, cut)] for cut in cuts] + [0]
+    tails = [[*map(fit.distribution.sf, cuts), 0] for fit in fits]
+    return [
+        Bin(
+            cut + 1,
+            high,
+            seen[i] - seen[i + 1],
+            tuple(float(left[0] * (tail[i] - tail[i + 1])) for tail in tails),
+        )
+        for i, (cut, high) in enumerate(zip(cuts, [*cuts[1:], None], strict=True))
+    ]

@@ -1,0 +1,92 @@
+"""u^j (1 - u)^k for arrays, with a proven error. Only IEEE +, -, × and ÷ are trusted."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactstat.arith.double_logs import logarithms
+from exactstat.arith.doubles import Doubles, Floats, multiplied, product_error, single, sum_error
+from exactstat.arith.value import Value
+from exactstat.mnb.fits.rows import LOG_ZERO
+
+UNIT = 2.0**-53
+# A power below 2^-CUT comes out as 0, and one above 2^CUT as infinity.
+CUT = 128
+_STEPS = 256
+
+
+@cache
+def _constants() -> tuple[Floats, list[float], Doubles]:
+    """2^(i/256) over the whole range, the Taylor coefficients of 2^x, and 1/log 2."""
+    log2 = Value(2).log()
+    octave = np.array([float(Value(2) ** mpq(i, _STEPS)) for i in range(_STEPS)])
+    table = np.ldexp(octave, np.arange(-CUT, CUT, dtype=np.intc)[:, None]).ravel()
+    series = [float(log2**p / math.factorial(p)) for p in (4, 3, 2, 1)]
+    return np.array([0, *table[1:], np.inf]), series, single((1 / log2).node.enclosure(128))
+
+
+def two_to(high: Floats, low: Any, shift: Any) -> Any:
+    """2^(high + low + shift) within 4 units, for a whole `shift` and a tiny `low`."""
+    table, series, _ = _constants()
+    grid = np.rint(high * _STEPS)
+    x = high - grid / _STEPS
+    x += low
+    np.clip(x, -1, 1, out=x)  # only where the result is 0 or infinite anyway
+    grid += (shift + CUT) * _STEPS
+    result = series[0] * x
+    for coefficient in series[1:]:
+        result += coefficient
+        result *= x
+    result += 1
+    result *= table.take(np.clip(grid, 0, len(table) - 1, out=grid).astype(np.intp))
+    return result
+
+
+class Logs(NamedTuple):
+    """Binary logarithms high + low of u (row 0) and of 1 - u (row 1), and their relative error."""
+
+    high: Floats
+    low: Floats
+    error: float
+
+    def take(self, of_u: Any, of_rest: Any) -> Logs:
+        high, low = (np.array([x[0, of_u], x[1, of_rest]]) for x in self[:2])
+        return Logs(high, low, self.error)
+
+    def units(self, shift: Floats) -> float:
+        """A bound on the relative error of `powers`, in units of 2^-53."""
+        return 5 + (self.error + 2.0**-100) * (float(np.abs(shift).max()) + CUT + 1) / UNIT
+
+    def powers(self, j: Floats, k: Floats, shift: Floats) -> Any:
+        """2^shift u^j (1 - u)^k, with a row for each u."""
+        (of_u, of_rest), (u_low, rest_low) = self.high[..., None], self.low[..., None]
+        j = j[:1] if j[0] == j[-1] and (j == j[0]).all() else j
+        first, second = of_u * j, of_rest * k
+        high = first + second
+        low = product_error(of_rest, k, second)
+        low += rest_low * k
+        low += product_error(of_u, j, first) + u_low * j
+        low += sum_error(first, second, high)
+        return two_to(high, low, shift)
+
+
+def logs_of(u: Floats, low: Any = 0.0) -> Logs:
+    """The logarithms at u + low, which may be off by 2^-105 of u."""
+    rest = 1 - u
+    highs = np.concatenate([u, rest])
+    lows = np.concatenate([low + 0 * u, sum_error(1.0, -u, rest) - low])
+    errors = np.tile(u * 2.0**-103, 2)
+    x = Doubles(highs, lows, errors, np.zeros(len(highs), dtype=np.int64))
+    natural = logarithms(x, x.take(np.arange(len(highs)) - len(u)))
+    high, small, error = multiplied(natural, _constants()[2]).in_units(0)
+    whole = high + small
+    zero, one = highs + lows == 0, (highs == 1) & (lows == 0)
+    small = np.where(zero | one, 0, sum_error(high, small, whole))
+    relative = float(np.where(zero | one, 0, error / np.abs(whole)).max())
+    whole = np.where(zero, LOG_ZERO, np.where(one, 0, whole))
+    return Logs(whole.reshape(2, -1), small.reshape(2, -1), relative)
