@@ -12,9 +12,9 @@ from exactstat.arith.node import Node
 from exactstat.arith.transforms import choose
 from exactstat.beta.law import Beta
 from exactstat.beta.unit_law import UnitLaw
+from exactstat.mnb.distances.walk import Walk
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.laws.point_mass import PointMass
-from exactstat.mnb.fits.walk import Walk
 
 
 class LogLikelihood(Node, tag="log-likelihood"):

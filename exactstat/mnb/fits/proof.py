@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def _bernstein() -> tuple[Floats, Floats]:
     basis = [[math.comb(i, p) / math.comb(d, p) for i in range(d + 1)] for p in range(d + 1)]
     pieces = []
     for t in range(_PIECES):
-        # Coefficient i on a piece is the blossom at its left end d - i times, and its right i times.
+        # Coefficient i on a piece is the blossom at d - i left ends and i right ends.
         ends = [np.array([_PIECES - x, x], dtype=object) for x in (t, t + 1)]
         left, right = [np.ones(1, dtype=object)], [np.ones(1, dtype=object)]
         for _ in range(d):
@@ -73,7 +74,7 @@ class _Gradient:
         )
         self.units = logs.units(rows.shift) + len(weights) + 7 + (rows.r if rows.open else 0)
         starts = [0, *range(rows.events, len(fitted), rows.open or 1), len(fitted)]
-        self.groups = [(a, b) for a, b in zip(starts, starts[1:], strict=False) if a < b]
+        self.groups = [(a, b) for a, b in pairwise(starts) if a < b]
 
     def _moments(self, logs: Logs, start: int, stop: int) -> Floats:
         """Σ W·C(k, p)/SCALE^p over some terms, for each box and p. Short sums bound the error."""
@@ -100,7 +101,7 @@ class _Gradient:
         ones = np.ones(_ORDER)
         falls = _running_products(width / (1 - low[:, None]) * _SCALE * ones)
         rises = _running_products(width / high[:, None] * ones)
-        log_ratio = sum(x[0, index] - x[0, index + len(low)] for x in logs[:2])[:, None]
+        log_ratio = np.add(*[x[0, index, None] - x[0, index + len(low), None] for x in logs[:2]])
         signed, major, lost = np.zeros((3, len(low), _ORDER + 1))
         for start, stop in self.groups:
             j = rows.j[start]
@@ -159,7 +160,7 @@ def _search(coefficients: Floats, errors: Floats, gap: float) -> tuple[Floats, A
 @np.errstate(all="ignore")
 def prove(rows: Rows, atoms: Sequence[mpq], weights: Sequence[mpq], gap: float) -> Verdict:
     """Try to prove that D <= gap on [0, 1], for the law with these atoms and weights."""
-    step = min(0.3, 0.45 / rows.r**0.75, 1) if rows.r < 16 else 0.25 / rows.r**0.5
+    step = min(0.3, 0.45 / rows.r**0.75) if rows.r < 16 else 0.25 / rows.r**0.5
     edges = np.exp(-step * np.arange(math.ceil(math.log(2 * rows.y.max()) / step) + 1))[::-1]
     low, high = np.concatenate([[0.0], edges[:-1]]), edges
     high[-1] = 1.0

@@ -14,7 +14,7 @@ LOG_ZERO = -1e30
 _MOST_ROWS_UNBINNED = 400
 
 
-def stabilised(u: Floats) -> Floats:
+def stabilised(u: Floats) -> Any:
     """The scale on which one waiting time gives u to within 1/√r. It falls from ∞ to 0."""
     return 2 * np.log1p(np.sqrt(1 - u)) - np.log(np.maximum(u, 1e-300))
 
@@ -72,7 +72,7 @@ class Rows:
             return self
         cells = np.rint(stabilised(self.r / self.y) * 12 * self.r**0.5).astype(np.intp)
         cells = 2 * cells + (np.arange(len(cells)) >= self.events)
-        counts = np.bincount(cells, self.counts)
+        counts: Any = np.bincount(cells, self.counts)
         used = np.flatnonzero(counts)
         means = np.rint(np.bincount(cells, self.counts * self.y)[used] / counts[used])
         return Rows(self.r, means, counts[used] * (1 - used % 2), counts[used] * (used % 2))

@@ -52,7 +52,7 @@ class _Search:
         apart = x[:-1] - x[1:] > reach / self.rows.r**0.5
         if not apart.all():
             group = np.concatenate([[0], apart.cumsum()])
-            total = np.bincount(group, w)
+            total: Any = np.bincount(group, w)
             self.place(np.bincount(group, w * u) / total, total)
 
     def step(self, new: Floats, *, move: bool = True) -> float:
@@ -60,7 +60,7 @@ class _Search:
         rows, u, w, g = self.rows, self.u, self.w, self.g
         free = np.flatnonzero((u > 0) & (u < 1)) if move else np.empty(0, dtype=np.intp)
         at = u[free, None]
-        # Derivatives are in u, in units of u(1 - u). The unknown is an atom's move times its weight.
+        # The unknown is an atom's move, in units of u(1 - u), times its weight.
         score = rows.j - self.trials * at
         slopes = g[free] * score
         ratios = rows.by_term(rows.counts / self.f)
@@ -99,7 +99,7 @@ class _Search:
             f = rows.by_row(weights @ g)
             change = f / self.f
             gain = rows.counts @ np.log(change) - rows.n * (weights.sum() - w.sum())
-            # A rare row costs little when its f collapses, but Newton's method is slow to restore it.
+            # A rare row costs little if its f collapses, but is then slow to recover.
             if gain > -self.noise and change.min() > 0.1:
                 self.u, self.w, self.g, self.f = atoms, weights, g, f
                 return

@@ -24,7 +24,7 @@ class Shapes(NamedTuple):
     stderr: Floats
 
 
-def _stirling(x: Floats) -> Floats:
+def _stirling(x: Floats) -> Any:
     """What Stirling's series adds to its first terms, for log Γ, ψ and ψ'."""
     inverse, total = 1 / x, np.zeros((3, len(x)))
     for i, number in reversed(list(enumerate(_BERNOULLI, 1))):

@@ -20,25 +20,29 @@ class Walk:
     def __init__(self, law: UnitLaw, j: Real, bits: int) -> None:
         self.law, self.j, self.bits = law, j, bits
         self.ratio = law.step_ratio(j) if isinstance(j, mpq) else None
-        self.last: tuple[int, Enclosure] | None = None
+        self.first = self.last = 0, self._afresh(0)
         self.power = lru_cache(maxsize=4096)(self._power)
 
+    def _afresh(self, k: int) -> Enclosure:
+        return self.law.expectation(self.j, mpq(k)).node.enclosure(self.bits)
+
     def _power(self, n: int) -> Enclosure:
-        """z^n, from its highest binary digit and the rest."""
+        """z^n, from the two halves of n's binary digits."""
         assert self.ratio is not None
-        if n <= 1:
-            return enclose_fraction(self.ratio.z**n, self.bits)
-        top = 1 << (n - 1).bit_length() - 1
-        if n >> 24:
-            return enclose_fraction(self.ratio.z, self.bits + n.bit_length()).power(n, self.bits)
-        return self.power(top).times(self.power(n - top), self.bits)
+        lowest = (n & -n).bit_length()
+        if lowest == n.bit_length():
+            return enclose_fraction(self.ratio.z, self.bits + lowest).power(n, self.bits)
+        rest = n % (1 << (lowest + n.bit_length() - 1) // 2)
+        return self.power(n - rest).times(self.power(rest), self.bits)
 
     def at(self, k: int) -> Enclosure:
-        ratio, (start, result) = self.ratio, self.last or (k + 1, None)
-        steps = k - start
-        if not (ratio and result and steps >= 0) or (ratio.upper and steps > _LONGEST_PRODUCT):
-            result = self.law.expectation(self.j, mpq(k)).node.enclosure(self.bits)
-        elif steps:
+        start, result = self.last if k >= self.last[0] else self.first
+        ratio, steps = self.ratio, k - start
+        if not steps:
+            return result
+        if ratio is None or (ratio.upper and steps > _LONGEST_PRODUCT):
+            result = self._afresh(k)
+        else:
             if ratio.z != 1:
                 result = result.times(self.power(steps), self.bits)
             for a, b in zip(ratio.upper, ratio.lower, strict=True):

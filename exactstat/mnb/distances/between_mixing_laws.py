@@ -1,0 +1,150 @@
+"""The Wasserstein distance ∫|F₁ - F₂| between two mixing laws."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import Any
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.enclosure import Enclosure, total
+from exactstat.arith.functions import Real, add_all, as_node, plain
+from exactstat.arith.limits import check_terms
+from exactstat.arith.node import Node
+from exactstat.arith.reading import refusal
+from exactstat.arith.value import Value
+from exactstat.beta.law import Beta
+from exactstat.beta.unit_law import KnownLaw, UnitLaw, read_known_law
+from exactstat.mnb.laws.point_mass import PointMass
+from exactstat.mnb.laws.slice import Slice
+
+_ZERO, _ONE = mpq(0), mpq(1)
+_COST_OF_A_CDF = 300
+
+
+def read_numeric_law(name: str, given: object) -> KnownLaw:
+    law = read_known_law(name, given)
+    if law.symbolic:
+        raise refusal(name, given, "must have numbers for its parameters, not formulas")
+    for _, part in law.parts():
+        read_known_law(f"a component of {name}", part)
+    return law
+
+
+def net_parts(first: UnitLaw, second: UnitLaw) -> list[tuple[Real, Any]]:
+    """The parts of first - second, without those that cancel."""
+    net: dict[UnitLaw, Real] = {}
+    for sign, law in ((1, first), (-1, second)):
+        for weight, part in law.parts():
+            net[part] = plain(net.get(part, _ZERO) + sign * weight)
+    return [(weight, part) for part, weight in net.items() if weight]
+
+
+def _area(part: Any, x: Real) -> Real:
+    """The integral of a part's distribution function up to x, which is x F(x) - E[u; u <= x]."""
+    if isinstance(part, PointMass):
+        return (x - part.point) * part.mass_up_to(x)
+    if isinstance(part, Beta):
+        alpha, beta = part.shapes
+        below = alpha / (alpha + beta) * Beta(alpha + 1, beta).mass_up_to(x)
+    else:
+        below = Slice(part.a + 1, part.b, part.low, part.high).mass_up_to(x)
+    return plain(x * part.mass_up_to(x) - below)
+
+
+def _steps(parts: list[tuple[Real, Any]]) -> list[tuple[Real, Real, Real]]:
+    """Each interval between atoms, and the net weight of the atoms before it."""
+    atoms = sorted([(part.point, w) for w, part in parts if isinstance(part, PointMass)])
+    ends = pairwise([_ZERO, *[point for point, _ in atoms], _ONE])
+    levels = accumulate([weight for _, weight in atoms], initial=_ZERO)
+    return [(a, b, level) for (a, b), level in zip(ends, levels, strict=True) if a < b]
+
+
+def _leanings(parts: list[tuple[Real, Any]]) -> tuple[int, int] | None:
+    """For a multiple of the difference of two Beta laws, the sign of F₁ - F₂ near 0 and near 1."""
+    if len(parts) != 2 or not all(isinstance(part, Beta) for _, part in parts):
+        return None
+    (a1, b1), (a2, b2) = (part.shapes for _, part in sorted(parts, key=lambda pair: -pair[0]))
+    first, last = (a1 < a2) - (a1 > a2), (b1 > b2) - (b1 < b2)
+    return first or last, last or first
+
+
+class Wasserstein(Node, tag="wasserstein"):
+    """The distance between the two laws in its data."""
+
+    __slots__ = ()
+
+    def enclose(self, bits: int) -> Enclosure:
+        parts = net_parts(*self.data)
+        smooth = [(weight, part) for weight, part in parts if not isinstance(part, PointMass)]
+        grid = bits + 24
+        terms: list[Real] = []
+        slack = mpz(0)
+        for start, stop, level in _steps(parts):
+            before = 0
+            for a, sign, doubt in [*_signs(smooth, start, stop, level, grid), (stop, 0, 0)]:
+                if sign != before:
+                    area = add_all([level * a, *[w * _area(part, a) for w, part in smooth]])
+                    terms.append((before - sign) * area)
+                before, slack = sign, slack + doubt
+        return total([add_all(terms).node.enclosure(grid), Enclosure(mpz(0), slack, -grid)], bits)
+
+
+def _signs(
+    parts: list[tuple[Real, Any]], start: Real, stop: Real, level: Real, grid: int
+) -> Iterator[tuple[Real, int, int]]:
+    """Cut an interval into boxes. For each: its left end, a sign s, and a bound on ∫|H| - s∫H.
+
+    H is F₁ - F₂, a rising function less another. All bounds are in units of 2^-grid.
+    """
+    leanings = _leanings(parts) if (start, stop) == (0, 1) and not level else None
+    sides = [[(s * w, part) for w, part in parts if s * w > 0] for s in (1, -1)]
+
+    def at(x: Real) -> list[Enclosure]:
+        up, down = (add_all(w * part.mass_up_to(x) for w, part in side) for side in sides)
+        return [side.node.enclosure(grid).on_grid(-grid) for side in (up + level, down)]
+
+    waiting, count = [(start, at(start), stop, at(stop))], 0
+    while waiting:
+        a, left, b, right = waiting.pop()
+        low, high = left[0].low - right[1].high, right[0].high - left[1].low
+        if leanings:
+            # Two Beta distribution functions cross once at most.
+            signs = [(up.low > down.high) - (up.high < down.low) for up, down in (left, right)]
+            if signs[1] == leanings[0] or signs[0] == leanings[1]:
+                yield a, leanings[signs[1] != leanings[0]], 0
+                continue
+        width = as_node(b - a).enclosure(32).bounds()[1]
+        doubt = int((2 * width * max(min(high, -low), 0)).__ceil__())
+        if doubt <= 1 << 12:
+            yield a, 1 if high > -low else -1, doubt
+            continue
+        count += 1
+        check_terms(
+            count * len(parts) * _COST_OF_A_CDF * (1 + grid // 200) ** 2, what="this distance"
+        )
+        middle = plain((a + b) / 2)
+        there = at(middle)
+        waiting += [(middle, there, b, right), (a, left, middle, there)]
+
+
+def wasserstein(q1: Any, q2: Any) -> Value:
+    """∫|F₁(θ) - F₂(θ)| dθ, the least mean distance that mass must move from one law to the other.
+
+    >>> import exactstat as xs
+    >>> xs.wasserstein(xs.Discrete({0: 1, "1/2": 2}), xs.PointMass("1/3"))
+    Value(2/9)
+    """
+    first, second = read_numeric_law("q1", q1), read_numeric_law("q2", q2)
+    parts = net_parts(first, second)
+    if all(isinstance(part, PointMass) for _, part in parts):
+        return add_all((b - a) * abs(level) for a, b, level in _steps(parts))
+    for one, other in ((first, second), (second, first)):
+        (_, point), *more = one.parts()
+        if isinstance(point, PointMass) and not more:
+            below = add_all(w * _area(part, point.point) for w, part in other.parts())
+            return 2 * below + other.expectation(_ONE, _ZERO) - point.point
+    if _leanings(parts) in ((1, 1), (-1, -1)):
+        return abs(add_all(w * part.expectation(_ONE, _ZERO) for w, part in parts))
+    return Value(Wasserstein(tuple(sorted([first, second], key=repr))))
