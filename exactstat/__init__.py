@@ -12,6 +12,7 @@ from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 from exactstat.beta.kinv import kinv, prob_less
 from exactstat.beta.law import Beta
+from exactstat.mnb.distances import hellinger, wasserstein
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.hankel import check_moments
 from exactstat.mnb.laws.density import Density
@@ -44,9 +45,11 @@ __all__ = [
     "Values",
     "WaitingTimes",
     "check_moments",
+    "hellinger",
     "kinv",
     "limits",
     "prob_less",
+    "wasserstein",
 ]
 
 # These names need SymPy, so their modules are imported on first use.

@@ -22,6 +22,7 @@ from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Exact, Table
 from exactstat.arith.transforms import BinomialTransform, choose
 from exactstat.arith.value import Value
+from exactstat.mnb import fits
 from exactstat.mnb.normal import two_sided_quantile
 from exactstat.mnb.sample import ProductLimit, tally
 from exactstat.mnb.weights import feller_weights, moment_weights, read_feller, read_moment_order
@@ -184,3 +185,11 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
             return Value(estimate.covariance(h, h)).sqrt()
 
         return elementwise(at, theta=theta, order=order)
+
+    def npmle(self, gap: Any = 1e-6) -> fits.NPMLE:
+        """The best of all mixing laws, to within a proven `gap` in log-likelihood."""
+        return fits.npmle(self.tally, self.r, gap)
+
+    def fit_beta(self) -> fits.BetaFit:
+        """The best Beta mixing law, or the limit of Beta laws where none is best."""
+        return fits.fit_beta(self.tally, self.r)

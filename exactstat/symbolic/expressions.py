@@ -24,7 +24,7 @@ from exactstat.arith.value import Value, node_of
 from exactstat.beta.incomplete import IncompleteBeta
 from exactstat.beta.integral import OrderedBeta
 from exactstat.mnb.generating import PowerSeries
-from exactstat.symbolic import functions
+from exactstat.symbolic import fitted, functions
 
 Parts = Sequence[Any]
 
@@ -73,6 +73,8 @@ def convert(node: Node, parts: Parts) -> Any:
 convert.register(Constant, lambda node, _: rational(node.number))
 convert.register(Infinite, lambda node, _: node.data[0] * sympy.oo)
 convert.register(Symbol, lambda node, _: node.data[0])
+for _kind in fitted.NAMES:
+    convert.register(_kind, lambda node, _: fitted.NamedNumber(Value(node)))
 convert.register(Pi, lambda *_: sympy.pi)
 convert.register(Exp, lambda _, parts: sympy.exp(*parts))
 convert.register(Power, lambda _, parts: sympy.Pow(*parts))

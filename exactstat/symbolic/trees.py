@@ -17,7 +17,7 @@ from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.beta.kinv import kinv
-from exactstat.symbolic import functions
+from exactstat.symbolic import fitted, functions
 
 _CONSTANTS = {
     sympy.pi: PI,
@@ -55,6 +55,8 @@ def tree_of(expression: Any, name: str) -> Node:
 def _value(expression: Any) -> Value:
     if expression.is_Rational or expression.is_Float:
         return Value(expression)
+    if isinstance(expression, fitted.NamedNumber):
+        return Value(expression.value)
     if expression in _CONSTANTS:
         return _CONSTANTS[expression]
     if isinstance(expression, sympy.hyper):
