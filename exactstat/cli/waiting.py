@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 from gmpy2 import mpq
 
+from exactstat.arith.errors import TooLarge, Undecided
 from exactstat.arith.value import Value
 from exactstat.cli.columns import Columns, Source, reads_file
+from exactstat.cli.fits import described_fits, plot_fits
 from exactstat.cli.output import Block, Grid, Note, Section, Style, rendered, styled
+from exactstat.cli.plots import plot_option
 from exactstat.mnb.waiting import WaitingTimes
 
 _DEFAULT_MOMENTS = 6
@@ -79,20 +83,18 @@ def _mixing_cdf(sample: WaitingTimes, order: int, as_printed: bool) -> Iterator[
     yield from _outside(estimates, "An F")
 
 
-def _report(
+def _size(sample: WaitingTimes) -> Note:
+    censored = sum(sample.tally.censored)
+    return Note(f"{sample.n} waiting times, {censored} of them censored, for r = {sample.r}.")
+
+
+def _estimates(
     sample: WaitingTimes, moments: int | None, order: int | None, as_printed: bool
 ) -> Iterator[Note | Grid]:
-    yield Grid(
-        "sample",
-        "Sample",
-        {"n": "observations", "censored": "censored", "largest": "largest", "r": "r"},
-        [(sample.n, sum(sample.tally.censored), sample.tally.values[-1], sample.r)],
-    )
     yield from _moments(sample, moments, as_printed)
     if order is None and sample.r == 1:
-        order = (
-            _DEFAULT_ORDER if sample.follow_up is None else min(_DEFAULT_ORDER, sample.follow_up)
-        )
+        reach = _DEFAULT_ORDER if sample.follow_up is None else sample.follow_up
+        order = min(_DEFAULT_ORDER, reach)
     if order:
         yield from _mixing_cdf(sample, order, as_printed)
 
@@ -106,6 +108,7 @@ def _report(
 @click.option("--moments", type=click.IntRange(1, 10_000), metavar="T", help="The last t [r + 5].")
 @click.option("--order", type=click.IntRange(1, 1000), metavar="M", help="The order of F [4].")
 @click.option("--as-printed", is_flag=True, help="Use the talk's formulas without corrections.")
+@plot_option
 @reads_file
 @styled(default_digits=6)
 def waiting(
@@ -118,9 +121,13 @@ def waiting(
     moments: int | None,
     order: int | None,
     as_printed: bool,
+    plot: Path | None,
     style: Style,
 ) -> None:
     """Estimate how the chance of success varies, from the trials until the r-th success.
+
+    It fits the best of all mixing laws (the NPMLE) and the best Beta law, compares both with the
+    data, and gives the unbiased estimates of the law's moments and distribution function.
 
     FILE is CSV, TSV or xlsx, or - for standard input. A file of one column needs no --value.
 
@@ -133,7 +140,19 @@ def waiting(
         raise click.UsageError(f"--moments {moments} must be at least r = {r}")
     columns = Columns(source, [value, count, event, group])
     blocks: list[Block] = [*columns.notes]
+    fitted = {}
     for label, sample in _groups(columns, value or "value", count, event, group, r).items():
-        report = list(_report(sample, moments, order, as_printed))
+        estimates = list(_estimates(sample, moments, order, as_printed))
+        try:
+            fitted[label] = sample.npmle(), sample.fit_beta()
+            fits = list(described_fits(*fitted[label]))
+        except (TooLarge, Undecided) as error:
+            if plot:
+                raise
+            fits = [Note(f"The mixing law was not fitted: {error}.")]
+        report = [_size(sample), *fits, *estimates]
         blocks += [Section(label, report)] if group else report
-    click.echo(rendered(blocks, style))
+    text = rendered(blocks, style)
+    if plot:
+        plot_fits(fitted, plot)
+    click.echo(text)

@@ -20,6 +20,8 @@ _FARTHEST = 10**300
 def _window(d: MNB) -> tuple[int, int]:
     """Nearly all of the mass; but of a heavy tail, no more than leaves the body readable."""
     ever = 1 - d.mixing.mass_at_zero()
+    if not ever:
+        return int(d.least), int(d.least) + 4
     first, middle = (int(d.ppf(ever * q)) for q in (mpq(1, 1000), mpq(1, 2)))
     last = middle + 6 * (middle - first) + 20
     if d.cdf(last) > ever * mpq(999, 1000):
