@@ -1,5 +1,6 @@
 """Expected values by routes that share no code with exactstat: Arb, and plain fractions."""
 
+import math
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from math import comb, factorial
@@ -58,6 +59,8 @@ def nearest_double(truth):
         if abs(truth) < arb(2) ** -1100:
             return 0.0
         assert truth.rel_accuracy_bits() > 100, "the reference is too wide to tell"
+        if abs(truth) > arb(2) ** 1024:
+            return math.inf if truth > 0 else -math.inf
         truth = _middle(truth)
     return truth.numerator / truth.denominator
 

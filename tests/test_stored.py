@@ -72,7 +72,7 @@ def test_format_1_opens():
 
 
 def test_a_pickle_names_no_class_of_ours():
-    data = pickle.dumps(things(), protocol=0).decode("latin-1")
+    data = pickle.dumps(things(), protocol=2).decode("latin-1")
     modules = {
         line.rpartition("cexactstat")[2] for line in data.splitlines() if "cexactstat" in line
     }

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import ONE, Enclosure, total, within
+from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total, within
 from exactstat.arith.limits import check_fraction, check_terms, current_limits
 
 Steps = Iterator[tuple[mpz, mpz]]
@@ -160,14 +160,14 @@ def exact_sum(ratio: Ratio, terms: int) -> mpq:
 
 
 def enclose_sum(
-    ratio: Ratio, terms: int | None, bits: int, tail_factor: TailFactor | None = None
+    ratio: Ratio, terms: int | None, bits: int, remainder: TailFactor | None = None
 ) -> Enclosure:
     """Enclose t_0 + … + t_{terms-1}, or the whole series if `terms` is None.
 
     Blocks of terms are summed exactly, and the sum ends once the rest is proven negligible.
-    A `tail_factor` must bound the rest of this very sum; the default bounds it by size.
+    With a `remainder`, it encloses the quantity that the terms are an expansion of, which is
+    within remainder(n)·|t_n| of the sum up to t_n. The expansion need not converge.
     """
-    tail_factor = tail_factor or ratio.tail_factor
     work = bits + 24
     step_bits = ratio.step_bits(bits)
     weight = max(work, 8 * step_bits)
@@ -175,7 +175,7 @@ def enclose_sum(
         most = current_limits().terms if terms is None else min(terms, current_limits().terms)
         check_terms(min(ratio.predict_terms(bits, most), terms or most + 1), weight)
     block = max(8 * work // step_bits, min(48, 8000 // step_bits), 1)
-    steps = ratio.steps()
+    steps, tail_factor = ratio.steps(), remainder or ratio.tail_factor
     n, partial_sum, term = 0, ONE, ONE
     while terms is None or n < terms - 1:
         stride = block if terms is None else min(block, terms - 1 - n)
@@ -186,7 +186,17 @@ def enclose_sum(
         if rest := negligible_rest(term, partial_sum, n, bits, tail_factor):
             return total([partial_sum, rest], work)
         check_terms(n, weight)
-    return partial_sum
+    if remainder is None:
+        return partial_sum
+    if (rest := _rest(term, remainder(n))) is None:
+        raise Imprecise
+    return total([partial_sum, rest], work)
+
+
+def _rest(term: Enclosure, factor: mpq | None) -> Enclosure | None:
+    if term.is_zero or factor is None:
+        return term if term.is_zero else None
+    return within(term.magnitude + (int(factor) + 1).bit_length())
 
 
 def sum_in_fixed_point(steps: Steps, tail_factor: int, most: int, bits: int) -> Enclosure | None:
@@ -211,13 +221,11 @@ def negligible_rest(
     term: Enclosure, partial_sum: Enclosure, n: int, bits: int, tail_factor: TailFactor
 ) -> Enclosure | None:
     """An enclosure of all that follows t_n = `term`, if it is below 2^-bits of the sum."""
-    if term.is_zero:
-        return term
-    room = partial_sum.magnitude - bits - term.magnitude
-    if room < 0 or (factor := tail_factor(n)) is None:
+    small = partial_sum.magnitude - bits
+    if term.magnitude > small and not term.is_zero:
         return None
-    factor_bits = (factor.numerator // factor.denominator + 1).bit_length()
-    return within(term.magnitude + factor_bits) if factor_bits <= room else None
+    rest = _rest(term, tail_factor(n))
+    return rest if rest and (rest.is_zero or rest.magnitude <= small) else None
 
 
 def rising_product(x: mpq, n: int) -> mpz:

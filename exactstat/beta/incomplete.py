@@ -60,7 +60,7 @@ def _power_series(a: Real, b: Real, x: Real) -> Value:
     return _first_term(a, b, x) * series([a + b], [a + 1], x)
 
 
-def _enclose_by_parts(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
+def _enclose_by_parts(a: mpq, b: mpq, x: mpq, terms: int, bits: int) -> Enclosure:
     """Integrate by parts, over and over: each step takes (a, b) to (a + 1, b - 1).
 
     What is left after a term is that term times a ∫ (t/x)^(a-1) ((1-t)/(1-x))^(b-1) dt/x, at the
@@ -75,7 +75,7 @@ def _enclose_by_parts(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
 
     ratio = Ratio((1 - b,), (a + 1,), -odds)
     head = (_first_term(a, b, x) / (1 - x)).node.enclosure(bits)
-    return head.times(enclose_sum(ratio, None, bits, tail_factor), bits)
+    return head.times(enclose_sum(ratio, terms, bits, tail_factor), bits)
 
 
 def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
@@ -89,7 +89,7 @@ def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
     if direct > 4 * bits:
         # x is near 1. The terms by parts fall, for a time, if the tail is a far one.
         by_parts = Ratio((1 - b,), (a + 1,), -x / (1 - x)).predict_terms(2 * bits, direct)
-        routes.append((by_parts, lambda: _enclose_by_parts(a, b, x, bits)))
+        routes.append((by_parts, lambda: _enclose_by_parts(a, b, x, by_parts, bits)))
         # If it is not far, the complement loses only the bits that the tail is below 1.
         lost = min(max(-_first_term(a, b, x).node.enclosure(64).magnitude, 0), 4 * bits)
         other = Ratio((a + b,), (b + 1,), 1 - x).predict_terms(bits + lost, direct)

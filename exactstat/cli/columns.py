@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, BinaryIO, NamedTuple, TypeVar
@@ -187,7 +188,7 @@ class Columns:
         first_spelling: dict[str, str] = {}
 
         def label(cell: str) -> str:
-            first = first_spelling.setdefault(cell.casefold(), cell)
+            first = first_spelling.setdefault(unicodedata.normalize("NFKC", cell).casefold(), cell)
             if first != cell and self._source.label_case is None:
                 raise DomainError(
                     f"differs only in case from {first!r}: pass --label-case merge or keep"

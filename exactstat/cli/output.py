@@ -7,6 +7,7 @@ import math
 import os
 import tempfile
 import textwrap
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -26,6 +27,7 @@ _JSON_FRACTION_DIGITS = 10_000
 # A float is an estimate, not a proven number, so few of its digits mean anything.
 _FLOAT_DIGITS = 4
 _WIDTH = 96
+_CONTROLS = ("Cc", "Cs", "Zl", "Zp")
 
 
 class Style(NamedTuple):
@@ -134,7 +136,7 @@ def _cell_text(cell: Cell, digits: int) -> str:
 
 def _printable(text: str) -> str:
     """A label from a file cannot send codes to the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) in _CONTROLS else c for c in text)
 
 
 def _is_text(grid: Grid) -> list[bool]:

@@ -306,6 +306,8 @@ print(sorted({"sympy", "scipy", "matplotlib", "pandas", "flint"} & set(sys.modul
 
 
 @given(shapes, shapes, fractions("1/50", "49/50", 50))
+@example(23, 3 + Fraction(1, 2**100), Fraction(13, 15))
+@example(23, 3 - Fraction(1, 2**70), Fraction(13, 15))
 def test_the_beta_distribution_function_against_arb(a, b, x):
     assume(a != b or x != Fraction(1, 2))
     with ctx.workprec(1500):

@@ -1,0 +1,223 @@
+"""Each family draws one case, extremes above all, and yields (label, our Value, the truth)."""
+
+import operator
+from fractions import Fraction
+from itertools import accumulate
+from math import comb
+
+import sympy
+from flint import acb, arb
+
+import exactstat as xs
+from tests.mnb.test_waiting import feller_by_differences, moment_by_sum, shares
+from tests.reference import ball, beta_ball, kinv_ball, kinv_fraction
+
+
+def positive(rng, low=-60, high=60):
+    """A number between 2^low and 2^high, of one of the kinds that take different routes."""
+    size = 2 ** rng.uniform(*rng.choice([(low, high), (max(low, -3), min(high, 6))]))
+    return rng.choice(
+        [
+            Fraction(size),
+            Fraction(size),
+            Fraction(round(size) + 1),
+            round(size) + Fraction(1, 2),
+            Fraction(f"{size:.2e}"),
+            round(size) + 1 + rng.choice([-1, 1]) * Fraction(1, 2 ** rng.randint(20, 120)),
+        ]
+    )
+
+
+def chance(rng):
+    odds = positive(rng, -200, 200)
+    return odds / (1 + odds)
+
+
+def arithmetic(rng):
+    pool = [
+        (xs.Value(x), ball(x)) for x in (positive(rng, -1000, 1000), -positive(rng), chance(rng))
+    ]
+    pool.append((xs.Value(sympy.pi), arb.pi()))
+    for _ in range(8):
+        (a, x), (b, y) = rng.sample(pool, 2)
+        step = rng.choice(["add", "sub", "mul", "truediv", "pow", "log", "exp", "sqrt"])
+        if step in ("log", "sqrt"):
+            pair = getattr(abs(a), step)(), getattr(abs(x), step)()
+        elif step in ("exp", "pow") and not (abs(x) < 1e9 and abs(y) < 1e9):
+            continue
+        elif step == "exp":
+            pair = a.exp(), x.exp()
+        elif step == "pow":
+            pair = abs(a) ** b, abs(x) ** y
+        else:
+            pair = getattr(operator, step)(a, b), getattr(operator, step)(x, y)
+        if pair[1].rel_accuracy_bits() > 400 and pair[1] != 0:
+            pool.append(pair)
+            yield step, *pair
+
+
+def kinv_anywhere(rng):
+    beta, gamma = (positive(rng, -60, 4) * rng.choice([1, 1, -1]) for _ in "bc")
+    alpha, delta = (positive(rng, -60, 4) - min(x, 0) for x in (gamma, beta))
+    point = alpha - 1, beta - 1, gamma - 1, delta - 1
+    # Taylor series at 1/2, cut where the rest is far below this.
+    truth = kinv_ball(*point, bits=400) * arb(1, 2.0**-300)
+    for method in ("auto", "mpmath", "series"):
+        yield (point, method), xs.kinv(*point, method=method), truth
+
+
+def kinv_whole(rng):
+    point = [int(2 ** rng.uniform(0, 7.5)) - 1 for _ in range(4)]
+    truth = kinv_fraction(*point)
+    for method in ("auto", "alternating", "positive"):
+        yield (point, method), xs.kinv(*point, method=method), truth
+
+
+def kinv_lopsided(rng):
+    """With a whole γ the truth is a finite sum, whatever the size of the other shapes."""
+    alpha, beta, delta = (positive(rng, -60, rng.choice([12, 60])) for _ in "abd")
+    gamma = int(2 ** rng.uniform(0, 8))
+    a, b, d = map(ball, (alpha, beta, delta))
+    ratios = [(a + i) * (d + i) / ((i + 1) * (a + b + d + i)) for i in range(gamma - 1)]
+    p = sum(accumulate(ratios, operator.mul, initial=beta_ball(a, b + d) / beta_ball(a, b)))
+    shapes = alpha, beta, gamma, delta
+    value = xs.prob_less(xs.Beta(alpha, beta), xs.Beta(gamma, delta))
+    yield shapes, value, p
+    yield (shapes, "1 - p"), 1 - value, 1 - p
+    yield (shapes, "log"), value.log(), p.log()
+    method = rng.choice(["auto", "mpmath", "series"])
+    truth = p * beta_ball(a, b) * beta_ball(arb(gamma), d)
+    yield (shapes, method), xs.kinv(*(x - 1 for x in shapes), method=method), truth
+
+
+def _distribution(rng, r):
+    """An MNB that counts failures, with its pmf and the joint moments of its law in Arb."""
+    parts = [
+        (
+            positive(rng, -40, 0),
+            (positive(rng), positive(rng)) if rng.random() < 0.6 else (chance(rng),),
+        )
+        for _ in range(rng.choice([1, 1, 1, 2, 3]))
+    ]
+    laws = [(w, xs.Beta(*shapes) if shapes[1:] else xs.PointMass(*shapes)) for w, shapes in parts]
+
+    def of_part(j, k, a, b=None):
+        if b is None:
+            return ball(a) ** ball(j) * ball(1 - a) ** k
+        return beta_ball(ball(a + j), ball(b + k)) / beta_ball(ball(a), ball(b))
+
+    def joint(j, k):
+        total = sum(weight for weight, _ in parts)
+        return sum(ball(weight / total) * of_part(j, k, *shapes) for weight, shapes in parts)
+
+    def pmf(k):
+        return joint(r, k) / (ball(r + k) * beta_ball(ball(r), arb(k + 1)))
+
+    return xs.MNB(r, laws[0][1] if len(laws) == 1 else xs.Mixture(laws), "failures"), pmf, joint
+
+
+def mnb_points(rng):
+    d, pmf, _ = _distribution(rng, positive(rng))
+    for _ in range(3):
+        k = int(2 ** rng.uniform(0, rng.choice([5, 100]))) - 1
+        truth = pmf(k)
+        yield (d, k), d.pmf(k), truth
+        yield (d, k, "log"), d.logpmf(k), truth.log()
+
+
+def _tails(d, k, cdf, sf):
+    for name, truth in (("cdf", cdf), ("sf", sf), ("logcdf", cdf.log()), ("logsf", sf.log())):
+        yield (d, name, k), getattr(d, name)(k), truth
+
+
+def mnb_far_tails(rng):
+    """For a whole r, P(Y > y) is the chance of fewer than r successes in y trials."""
+    r, k = rng.randint(1, 6), int(2 ** rng.uniform(0, rng.choice([12, 200])))
+    d, _, joint = _distribution(rng, r)
+    sf = sum(comb(k + r, j) * joint(j, k + r - j) for j in range(r))
+    yield from _tails(d, k, 1 - sf, sf)
+
+
+def mnb_tables(rng):
+    d, pmf, _ = _distribution(rng, positive(rng))
+    masses = [pmf(k) for k in range(rng.randint(5, 40))]
+    sums, ks = list(accumulate(masses)), range(rng.randint(0, 4), len(masses))
+    name, logarithm = rng.choice(["pmf", "cdf", "sf"]), rng.choice(["", "log"])
+    truths = {"pmf": masses, "cdf": sums, "sf": [1 - s for s in sums]}[name]
+    table = getattr(d, logarithm + name)(ks)
+    for k, value, double in zip(ks, table, table.floats(), strict=True):
+        assert double == float(value)
+        yield (d, logarithm + name, k), value, truths[k].log() if logarithm else truths[k]
+    k = rng.choice(ks)
+    yield from _tails(d, k, sums[k], 1 - sums[k])
+    if sums[0] < ball(0.5) < sums[-1]:
+        median = next(k for k, s in enumerate(sums) if not s < ball(0.5))
+        if sums[median] > ball(0.5):
+            yield (d, "median"), d.ppf(0.5), Fraction(median)
+
+
+def beta_cdf(rng):
+    a, b, x = positive(rng, -60, 9), positive(rng, -60, 9), chance(rng)
+    value = xs.Beta(a, b).cdf(x)
+    yield (a, b, x), value, ball(x).beta_lower(ball(a), ball(b), regularized=True)
+    yield (a, b, x, "rest"), 1 - value, ball(1 - x).beta_lower(ball(b), ball(a), regularized=True)
+
+
+def mnb_summaries(rng):
+    r, a, b = positive(rng), positive(rng) + 4, positive(rng)
+    d = xs.MNB(r, xs.Beta(a, b), "failures")
+    # The factorial moments of the failures, which exactstat does not use.
+    ratios = [(r + i) * (b + i) / (a - 1 - i) for i in range(4)]
+    mean, f2, f3, f4 = accumulate(ratios, operator.mul)
+    m2, m3, m4 = f2 + mean, f3 + 3 * f2 + mean, f4 + 6 * f3 + 7 * f2 + mean
+    var = m2 - mean**2
+    yield (d, "mean"), d.mean(), mean
+    yield (d, "var"), d.var(), var
+    yield (d, "skewness"), d.skewness(), ball(m3 - 3 * mean * var - mean**3) / ball(var) ** 1.5
+    fourth = m4 - 4 * mean * m3 + 6 * mean**2 * m2 - 3 * mean**4
+    yield (d, "kurtosis"), d.kurtosis(), fourth / var**2 - 3
+
+
+def mnb_mgf(rng):
+    r, a, b, t = *(positive(rng, -20, 5) for _ in "rab"), -positive(rng, -60, 7)
+    whole = {"abc": a.denominator == 1}
+    series = acb(ball(t).exp()).hypgeom_2f1(ball(r), ball(b), ball(a + b + r), **whole).real
+    truth = beta_ball(ball(a + r), ball(b)) / beta_ball(ball(a), ball(b)) * series
+    yield (r, a, b, t), xs.MNB(r, xs.Beta(a, b), "failures").mgf(t), truth
+
+
+def estimators(rng):
+    r = rng.choice([1, 1, 2, 5])
+    values = [r + int(rng.paretovariate(0.7)) - 1 for _ in range(rng.randint(1, 30))]
+    w, masses, orders = xs.WaitingTimes(values, r), shares(values), range(r, r + rng.randint(1, 50))
+    for t, value in list(zip(orders, w.mixing_moment(orders), strict=True))[::5]:
+        yield (values, r, t), value, Fraction(moment_by_sum(masses, r, t))
+    squares = sum(
+        Fraction(comb(t - r, y - r), comb(y - 1, r - 1)) ** 2 * p for y, p in masses.items()
+    )
+    variance = (squares - moment_by_sum(masses, r, t) ** 2) / len(values)
+    yield (
+        (values, r, t, "stderr"),
+        w.mixing_moment_stderr(t),
+        ball(variance).sqrt() if variance else variance,
+    )
+    if r == 1:
+        m, theta = rng.randint(1, 12), Fraction(rng.randint(0, 10), 10)
+        truth = feller_by_differences(lambda t: moment_by_sum(masses, 1, t), theta, m)
+        yield (values, theta, m), w.mixing_cdf(theta, m), Fraction(truth)
+
+
+# Each with the rough cost of a case, in milliseconds.
+FAMILIES = {
+    "arithmetic": (arithmetic, 3),
+    "kinv": (kinv_anywhere, 30),
+    "kinv whole": (kinv_whole, 4),
+    "kinv lopsided": (kinv_lopsided, 8),
+    "beta cdf": (beta_cdf, 4),
+    "mnb points": (mnb_points, 6),
+    "mnb far tails": (mnb_far_tails, 12),
+    "mnb tables": (mnb_tables, 30),
+    "mnb moments": (mnb_summaries, 2),
+    "mnb mgf": (mnb_mgf, 20),
+    "estimators": (estimators, 3),
+}
