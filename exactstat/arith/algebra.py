@@ -38,6 +38,9 @@ class Constant(Node, tag="constant"):
     def enclose(self, bits: int) -> Enclosure:
         return enclose_fraction(self.number, bits)
 
+    def fraction(self) -> Node:
+        return self
+
     def over(self, children: Sequence[Node]) -> Node:
         return self
 
@@ -217,10 +220,14 @@ def product(factors: Iterable[tuple[Node, mpq]], *, exact: bool = False) -> Node
 
 
 def multiply(a: Node, b: Node) -> Node:
+    if type(a) is Constant and type(b) is Constant:
+        if height(a.number) + height(b.number) <= _FOLDED_BITS:
+            return Constant((a.number * b.number,))
+        return product([(a, _ONE), (b, _ONE)])
     for x, y in ((a, b), (b, a)):
         if type(x) is Constant and x.number == 1:
             return y
-        if type(x) is Constant and type(y) is not Constant and height(x.number) <= _FOLDED_BITS:
+        if type(x) is Constant and height(x.number) <= _FOLDED_BITS:
             return linear([(x.number, y)])
     return product([(a, _ONE), (b, _ONE)])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
@@ -30,11 +31,11 @@ def _grid_logarithms() -> Floats:
     return np.array([two_doubles(log.bounds()[0]) for log in logs]).T.copy()
 
 
-def _curvature(u: Floats) -> Floats:
-    """log(1 + u)/u - 1, within |u| 2^-52, for |u| up to 2^-8."""
-    result = np.zeros_like(u)
-    for n in range(9, 1, -1):
-        result = -u * (1 / n + result)
+def _later_terms(u: Floats, first: int) -> Any:
+    """Σ (-u)^(n - first)/n from n = first on, to a relative 2^-52, for |u| up to 2^-8."""
+    result: Any = 0.0
+    for n in range(first + 7, first - 1, -1):
+        result = 1 / n - u * result
     return result
 
 
@@ -58,12 +59,15 @@ def _from_table(x: Doubles) -> Doubles:
     count = (x.exponent + twos).astype(np.float64)
     of_twos = count * logs[-1]
     partial = of_twos + of_point
-    high = partial + u
+    square = u * u
+    bent = u - square / 2
+    high = partial + bent
     low = product_error(count, logs[-1], of_twos) + count * logs_low[-1] + of_point_low
-    low += sum_error(of_twos, of_point, partial) + sum_error(partial, u, high)
-    low += u_low / (1 + u)
-    low += u * _curvature(u)
-    error = 2 * relative + 2 * ROUNDING * u * u + 2.0**-98 * (np.abs(count) + 1)
+    low += sum_error(of_twos, of_point, partial) + sum_error(partial, bent, high)
+    low += (u - bent) - square / 2 - product_error(u, u, square) / 2 + u_low / (1 + u)
+    cubic = u * square * _later_terms(u, 3)
+    low += cubic
+    error = 2 * relative + 4 * ROUNDING * np.abs(cubic) + 2.0**-98 * (np.abs(count) + 1)
     return Doubles(high, low, np.where(usable, error, np.nan), np.zeros_like(x.exponent))
 
 
@@ -73,7 +77,10 @@ def _near_one(rest: Doubles, size: Floats) -> Doubles:
     error = rest.error * 1.01 + 4 * ROUNDING * (np.abs(whole * size) + np.abs(rest.low))
     error += np.abs(whole) * 2.0**-900
     return Doubles(
-        -rest.high, -rest.low - whole * _curvature(-size), error * INFLATION, rest.exponent
+        -rest.high,
+        -rest.low - whole * size * _later_terms(-size, 2),
+        error * INFLATION,
+        rest.exponent,
     )
 
 

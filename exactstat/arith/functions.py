@@ -17,6 +17,7 @@ from exactstat.arith.algebra import Constant, Infinite, linear
 from exactstat.arith.elementary import Pi
 from exactstat.arith.enclosure import Enclosure, hull
 from exactstat.arith.gamma import Binomial, gamma_product, gamma_quotient
+from exactstat.arith.hypergeometric import rising_product
 from exactstat.arith.node import Node
 from exactstat.arith.series import OpenSeries, series_node
 from exactstat.arith.value import Value
@@ -24,6 +25,8 @@ from exactstat.arith.value import Value
 Real = mpq | Value
 Operand = Real | int
 
+# Up to this many factors, multiplying them out costs less than a tree of Γ factors.
+SHORT_PRODUCT = 48
 PI = Value(Pi())
 INFINITY = Value(math.inf)
 
@@ -88,6 +91,13 @@ def beta_function(a: Real, b: Real) -> Value:
     return gamma_ratio([a, b], [a + b])
 
 
+def short_rising(x: mpq, n: int) -> mpq:
+    """(x)_n, worked out now. A negative n gives 1/((x - 1)…(x + n))."""
+    if n < 0:
+        return 1 / short_rising(x + n, -n)
+    return mpq(rising_product(x, n), x.denominator**n)
+
+
 def rising(x: Real, n: Real) -> Value:
     """The rising factorial (x)_n."""
     x = plain(x)
@@ -100,6 +110,8 @@ def binomial(n: Operand, k: Operand) -> Value:
     """C(n, k), for n > -1."""
     if is_symbolic(n, k):
         return Value(Binomial((), (as_node(n), as_node(k))))
+    if type(n) is mpq and type(k) is mpq and k.is_integer() and 0 <= k <= SHORT_PRODUCT:
+        return as_value(short_rising(n - k + 1, int(k)) / math.factorial(int(k)))
     return gamma_ratio([n + mpq(1)], [k + mpq(1), n - k + mpq(1)])
 
 

@@ -100,12 +100,19 @@ class Ratio(NamedTuple):
         """About how many terms pass before one is 2^-bits of the largest; past `most`, any more."""
         ends = [1 - int(x) for x in self.upper + self.lower if x <= 0 and x.is_integer()]
         end = min(ends, default=math.inf) if self.z else 1
+        factors = [(a, 1) for a in self.upper] + [(b, -1) for b in self.lower]
+        # A parameter far beyond any n is a constant factor, and may not fit a float.
+        moving = [(float(x), sign) for x, sign in factors if abs(x) < 10**18]
+        far = [x**sign for x, sign in factors if abs(x) >= 10**18]
+        steady = log2(math.prod(far, start=self.z)) if self.z else 0.0
         n, size, peak = 0, 0.0, 0.0
         while n <= most and size > peak - bits:
             stride = max(n // 4, 4)
             if n + stride >= end:
                 return int(end)
-            size += min(stride, 1e300) * log2(self.at(n + stride // 2))
+            middle = n + stride // 2
+            logs = [sign * math.log2(abs(x + middle) or 1e-16) for x, sign in moving]
+            size += stride * sum(logs, steady)
             peak = max(peak, size)
             n += stride
         return n

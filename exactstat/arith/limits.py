@@ -55,12 +55,18 @@ def limits(**caps: int) -> Iterator[Limits]:
         _in_force.reset(token)
 
 
-@contextmanager
-def at_most(**caps: int) -> Iterator[Limits]:
-    """Lower caps, so that work which is only worth doing when cheap raises TooLarge."""
-    in_force = current_limits()
-    with limits(**{name: min(cap, getattr(in_force, name)) for name, cap in caps.items()}) as new:
-        yield new
+class at_most:
+    """Lower caps in a `with` block, so that work only worth doing when cheap raises TooLarge."""
+
+    def __init__(self, **caps: int) -> None:
+        self._caps = caps
+
+    def __enter__(self) -> None:
+        named = zip(Limits._fields, current_limits(), strict=True)
+        self._token = _in_force.set(Limits(*[min(self._caps.get(k, cap), cap) for k, cap in named]))
+
+    def __exit__(self, *exception: object) -> None:
+        _in_force.reset(self._token)
 
 
 def check_limit(name: str, needed: int | mpz, what: str) -> None:
@@ -76,7 +82,8 @@ def check_limit(name: str, needed: int | mpz, what: str) -> None:
 
 def check_fraction(bits: int | mpz, what: str = "the exact fraction") -> None:
     """Refuse exact arithmetic on integers of `bits` bits in all."""
-    check_limit("fraction_digits", bits * 30103 // 100000, what)
+    if bits > current_limits().fraction_digits:
+        check_limit("fraction_digits", bits * 30103 // 100000, what)
 
 
 def check_terms(count: int | mpz, bits: int = 0, what: str = "the sum") -> None:

@@ -63,6 +63,10 @@ class Node:
         """Work out an enclosure that tightens as `bits` grows. Callers use `enclosure`."""
         raise NotImplementedError
 
+    def fraction(self) -> Node | None:
+        """The Constant that this node is, where that takes no walk. It only saves time."""
+        return None
+
     def definition(self) -> Node | None:
         """For a named quantity, its closed form in simpler nodes."""
         return None
@@ -101,6 +105,11 @@ class Node:
 
         Unless `strict`, a step that is too large is left undone, where it would raise TooLarge.
         """
+        if self._reduced is not None:
+            return self._reduced
+        if strict and (direct := self.fraction()) is not None:
+            self._reduced = None if direct is self else direct
+            return direct
         opened: set[int] = set()
 
         def inputs(node: Node) -> Sequence[Node]:

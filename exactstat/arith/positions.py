@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from itertools import groupby, pairwise
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from gmpy2 import mpq
@@ -18,13 +19,71 @@ from exactstat.arith.arguments import (
 )
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Operand, Real, as_value, is_symbolic, is_whole
-from exactstat.arith.tables import Joined, Table
+from exactstat.arith.tables import Joined, Listed, Table
 from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 
 # Stepping over a gap this wide costs about what a fresh start does.
 _WIDEST_GAP = 16
 _SHORTEST_RUN = 4
+# In doubles, this many steps of a recurrence cost about as much as one entry by itself.
+_STEPS_TO_AN_ENTRY = 1000
+_FEWEST_FOR_NUMPY = 12
+
+
+class Scattered(Table):
+    """A function at increasing whole `positions`, an array, with `over` for a range of them."""
+
+    def __init__(self, positions: Any, over: Callable[[range], Table]) -> None:
+        super().__init__(len(positions), self.value)
+        self._positions, self._over = positions, over
+
+    @cached_property
+    def _runs(self) -> tuple[Table, Any]:
+        return self._cut(self._positions, _WIDEST_GAP)
+
+    def _cut(self, positions: Any, widest_gap: int) -> tuple[Table, Any]:
+        """One table of all the runs, and where each position is in it."""
+        import numpy as np
+
+        breaks = np.flatnonzero(np.diff(positions) > widest_gap) + 1
+        tables, places, size = [], [], 0
+        for start, stop in pairwise([0, *breaks.tolist(), len(positions)]):
+            first = int(positions[start])
+            tables.append(self._over(range(first, int(positions[stop - 1]) + 1)))
+            places.append(positions[start:stop] - first + size)
+            size += tables[-1].size
+        return Joined(tables), np.concatenate(places).astype(np.intp)
+
+    def value(self, i: int) -> Value:
+        table, places = self._runs
+        return table.value(int(places[i]))
+
+    def exact(self, picks: Sequence[int]) -> list[mpq]:
+        table, places = self._runs
+        return table.exact(places[list(picks)].tolist())
+
+    def digits(self, picks: Sequence[int], n: int) -> list[str]:
+        table, places = self._runs
+        return table.digits(places[list(picks)].tolist(), n)
+
+    def floats(self, picks: Any) -> Any:
+        import numpy as np
+
+        positions = self._positions
+        result = np.full(self.size, np.nan)
+        if positions.dtype != object and min(self.size, picks.size) >= _FEWEST_FOR_NUMPY:
+            first = int(positions[0])
+            whole = self._over(range(first, int(positions[-1]) + 1))
+            result = whole.settled_floats(positions - first)
+        left = np.unique(picks[np.isnan(result[picks])])
+        if left.size:
+            has_doubles = self._over(range(int(positions[-1]), int(positions[-1]) + 9)).has_doubles
+            table, places = self._cut(
+                positions[left], _STEPS_TO_AN_ENTRY if has_doubles else _WIDEST_GAP
+            )
+            result[left] = table.floats(places)
+        return result[picks]
 
 
 def tabulate(
@@ -57,42 +116,30 @@ def tabulate(
             raise
         return positions
 
-    def table_over(span: range) -> Table:
-        table = run(span) if span.stop - span.start >= _SHORTEST_RUN else None
+    def over(span: range) -> Table:
+        table = run(span) if len(span) >= _SHORTEST_RUN else None
         return table or Table(len(span), lambda i: as_value(at(mpq(span[i]))))
 
     whole = as_integers(array)
     if whole is not None and not symbolic:
         first, last = int(whole.min()), int(whole.max())
+        try:
+            for end in (first, int(whole[whole > 0].min(initial=last)), last):
+                read(name, end)
+        except DomainError:
+            read_all()
         if last - first < 4 * whole.size:
-            try:
-                for end in (first, int(whole[whole > 0].min(initial=last)), last):
-                    read(name, end)
-            except DomainError:
-                read_all()
-            return Values.of(table_over(range(first, last + 1)), whole - first)
+            return Values.of(over(range(first, last + 1)), whole - first)
+        distinct, picks = np.unique(whole, return_inverse=True)
+        return Values.of(Scattered(distinct, over), picks.reshape(array.shape))
 
     positions = read_all()
-    if symbolic or is_symbolic(*positions):
+    members = sorted({int(x) for x in positions if is_whole(x)})
+    if symbolic or is_symbolic(*positions) or not members:
         return deliver_all([at(position) for position in positions], array.shape)
-    tables, places, size = [], {}, 0
-    for members in _runs(sorted({int(x) for x in positions if is_whole(x)})):
-        tables.append(table_over(range(members[0], members[-1] + 1)))
-        places.update({member: size + member - members[0] for member in members})
-        size += tables[-1].size
-    others: list[Value] = []
-    picks = []
-    for position in positions:
-        picks.append(places[int(position)] if is_whole(position) else size + len(others))
-        if not is_whole(position):
-            others.append(as_value(at(position)))
-    tables.append(Table(len(others), others.__getitem__))
-    return Values.of(Joined(tables), np.array(picks, dtype=np.intp).reshape(array.shape))
-
-
-def _runs(members: list[int]) -> list[list[int]]:
-    starts = members[:1]
-    for before, member in pairwise(members):
-        starts.append(starts[-1] if member - before <= _WIDEST_GAP else member)
-    pairs = groupby(zip(starts, members, strict=True), key=lambda pair: pair[0])
-    return [[member for _, member in group] for _, group in pairs]
+    places = {member: place for place, member in enumerate(members)}
+    others = [as_value(at(position)) for position in positions if not is_whole(position)]
+    later = iter(range(len(members), len(members) + len(others)))
+    picks = np.array([places[int(x)] if is_whole(x) else next(later) for x in positions])
+    table = Joined([Scattered(np.array(members, dtype=object), over), Listed(others)])
+    return Values.of(table, picks.reshape(array.shape))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gmpy2 import mpq
 
@@ -34,6 +34,8 @@ def _complete(enclosures: Sequence[Enclosure | None] | None) -> list[Enclosure]:
 class Terms(Table):
     """entry(i) = entry(0) t_i, for the terms t_i of a ratio whose parameters are positive."""
 
+    has_doubles = True
+
     def __init__(self, size: int, entry: Entry, ratio: Ratio) -> None:
         super().__init__(size, entry)
         self.ratio = ratio
@@ -54,9 +56,15 @@ class Terms(Table):
     def doubles(self) -> Doubles | None:
         from exactstat.arith import doubles
 
-        return doubles.terms(
-            self.ratio, self.size, lambda i: self.entry(i).node.enclosure(_ANCHOR_BITS)
-        )
+        return doubles.terms(self.ratio, self.size, self._anchor)
+
+    def doubles_at(self, picks: Any) -> Doubles | None:
+        from exactstat.arith.double_gammas import terms_at
+
+        return terms_at(self.ratio, picks, self._anchor)
+
+    def _anchor(self, i: int) -> Enclosure:
+        return self.entry(i).node.enclosure(_ANCHOR_BITS)
 
 
 class RunningSums(Table):
@@ -67,7 +75,7 @@ class RunningSums(Table):
 
     def __init__(self, entry: Entry, steps: Table, *, falling: bool) -> None:
         super().__init__(steps.size + 1, entry)
-        self.steps = steps
+        self.steps, self.has_doubles = steps, steps.has_doubles
         self._order = slice(None, None, -1 if falling else 1)
         self._smallest = steps.size if falling else 0
 
@@ -103,6 +111,7 @@ class Combination(Table):
     def __init__(self, entry: Entry, parts: Sequence[tuple[Value, Table]]) -> None:
         super().__init__(parts[0][1].size, entry)
         self.parts = parts
+        self.has_doubles = all(table.has_doubles for _, table in parts)
 
     def rationals(self) -> list[mpq]:
         everything = range(self.size)
@@ -120,11 +129,17 @@ class Combination(Table):
         return [total(row, bits) for row in zip(*columns, strict=True)]
 
     def doubles(self) -> Doubles | None:
+        return self._combined(lambda table: table.doubles())
+
+    def doubles_at(self, picks: Any) -> Doubles | None:
+        return self._combined(lambda table: table.doubles_at(picks))
+
+    def _combined(self, take: Callable[[Table], Doubles | None]) -> Doubles | None:
         from exactstat.arith import doubles
 
         result = None
         for weight, table in self.parts:
-            part = table.doubles()
+            part = take(table)
             if part is None:
                 return None
             part = doubles.multiplied(part, doubles.single(weight.node.enclosure(_ANCHOR_BITS)))
@@ -137,7 +152,7 @@ class Logarithms(Table):
 
     def __init__(self, entry: Entry, table: Table, complement: Table | None = None) -> None:
         super().__init__(table.size, entry)
-        self.table, self.complement = table, complement
+        self.table, self.complement, self.has_doubles = table, complement, table.has_doubles
 
     def enclosures(self, bits: int) -> list[Enclosure | None]:
         entries = _complete(self.table.enclosures(bits))
@@ -156,3 +171,9 @@ class Logarithms(Table):
         entries = self.table.doubles()
         rests = self.complement.doubles() if self.complement else None
         return None if entries is None else logarithms(entries, rests)
+
+    def doubles_at(self, picks: Any) -> Doubles | None:
+        from exactstat.arith.double_logs import logarithms
+
+        entries = self.table.doubles_at(picks)
+        return None if entries is None else logarithms(entries, None)

@@ -41,6 +41,8 @@ def check_table(size: int, bits_each: int) -> None:
 class Table:
     """`size` numbers, each taken by itself."""
 
+    has_doubles = False
+
     def __init__(self, size: int, entry: Callable[[int], Value]) -> None:
         self.size = size
         self.entry = entry
@@ -59,6 +61,19 @@ class Table:
     def doubles(self) -> Doubles | None:
         """Every entry to about 75 bits, in NumPy."""
         return None
+
+    def doubles_at(self, picks: Any) -> Doubles | None:
+        """The same at an increasing array of indices, where that needs no other entries."""
+        return None
+
+    def settled_floats(self, picks: Any) -> Any:
+        """The nearest doubles at increasing indices, and NaN where `doubles_at` does not tell."""
+        import numpy as np
+
+        with suppress(Imprecise):
+            if (doubles := self.doubles_at(picks)) is not None:
+                return doubles.nearest()
+        return np.full(len(picks), np.nan)
 
     def _worth_filling(self, request: int, demand: int) -> bool:
         """True once, when single requests have cost about what the whole table would."""
@@ -191,6 +206,7 @@ class Joined(Table):
         self._parts = [part for part in parts if part.size]
         self._starts = [0, *accumulate(part.size for part in self._parts)]
         super().__init__(self._starts[-1], self.value)
+        self.has_doubles = any(part.has_doubles for part in self._parts)
 
     def _locate(self, i: int) -> tuple[Table, int]:
         which = bisect_right(self._starts, i) - 1
@@ -220,3 +236,6 @@ class Joined(Table):
 
     def floats(self, picks: Any) -> Any:
         return self._by_part(picks, lambda part, own: part.floats(own), float)
+
+    def settled_floats(self, picks: Any) -> Any:
+        return self._by_part(picks, lambda part, own: part.settled_floats(own), float)

@@ -98,17 +98,21 @@ def log1p(x: Enclosure, bits: int) -> Enclosure:
     return log(total([ONE, x], bits), bits)
 
 
-def log_gamma_sum(points: Sequence[tuple[mpq, int]], bits: int) -> Enclosure:
-    """Σ power·log Γ(x) over fractions x > 0, to within 2^-bits.
+def log_gamma_sum(
+    points: Sequence[tuple[mpq, int]], bits: int, powers: Sequence[tuple[mpq, mpq]] = ()
+) -> Enclosure:
+    """Σ power·log Γ(x) over `points`, plus Σ power·log x over `powers`, to within 2^-bits.
 
     For x between 2^-m and 2^M, both |log Γ(x)| and |x ψ(x)| are below G = 2^M (max(m, M) + 2).
     So rounding x, rounding log Γ and rounding the running sum each cost a term at most
-    2^-precision G Σ|power|.
+    2^-precision G Σ|power|. A logarithm is smaller, and has its power rounded too.
     """
-    sizes = [x.numerator.bit_length() - x.denominator.bit_length() for x, _ in points]
+    bases = [x for x, _ in points] + [x for x, _ in powers]
+    sizes = [x.numerator.bit_length() - x.denominator.bit_length() for x in bases]
     largest, smallest = max(*sizes, 0) + 1, min(sizes) - 1
     _check_exponent(max(largest, -smallest * 10_000 // _SAFE_MAGNITUDE))
-    roundings = 3 * len(points) * sum([abs(power) for _, power in points])
+    weight = sum([abs(n) for _, n in points]) + sum([int(abs(y)) + 1 for _, y in powers])
+    roundings = 4 * len(bases) * weight
     work = bits + largest + (roundings * (max(largest, -smallest) + 2)).bit_length() + 1
     if work > 2000:
         # MPFR's time goes to the Bernoulli numbers of Stirling's series.
@@ -118,6 +122,9 @@ def log_gamma_sum(points: Sequence[tuple[mpq, int]], bits: int) -> Enclosure:
     result = gmpy2.mpfr(0, work, context)
     for x, power in points:
         result = context.fma(context.lngamma(gmpy2.mpfr(x, work, context)), power, result)
+    for x, exact_power in powers:
+        base, factor = (gmpy2.mpfr(y, work, context) for y in (x, exact_power))
+        result = context.fma(context.log(base), factor, result)
     mantissa, exponent = result.as_mantissa_exp()
     low, high, _ = Enclosure(mantissa, mantissa, int(exponent)).on_grid(-bits)
     return Enclosure(low - 1, high + 1, -bits)

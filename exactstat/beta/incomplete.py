@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from gmpy2 import mpq
 
+from exactstat.arith import via_mpfr
 from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.arith.functions import (
     Real,
@@ -20,10 +21,13 @@ from exactstat.arith.functions import (
     power,
     series,
 )
-from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2
+from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2, sum_in_fixed_point
 from exactstat.arith.limits import current_limits
 from exactstat.arith.node import Node
 from exactstat.arith.value import Value
+from exactstat.beta.quick import QUICK_BITS
+
+_QUICK_RATIO = mpq(999, 1000)
 
 
 class IncompleteBeta(Node, tag="incomplete-beta"):
@@ -75,12 +79,28 @@ def _enclose_by_parts(a: mpq, b: mpq, x: mpq, terms: int, bits: int) -> Enclosur
 
     ratio = Ratio((1 - b,), (a + 1,), -odds)
     head = (_first_term(a, b, x) / (1 - x)).node.enclosure(bits)
-    return head.times(enclose_sum(ratio, terms, bits, tail_factor), bits)
+    return head.times(enclose_sum(ratio, terms + 1, bits, tail_factor), bits)
+
+
+def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
+    """The power series with no tree built, where every ratio is well below 1."""
+    largest = max((a + b + 1) / (a + 2), mpq(1)) * x
+    if largest > _QUICK_RATIO or max(a, b) > 10**9:
+        return None
+    steps = Ratio((a + b,), (a + 1,), x).steps()
+    found = sum_in_fixed_point(
+        steps, int(1 / (1 - largest)) + 1, min(current_limits().terms, 1000), bits
+    )
+    gammas = [(a + b, 1), (a + 1, -1), (b, -1)]
+    logarithm = via_mpfr.log_gamma_sum(gammas, bits + 3, powers=[(x, a), (1 - x, b)])
+    return found and found.times(via_mpfr.exp(logarithm, bits), bits)
 
 
 def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
     if min(a, b, x, 1 - x) <= 0:
         raise Imprecise
+    if bits <= QUICK_BITS and (quick := _enclose_quickly(a, b, x, bits)):
+        return quick
     most = current_limits().terms
     direct = Ratio((a + b,), (a + 1,), x).predict_terms(bits, most)
     routes: list[tuple[float, Callable[[], Enclosure]]] = [

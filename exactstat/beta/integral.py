@@ -75,9 +75,13 @@ class OrderedBeta(Node, tag="ordered-beta"):
                 return best.build(scale)
         return forms.positive_sum(shapes if is_symbolic(shapes.gamma) else shapes.mirrored(), scale)
 
+    def fraction(self) -> Node | None:
+        whole = self._whole_shapes()
+        return Constant((whole_integral(*whole, normalised=self.data[1]),)) if whole else None
+
     def definition(self) -> Node | None:
-        if whole := self._whole_shapes():
-            return Constant((whole_integral(*whole, normalised=self.normalised),))
+        if (direct := self.fraction()) is not None:
+            return direct
         shapes = self.shapes
         if self.route == "auto":
             if self.symbolic:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from gmpy2 import mpq
+
 from exactstat.arith.arguments import deliver, elementwise, may_exceed, read_choice, read_real
 from exactstat.arith.functions import Real
 from exactstat.arith.reading import refusal
@@ -55,6 +57,12 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     >>> xs.kinv("3/2", "5/2", "1/2", "13/4").digits(30)
     '0.000910680895472006299077507674708'
     """
+    if (
+        type(a) is type(b) is type(c) is type(d) is int
+        and min(a, b, c, d) >= 0
+        and method == "auto"
+    ):
+        return integral.ordered_integral(Shapes(mpq(a + 1), mpq(b + 1), mpq(c + 1), mpq(d + 1)))
     read_choice("method", method, integral.ROUTES)
     return elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
 

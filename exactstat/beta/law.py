@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import held, may_exceed, read_positive
-from exactstat.arith.functions import INFINITY, Real, gamma_ratio, is_symbolic, plain
-from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.functions import (
+    INFINITY,
+    SHORT_PRODUCT,
+    Real,
+    as_value,
+    gamma_ratio,
+    is_symbolic,
+    is_whole,
+    plain,
+    short_rising,
+)
+from exactstat.arith.hypergeometric import Ratio, height
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.beta.incomplete import beta_cdf
 from exactstat.beta.integral import order_probability
 from exactstat.beta.shapes import Shapes
 from exactstat.beta.unit_law import KnownLaw, negative_margins
+
+_SHORT_BITS = 300
 
 
 class Beta(KnownLaw, tag="Beta"):
@@ -29,6 +41,7 @@ class Beta(KnownLaw, tag="Beta"):
     def __init__(self, alpha: Any, beta: Any) -> None:
         self.shapes = (read_positive("alpha", alpha), read_positive("beta", beta))
         self.symbolic = is_symbolic(*self.shapes)
+        self._is_short = all([type(x) is mpq and height(x) < _SHORT_BITS for x in self.shapes])
 
     @property
     def alpha(self) -> Any:
@@ -45,6 +58,9 @@ class Beta(KnownLaw, tag="Beta"):
         alpha, beta = self.shapes
         if not (may_exceed(alpha + j, 0) and may_exceed(beta + k, 0)):
             return INFINITY
+        if self._is_short and is_whole(j) and is_whole(k) and abs(j) + abs(k) <= SHORT_PRODUCT:
+            a, b, m, n = cast(mpq, alpha), cast(mpq, beta), int(j), int(k)
+            return as_value(short_rising(a, m) * short_rising(b, n) / short_rising(a + b, m + n))
         return gamma_ratio([alpha + j, beta + k, alpha + beta], [alpha + beta + j + k, alpha, beta])
 
     def margins(self, j: Real, k: Real) -> list[Real]:

@@ -74,7 +74,7 @@ class Failures:
 
     @staticmethod
     def _entry(function: Callable[[Real], Value], span: range) -> Callable[[int], Value]:
-        return lambda i: function(mpq(span[i]))
+        return lambda i: function(mpq(span.start + i))
 
     def pmf_table(self, span: range) -> Table | None:
         """P(X = k) for a range of k, where a table beats one entry at a time."""

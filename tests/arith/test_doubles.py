@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactstat.arith import doubles
+from exactstat.arith.double_gammas import terms_at
 from exactstat.arith.double_logs import logarithms
 from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.hypergeometric import Ratio
@@ -103,3 +104,29 @@ def test_only_near_ties_are_left_unsettled():
     ]
     expected = [np.nan, 1 + 2.0**-52, np.nan, 0, 5e-324]
     np.testing.assert_array_equal(array_of(numbers).nearest(), expected)
+
+
+@given(
+    st.lists(st.tuples(*[st.one_of(fractions("1/12", 50), spread(-40, 25))] * 2), max_size=2),
+    st.one_of(st.just(1), spread(-30, -1).map(lambda x: 1 - x)),
+    st.lists(
+        st.one_of(st.integers(0, 300), spread(7, 55).map(int)), min_size=1, max_size=20, unique=True
+    ),
+)
+def test_scattered_terms_lie_within_their_bounds(pairs, z, positions):
+    upper, lower = (tuple(mpq(pair[side]) for pair in pairs) for side in (0, 1))
+    ratio, positions = Ratio(upper, lower, mpq(z)), sorted(positions)
+    table = terms_at(ratio, np.array(positions), lambda _: enclose_fraction(mpq(1, 3), 100))
+    with ctx.workprec(400):
+        for n, high, low, error, exponent in zip(
+            positions, *(x.tolist() for x in table), strict=True
+        ):
+            logs = [
+                sign * (ball(x + n).lgamma() - ball(x).lgamma())
+                for pair in pairs
+                for x, sign in zip(pair, (1, -1), strict=True)
+            ]
+            truth = (sum(logs) + n * ball(z).log() - exponent * ball(2).log()).exp() / 3
+            assert np.isnan(error) or abs(truth - high - low) < error
+            if n < 2**40 and z == 1 and all(x < 50 for pair in pairs for x in pair):
+                assert error < high * 2.0**-60

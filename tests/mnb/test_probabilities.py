@@ -9,7 +9,7 @@ import pytest
 import scipy.stats
 import sympy
 from flint import arb, ctx
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstat as xs
@@ -232,3 +232,18 @@ def test_moments_that_take_no_symbol_give_a_formula_in_lambda():
 def test_bad_arguments(call, message):
     with pytest.raises(xs.DomainError, match=message):
         call()
+
+
+@settings(max_examples=25)
+@given(shapes, shapes, shapes, spread(-40, -1), st.randoms(use_true_random=False))
+def test_a_scattered_array_gives_what_each_scalar_does(r, alpha, beta, p, rng):
+    laws = [
+        xs.Beta(alpha, beta),
+        xs.PointMass(p),
+        xs.Mixture([(1, xs.Beta(alpha, beta)), (2, xs.PointMass(p))]),
+    ]
+    d = failures(r, rng.choice(laws))
+    ks = [int(2 ** rng.uniform(0, rng.choice([9, 14, 58]))) - 3 for _ in range(30)]
+    for function in (d.pmf, d.logpmf, getattr(d, rng.choice(["cdf", "logsf"]))):
+        assert function(np.array(ks)).floats().tolist() == [float(function(k)) for k in ks]
+    assert d.pmf(ks).digits(20) == [d.pmf(k).digits(20) for k in ks]
