@@ -1,0 +1,79 @@
+"""Estimates in floats, in the variable t = logit u. They choose routes, and prove nothing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+Fractions = Sequence[tuple[mpq, mpq]]
+
+_LARGEST = mpq(10**100)
+
+
+class Bump(NamedTuple):
+    """The density of a Beta law in t, which is log-concave with its mode at log(α/β)."""
+
+    alpha: float
+    beta: float
+
+    @property
+    def mode(self) -> float:
+        return math.log(self.alpha / self.beta)
+
+    def fall(self, t: float) -> float:
+        """How far the log density at t is below its peak. The tail there is below e^-fall."""
+        d = t - self.mode
+        a, b = self if d < 0 else (self.beta, self.alpha)
+        d, size = -abs(d), a + b
+        if d < -1:
+            return size * math.log((b + a * math.exp(d)) / size) - a * d
+        if a > b:
+            return size * math.log1p(b / size * math.expm1(-d)) + b * d
+        return size * math.log1p(a / size * math.expm1(d)) - a * d
+
+    @property
+    def spread(self) -> float:
+        return math.sqrt(1 / self.alpha + 1 / self.beta)
+
+
+def bumps(shapes: Fractions) -> list[Bump]:
+    return [Bump(*[float(min(max(x, 1 / _LARGEST), _LARGEST)) for x in pair]) for pair in shapes]
+
+
+def pooled(parts: Iterable[Bump]) -> Bump:
+    """The product of densities."""
+    return Bump(*map(sum, zip(*parts, strict=True)))
+
+
+def surprise(lower: Bump, higher: Bump) -> float:
+    """About -log P(lower < higher), or 0 if that is the likely order."""
+    if lower.mode <= higher.mode:
+        return 0.0
+    meeting = pooled([lower, higher]).mode
+    return lower.fall(meeting) + higher.fall(meeting)
+
+
+def reach(fall: Callable[[float], float], start: float, step: float, depth: float) -> float:
+    """A point a little past where the convex `fall` has risen by `depth`, going by `step`."""
+    base = fall(start)
+    step *= math.sqrt(2 * depth)
+    for _ in range(400):
+        if fall(start + step) - base >= depth:
+            break
+        step *= 2
+    near = 0.0
+    for _ in range(60):
+        if near / step > 0.95:
+            break
+        middle = (near + step) / 2
+        near, step = (middle, step) if fall(start + middle) - base < depth else (near, middle)
+    return start + step
+
+
+def short_odds(t: float, bits: int) -> mpq:
+    """A fraction of about `bits` bits near e^t."""
+    twos = math.floor(t / math.log(2)) - bits
+    return round(math.exp(t - twos * math.log(2))) * mpq(2) ** twos

@@ -1,0 +1,132 @@
+"""Partial orders. A set of variables is a bit mask."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from exactstat.arith.errors import TooLarge
+from exactstat.arith.limits import current_limits
+
+Pair = tuple[int, int]
+# For each down-set in turn, from the empty one: its mask, and (i, the place of the set without i)
+# for each maximal i.
+Lattice = tuple[tuple[int, tuple[Pair, ...]], ...]
+
+# A down-set costs at least this many terms.
+_TERMS_OF_A_DOWN_SET = 1000
+
+
+def members(mask: int) -> list[int]:
+    return [i for i in range(mask.bit_length()) if mask >> i & 1]
+
+
+@dataclass(frozen=True)
+class Order:
+    """u_i <= u_j for each (i, j) of `pairs`, which are sorted and transitively closed.
+
+    `covers` are the pairs that no others imply, and `mentioned` the indices that were named.
+    """
+
+    labels: tuple[Hashable, ...]
+    pairs: tuple[Pair, ...]
+    covers: tuple[Pair, ...]
+    mentioned: tuple[int, ...]
+
+    def __str__(self) -> str:
+        chains: list[list[int]] = []
+        depth = {j: sum(j == k for _, k in self.pairs) for j in self.mentioned}
+        for i, j in sorted(self.covers, key=lambda pair: depth[pair[0]]):
+            chain = next((chain for chain in chains if chain[-1] == i), None)
+            if chain is None:
+                chains.append([i, j])
+            else:
+                chain.append(j)
+        return ", ".join(" < ".join(str(self.labels[i]) for i in chain) for chain in chains)
+
+    def __repr__(self) -> str:
+        return f"Order({str(self)!r})"
+
+    def down_sets(self) -> tuple[int, ...]:
+        """Each set that holds all that is below its members, by increasing size."""
+        return tuple([mask for mask, _ in self.lattice()])
+
+    def lattice(self) -> Lattice:
+        most = current_limits().terms // _TERMS_OF_A_DOWN_SET
+        lattice = _lattice(len(self.labels), self.covers, most)
+        if lattice is None:
+            text = str(self)
+            raise TooLarge(
+                f"the order {text if len(text) < 80 else text[:76] + ' …'!r} has more than "
+                f"{most:,} down-sets, a thousandth of the limit on terms; "
+                "exactstat.limits(terms=...) changes it"
+            )
+        return lattice
+
+    def reversed(self) -> Order:
+        """The order of the variables 1 - u."""
+        return generated(self.labels, tuple([(j, i) for i, j in self.covers]))
+
+    def among(self, indices: Sequence[int]) -> Order:
+        """The order on some of the variables, which are numbered afresh."""
+        place = {i: k for k, i in enumerate(indices)}
+        kept = [(place[i], place[j]) for i, j in self.pairs if i in place and j in place]
+        return generated(tuple([self.labels[i] for i in indices]), tuple(kept))
+
+    def components(self) -> list[list[int]]:
+        """The indices of each connected part."""
+        part = [1 << i for i in range(len(self.labels))]
+        for i, j in self.covers:
+            joined = part[i] | part[j]
+            for k in members(joined):
+                part[k] = joined
+        return [members(mask) for mask in dict.fromkeys(part)]
+
+
+def generated(labels: tuple[Hashable, ...], pairs: Iterable[Pair]) -> Order:
+    """The order that `pairs` imply. They must hold no cycle."""
+    return Order(labels, *_closure(len(labels), tuple(pairs)))
+
+
+def numbered(size: int, pairs: Iterable[Pair]) -> Order:
+    return generated(tuple(range(size)), pairs)
+
+
+@lru_cache(maxsize=256)
+def _closure(
+    size: int, given: tuple[Pair, ...]
+) -> tuple[tuple[Pair, ...], tuple[Pair, ...], tuple[int, ...]]:
+    above = [0] * size
+    for i, j in given:
+        above[i] |= 1 << j
+    named = sorted({i for pair in given for i in pair})
+    for k in named:
+        for i in named:
+            if above[i] >> k & 1:
+                above[i] |= above[k]
+    pairs = [(i, j) for i in named for j in members(above[i])]
+    implied = [0] * size
+    for i, j in pairs:
+        implied[i] |= above[j]
+    return tuple(pairs), tuple([(i, j) for i, j in pairs if not implied[i] >> j & 1]), tuple(named)
+
+
+@lru_cache(maxsize=32)
+def _lattice(size: int, covers: tuple[Pair, ...], most: int) -> Lattice | None:
+    below = [0] * size
+    for i, j in covers:
+        below[j] |= 1 << i
+    masks = [0]
+    steps: dict[int, list[Pair]] = {0: []}
+    for place, mask in enumerate(masks):
+        free = [i for i in range(size) if not (mask >> i & 1 or below[i] & ~mask)]
+        # Any choice of the free variables may join the set.
+        if max(len(masks), 1 << len(free)) > most:
+            return None
+        for i in free:
+            larger = mask | 1 << i
+            if larger not in steps:
+                masks.append(larger)
+            steps.setdefault(larger, []).append((i, place))
+    return tuple([(mask, tuple(steps[mask])) for mask in masks])
