@@ -1,0 +1,1 @@
+"""The restricted Dirichlet process, and the ordered survival curves that it estimates."""

@@ -1,0 +1,63 @@
+"""One cell of time: the law of u_i = P(group i survives the cell | it reaches the cell)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from gmpy2 import mpq
+
+from exactstat.arith.functions import Real, is_symbolic
+from exactstat.arith.value import Value
+from exactstat.beta.orders import Order, order_integral, probability_of_order
+from exactstat.beta.shapes import Shapes
+
+Pair = tuple[Real, Real]
+
+
+def pair_mean(shapes: Shapes, which: int, integral: Value) -> Value:
+    """E[u] for `which` = 0 or E[v] for 1, on u <= v. Both come from the one `integral`."""
+    alpha, beta, gamma, delta = shapes
+    push = shapes.diagonal() / integral
+    return (gamma + push) / (gamma + delta) if which else (alpha - push) / (alpha + beta)
+
+
+class Cell:
+    """Independent Beta(α_i, β_i) variables, given that they obey the order."""
+
+    def __init__(self, shapes: Sequence[Pair], order: Order) -> None:
+        self.shapes, self.order = tuple(shapes), order
+        self._moments: dict[tuple[int, int, int], Value] = {}
+
+    @cached_property
+    def integral(self) -> Value:
+        return order_integral(self.shapes, self.order)
+
+    @cached_property
+    def probability(self) -> Value:
+        """The probability of the order, were it not imposed."""
+        return probability_of_order(self.shapes, self.order)
+
+    def moment(self, i: int, j: int, k: int = 0) -> Value:
+        """E[u_i^j (1 - u_i)^k], for whole j and k."""
+        if (i, j, k) not in self._moments:
+            self._moments[i, j, k] = self._whole_moment(i, j, k) if j or k else Value(1)
+        return self._moments[i, j, k]
+
+    def _whole_moment(self, i: int, j: int, k: int) -> Value:
+        if len(self.shapes) > 2 or is_symbolic(*self.shapes[0], *self.shapes[1]):
+            return self.ratio(i, mpq(j), k)
+        if k:
+            return self.moment(i, j, k - 1) - self.moment(i, j + 1, k - 1)
+        # E[u^j] = E[u^(j-1)] · (the mean with α raised by j - 1), which needs no new integral.
+        shorter, longer = self.order.pairs[0]
+        which = int(i == longer)
+        raised = Shapes(*self.shapes[shorter], *self.shapes[longer]).moved(2 * which, mpq(j - 1))
+        before = self.moment(i, j - 1)
+        return before * pair_mean(raised, which, self.integral * before)
+
+    def ratio(self, i: int, j: Real, k: int = 0) -> Value:
+        """E[u_i^j (1 - u_i)^k], for any j, from one more integral."""
+        shapes = list(self.shapes)
+        shapes[i] = (shapes[i][0] + j, shapes[i][1] + k)
+        return order_integral(shapes, self.order) / self.integral

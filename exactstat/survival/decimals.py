@@ -1,0 +1,59 @@
+"""The exact sum of the decimals that many doubles print as, without printing them.
+
+A double x prints as the shortest decimal that rounds to it, and of those the nearest. Scale x
+by 10^p to y, which has 17 digits before the point, and let h be half of x's spacing on that
+scale: 1/2 < h < 12. So at most one multiple of 100 is within h of y, and if there is one, every
+decimal of 15 digits or fewer that rounds to x is that one. Failing that it is the nearest
+multiple of 10, and failing that the nearest integer. (Below a power of two the spacing is
+halved, but each power of two in the range taken here has at most 15 digits.)
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+
+from exactstat.arith.doubles import product_error
+
+# The powers of ten that doubles hold exactly.
+_TENS = np.array([float(10**p) for p in range(23)])
+# Distances below 100 are rounded twice, so one that clears a bound by this much truly does.
+_MARGIN = 2.0**-40
+_HALF_BITS = 29
+
+
+def shortest_decimals(x: Any) -> tuple[Any, Any, Any]:
+    """Integers m and p such that x > 0 prints as m/10^p, and where that is sure."""
+    p = np.clip(16 - np.floor(np.log10(x)), 2, 22).astype(np.intp)
+    scale = _TENS[p]
+    high = x * scale
+    sure = (high > 1e16) & (high < 1e17)
+    low = product_error(x, scale, high)  # y = high + low exactly, and high is whole
+    carry = np.floor(low)
+    whole = np.where(sure, high, 0).astype(np.int64) + carry.astype(np.int64)
+    reach = np.spacing(x) / 2 * scale
+    digits, pending = np.zeros_like(whole), sure.copy()
+    for step in (100, 10, 1):
+        rest = whole % step
+        past = rest + (low - carry)
+        distance = np.minimum(past, step - past)
+        found = distance < reach
+        is_tie = (np.abs(distance - reach) < _MARGIN) | (found & (step - 2 * distance < _MARGIN))
+        sure &= ~(pending & is_tie)
+        digits = np.where(pending & found, whole - rest + step * (2 * past > step), digits)
+        pending &= ~found
+    return digits, p, sure & ~pending
+
+
+def decimal_sum(x: Any, counts: Any) -> tuple[mpq, Any]:
+    """Σ counts · x over the rows that it can settle, and a mask of the rows left."""
+    digits, p, sure = shortest_decimals(np.maximum(x, 1e-300))
+    sure &= counts.sum() < 2 ** (63 - _HALF_BITS)  # so that no sum below overflows
+    total = mpq(0)
+    for places in np.unique(p[sure]).tolist():
+        rows = sure & (p == places)
+        upper, lower = (int(half @ counts[rows]) for half in divmod(digits[rows], 2**_HALF_BITS))
+        total += mpq((upper << _HALF_BITS) + lower, 10**places)
+    return total, ~sure

@@ -1,0 +1,234 @@
+"""Dirichlet laws of several groups' cell probabilities, given a uniform stochastic order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import accumulate
+from operator import mul
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import (
+    deliver,
+    deliver_all,
+    held,
+    is_array,
+    may_exceed,
+    read_int,
+    read_positive,
+    read_probability,
+    read_real,
+)
+from exactstat.arith.columns import read_column
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import INFINITY, Real, at_least, is_symbolic, plain, power
+from exactstat.arith.limits import check_limit
+from exactstat.arith.reading import refusal, shown
+from exactstat.arith.storage import Stored
+from exactstat.arith.value import Value
+from exactstat.beta.unit_law import described
+from exactstat.survival.cell import Cell
+from exactstat.survival.groups import as_pairs, for_each_group, place_of, read_group_order
+
+Rows = list[list[Real]]
+
+
+def _read_amount(name: str, given: Any) -> Real:
+    x = read_real(name, given)
+    if not may_exceed(x, 0, or_equal=True):
+        raise refusal(name, given, "must not be negative")
+    return x
+
+
+def product_of(factors: Iterable[Real]) -> Value:
+    result: Value = math.prod(factors, start=Value(1))  # type: ignore[assignment]
+    return result
+
+
+def _tails(row: Sequence[Real]) -> list[Real]:
+    """Each entry's sum with all that follow it."""
+    return [plain(x) for x in accumulate(reversed(row))][::-1]
+
+
+class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
+    """The law with a density proportional to Π p_ij^(w_ij - 1), where the groups obey `order`.
+
+    `weights` maps each group to its k weights. "a < b" says that a has the larger hazard in
+    every cell. `censored` maps each group to the numbers last seen alive at each of the k - 1
+    cuts, each of which multiplies the density by the chance of surviving to that cut.
+
+    >>> import exactstat as xs
+    >>> prior = xs.RestrictedDirichlet({"a": [1, 1, 1], "b": [1, 1, 1]}, "a < b")
+    >>> prior.kinv(), prior.cdf("a"), prior.cdf("b")
+    (Value(1/16), Values([7/15, 37/45, 1]), Values([1/5, 7/15, 1]))
+    """
+
+    def __init__(self, weights: Any, order: Any, censored: Any = None) -> None:
+        if not isinstance(weights, Mapping) or len(weights) < 2:
+            raise refusal("weights", weights, "must be a dict with a list for each of the groups")
+        self.labels: tuple[Hashable, ...] = tuple(weights)
+        self.order = read_group_order(order, self.labels)
+        self._weights = self._rows("weights", weights, read_positive)
+        self.k = k = len(self._weights[0])
+        self._censored = self._read_censored(censored)
+        shapes = [
+            [
+                (plain(later + lost), weight)
+                for weight, later, lost in zip(own, _tails(own)[1:], _tails(gone), strict=False)
+            ]
+            for own, gone in zip(self._weights, self._censored, strict=True)
+        ]
+        self.cells = [Cell([own[j] for own in shapes], self.order) for j in range(k - 1)]
+        self._products: dict[tuple[int, int], list[Value]] = {}
+
+    def _rows(
+        self, name: str, given: Any, read: Callable[[str, Any], Real], size: int | None = None
+    ) -> Rows:
+        rows = []
+        for label, row in zip(self.labels, for_each_group(name, given, self.labels), strict=True):
+            own = f"{name}[{shown(label)}]"
+            entries = read_column(own, row)
+            size = size or max(len(entries), 2)
+            if len(entries) != size:
+                raise DomainError(f"{own} has {len(entries)} entries: it must have {size}")
+            rows.append([read(f"{own}[{j}]", x) for j, x in enumerate(entries)])
+        return rows
+
+    def _read_censored(self, censored: Any) -> Rows:
+        if censored is None:
+            return [[mpq(0)] * (self.k - 1) for _ in self.labels]
+        return self._rows("censored", censored, _read_amount, self.k - 1)
+
+    def _by_label(self, rows: Rows) -> dict[Hashable, list[Any]]:
+        return {label: list(map(held, row)) for label, row in zip(self.labels, rows, strict=True)}
+
+    @property
+    def weights(self) -> dict[Hashable, list[Any]]:
+        return self._by_label(self._weights)
+
+    @property
+    def censored(self) -> dict[Hashable, list[Any]]:
+        return self._by_label(self._censored)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.weights, as_pairs(self.order), self.censored
+
+    def __repr__(self) -> str:
+        lost = any(is_symbolic(x) or x for row in self._censored for x in row)
+        censored = f", censored={described(self.censored)}" * lost
+        return f"RestrictedDirichlet({described(self.weights)}, {str(self.order)!r}{censored})"
+
+    def update(self, counts: Any, censored: Any = None) -> RestrictedDirichlet:
+        """The posterior, after `counts` events in each cell and `censored` at each cut."""
+
+        def added(old: Rows, new: Rows) -> dict[Hashable, list[Any]]:
+            rows = zip(old, new, strict=True)
+            return self._by_label([[x + y for x, y in zip(*row, strict=True)] for row in rows])
+
+        return RestrictedDirichlet(
+            added(self._weights, self._rows("counts", counts, _read_amount, self.k)),
+            self.order,
+            added(self._censored, self._read_censored(censored)),
+        )
+
+    def kinv(self) -> Any:
+        """K⁻¹, the integral of the unnormalised density."""
+        return deliver(self._normaliser())
+
+    def _normaliser(self) -> Value:
+        return product_of(cell.integral for cell in self.cells)
+
+    def survival_moments(self, i: int, n: int) -> list[Value]:
+        """E[S_i^n] at the start of each cell."""
+        if (i, n) not in self._products:
+            moments = [cell.moment(i, n) for cell in self.cells]
+            self._products[i, n] = list(accumulate(moments, mul, initial=Value(1)))
+        return self._products[i, n]
+
+    def _cell_moments(self, group: Any, n: int) -> list[Value]:
+        i = place_of(self.labels, group)
+        *reached, last = self.survival_moments(i, n)
+        pairs = zip(reached, self.cells, strict=True)
+        return [*[before * cell.moment(i, 0, n) for before, cell in pairs], last]
+
+    def mean(self, group: Any) -> Any:
+        """The means of a group's k cell probabilities."""
+        return deliver_all(self._cell_moments(group, 1), (self.k,))
+
+    def var(self, group: Any) -> Any:
+        """The variances of a group's k cell probabilities."""
+        moments = zip(self._cell_moments(group, 1), self._cell_moments(group, 2), strict=True)
+        return deliver_all([second - first**2 for first, second in moments], (self.k,))
+
+    def cdf(self, group: Any) -> Any:
+        """The running sums of `mean`: the estimate of F at the end of each cell."""
+        survival = self.survival_moments(place_of(self.labels, group), 1)
+        return deliver_all([*[1 - s for s in survival[1:]], 1], (self.k,))
+
+    def _read_point(self, name: str, given: Any) -> list[Real]:
+        entries = read_column(name, given)
+        p = [read_probability(f"{name}[{j}]", x, position=True) for j, x in enumerate(entries)]
+        if len(p) not in (self.k - 1, self.k):
+            raise DomainError(f"{name} has {len(p)} entries: it must have {self.k} or one fewer")
+        rest = plain(1 - sum(p, mpq(0)))
+        if len(p) < self.k and may_exceed(rest, 0, or_equal=True):
+            return [*p, rest]
+        if is_symbolic(rest) or rest == 0:
+            return p
+        has_floats = any(isinstance(x, float) for x in entries)
+        if len(p) == self.k and has_floats and -self.k <= rest * 2**50 <= self.k:
+            return [x / (1 - rest) for x in p]
+        raise DomainError(f"{name} sums to {shown(1 - rest)}: a group's probabilities sum to 1")
+
+    def pdf(self, p: Any) -> Any:
+        """The density at `p`, which maps each group to its cell probabilities.
+
+        It is a density in the first k - 1 of them, and the last may be left out. Floats that
+        miss a sum of 1 by rounding are divided by their sum.
+        """
+        given = zip(self.labels, for_each_group("p", p, self.labels), strict=True)
+        rows = [self._read_point(f"p[{shown(label)}]", row) for label, row in given]
+        tails = [_tails(row) for row in rows]
+        obeyed = [
+            at_least(tails[b][j + 1] * tails[a][j], tails[a][j + 1] * tails[b][j])
+            for a, b in self.order.pairs
+            for j in range(self.k - 1)
+        ]
+        if not all(is_symbolic(x) or x for x in obeyed):
+            return deliver(0)
+        factors = [
+            INFINITY if not is_symbolic(x, n) and not x and n < 0 else power(x, n)
+            for row, later, own, gone in zip(
+                rows, tails, self._weights, self._censored, strict=True
+            )
+            for x, n in zip([*row, *later[1:]], [*[w - 1 for w in own], *gone], strict=True)
+        ]
+        return deliver(product_of([*factors, *obeyed]) / self._normaliser())
+
+    def rvs(self, size: Any = None, rng: Any = None) -> dict[Hashable, Any]:
+        """Independent draws: for each group an array of the shape (*size, k).
+
+        `rng` is a seed or a NumPy Generator. The draws are exact, with no Markov chain, however
+        unlikely the order is.
+        """
+        import numpy as np
+
+        from exactstat.survival.grid import log_survivals
+        from exactstat.survival.sampling import draw_logits
+
+        sizes = [] if size is None else size if is_array(size) else [size]
+        shape = [read_int("size", n) for n in sizes]
+        count = math.prod(shape)
+        check_limit("entries", count * self.k, "a group's sample")
+        try:
+            generator = np.random.default_rng(rng)
+        except (TypeError, ValueError):
+            raise refusal("rng", rng, "must be a seed from 0 up, or a NumPy Generator") from None
+        logs = np.zeros((len(self.labels), count, self.k))
+        for j, cell in enumerate(self.cells):
+            logits = draw_logits(cell, count, generator)
+            logs[:, :, j + 1] = logs[:, :, j] + log_survivals(logits)
+            logs[:, :, j] += log_survivals(-logits)
+        return dict(zip(self.labels, np.exp(logs).reshape(len(logs), *shape, self.k), strict=True))

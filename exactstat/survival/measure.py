@@ -1,0 +1,67 @@
+"""Oh's prior measure on the time axis."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import deliver, held, may_exceed, read_positive, read_probability
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import Real, plain
+from exactstat.arith.reading import refusal, shown
+from exactstat.arith.storage import Stored
+from exactstat.survival.times import read_cuts
+
+
+class BaseMeasure(Stored, tag="BaseMeasure"):
+    """A prior guess `cdf` at the law of the lifetime, worth `mass` observations.
+
+    `cdf` is called with a `Fraction`, or with a float if it takes no fractions. What it returns
+    is taken exactly.
+
+    >>> import exactstat as xs
+    >>> xs.BaseMeasure(6, lambda t: t / (1 + t)).weights([1, 2])
+    [Value(3), Value(1), Value(2)]
+    """
+
+    def __init__(self, mass: Any, cdf: Callable[[Any], Any]) -> None:
+        self._mass = read_positive("mass", mass)
+        if not callable(cdf):
+            raise refusal("cdf", cdf, "must be a function of time, such as lambda t: t / (1 + t)")
+        self.cdf = cdf
+
+    @property
+    def mass(self) -> Any:
+        return held(self._mass)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.mass, self.cdf
+
+    def __repr__(self) -> str:
+        return f"BaseMeasure({shown(self.mass)}, {self.cdf!r})"
+
+    def _share_up_to(self, t: Real) -> Real:
+        try:
+            share = self.cdf(
+                Fraction(int(t.numerator), int(t.denominator)) if isinstance(t, mpq) else t
+            )
+        except TypeError:
+            share = self.cdf(float(t))
+        return read_probability(f"cdf({shown(t)})", share)
+
+    def of_cells(self, cuts: Sequence[Real]) -> list[Real]:
+        """The measure of each cell, for cuts that are already read."""
+        shares = [mpq(0), *map(self._share_up_to, cuts), mpq(1)]
+        steps = [plain(after - before) for before, after in pairwise(shares)]
+        for (start, end), step in zip(pairwise(cuts), steps[1:], strict=False):
+            if not may_exceed(step, 0, or_equal=True):
+                raise DomainError(f"cdf falls from {shown(start)} to {shown(end)}: it must not")
+        return [plain(self._mass * step) for step in steps]
+
+    def weights(self, cuts: Any) -> list[Any]:
+        """The prior weights of the k cells that k - 1 cuts make."""
+        return [deliver(weight) for weight in self.of_cells(read_cuts(cuts))]

@@ -1,0 +1,71 @@
+"""Step curves Π (1 - d/n), exactly: Kaplan and Meier's, and the restricted MLE."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from operator import mul
+from typing import Any
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.enclosure import ONE, Enclosure
+from exactstat.arith.limits import check_fraction
+from exactstat.arith.tables import Table, check_table
+from exactstat.arith.value import Value
+from exactstat.arith.values import Values
+
+_SHORT_PRODUCT = 32
+
+
+def _product(factors: Sequence[int]) -> mpz:
+    if len(factors) <= _SHORT_PRODUCT:
+        return mpz(math.prod(factors))
+    middle = len(factors) // 2
+    return _product(factors[:middle]) * _product(factors[middle:])
+
+
+class StepTable(Table):
+    """Π after/before, over the first n steps for each n of the increasing `stops`."""
+
+    def __init__(self, after: list[int], before: list[int], stops: list[int]) -> None:
+        super().__init__(len(stops), lambda i: Value(self._fraction(0, stops[i])))
+        self._after, self._before = after, before
+        self._bits = 2 * max(self._before, default=0).bit_length()
+        self._spans = list(pairwise([0, *stops]))
+        self._known: tuple[int, list[Enclosure]] = (0, [])
+
+    def _sides(self, start: int, stop: int) -> tuple[mpz, mpz]:
+        return _product(self._after[start:stop]), _product(self._before[start:stop])
+
+    def _fraction(self, start: int, stop: int) -> mpq:
+        check_fraction((stop - start) * self._bits)
+        return mpq(*self._sides(start, stop))
+
+    def rationals(self) -> Sequence[mpq]:
+        check_table(self.size, len(self._after) * self._bits)
+        return list(accumulate([self._fraction(*span) for span in self._spans], mul))
+
+    def known_enclosure(self, i: int, bits: int) -> Enclosure:
+        # One pass serves every entry, and is quicker than any one of their fractions.
+        if self._known[0] < bits:
+            work = bits + len(self._after).bit_length()
+            running, enclosures = ONE, []
+            for start, stop in self._spans:
+                for at in range(start, stop, _SHORT_PRODUCT):
+                    running = running.scaled(*self._sides(at, min(at + _SHORT_PRODUCT, stop)), work)
+                enclosures.append(running)
+            self._known = (bits, enclosures)
+        return self._known[1][i]
+
+
+def step_values(events: Any, at_risk: Any, passed: list[int], shape: tuple[int, ...]) -> Any:
+    """The curve with the hazards events/at_risk, once each of `passed` times has gone by."""
+    import numpy as np
+
+    (rows,) = events.nonzero()
+    stops, picks = np.unique(rows.searchsorted(passed), return_inverse=True)
+    rows = rows[: stops.max(initial=0)]
+    table = StepTable((at_risk - events)[rows].tolist(), at_risk[rows].tolist(), stops.tolist())
+    return Values.of(table, picks.reshape(shape)) if shape else table.value(0)

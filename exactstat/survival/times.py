@@ -1,0 +1,149 @@
+"""Times, read exactly. A float is the decimal that it prints as, even in a column of millions."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import as_array, entry_name, is_array, numeric, read_real
+from exactstat.arith.columns import read_column
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import Real
+from exactstat.arith.reading import refusal
+
+Read = TypeVar("Read")
+
+# Times are also held as doubles, to choose cells and to plot.
+_LATEST = 10**300
+_EXACT_IN_A_DOUBLE = 2**53
+# Up to this many terms, a plain loop is quicker than NumPy.
+_SHORT_SUM = 40
+
+
+def read_time(name: str, given: Any) -> Real:
+    t = numeric(name, read_real(name, given, position=True))
+    if not 0 <= t < _LATEST:
+        raise refusal(name, given, "must not be negative" if t < 0 else "must be below 1e300")
+    return t
+
+
+def as_text(t: Real) -> str:
+    """A time as a decimal, where it is one that a double prints as."""
+    text = repr(float(t)).removesuffix(".0")
+    return text if isinstance(t, mpq) and mpq(text) == t else str(t)
+
+
+def read_each(
+    name: str, given: Any, read: Callable[[Any], Read]
+) -> tuple[list[Read], tuple[int, ...]]:
+    """`read` of a number or of each entry of an array, in a flat list, and the shape."""
+    if not is_array(given):
+        return [read(given)], ()
+    array = as_array(name, given)
+    results: list[Read] = []
+    try:
+        results.extend(map(read, array.flat))
+    except DomainError as error:
+        raise DomainError(f"{error}, at {entry_name('', len(results), array.shape)}") from None
+    return results, array.shape
+
+
+def read_cuts(given: Any) -> list[Real]:
+    cuts = [read_time(f"cuts[{j}]", x) for j, x in enumerate(read_column("cuts", given))]
+    if not cuts:
+        raise DomainError("cuts is empty: there must be at least one")
+    for j, (before, cut) in enumerate(pairwise(cuts), 1):
+        if cut <= before:
+            raise refusal(
+                f"cuts[{j}]", as_text(cut), f"must be after the cut before it, {as_text(before)}"
+            )
+    return cuts
+
+
+def _observed(name: str, given: Any) -> mpq:
+    if given is None or str(given) in ("nan", "<NA>"):
+        raise refusal(name, given, "is missing: every row must have a time")
+    t = read_time(name, given)
+    if not isinstance(t, mpq):
+        raise refusal(name, given, "must be a decimal or a fraction")
+    return t
+
+
+def _as_doubles(column: Any) -> Any | None:
+    """Doubles that print as the very times in a column, if it plainly holds valid ones."""
+    import numpy as np
+
+    if column.dtype == object:
+        if not set(map(type, column.tolist())) <= {int, float, np.float64, np.int64}:
+            return None
+    elif column.dtype.kind not in "iuf" or column.dtype.itemsize > 8:
+        return None
+    with np.errstate(invalid="ignore"):
+        if not ((column >= 0) & (column < np.float64(_EXACT_IN_A_DOUBLE))).all():
+            return None
+    if column.dtype.kind == "f" and column.dtype.itemsize < 8:
+        column = column.astype(str)
+    return column.astype(np.float64) + 0.0  # so that -0.0 is 0.0
+
+
+class Times:
+    """Distinct times in increasing order. `near` has them as doubles, and indexing exactly."""
+
+    def __init__(self, near: Any, exact: list[mpq] | None = None) -> None:
+        self.near, self._exact = near, exact
+
+    def __len__(self) -> int:
+        return len(self.near)
+
+    def __getitem__(self, index: int) -> mpq:
+        return mpq(repr(float(self.near[index]))) if self._exact is None else self._exact[index]
+
+    def as_given(self, indices: Any) -> list[Any]:
+        """Some of the times, in a form that reads back as the same."""
+        near: list[float] = self.near[indices].tolist()
+        return near if self._exact is None else [self._exact[i] for i in indices.tolist()]
+
+    def count_up_to(self, t: Real, *, closed: bool = True) -> int:
+        # Rounding keeps order, so only the times that round as t does need an exact look.
+        start, stop = (int(self.near.searchsorted(float(t), side)) for side in ("left", "right"))
+        return (bisect_right if closed else bisect_left)(self, t, start, stop)
+
+    def total(self, start: int, counts: Any) -> mpq:
+        """Σ counts[n] · self[start + n]."""
+        (rows,) = counts.nonzero()
+        counts, rows, known = counts[rows], rows + start, mpq(0)
+        if self._exact is None and len(rows) > _SHORT_SUM:
+            from exactstat.survival.decimals import decimal_sum
+
+            known, left = decimal_sum(self.near[rows], counts)
+            counts, rows = counts[left], rows[left]
+        terms = zip(counts.tolist(), rows.tolist(), strict=True)
+        return sum([count * self[row] for count, row in terms], known)
+
+
+def read_times(name: str, given: Any) -> tuple[Times, Any]:
+    """The distinct times of a column, and for each row the index of its time."""
+    import numpy as np
+
+    column = read_column(name, given)
+    if column.dtype.kind in "mM":
+        raise DomainError(
+            f"{name} holds dates or durations: it must hold numbers, such as a duration "
+            "divided by one day"
+        )
+    if (doubles := _as_doubles(column)) is not None:
+        near, places = np.unique(doubles, return_inverse=True)
+        return Times(near), places
+    rows = [
+        x if type(x) is mpq and 0 <= x < _LATEST else _observed(f"{name}[{i}]", x)
+        for i, x in enumerate(column)
+    ]
+    exact = sorted(set(rows), key=float)
+    exact.sort()  # doubles compare faster, and leave next to nothing out of place
+    index = {t: i for i, t in enumerate(exact)}
+    near = np.array(list(map(float, exact)))
+    return Times(near, exact), np.array([index[t] for t in rows], dtype=np.intp)
