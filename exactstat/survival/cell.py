@@ -7,7 +7,9 @@ from functools import cached_property
 
 from gmpy2 import mpq
 
-from exactstat.arith.functions import Real, is_symbolic
+from exactstat.arith.enclosure import ONE, Enclosure, enclose_fraction, total, within
+from exactstat.arith.functions import Real, approximate, is_symbolic
+from exactstat.arith.gamma import gamma_product
 from exactstat.arith.value import Value
 from exactstat.beta.orders import Order, order_integral, probability_of_order
 from exactstat.beta.shapes import Shapes
@@ -28,6 +30,7 @@ class Cell:
     def __init__(self, shapes: Sequence[Pair], order: Order) -> None:
         self.shapes, self.order = tuple(shapes), order
         self._moments: dict[tuple[int, int, int], Value] = {}
+        self._push = (0, ONE)
 
     @cached_property
     def integral(self) -> Value:
@@ -37,6 +40,40 @@ class Cell:
     def probability(self) -> Value:
         """The probability of the order, were it not imposed."""
         return probability_of_order(self.shapes, self.order)
+
+    @cached_property
+    def _pair(self) -> Shapes:
+        shorter, longer = self.order.pairs[0]
+        return Shapes(*self.shapes[shorter], *self.shapes[longer])
+
+    def enclose_mean(self, i: int, bits: int) -> Enclosure:
+        """E[u_i]. For two groups this is `pair_mean`, without the cost of building its tree."""
+        if len(self.shapes) > 2 or not all(isinstance(x, mpq) for x in self._pair):
+            return self.moment(i, 1).node.enclosure(bits)
+        if self._push[0] < bits:
+            self._push = (bits, self._enclose_push(bits))
+        push = self._push[1] if i == self.order.pairs[0][1] else self._push[1].negated()
+        alpha, beta = map(approximate, self.shapes[i])
+        size = alpha + beta
+        above = total([enclose_fraction(alpha, bits), push], bits)
+        return above.scaled(size.denominator, size.numerator, bits)
+
+    def _enclose_push(self, bits: int) -> Enclosure:
+        """H/I = D/P(U < V), where D = H/(B(α, β) B(γ, δ)).
+
+        The tail bound of the series at 1/4 gives P(V < U) <= D N/(βγ - αδ). Where the data leave
+        no doubt of the order that is enough, and there is no series to sum.
+        """
+        alpha, beta, gamma, delta = shapes = list(map(approximate, self._pair))
+        size, lead = alpha + beta + gamma + delta, beta * gamma - alpha * delta
+        upper = [alpha + gamma, beta + delta, alpha + beta, gamma + delta]
+        diagonal = gamma_product([*[(x, 1) for x in upper], *[(x, -1) for x in (*shapes, size)]])
+        density = diagonal.enclosure(bits)
+        if lead > 0 and min(shapes) >= 1:
+            doubt = density.times(enclose_fraction(size / lead, bits), bits).magnitude
+            if doubt < -1 and doubt + density.magnitude < -bits:
+                return density.times(total([ONE, within(doubt)], bits).reciprocal(bits), bits)
+        return density.times(self.probability.node.enclosure(bits).reciprocal(bits), bits)
 
     def moment(self, i: int, j: int, k: int = 0) -> Value:
         """E[u_i^j (1 - u_i)^k], for whole j and k."""
@@ -50,9 +87,8 @@ class Cell:
         if k:
             return self.moment(i, j, k - 1) - self.moment(i, j + 1, k - 1)
         # E[u^j] = E[u^(j-1)] · (the mean with α raised by j - 1), which needs no new integral.
-        shorter, longer = self.order.pairs[0]
-        which = int(i == longer)
-        raised = Shapes(*self.shapes[shorter], *self.shapes[longer]).moved(2 * which, mpq(j - 1))
+        which = int(i == self.order.pairs[0][1])
+        raised = self._pair.moved(2 * which, mpq(j - 1))
         before = self.moment(i, j - 1)
         return before * pair_mean(raised, which, self.integral * before)
 

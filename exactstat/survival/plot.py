@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 # The curves can be told apart in grey, too.
 _DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)))
-_POINTS = 24
+_POINTS = 40
 # A step finer than one in this many is drawn as part of the next.
 _LEVELS = 4000
 # More marks of censoring than this would only thicken the line.

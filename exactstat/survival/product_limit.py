@@ -12,9 +12,10 @@ from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import ONE, Enclosure
 from exactstat.arith.limits import check_fraction
-from exactstat.arith.tables import Table, check_table
+from exactstat.arith.tables import check_table
 from exactstat.arith.value import Value
 from exactstat.arith.values import Values
+from exactstat.survival.running import RunningProducts
 
 _SHORT_PRODUCT = 32
 
@@ -26,15 +27,14 @@ def _product(factors: Sequence[int]) -> mpz:
     return _product(factors[:middle]) * _product(factors[middle:])
 
 
-class StepTable(Table):
+class StepTable(RunningProducts):
     """Π after/before, over the first n steps for each n of the increasing `stops`."""
 
     def __init__(self, after: list[int], before: list[int], stops: list[int]) -> None:
-        super().__init__(len(stops), lambda i: Value(self._fraction(0, stops[i])))
+        super().__init__(len(stops), lambda i: Value(self._fraction(0, stops[i])), self._enclose)
         self._after, self._before = after, before
         self._bits = 2 * max(self._before, default=0).bit_length()
         self._spans = list(pairwise([0, *stops]))
-        self._known: tuple[int, list[Enclosure]] = (0, [])
 
     def _sides(self, start: int, stop: int) -> tuple[mpz, mpz]:
         return _product(self._after[start:stop]), _product(self._before[start:stop])
@@ -47,17 +47,12 @@ class StepTable(Table):
         check_table(self.size, len(self._after) * self._bits)
         return list(accumulate([self._fraction(*span) for span in self._spans], mul))
 
-    def known_enclosure(self, i: int, bits: int) -> Enclosure:
-        # One pass serves every entry, and is quicker than any one of their fractions.
-        if self._known[0] < bits:
-            work = bits + len(self._after).bit_length()
-            running, enclosures = ONE, []
-            for start, stop in self._spans:
-                for at in range(start, stop, _SHORT_PRODUCT):
-                    running = running.scaled(*self._sides(at, min(at + _SHORT_PRODUCT, stop)), work)
-                enclosures.append(running)
-            self._known = (bits, enclosures)
-        return self._known[1][i]
+    def _enclose(self, n: int, bits: int) -> Enclosure:
+        start, stop = self._spans[n]
+        result, work = ONE, bits + (stop - start).bit_length()
+        for at in range(start, stop, _SHORT_PRODUCT):
+            result = result.scaled(*self._sides(at, min(at + _SHORT_PRODUCT, stop)), work)
+        return result
 
 
 def step_values(events: Any, at_risk: Any, passed: list[int], shape: tuple[int, ...]) -> Any:

@@ -17,11 +17,28 @@ from exactstat.survival.groups import read_group_order
 from exactstat.survival.times import read_times
 
 _MOST_SUBJECTS = 10**15
+_FEW_LABELS = 16
 
 
 def _is_missing(label: Any) -> bool:
     # NaN and NaT differ from themselves, and pandas' NA does not say.
     return label is None or str(label != label) != "False" or not str(label).strip()
+
+
+def _few_labels(column: Any) -> tuple[list[Hashable], Any] | None:
+    """The same as `_read_groups` by one comparison for each label, if few and none is missing."""
+    import numpy as np
+
+    labels: list[Hashable] = []
+    places, left = np.zeros(len(column), dtype=np.int8), np.ones(len(column), dtype=bool)
+    while column.dtype.kind in "biufU" and left.any():
+        label = column[left.argmax()]
+        if len(labels) == _FEW_LABELS or _is_missing(label):
+            return None
+        labels.append(label.item())
+        left &= column != label
+        places += left
+    return (labels, places) if labels else None
 
 
 def _read_groups(given: Any) -> tuple[list[Hashable], Any]:
@@ -31,7 +48,10 @@ def _read_groups(given: Any) -> tuple[list[Hashable], Any]:
     if isinstance(given, (list, tuple)):
         rows = list(given)  # NumPy would take labels that are tuples for a second dimension
     else:
-        rows = read_column("groups", given).tolist()
+        column = read_column("groups", given)
+        if few := _few_labels(column):
+            return few
+        rows = column.tolist()
     try:
         index = {label: i for i, label in enumerate(dict.fromkeys(rows))}
     except TypeError:
@@ -67,10 +87,13 @@ class Sample:
         ranks = sorted(range(len(labels)), key=lambda i: sum(j == i for _, j in given.pairs))
         self.order = given.among(ranks)
         self.labels = self.order.labels
-        shape = (2, len(labels), len(self.times))
-        self.counts: Any = np.zeros(shape, dtype=np.int64)
-        places = (seen * shape[1] + np.argsort(ranks)[who]) * shape[2] + when
+        self.counts: Any = np.zeros((len(labels), 2, len(self.times)), dtype=np.int64)
+        places = np.multiply(who, 2, dtype=np.intp)
+        places += seen
+        places *= len(self.times)
+        places += when
         np.add.at(self.counts.ravel(), places, 1 if weights is None else weights.astype(np.int64))
+        self.counts = self.counts[ranks].swapaxes(0, 1)
         self.censored, self.events = self.counts
         self.sizes: list[int] = self.counts.sum(axis=(0, 2)).tolist()
         if 0 in self.sizes:
@@ -86,7 +109,8 @@ class Sample:
 
     def last_seen(self, i: int | slice = slice(None)) -> int:
         """The index of a group's last time, or of the last time of all."""
-        return int(self.counts[:, i].reshape(-1, len(self.times)).any(axis=0).nonzero()[0][-1])
+        present = self.counts[:, i].any(axis=0).reshape(-1, len(self.times)).any(axis=0)
+        return len(present) - 1 - int(present[::-1].argmax())
 
     def as_rows(self) -> tuple[list[Any], list[Any], list[int], list[int]]:
         """Times, groups, events and counts that give this sample again."""

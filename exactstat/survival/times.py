@@ -65,7 +65,7 @@ def read_cuts(given: Any) -> list[Real]:
 
 
 def _observed(name: str, given: Any) -> mpq:
-    if given is None or str(given) in ("nan", "<NA>"):
+    if given is None or shown(given) in ("nan", "<NA>"):
         raise refusal(name, given, "is missing: every row must have a time")
     t = read_time(name, given)
     if not isinstance(t, mpq):
@@ -82,12 +82,28 @@ def _as_doubles(column: Any) -> Any | None:
             return None
     elif column.dtype.kind not in "iuf" or column.dtype.itemsize > 8:
         return None
-    with np.errstate(invalid="ignore"):
-        if not ((column >= 0) & (column < np.float64(_EXACT_IN_A_DOUBLE))).all():
-            return None
-    if column.dtype.kind == "f" and column.dtype.itemsize < 8:
-        column = column.astype(str)
-    return column.astype(np.float64) + 0.0  # so that -0.0 is 0.0
+    try:
+        short = column.dtype.kind == "f" and column.dtype.itemsize < 8
+        doubles = (column.astype(str) if short else column).astype(np.float64, copy=False)
+    except OverflowError:
+        return None
+    is_valid = doubles.min(initial=0) >= 0 and doubles.max(initial=0) < _EXACT_IN_A_DOUBLE
+    return doubles if is_valid else None
+
+
+def _distinct(doubles: Any) -> tuple[Any, Any]:
+    """np.unique with its inverse. Times on a coarse grid, such as days, need no sorting."""
+    import numpy as np
+
+    head = doubles[:_SHORT_SUM]
+    scale = next((x for x in (1, 10, 100) if (np.rint(head * x) / x == head).all()), None)
+    if scale and doubles.max(initial=0) * scale < len(doubles):
+        steps = (doubles if scale == 1 else np.rint(doubles * scale)).astype(np.intp)
+        if ((steps if scale == 1 else steps / scale) == doubles).all():
+            present = np.bincount(steps) > 0
+            return present.nonzero()[0] / scale, (present.cumsum() - 1).take(steps)
+    near, places = np.unique(doubles, return_inverse=True)
+    return near + 0.0, places  # so that -0.0 is 0.0
 
 
 class Times:
@@ -136,7 +152,7 @@ def read_times(name: str, given: Any) -> tuple[Times, Any]:
             "divided by one day"
         )
     if (doubles := _as_doubles(column)) is not None:
-        near, places = np.unique(doubles, return_inverse=True)
+        near, places = _distinct(doubles)
         return Times(near), places
     rows = [
         x if type(x) is mpq and 0 <= x < _LATEST else _observed(f"{name}[{i}]", x)

@@ -1,0 +1,88 @@
+"""Ordered survival curves."""
+
+import csv
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from lifelines import KaplanMeierFitter
+
+import exactstat as xs
+from benchmarks.cells import trial
+from benchmarks.harness import Row, timed
+
+REMISSION = Path(__file__).parent.parent / "examples" / "remission.csv"
+
+
+def curves_at_cuts(times, groups, order, events):
+    fit = xs.ordered_survival(times, groups, order, events)
+    return fit, np.array([fit.survival(group, fit.cuts).floats() for group in fit.labels])
+
+
+def by_lifelines(times, groups, events, cuts):
+    masks = (groups == group for group in (0, 1))
+    fits = [KaplanMeierFitter().fit(times[own], events[own]) for own in masks]
+    return np.array([fit.survival_function_at_times(cuts).to_numpy() for fit in fits])
+
+
+def _peak_bytes(call):
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def many_rows(rng, quick):
+    size = 10**4 if quick else 10**6
+    times, groups, events = trial(rng, "constant", 2, size // 2)
+    for kind, column in (("distinct times", times), ("whole days", np.ceil(365 * times))):
+        job = partial(curves_at_cuts, column, groups, "0 < 1", events)
+        ours, (fit, curves) = timed(job, quick)
+        cuts = list(map(float, fit.cuts))
+        theirs, steps = timed(partial(by_lifelines, column, groups, events, cuts), quick)
+        assert np.allclose(steps, [fit.kaplan_meier(g, cuts).floats() for g in (0, 1)], atol=1e-9)
+        assert np.abs(steps - curves).max() < 5 / size**0.5
+        tenth = partial(curves_at_cuts, column[::10], groups[::10], "0 < 1", events[::10])
+        memory = f"{_peak_bytes(job) / size:.0f} bytes a row; {_peak_bytes(tenth) * 10 / size:.0f}"
+        name = f"Two groups, {size:,} rows of {kind}, curves at the cuts"
+        yield Row(name, ours, "lifelines, two fits", theirs, 1, f"{memory} at a tenth of the rows")
+
+
+def by_sampling(rng, shapes, error):
+    """Draw by rejection, cell by cell, until each curve's standard error is below `error`.
+
+    The cells are independent, so the curves are products of the cells' own means.
+    """
+    sums = np.zeros((3, len(shapes), 2))
+    while True:
+        for j, (first, second) in enumerate(shapes):
+            u, v = rng.beta(*first, 50_000), rng.beta(*second, 50_000)
+            for i, kept in enumerate((u[u <= v], v[u <= v])):
+                sums[:, j, i] += len(kept), kept.sum(), kept @ kept
+        count, mean, square = sums[0], sums[1] / sums[0], sums[2] / sums[0]
+        curves = mean.cumprod(axis=0)
+        variances = curves**2 * ((square / mean**2 - 1) / count).cumsum(axis=0)
+        if variances.max() < error**2:
+            return curves.T
+
+
+def remission(rng, quick):
+    with REMISSION.open() as file:
+        data = [(int(x["weeks"]), x["arm"], int(x["relapsed"])) for x in csv.DictReader(file)]
+    times, groups, events = map(list, zip(*data, strict=True))
+    ours, (fit, curves) = timed(partial(curves_at_cuts, times, groups, "placebo < 6-MP", events))
+    shapes = np.array([cell.shapes for cell in fit.posterior.cells], dtype=float)
+    places = 2 if quick else 4
+    error = 10**-places / 2
+    theirs, sampled = timed(partial(by_sampling, rng, shapes, error), quick)
+    assert np.abs(sampled - curves).max() < 5 * error
+    note = f"until one standard error is half a unit in decimal place {places}"
+    yield Row("The 6-MP trial, curves at the cuts", ours, "NumPy sampler", theirs, 100, note)
+
+
+def rows(rng, quick):
+    generator = np.random.default_rng(rng.getrandbits(32))
+    yield from many_rows(generator, quick)
+    yield from remission(generator, quick)
