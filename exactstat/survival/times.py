@@ -13,7 +13,7 @@ from exactstat.arith.arguments import as_array, entry_name, is_array, numeric, r
 from exactstat.arith.columns import read_column
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading import refusal, shown
 
 Read = TypeVar("Read")
 
