@@ -1,0 +1,53 @@
+"""Enclosures of m(j, k) along increasing k, each from the one before where that is quicker."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from gmpy2 import mpq
+
+from exactstat.arith.enclosure import Enclosure, enclose_fraction
+from exactstat.arith.functions import Real
+from exactstat.arith.hypergeometric import rising_product
+from exactstat.beta.unit_law import UnitLaw
+
+_LONGEST_PRODUCT = 128
+
+
+class Walk:
+    """m(j, k) of a law without parts. Each step may cost a few units in the last of `bits`."""
+
+    def __init__(self, law: UnitLaw, j: Real, bits: int) -> None:
+        self.law, self.j, self.bits = law, j, bits
+        self.ratio = law.step_ratio(j) if isinstance(j, mpq) else None
+        self.first = self.last = 0, self._afresh(0)
+        self.power = lru_cache(maxsize=4096)(self._power)
+
+    def _afresh(self, k: int) -> Enclosure:
+        return self.law.expectation(self.j, mpq(k)).node.enclosure(self.bits)
+
+    def _power(self, n: int) -> Enclosure:
+        """z^n, from the two halves of n's binary digits."""
+        assert self.ratio is not None
+        lowest = (n & -n).bit_length()
+        if lowest == n.bit_length():
+            return enclose_fraction(self.ratio.z, self.bits + lowest).power(n, self.bits)
+        rest = n % (1 << (lowest + n.bit_length() - 1) // 2)
+        return self.power(n - rest).times(self.power(rest), self.bits)
+
+    def at(self, k: int) -> Enclosure:
+        start, result = self.last if k >= self.last[0] else self.first
+        ratio, steps = self.ratio, k - start
+        if not steps:
+            return result
+        if ratio is None or (ratio.upper and steps > _LONGEST_PRODUCT):
+            result = self._afresh(k)
+        else:
+            if ratio.z != 1:
+                result = result.times(self.power(steps), self.bits)
+            for a, b in zip(ratio.upper, ratio.lower, strict=True):
+                above = rising_product(a + start, steps) * b.denominator**steps
+                below = rising_product(b + start, steps) * a.denominator**steps
+                result = result.scaled(above, below, self.bits)
+        self.last = k, result
+        return result
