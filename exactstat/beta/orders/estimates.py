@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactstat.arith.errors import TooLarge
+
 Fractions = Sequence[tuple[mpq, mpq]]
 
 _LARGEST = mpq(10**100)
+_LARGEST_LESSER = 10**20
 
 
 class Bump(NamedTuple):
@@ -41,6 +44,15 @@ class Bump(NamedTuple):
 
 def bumps(shapes: Fractions) -> list[Bump]:
     return [Bump(*[float(min(max(x, 1 / _LARGEST), _LARGEST)) for x in pair]) for pair in shapes]
+
+
+def check_shapes(shapes: Fractions) -> None:
+    """Refuse laws that these estimates cannot place."""
+    if any([max(law) > _LARGEST or min(law) > _LARGEST_LESSER for law in shapes]):
+        raise TooLarge(
+            "in an order on three or more laws, no shape may pass 1e100, "
+            "and the lesser shape of a law may not pass 1e20"
+        )
 
 
 def pooled(parts: Iterable[Bump]) -> Bump:

@@ -1,71 +1,199 @@
-"""The node for the integral over an order, and its choice of route."""
+"""The integral over an order, its probability, and their choice of route."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 
 from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant
-from exactstat.arith.enclosure import Enclosure, Imprecise
-from exactstat.arith.functions import Real, as_node, beta_function, enclose_monotone, gamma_ratio
+from exactstat.arith.enclosure import Enclosure, Imprecise, total
+from exactstat.arith.errors import TooLarge
+from exactstat.arith.functions import (
+    add_all,
+    approximate,
+    beta_function,
+    enclose_monotone,
+    is_symbolic,
+)
 from exactstat.arith.node import Node
 from exactstat.arith.value import Value
 from exactstat.beta.integral import order_probability, ordered_integral
+from exactstat.beta.orders.best import best_probabilities
+from exactstat.beta.orders.estimates import Fractions, bumps, surprise
+from exactstat.beta.orders.laws import (
+    GLANCE_BITS,
+    Laws,
+    OfLaws,
+    chance_at_most,
+    children_of,
+    mirrored,
+    normaliser,
+    paired,
+)
 from exactstat.beta.orders.order import Order, numbered
 from exactstat.beta.orders.series import enclose_by_series, plan
 from exactstat.beta.orders.whole import exact_integral
 from exactstat.beta.shapes import Shapes
 
-Laws = Sequence[tuple[Real, Real]]
+# Past this many terms, it pays to look for relations that are sure to hold, or to fail.
+_COSTLY = 10_000
+# When each relation fails with a probability below e^-this, the order is held as 1 - its failures.
+_NEARLY_SURE = 15
+# Up to here, the series for one arm of a star is quicker than a grid for them all.
+_SMALL_STAR = 7
 
 
-class OrderIntegral(Node, tag="order-integral"):
+class OrderIntegral(OfLaws, tag="order-integral"):
+    """The integral over a connected order, with the data (covers, normalised)."""
+
     __slots__ = ()
 
-    def is_plainly_positive(self) -> bool:
-        return True
+    @property
+    def order(self) -> Order:
+        return numbered(len(self.children) // 2, self.data[0])
+
+    @property
+    def normalised(self) -> bool:
+        return bool(self.data[1])
 
     def definition(self) -> Node | None:
-        numbers = [x.number for x in self.children if type(x) is Constant]
-        if len(numbers) < len(self.children):
+        shapes = self.fractions
+        exact = None if shapes is None else exact_integral(shapes, self.order)
+        if exact is None:
             return None
-        shapes = list(zip(numbers[::2], numbers[1::2], strict=True))
-        exact = exact_integral(shapes, numbered(len(shapes), self.data))
-        return None if exact is None else Constant((exact,))
+        return Constant((exact * normaliser(self.laws).rational() if self.normalised else exact,))
 
     def enclose(self, bits: int) -> Enclosure:
-        def at(*numbers: mpq) -> Enclosure:
-            if min(numbers) <= 0:
-                raise Imprecise
-            shapes = list(zip(numbers[::2], numbers[1::2], strict=True))
-            order = numbered(len(shapes), self.data)
-            return enclose_by_series(shapes, order, plan(shapes, order, bits), bits)
+        if shapes := self.fractions:
+            return _enclose(shapes, self.order, bits, self.normalised, self.at_first_glance(bits))
+        integral = enclose_monotone(
+            lambda *numbers: _enclose(paired(numbers), self.order, bits, False),
+            self.children,
+            [False] * len(self.children),
+            bits,
+        )
+        return _rescaled(integral, self.laws, self.normalised, bits)
 
-        return enclose_monotone(at, self.children, [False] * len(self.children), bits)
+
+def _rescaled(x: Enclosure, laws: Laws, exponent: int, bits: int) -> Enclosure:
+    if not exponent:
+        return x
+    return x.times(normaliser(laws).node.enclosure(bits).power(int(exponent), bits), bits)
 
 
-def _connected(shapes: Laws, order: Order) -> Value:
-    if len(shapes) == 1:
-        return beta_function(*shapes[0])
-    if len(shapes) == 2:
-        i, j = order.pairs[0]
-        return ordered_integral(Shapes(*shapes[i], *shapes[j]))
-    order.lattice()
-    return Value(OrderIntegral(order.covers, tuple([as_node(x) for law in shapes for x in law])))
+def _enclose(
+    shapes: Fractions, order: Order, bits: int, normalised: bool, glance: bool = False
+) -> Enclosure:
+    if min(map(min, shapes)) <= 0:
+        raise Imprecise
+    chosen = plan(shapes, order, bits)
+    if chosen.cost > _COSTLY:
+        laws = bumps(shapes)
+        rarity, i, j = max([(surprise(laws[i], laws[j]), i, j) for i, j in order.pairs])
+        if glance and normalised and rarity > bits:
+            return chance_at_most(shapes[i], shapes[j])
+        if (chance := _without_sure_relations(shapes, order, rarity, bits)) is not None:
+            return _rescaled(chance, shapes, normalised - 1, bits)
+    return _rescaled(enclose_by_series(shapes, order, chosen, bits), shapes, normalised, bits)
+
+
+def _without_sure_relations(
+    shapes: Fractions, order: Order, rarity: float, bits: int
+) -> Enclosure | None:
+    """The probability, about e^-rarity, from a weaker order less the chances that the rest fail."""
+    laws = bumps(shapes)
+    sureness = {(i, j): surprise(laws[j], laws[i]) for i, j in order.covers}
+    tried = len(sureness) + 1
+    while True:
+        sure = [pair for pair, s in sureness.items() if s > rarity + (bits + 8) * math.log(2)]
+        if not 0 < len(sure) < tried:
+            return None
+        tried = len(sure)
+        weaker = numbered(len(shapes), [pair for pair in sureness if pair not in sure])
+        try:
+            kept = _product(_probability, shapes, weaker).node.enclosure(max(bits, GLANCE_BITS))
+        except TooLarge:
+            return None
+        failures = total([chance_at_most(shapes[j], shapes[i]) for i, j in sure], 20)
+        if failures.magnitude <= kept.magnitude - bits:
+            return total([kept, failures.negated()], bits)
+        rarity = float(min(-kept.magnitude, 10**300)) * math.log(2)
+
+
+def _product(connected: Callable[[Laws, Order], Value], laws: Laws, order: Order) -> Value:
+    parts = [connected([laws[i] for i in part], order.among(part)) for part in order.components()]
+    return math.prod(parts[1:], start=parts[0])
+
+
+def _node(laws: Laws, order: Order, normalised: bool) -> Value:
+    order.lattice()  # refuses too many down-sets now, and with the caller's labels
+    keys = paired(children_of(laws))
+    if not any([node.symbolic for key in keys for node in key]):
+        # However the variables are listed, equal integrals should be seen to be equal.
+        ranks = sorted(range(len(laws)), key=lambda i: hash(keys[i]))
+        keys, order = tuple([keys[i] for i in ranks]), order.among(ranks)
+    return Value(OrderIntegral((order.covers, normalised), sum(keys, ())))
+
+
+def _of_a_star(laws: Laws, order: Order) -> Value | None:
+    """The probability, if the order only says that one variable is the largest, or the least."""
+    lows, highs = {i for i, _ in order.covers}, {j for _, j in order.covers}
+    if len(highs) == 1:
+        return best_probabilities(laws)[highs.pop()]
+    return best_probabilities(mirrored(laws))[lows.pop()] if len(lows) == 1 else None
+
+
+def _integral(laws: Laws, order: Order) -> Value:
+    if len(laws) == 1:
+        return beta_function(*laws[0])
+    if len(laws) == 2:
+        ((i, j),) = order.covers
+        return ordered_integral(Shapes(*laws[i], *laws[j]))
+    if len(laws) > _SMALL_STAR and (chance := _of_a_star(laws, order)) is not None:
+        return chance / normaliser(laws)
+    return _node(laws, order, False)
+
+
+def _probability(laws: Laws, order: Order) -> Value:
+    if len(laws) == 1:
+        return Value(1)
+    if len(laws) == 2:
+        ((i, j),) = order.covers
+        return order_probability(Shapes(*laws[i], *laws[j]))
+    if (chance := _of_a_star(laws, order)) is not None:
+        return chance
+    if len(set(paired(children_of(laws)))) > 1:
+        return _node(laws, order, True)
+    # Equal laws make every ranking equally likely.
+    rankings = [1]
+    for _, steps in order.lattice()[1:]:
+        rankings.append(sum([rankings[smaller] for _, smaller in steps]))
+    return Value(mpq(rankings[-1], math.factorial(len(laws))))
+
+
+def _probability_or_complement(laws: Laws, order: Order) -> Value:
+    direct = _probability(laws, order)
+    if type(direct.node) is not OrderIntegral or is_symbolic(direct):
+        return direct
+    near, covers = bumps([(approximate(a), approximate(b)) for a, b in laws]), order.covers
+    if min([surprise(near[j], near[i]) for i, j in covers]) > _NEARLY_SURE:
+        # An order that fails has a first relation that fails.
+        with suppress(TooLarge):
+            return 1 - add_all(
+                _product(_probability, laws, numbered(len(laws), [*covers[:k], (j, i)]))
+                for k, (i, j) in enumerate(covers)
+            )
+    return direct
 
 
 def order_integral(shapes: Laws, order: Order) -> Value:
     """∫ Π u_i^(α_i-1) (1-u_i)^(β_i-1) over the order, for positive shapes."""
-    parts = [_connected([shapes[i] for i in c], order.among(c)) for c in order.components()]
-    return math.prod(parts[1:], start=parts[0])
+    return _product(_integral, shapes, order)
 
 
 def probability_of_order(shapes: Laws, order: Order) -> Value:
     """The probability that independent Beta variables obey the order."""
-    if len(shapes) == 2 and order.pairs:
-        i, j = order.pairs[0]
-        return order_probability(Shapes(*shapes[i], *shapes[j]))
-    scale = gamma_ratio([a + b for a, b in shapes], [x for law in shapes for x in law])
-    return order_integral(shapes, order) * scale
+    return _product(_probability_or_complement, shapes, order)

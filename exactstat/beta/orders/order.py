@@ -34,7 +34,8 @@ class Order:
     covers: tuple[Pair, ...]
     mentioned: tuple[int, ...]
 
-    def __str__(self) -> str:
+    def chains(self) -> list[list[int]]:
+        """Rising chains that hold each of the covers once."""
         chains: list[list[int]] = []
         depth = {j: sum(j == k for _, k in self.pairs) for j in self.mentioned}
         for i, j in sorted(self.covers, key=lambda pair: depth[pair[0]]):
@@ -43,7 +44,10 @@ class Order:
                 chains.append([i, j])
             else:
                 chain.append(j)
-        return ", ".join(" < ".join(str(self.labels[i]) for i in chain) for chain in chains)
+        return chains
+
+    def __str__(self) -> str:
+        return ", ".join(" < ".join(str(self.labels[i]) for i in chain) for chain in self.chains())
 
     def __repr__(self) -> str:
         return f"Order({str(self)!r})"
@@ -91,6 +95,11 @@ def generated(labels: tuple[Hashable, ...], pairs: Iterable[Pair]) -> Order:
 
 def numbered(size: int, pairs: Iterable[Pair]) -> Order:
     return generated(tuple(range(size)), pairs)
+
+
+def star(size: int, top: int) -> Order:
+    """One variable above all the others."""
+    return numbered(size, [(i, top) for i in range(size) if i != top])
 
 
 @lru_cache(maxsize=256)

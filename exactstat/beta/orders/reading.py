@@ -93,6 +93,8 @@ def read_order(order: Any, labels: Iterable[Hashable]) -> Order:
     try:
         graph.prepare()
     except CycleError as error:
-        cycle = " < ".join(str(names[i]) for i in error.args[1])
+        ring = error.args[1][1:]
+        first = ring.index(min(ring))
+        cycle = " < ".join(str(names[i]) for i in ring[first:] + ring[: first + 1])
         raise DomainError(f"the order has a cycle: {cycle}") from None
     return generated(names, pairs)

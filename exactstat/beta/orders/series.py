@@ -15,12 +15,15 @@ from typing import NamedTuple, TypeVar
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import ONE, ZERO, Enclosure, Imprecise, total
-from exactstat.arith.functions import power
+from exactstat.arith.hypergeometric import log2
 from exactstat.arith.limits import check_terms
-from exactstat.beta.orders.estimates import Bump, Fractions, bumps, reach, short_odds
-from exactstat.beta.orders.order import Lattice, Order
+from exactstat.beta.orders.estimates import Bump, Fractions, bumps, check_shapes, reach, short_odds
+from exactstat.beta.orders.laws import kernel, mirrored
+from exactstat.beta.orders.order import Lattice, Order, numbered
 
 Number = TypeVar("Number", int, float, mpq)
+# A positive number, as (mantissa, exponent of 2).
+Scaled = tuple[int, int]
 
 # The terms of a block share one exponent.
 _BLOCK = 64
@@ -35,10 +38,6 @@ def shape_sums(
     for _, ((i, smaller), *_) in lattice[1:]:
         sums.append((sums[smaller][0] + shapes[i][0], sums[smaller][1] + shapes[i][1]))
     return sums
-
-
-def mirrored(shapes: Fractions) -> Fractions:
-    return tuple([(beta, alpha) for alpha, beta in shapes])
 
 
 class _Sums:
@@ -122,8 +121,8 @@ class _Sums:
         ]
 
 
-def added(x: tuple[int, int], y: tuple[int, int], bits: int) -> tuple[int, int]:
-    """The sum of two positive (mantissa, exponent), less at most a relative 2^-bits."""
+def added(x: Scaled, y: Scaled, bits: int) -> Scaled:
+    """The sum, less at most a relative 2^-bits."""
     (a, a_exponent), (b, b_exponent) = x, y
     exponent = max(a_exponent + a.bit_length(), b_exponent + b.bit_length()) - bits - 2
     a = a << a_exponent - exponent if a_exponent > exponent else a >> exponent - a_exponent
@@ -160,26 +159,27 @@ def _clear_of(laws: Sequence[Bump], side: int, depth: float) -> float:
 
 
 def plan(shapes: Fractions, order: Order, bits: int) -> Plan:
+    check_shapes(shapes)
     laws, lattice, depth = bumps(shapes), order.lattice(), (bits + 4) * math.log(2)
-    sums = shape_sums(laws, lattice, 0.0)
-    lower, upper = sums[1:], shape_sums([(b, a) for a, b in laws], order.reversed().lattice(), 0.0)
+    lower = shape_sums(laws, lattice, 0.0)[1:]
+    upper = shape_sums(mirrored(laws), order.reversed().lattice(), 0.0)[1:]
     low, high = min(0, *[law.mode for law in laws]) - 1, max(0, *[law.mode for law in laws]) + 1
     splits = []
     # One side lengthens as the other shortens, so the least cost is near where they are equal.
     for _ in range(60):
         t = (low + high) / 2
-        below, above = _terms(lower, t, depth), _terms(upper[1:], -t, depth)
+        below, above = _terms(lower, t, depth), _terms(upper, -t, depth)
         splits.append((t, below, above))
         if abs(below - above) < (below + above) // 8 + _BLOCK:
             break
         low, high = (t, high) if below < above else (low, t)
     if min(below + above for _, below, above in splits) > 8 * depth:
-        if sums[-1][0] < sums[-1][1]:
+        if lower[-1][0] < lower[-1][1]:
             t = _clear_of(laws, 1, depth + 2)
             splits.append((t, _terms(lower, t, depth), 0))
         else:
             t = _clear_of(laws, -1, depth + 2)
-            splits.append((t, 0, _terms(upper[1:], -t, depth)))
+            splits.append((t, 0, _terms(upper, -t, depth)))
     return min(Plan((split[1] + split[2]) * len(lattice), *split) for split in splits)
 
 
@@ -187,7 +187,7 @@ def _side(shapes: Fractions, order: Order, x: mpq, terms: int, bits: int) -> dic
     """L_S(x) / (x^A (1-x)^B) for each down-set."""
     lattice = order.lattice()
     if terms:
-        work = bits + (64 * len(shapes) * (terms + len(shapes))).bit_length()
+        work = bits + (64 * len(shapes) * (terms + 4096)).bit_length()
         sums = _Sums(shapes, lattice, x, work).enclosures(terms, bits)
     else:
         # x is below every mean, where ∫_0^x is at most x^α (1-x)^β / (α - (α + β) x).
@@ -201,6 +201,15 @@ def _side(shapes: Fractions, order: Order, x: mpq, terms: int, bits: int) -> dic
     return {mask: part for (mask, _), part in zip(lattice, sums, strict=True)}
 
 
+def sum_below(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure | None:
+    """∫_0^x for one variable, over x^α (1-x)^β, if its series is a short one."""
+    logit = log2(x / (1 - x)) * math.log(2)
+    terms = _terms(bumps([(alpha, beta)]), logit, bits * math.log(2))
+    if terms > 20 * bits:
+        return None
+    return _side([(alpha, beta)], numbered(1, ()), x, terms, bits)[1]
+
+
 def enclose_by_series(shapes: Fractions, order: Order, chosen: Plan, bits: int) -> Enclosure:
     check_terms(chosen.cost, bits, "this order")
     a, b = (sum(column, mpq(0)) for column in zip(*shapes, strict=True))
@@ -210,5 +219,4 @@ def enclose_by_series(shapes: Fractions, order: Order, chosen: Plan, bits: int) 
     right = _side(mirrored(shapes), order.reversed(), 1 - x, chosen.above, bits)
     whole = (1 << len(shapes)) - 1
     parts = [part.times(right[whole ^ mask], bits + 4) for mask, part in left.items()]
-    common = (power(x, a) * power(1 - x, b)).node.enclosure(bits + 4)
-    return total(parts, bits + 4).times(common, bits + 4)
+    return total(parts, bits + 4).times(kernel(a, b, x, bits + 4), bits + 4)

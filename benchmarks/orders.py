@@ -1,0 +1,94 @@
+"""The best of several arms."""
+
+import math
+from functools import partial
+
+import mpmath
+import numpy as np
+from scipy import integrate, special
+
+import exactstat as xs
+from benchmarks.harness import Row, right_digits, timed
+
+TRIALS = 10_000
+
+
+def draw(rng, arms, rate):
+    """Posteriors under a uniform prior, with rates a standard error or two apart."""
+    error = math.sqrt(TRIALS * rate * (1 - rate))
+    hits = rng.sample(
+        range(round(TRIALS * rate - 2 * error), round(TRIALS * rate + 2 * error)), arms
+    )
+    return [(k + 1, TRIALS - k + 1) for k in hits]
+
+
+def ours(shapes):
+    return xs.prob_best([xs.Beta(*law) for law in shapes])
+
+
+def _range(shapes):
+    """From where the leader's distribution function is negligible, to where every density is."""
+    means = [a / (a + b) for a, b in shapes]
+    error = math.sqrt(max(means) * (1 - max(means)) / TRIALS)
+    return max(means) - 9 * error, max(means) + 9 * error
+
+
+def by_quad(shapes):
+    """One `quad` for each arm, over the range that matters, with no frozen distributions."""
+    results = []
+    for arm, (a, b) in enumerate(shapes):
+        alphas, betas = np.array(shapes[:arm] + shapes[arm + 1 :], dtype=float).T.copy()
+
+        def integrand(u, a, b, scale, alphas, betas):
+            density = math.exp((a - 1) * math.log(u) + (b - 1) * math.log1p(-u) - scale)
+            return density * math.prod(special.betainc(alphas, betas, u).tolist())
+
+        arguments = (a, b, float(special.betaln(a, b)), alphas, betas)
+        results.append(
+            integrate.quad(integrand, *_range(shapes), arguments, epsabs=0, epsrel=1e-11)[0]
+        )
+    return results
+
+
+def by_mpmath(shapes):
+    """Gauss-Legendre, with each arm's values at the nodes shared between the integrals."""
+    known = {}
+
+    def at(u):
+        if u not in known:
+            densities = [u ** (a - 1) * (1 - u) ** (b - 1) / mpmath.beta(a, b) for a, b in shapes]
+            # A series of positive terms, where `betainc` would cancel.
+            masses = [
+                f * u * (1 - u) / a * mpmath.hyp2f1(a + b, 1, a + 1, u)
+                for f, (a, b) in zip(densities, shapes, strict=True)
+            ]
+            product = mpmath.fprod(masses)
+            known[u] = [f * product / mass for f, mass in zip(densities, masses, strict=True)]
+        return known[u]
+
+    with mpmath.workdps(16):
+        return [
+            mpmath.quad(lambda u, arm=arm: at(u)[arm], _range(shapes), method="gauss-legendre")
+            for arm in range(len(shapes))
+        ]
+
+
+def _against(shapes, rate, peer, name, target, quick):
+    mine, _ = timed(lambda: ours(shapes).floats(), quick)
+    theirs, answers = timed(partial(peer, shapes), quick)
+    digits = min(map(right_digits, answers, ours(shapes).digits(25)))
+    assert digits >= 8
+    job = f"`prob_best`, {len(shapes)} arms of 10⁴ trials, rates near {rate}, as doubles"
+    return Row(job, mine, name, theirs, target, f"the peer gets {digits} digits")
+
+
+def rows(rng, quick):
+    for rate in (0.05,) if quick else (0.05, 0.5):
+        for arms in (3,) if quick else (3, 5, 10):
+            shapes = draw(rng, arms, rate)
+            yield _against(shapes, rate, by_quad, "`scipy.integrate.quad`", 1 / 3, quick)
+            yield _against(shapes, rate, by_mpmath, "`mpmath.quad`, 16 digits", 100, quick)
+    many = draw(rng, 30, 0.05)
+    thirty, _ = timed(lambda: ours(many).floats(), quick)
+    six, _ = timed(lambda: ours(many[:6]).floats(), quick)
+    yield Row("`prob_best`, 30 arms of 10⁴ trials", thirty, "exactstat, 6 arms", six, 1 / 30)

@@ -1,0 +1,188 @@
+"""A Beta law's density f and distribution function F along an even grid in t = logit u.
+
+Each step sums a Taylor series, so its cost does not depend on the size of the shapes.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.enclosure import Enclosure, Imprecise, total
+from exactstat.arith.functions import beta_function
+from exactstat.arith.hypergeometric import log2
+from exactstat.beta.incomplete import beta_cdf
+from exactstat.beta.orders.estimates import bumps, reach, short_odds
+from exactstat.beta.orders.laws import kernel
+from exactstat.beta.orders.series import Scaled, added, sum_below
+
+# Where the log density moves by more than this in a step, each point is worked out afresh.
+_STEEPEST = 40
+
+
+class Grid:
+    """The points with the odds first·(1 + step)^k, for k < size. The step is at most 1/8."""
+
+    def __init__(self, first: mpq, step: mpq, size: int, largest: mpq, bits: int) -> None:
+        self.step, self.size, self.bits = step, size, bits
+        # In these units an error in x, even times α + β, is below the units of any Taylor series.
+        self.fine = fine = (
+            _taylor_bits(bits, _STEEPEST) + int(64 * size * (largest + 1)).bit_length()
+        )
+        exponent = first.numerator.bit_length() - first.denominator.bit_length() - fine - 2
+        odds = int(first / mpq(2) ** exponent)
+        above, below = int(step.numerator + step.denominator), int(step.denominator)
+        self.odds: list[Scaled] = []
+        self.x: list[int] = []
+        for _ in range(size):
+            self.odds.append((odds, exponent))
+            one = 1 << min(max(-exponent, 0), 3 * fine)
+            self.x.append((odds << fine) // (odds + one))
+            odds = odds * above // below
+            if odds >> fine + 4:
+                odds, exponent = odds >> 1, exponent + 1
+
+    def point(self, k: int) -> mpq:
+        """A short x, at which any f and F are within a relative 2^-bits of those at point k."""
+        odds, exponent = self.odds[k]
+        spare = _taylor_bits(self.bits, _STEEPEST) - self.bits
+        short = (odds >> spare) * mpq(2) ** (exponent + spare)
+        return short / (1 + short)
+
+
+def _taylor_bits(bits: int, steepness: int) -> int:
+    return bits + 6 * steepness + 12 + bits.bit_length()
+
+
+def _taylor(u: int, du: int, v: int, dv: int, work: int, small: int) -> tuple[int, int]:
+    """Σ c_n and Σ c_n/(n+1), where (n+1) c_{n+1} = (u - n du) c_n - (v + n dv) c_{n-1}."""
+    c = end = mean = 1 << work
+    before, n, least = 0, 1, -small
+    while not (least < c < small and least < before < small):
+        c, before = (u * c - v * before >> work) // n, c
+        n += 1
+        u -= du
+        v += dv
+        end += c
+        mean += c // n
+    return end, mean
+
+
+class Curve(NamedTuple):
+    """f and F at each point, within a relative error·2^-bits. f stops where F has reached 1."""
+
+    density: list[Scaled]
+    mass: list[Scaled]
+    error: int
+
+
+def around(x: Scaled, error: int, bits: int) -> Enclosure:
+    """The numbers whose logarithm is within error·2^-bits of x's."""
+    if error >> bits - 2:
+        raise Imprecise
+    radius = (2 * x[0] * error >> bits) + 1
+    return Enclosure(mpz(x[0] - radius), mpz(x[0] + radius), x[1])
+
+
+def _low_end(x: Enclosure, bits: int) -> tuple[Scaled, int]:
+    """The lower end, and the relative width in units of 2^-bits, plus 1 for `Grid.point`."""
+    if x.low <= 0:
+        raise Imprecise
+    return (int(x.low), x.exponent), int((x.high - x.low << bits) // x.low) + 2
+
+
+def _mass_by_steps(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure | None:
+    """F(x) for large shapes, by steps up from a point where F is too small to matter."""
+    (law,), odds, steps = bumps([(alpha, beta)]), x / (1 - x), bits // 3 + 8
+    t = log2(odds) * math.log(2)
+    length = t - reach(law.fall, min(t, law.mode), -law.spread, (bits + 8) * math.log(2))
+    if not 0 < length < steps / 9:
+        return None
+    step = short_odds(math.log(math.expm1(length / steps)), 6)
+    first = odds / (1 + step) ** steps
+    grid = Grid(first, step, steps + 1, alpha + beta, bits + (4 * steps).bit_length())
+    # F is at most f/(log f)'. The steps start from that bound, which is then taken off again.
+    slope = alpha - (alpha + beta) * first / (1 + first)
+    if slope <= 0:
+        return None
+    bound = _density(alpha, beta, grid.point(0), 20).scaled(
+        2 * slope.denominator, slope.numerator, 20
+    )
+    _, masses, error = curve(alpha, beta, grid, grid.size, (int(bound.high), bound.exponent))
+    excess = Enclosure(-bound.high, mpz(0), bound.exponent)
+    return total([around(masses[-1], error, grid.bits), excess], bits)
+
+
+def _mass(alpha: mpq, beta: mpq, x: mpq, density: Enclosure, bits: int) -> Enclosure:
+    if (below := sum_below(alpha, beta, x, bits)) is not None:
+        return density.times(below, bits)
+    return _mass_by_steps(alpha, beta, x, bits) or beta_cdf(alpha, beta, x).node.enclosure(bits)
+
+
+@lru_cache(maxsize=64)
+def _scale(alpha: mpq, beta: mpq, bits: int) -> Enclosure:
+    return beta_function(alpha, beta).node.enclosure(bits).reciprocal(bits)
+
+
+def _density(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure:
+    return kernel(alpha, beta, x, bits).times(_scale(alpha, beta, bits), bits)
+
+
+def curve(alpha: mpq, beta: mpq, grid: Grid, needed: int, start: Scaled | None = None) -> Curve:
+    """f is given at the first `needed` points at least. F may be given another `start`."""
+    bits, fine, step = grid.bits, grid.fine, grid.step
+    rise, slope, width, bend, square = (
+        int(c * (1 << fine))
+        for c in (step * (alpha - 1), step * (alpha + beta), step, step**2 * beta, step**2)
+    )
+    top, halvings = int(step.numerator), step.denominator.bit_length() - 1
+    ratio = top + (1 << halvings)
+    densities: list[Scaled] = []
+    masses: list[Scaled] = []
+    afresh, error, last = True, 0, None
+    for k, x in enumerate(grid.x):
+        if afresh:
+            point = grid.point(k)
+            density = _density(alpha, beta, point, bits + 4)
+            (f, exponent), own = _low_end(density, bits)
+        u = rise - (slope * x >> fine)
+        if k >= needed:
+            # What lies above is at most f/|(log f)'|, and u + width is step·(log f)'.
+            falling = (-u - width >> fine - bits) - 1
+            if falling > 0 and exponent + f.bit_length() + 2 * bits < falling.bit_length():
+                masses += [(1, 0)] * (grid.size - k)
+                return Curve(densities, masses, error + 1)
+        if start is not None and afresh:
+            if k:
+                raise Imprecise
+            mass, error = start, own
+        elif afresh:
+            mass, other = _low_end(_mass(alpha, beta, point, density, bits + 4), bits)
+            error = max(error, own, other)
+        densities.append((f, exponent))
+        masses.append(mass)
+        v = bend * x >> fine
+        steepness = (abs(u) + v >> fine) + 1
+        afresh = steepness > _STEEPEST
+        if afresh:
+            continue
+        work = _taylor_bits(bits, steepness)
+        cut = fine - work
+        recurrence = (
+            u >> cut,
+            width + (width * x >> fine) >> cut,
+            v >> cut,
+            square * x >> fine + cut,
+        )
+        if recurrence != last:  # far out in a long tail, every step is the same
+            last = recurrence
+            end, mean = _taylor(*recurrence, work, 1 << work - bits - 4 * steepness - 6)
+        exponent -= work + halvings
+        mass = added(mass, (f * mean * top, exponent), bits)
+        f *= end * ratio
+        excess = f.bit_length() - bits - 2
+        f, exponent, error = f >> excess, exponent + excess, error + 2
+    return Curve(densities, masses, error)

@@ -1,0 +1,50 @@
+"""The probabilities of orders, as users call them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from exactstat.arith.arguments import deliver, deliver_all, is_array
+from exactstat.arith.reading import refusal
+from exactstat.beta.law import read_beta
+from exactstat.beta.orders.best import best_probabilities
+from exactstat.beta.orders.integral import probability_of_order
+from exactstat.beta.orders.laws import Laws
+from exactstat.beta.orders.reading import read_order
+
+
+def _read_laws(laws: Any) -> tuple[list[Hashable], Laws]:
+    """The labels and the shapes. The labels of a list are its indices."""
+    items = list(
+        laws.items() if hasattr(laws, "items") else enumerate(laws) if is_array(laws) else ()
+    )
+    if not items:
+        raise refusal("laws", laws, "must be a list or a dict of one or more Beta laws")
+    shapes = [read_beta(f"laws[{label!r}]", law).shapes for label, law in items]
+    return [label for label, _ in items], shapes
+
+
+def prob_best(laws: Any) -> Any:
+    """For independent variables with these Beta laws, the probability that each is the largest.
+
+    >>> import exactstat as xs
+    >>> xs.prob_best([xs.Beta(1, 2), xs.Beta(3, 4), xs.Beta(5, 6)])[2]
+    Value(365/884)
+    """
+    chances = best_probabilities(_read_laws(laws)[1])
+    return deliver_all(chances, (len(chances),))
+
+
+def prob_ordered(laws: Any, order: Any) -> Any:
+    """The probability that independent variables with these Beta laws obey a partial order.
+
+    `laws` maps labels to laws. `order` is a text such as "a < b < c" or "a < b, a < c", or a list
+    of (lower, higher) pairs of labels. A law that it does not name is left free.
+
+    >>> import exactstat as xs
+    >>> xs.prob_ordered({"a": xs.Beta(1, 2), "b": xs.Beta(1, 1), "c": xs.Beta(2, 1)}, "a < b < c")
+    Value(11/30)
+    """
+    labels, shapes = _read_laws(laws)
+    return deliver(probability_of_order(shapes, read_order(order, labels)))
