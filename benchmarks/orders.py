@@ -50,13 +50,16 @@ def by_quad(shapes):
     return results
 
 
-def by_mpmath(shapes):
-    """Gauss-Legendre, with each arm's values at the nodes shared between the integrals."""
+def by_mpmath(shapes, share):
+    """Gauss-Legendre for each arm. To `share` is to keep the values at the nodes between arms."""
     known = {}
 
     def at(u):
-        if u not in known:
-            densities = [u ** (a - 1) * (1 - u) ** (b - 1) / mpmath.beta(a, b) for a, b in shapes]
+        if not share or u not in known:
+            densities = [
+                u ** (a - 1) * (1 - u) ** (b - 1) / scale
+                for (a, b), scale in zip(shapes, scales, strict=True)
+            ]
             # A series of positive terms, where `betainc` would cancel.
             masses = [
                 f * u * (1 - u) / a * mpmath.hyp2f1(a + b, 1, a + 1, u)
@@ -67,6 +70,7 @@ def by_mpmath(shapes):
         return known[u]
 
     with mpmath.workdps(16):
+        scales = [mpmath.beta(a, b) for a, b in shapes]
         return [
             mpmath.quad(lambda u, arm=arm: at(u)[arm], _range(shapes), method="gauss-legendre")
             for arm in range(len(shapes))
@@ -87,7 +91,8 @@ def rows(rng, quick):
         for arms in (3,) if quick else (3, 5, 10):
             shapes = draw(rng, arms, rate)
             yield _against(shapes, rate, by_quad, "`scipy.integrate.quad`", 1 / 3, quick)
-            yield _against(shapes, rate, by_mpmath, "`mpmath.quad`, 16 digits", 100, quick)
+            for share, name in ((False, "`mpmath.quad`"), (True, "`mpmath.quad`, sharing nodes")):
+                yield _against(shapes, rate, partial(by_mpmath, share=share), name, 100, quick)
     many = draw(rng, 30, 0.05)
     thirty, _ = timed(lambda: ours(many).floats(), quick)
     six, _ = timed(lambda: ours(many[:6]).floats(), quick)

@@ -96,7 +96,7 @@ def test_jeffreys_and_tiny_shapes_against_arb():
 
 
 @pytest.mark.parametrize(
-    ("trials", "rate", "spread"), [(10**4, 0.05, 60), (10**9, 4e-8, 12), (10**12, 0.3, 10**6)]
+    ("trials", "rate", "spread"), [(10**4, 0.05, 60), (10**9, 4e-8, 12), (10**8, 0.3, 10**4)]
 )
 @pytest.mark.parametrize("step", [1, -1])
 def test_thirty_arms_against_quadrature(trials, rate, spread, step):

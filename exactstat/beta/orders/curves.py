@@ -19,12 +19,15 @@ from exactstat.beta.orders.estimates import bumps, reach, short_odds
 from exactstat.beta.orders.laws import kernel
 from exactstat.beta.orders.series import Scaled, added, sum_below
 
-# Where the log density moves by more than this in a step, each point is worked out afresh.
-_STEEPEST = 40
+# Where the log density moves by more than this in half a step, each point is worked out afresh.
+_STEEPEST = 24
 
 
 class Grid:
-    """The points with the odds first·(1 + step)^k, for k < size. The step is at most 1/8."""
+    """The points with the odds first·(1 + step)^k, for k < size. The step is at most 1/8.
+
+    `x` holds, in units of 2^-fine, the middle of each step, from the one before the first point.
+    """
 
     def __init__(self, first: mpq, step: mpq, size: int, largest: mpq, bits: int) -> None:
         self.step, self.size, self.bits = step, size, bits
@@ -32,12 +35,13 @@ class Grid:
         self.fine = fine = (
             _taylor_bits(bits, _STEEPEST) + int(64 * size * (largest + 1)).bit_length()
         )
-        exponent = first.numerator.bit_length() - first.denominator.bit_length() - fine - 2
-        odds = int(first / mpq(2) ** exponent)
+        middle = first * (1 + step / 2) / (1 + step)
+        exponent = middle.numerator.bit_length() - middle.denominator.bit_length() - fine - 2
+        odds = int(middle / mpq(2) ** exponent)
         above, below = int(step.numerator + step.denominator), int(step.denominator)
         self.odds: list[Scaled] = []
         self.x: list[int] = []
-        for _ in range(size):
+        for _ in range(size + 1):
             self.odds.append((odds, exponent))
             one = 1 << min(max(-exponent, 0), 3 * fine)
             self.x.append((odds << fine) // (odds + one))
@@ -47,9 +51,9 @@ class Grid:
 
     def point(self, k: int) -> mpq:
         """A short x, at which any f and F are within a relative 2^-bits of those at point k."""
-        odds, exponent = self.odds[k]
+        odds, exponent = self.odds[k + 1]
         spare = _taylor_bits(self.bits, _STEEPEST) - self.bits
-        short = (odds >> spare) * mpq(2) ** (exponent + spare)
+        short = (odds >> spare) * mpq(2) ** (exponent + spare) / (1 + self.step / 2)
         return short / (1 + short)
 
 
@@ -57,18 +61,25 @@ def _taylor_bits(bits: int, steepness: int) -> int:
     return bits + 6 * steepness + 12 + bits.bit_length()
 
 
-def _taylor(u: int, du: int, v: int, dv: int, work: int, small: int) -> tuple[int, int]:
-    """Σ c_n and Σ c_n/(n+1), where (n+1) c_{n+1} = (u - n du) c_n - (v + n dv) c_{n-1}."""
-    c = end = mean = 1 << work
-    before, n, least = 0, 1, -small
-    while not (least < c < small and least < before < small):
-        c, before = (u * c - v * before >> work) // n, c
-        n += 1
+def _taylor(u: int, du: int, v: int, dv: int, work: int, small: int) -> tuple[int, int, int]:
+    """φ(-1), φ(1) and the mean of φ between them.
+
+    φ(z) = Σ c_n z^n, where c_0 = 1 and (n+1) c_{n+1} = (u - n du) c_n - (v + n dv) c_{n-1}.
+    """
+    even = evens = mean = 1 << work
+    odd, odds, n, least = 0, 0, 1, -small
+    while not (least < even < small and least < odd < small):
+        odd = (u * even - v * odd >> work) // n
         u -= du
         v += dv
-        end += c
-        mean += c // n
-    return end, mean
+        even = (u * odd - v * even >> work) // (n + 1)
+        u -= du
+        v += dv
+        n += 2
+        odds += odd
+        evens += even
+        mean += even // n
+    return evens - odds, evens + odds, mean
 
 
 class Curve(NamedTuple):
@@ -134,23 +145,23 @@ def _density(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure:
 def curve(alpha: mpq, beta: mpq, grid: Grid, needed: int, start: Scaled | None = None) -> Curve:
     """f is given at the first `needed` points at least. F may be given another `start`."""
     bits, fine, step = grid.bits, grid.fine, grid.step
+    radius = step / (2 + step)
     rise, slope, width, bend, square = (
-        int(c * (1 << fine))
-        for c in (step * (alpha - 1), step * (alpha + beta), step, step**2 * beta, step**2)
+        int(radius * c * (1 << fine)) for c in (alpha - 1, alpha + beta, 1, radius * beta, radius)
     )
     top, halvings = int(step.numerator), step.denominator.bit_length() - 1
     ratio = top + (1 << halvings)
     densities: list[Scaled] = []
     masses: list[Scaled] = []
     afresh, error, last = True, 0, None
-    for k, x in enumerate(grid.x):
+    u = rise - (slope * grid.x[0] >> fine)
+    for k, x in enumerate(grid.x[1:]):
         if afresh:
             point = grid.point(k)
             density = _density(alpha, beta, point, bits + 4)
             (f, exponent), own = _low_end(density, bits)
-        u = rise - (slope * x >> fine)
         if k >= needed:
-            # What lies above is at most f/|(log f)'|, and u + width is step·(log f)'.
+            # What lies above is at most f/|(log f)'|, and radius·(log f)' is below u + width.
             falling = (-u - width >> fine - bits) - 1
             if falling > 0 and exponent + f.bit_length() + 2 * bits < falling.bit_length():
                 masses += [(1, 0)] * (grid.size - k)
@@ -164,7 +175,7 @@ def curve(alpha: mpq, beta: mpq, grid: Grid, needed: int, start: Scaled | None =
             error = max(error, own, other)
         densities.append((f, exponent))
         masses.append(mass)
-        v = bend * x >> fine
+        u, v = rise - (slope * x >> fine), bend * x >> fine
         steepness = (abs(u) + v >> fine) + 1
         afresh = steepness > _STEEPEST
         if afresh:
@@ -179,10 +190,11 @@ def curve(alpha: mpq, beta: mpq, grid: Grid, needed: int, start: Scaled | None =
         )
         if recurrence != last:  # far out in a long tail, every step is the same
             last = recurrence
-            end, mean = _taylor(*recurrence, work, 1 << work - bits - 4 * steepness - 6)
-        exponent -= work + halvings
+            begin, end, mean = _taylor(*recurrence, work, 1 << work - bits - 4 * steepness - 6)
+        room = work + 2 * steepness + 4
+        f, exponent = (f << room) // begin, exponent - room - halvings
         mass = added(mass, (f * mean * top, exponent), bits)
         f *= end * ratio
         excess = f.bit_length() - bits - 2
-        f, exponent, error = f >> excess, exponent + excess, error + 2
+        f, exponent, error = f >> excess, exponent + excess, error + 3
     return Curve(densities, masses, error)

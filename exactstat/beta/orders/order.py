@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.limits import current_limits
+from exactstat.arith.storage import Stored
 
 Pair = tuple[int, int]
 # For each down-set in turn, from the empty one: its mask, and (i, the place of the set without i)
@@ -23,7 +25,7 @@ def members(mask: int) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Order:
+class Order(Stored, tag="Order"):
     """u_i <= u_j for each (i, j) of `pairs`, which are sorted and transitively closed.
 
     `covers` are the pairs that no others imply, and `mentioned` the indices that were named.
@@ -33,6 +35,9 @@ class Order:
     pairs: tuple[Pair, ...]
     covers: tuple[Pair, ...]
     mentioned: tuple[int, ...]
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.labels, self.pairs, self.covers, self.mentioned
 
     def chains(self) -> list[list[int]]:
         """Rising chains that hold each of the covers once."""

@@ -130,7 +130,7 @@ def _stretch(
         arm: (int((low - start) / h) - 1, int((high - start) / h) + 3) for low, high, arm in windows
     }
     size = max([stop for _, stop in spans.values()])
-    bits = accuracy + (8 * size * len(shapes)).bit_length()
+    bits = accuracy + (6 * size * len(shapes)).bit_length()
     first = short_odds(start, step.denominator.bit_length())
     grid = Grid(first, step, size, max([alpha + beta for alpha, beta in shapes]), bits)
     needed = dict.fromkeys(shapes, 0) | {shapes[arm]: stop for arm, (_, stop) in spans.items()}
