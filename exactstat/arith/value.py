@@ -160,7 +160,7 @@ def _comparison(holds: Callable[[int, int], bool]) -> Callable[[Value, Any], boo
 
 
 def read_digit_count(n: SupportsIndex) -> int:
-    if not isinstance(n, numbers.Integral) or n < 1:
+    if not isinstance(n, (int, numbers.Integral)) or n < 1:
         raise refusal("digits", n, "must be a whole number, at least 1")
     check_limit("digits", int(n), "this request")
     return int(n)
@@ -209,9 +209,11 @@ class Value(Stored, tag="Value"):
 
     def _significant(self, n: int) -> rounding.Significant | float:
         n = read_digit_count(n)
-        enclosed: Callable[[Enclosure], rounding.Significant | float | None]
-        enclosed = partial(rounding.enclosed_significant, n=n)
-        return self._decide(bits_for(n), enclosed, partial(rounding.exact_significant, n=n))
+        return self._decide(
+            bits_for(n),
+            lambda x: rounding.enclosed_significant(x, n),
+            lambda x: rounding.exact_significant(x, n),
+        )
 
     def digits(self, n: int) -> str:
         """n significant digits, correctly rounded with ties to even."""
@@ -223,6 +225,15 @@ class Value(Stored, tag="Value"):
         return self._decide(
             bits, lambda x: x.bounds() if x.is_tight(bits) else None, lambda x: (_finite(x),) * 2
         )
+
+    def bounds_to(self, bits: int) -> tuple[mpq, mpq]:
+        """Two fractions that enclose it, within 2^-bits of the larger of its size and 1."""
+
+        def enclosed(x: Enclosure) -> tuple[mpq, mpq] | None:
+            coarse = x.on_grid(max(x.magnitude, 0) - bits - 3)
+            return coarse.bounds() if coarse.high - coarse.low <= 4 else None
+
+        return self._decide(bits + 3, enclosed, lambda x: (_finite(x),) * 2)
 
     def rational(self) -> mpq:
         """The exact fraction, or NotRational when no rational form is known."""
