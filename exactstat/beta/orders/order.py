@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.limits import current_limits
+from exactstat.arith.storage import Stored
 
 Pair = tuple[int, int]
 # For each down-set in turn, from the empty one: its mask, and (i, the place of the set without i)
@@ -23,7 +25,7 @@ def members(mask: int) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Order:
+class Order(Stored, tag="Order"):
     """u_i <= u_j for each (i, j) of `pairs`, which are sorted and transitively closed.
 
     `covers` are the pairs that no others imply, and `mentioned` the indices that were named.
@@ -34,7 +36,11 @@ class Order:
     covers: tuple[Pair, ...]
     mentioned: tuple[int, ...]
 
-    def __str__(self) -> str:
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.labels, self.pairs, self.covers, self.mentioned
+
+    def chains(self) -> list[list[int]]:
+        """Rising chains that hold each of the covers once."""
         chains: list[list[int]] = []
         depth = {j: sum(j == k for _, k in self.pairs) for j in self.mentioned}
         for i, j in sorted(self.covers, key=lambda pair: depth[pair[0]]):
@@ -43,7 +49,10 @@ class Order:
                 chains.append([i, j])
             else:
                 chain.append(j)
-        return ", ".join(" < ".join(str(self.labels[i]) for i in chain) for chain in chains)
+        return chains
+
+    def __str__(self) -> str:
+        return ", ".join(" < ".join(str(self.labels[i]) for i in chain) for chain in self.chains())
 
     def __repr__(self) -> str:
         return f"Order({str(self)!r})"
@@ -91,6 +100,11 @@ def generated(labels: tuple[Hashable, ...], pairs: Iterable[Pair]) -> Order:
 
 def numbered(size: int, pairs: Iterable[Pair]) -> Order:
     return generated(tuple(range(size)), pairs)
+
+
+def star(size: int, top: int) -> Order:
+    """One variable above all the others."""
+    return numbered(size, [(i, top) for i in range(size) if i != top])
 
 
 @lru_cache(maxsize=256)
