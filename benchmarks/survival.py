@@ -69,8 +69,8 @@ def by_sampling(rng, shapes, error):
 
 
 def remission(rng, quick):
-    with REMISSION.open() as file:
-        data = [(int(x["weeks"]), x["arm"], int(x["relapsed"])) for x in csv.DictReader(file)]
+    lines = [line for line in REMISSION.read_text().splitlines() if not line.startswith("#")]
+    data = [(int(x["weeks"]), x["arm"], int(x["relapsed"])) for x in csv.DictReader(lines)]
     times, groups, events = map(list, zip(*data, strict=True))
     ours, (fit, curves) = timed(partial(curves_at_cuts, times, groups, "placebo < 6-MP", events))
     shapes = np.array([cell.shapes for cell in fit.posterior.cells], dtype=float)

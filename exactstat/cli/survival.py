@@ -10,10 +10,11 @@ import click
 from gmpy2 import mpq
 
 from exactstat.arith.extras import plot_text
+from exactstat.arith.interval import read_level
 from exactstat.cli.columns import Columns, Source, reads_file
 from exactstat.cli.output import Block, Cell, Grid, Note, Section, Style, rendered, styled
 from exactstat.cli.plots import plot_option, saved_figure
-from exactstat.survival.fit import Row, SurvivalFit, ordered_survival, read_level
+from exactstat.survival.fit import Row, SurvivalFit, ordered_survival
 from exactstat.survival.summary import verdict
 from exactstat.survival.times import as_text
 
@@ -76,6 +77,10 @@ def _report(fit: SurvivalFit, at: list[str] | None, level: str, style: Style) ->
             if x.group == label
         ]
         yield Section(str(label), [Grid("curve", title, headings, own)])
+    yield Note(
+        "The ordered MLE pools the groups at each event time by itself. Unless most times are "
+        "tied, it overstates the gap between them."
+    )
     if any(not row.at_risk for row in rows):
         yield Note("Where nobody is at risk, a curve rests on the prior and the order alone.")
 

@@ -13,10 +13,10 @@ from exactstat.arith.arguments import (
     deliver,
     elementwise,
     held,
-    read_real,
 )
 from exactstat.arith.extras import import_extra
 from exactstat.arith.functions import Real, is_symbolic, is_whole, plain
+from exactstat.arith.interval import read_level
 from exactstat.arith.reading import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Listed
@@ -49,13 +49,6 @@ class Row(NamedTuple):
     slack: float
     kaplan_meier: Value
     mle: Value
-
-
-def read_level(given: Any) -> mpq:
-    level = read_real("level", given, position=True)
-    if not isinstance(level, mpq) or not 0 < level < 1:
-        raise refusal("level", given, "must be a number between 0 and 1, such as 0.95")
-    return level
 
 
 class SurvivalFit(Stored, tag="SurvivalFit"):

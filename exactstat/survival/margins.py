@@ -101,9 +101,9 @@ class Margin:
 
     def cdf(self, x: Any) -> tuple[Any, Any]:
         """Integers below and above WHOLE · P(X <= x), for increasing x from 0 up."""
-        x = np.maximum(x, 1e-300)
+        positive, x = x > 0, np.maximum(x, 1e-300)
         early, late = _padded(-x - np.log(-np.expm1(-x)))
-        low = np.exp(np.interp(late, *self._above, right=-np.inf))
+        low = positive * np.exp(np.interp(late, *self._above, right=-np.inf))
         high = 1 - np.exp(np.interp(early, *self._below, left=-np.inf))
         # One unit is far more than the last two lines can lose.
         low = np.maximum.accumulate(np.floor(low * WHOLE) - 1)
@@ -115,7 +115,9 @@ def margins(cell: Cell) -> list[Margin]:
     """Each group's Margin. Its density is f_i Σ_S L_{S∖i} R_{S^c}, over the S with i on top."""
     alpha, beta = float_shapes(cell)
     order = cell.order
-    z = logit_grid(alpha, beta, order, _STEP, "an interval under this order")
+    # Each group widens the bounds by half, and a step's error goes as its square.
+    step = _STEP * np.clip(0.8 ** (len(alpha) - 7), 0.04, 1)
+    z = logit_grid(alpha, beta, order, step, "an interval under this order")
     # Any constant may be taken off. This one keeps the logarithms small where the mass is.
     peaks = log_density(alpha, beta, restricted_modes(alpha, beta, order)[0])
     densities = np.array(

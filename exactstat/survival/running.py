@@ -22,7 +22,7 @@ class RunningProducts(Table):
         self._factor = factor
         self._known: tuple[int, dict[int, Enclosure]] = (0, {})
 
-    def known_enclosure(self, i: int, bits: int) -> Enclosure | None:
+    def known_enclosure(self, i: int, bits: int, demand: int = 1) -> Enclosure | None:
         reached, known = self._known
         if reached < bits:
             reached, known = self._known = (bits, {-1: ONE})

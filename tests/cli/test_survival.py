@@ -34,7 +34,7 @@ def test_json_has_exact_fractions(run):
 
 def test_printed_intervals_are_rounded_outward(run):
     (row,) = curves(run(*RIGHT, "--at", "10", "--json"))["6-MP"]
-    line = run(*RIGHT, "--at", "10", "--digits", "2").output.splitlines()[-1]
+    line = run(*RIGHT, "--at", "10", "--digits", "2").output.split("\n\n")[-2].splitlines()[-1]
     low, high, slack = map(float, line.split()[4:7])
     assert low <= row["low"] and row["low"] + row["slack"] <= low + slack
     assert row["high"] <= high and high - slack <= row["high"] - row["slack"]

@@ -19,6 +19,7 @@ from exactstat.survival.decimals import decimal_sum, shortest_decimals
 from tests.conftest import ROOT
 from tests.survival.routes import agrees, chain_mean, life_table_draws
 
+TRIAL = pd.read_csv(ROOT / "examples" / "remission.csv", comment="#")
 STUDIES = {
     "gehan": ("weeks", "arm", "relapsed", [("placebo", "6-MP")]),
     "aml": ("weeks", "arm", "relapsed", [("nonmaintained", "maintained")]),
@@ -40,8 +41,7 @@ def samples(draw, orders=ORDERS):
 
 
 def remission(order="placebo < 6-MP", **options):
-    data = pd.read_csv(ROOT / "examples" / "remission.csv")
-    return xs.ordered_survival(data.weeks, data.arm, order, data.relapsed, **options)
+    return xs.ordered_survival(TRIAL.weeks, TRIAL.arm, order, TRIAL.relapsed, **options)
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -83,10 +83,8 @@ def test_the_coding_of_r_and_a_missing_label(shared_data):
 
 
 def test_the_example_is_the_published_trial(shared_data):
-    ours, theirs = (
-        pd.read_csv(x) for x in (ROOT / "examples/remission.csv", shared_data("gehan.csv"))
-    )
-    assert ours[theirs.columns].equals(theirs)
+    published = pd.read_csv(shared_data("gehan.csv"))
+    assert TRIAL[published.columns].equals(published)
 
 
 def test_a_time_at_a_cut_falls_in_the_cell_that_it_closes():

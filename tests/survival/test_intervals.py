@@ -83,6 +83,13 @@ def test_a_million_subjects_who_contradict_the_order():
     assert np.allclose([low, high], pooled, rtol=0, atol=1e-5) and slack < 2e-6
 
 
+def test_a_long_chain_of_equal_groups_against_order_statistics():
+    fit = chain_fit([(20, 30)] * 20)
+    low, high, slack = fit.interval(4, 1)
+    ends = special.betaincinv(31, 21, special.betaincinv(5, 16, [0.025, 0.975]))
+    assert low < ends[0] < low + slack and high - slack < ends[1] < high and slack < 1e-3
+
+
 def test_rare_events_keep_their_digits():
     fit = chain_fit([(4000, 10**9), (40, 10**9)])
     low, high, slack = fit.interval(1, 1)
@@ -98,7 +105,7 @@ def test_extreme_priors(prior):
         low, high, slack = fit.interval(i, 2, 0.8)
         ends = np.quantile(draws[i][:, 2], [0.07, 0.13, 0.87, 0.93])
         assert ends[0] <= low + slack and low <= ends[1] and ends[2] <= high <= ends[3] + slack
-        assert slack < 2e-3
+        assert slack < 2e-3 and low < 1
 
 
 def test_coverage_under_the_prior():
@@ -125,3 +132,9 @@ def test_numpy_is_as_accurate_as_the_proof_assumes(name):
     points = -points if name.startswith("exp") else points
     for point, result in zip(points.tolist(), getattr(np, name)(points).tolist(), strict=True):
         assert abs(getattr(arb(point), name)() / result - 1) < 2.0**-50
+
+
+def test_logaddexp_is_as_accurate_as_the_proof_assumes():
+    points = -np.exp(np.random.default_rng(0).uniform(-40, 3, 2000))
+    for point, result in zip(points.tolist(), np.logaddexp(0, points).tolist(), strict=True):
+        assert abs(arb(point).exp().log1p() - result) < 2.0**-49
