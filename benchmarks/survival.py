@@ -36,8 +36,9 @@ def _peak_bytes(call):
 
 def many_rows(rng, quick):
     size = 10**4 if quick else 10**6
-    times, groups, events = trial(rng, "constant", 2, size // 2)
-    for kind, column in (("distinct times", times), ("whole days", np.ceil(365 * times))):
+    for ratio, kind in ((2, "distinct times"), (2, "whole days"), (1.1, "whole days")):
+        column, groups, events = trial(rng, "constant", ratio, size // 2)
+        column = np.ceil(365 * column) if kind == "whole days" else column
         job = partial(curves_at_cuts, column, groups, "0 < 1", events)
         ours, (fit, curves) = timed(job, quick)
         cuts = list(map(float, fit.cuts))
@@ -46,7 +47,7 @@ def many_rows(rng, quick):
         assert np.abs(steps - curves).max() < 5 / size**0.5
         tenth = partial(curves_at_cuts, column[::10], groups[::10], "0 < 1", events[::10])
         memory = f"{_peak_bytes(job) / size:.0f} bytes a row; {_peak_bytes(tenth) * 10 / size:.0f}"
-        name = f"Two groups, {size:,} rows of {kind}, curves at the cuts"
+        name = f"Two groups, {size:,} rows of {kind}, hazard ratio {ratio}, curves at the cuts"
         yield Row(name, ours, "lifelines, two fits", theirs, 1, f"{memory} at a tenth of the rows")
 
 

@@ -63,12 +63,12 @@ def _report(fit: SurvivalFit, at: list[str] | None, level: str, style: Style) ->
         "time": "time",
         "at_risk": "at risk",
         "survival": "survival",
-        "std": "std. dev.",
+        "std": "s.d.",
         "low": "low",
         "high": "high",
         "slack": "slack",
-        "kaplan_meier": "Kaplan-Meier",
-        "mle": "ordered MLE",
+        "kaplan_meier": "KM",
+        "mle": "MLE",
     }
     for label in fit.labels:
         own = [
@@ -78,8 +78,8 @@ def _report(fit: SurvivalFit, at: list[str] | None, level: str, style: Style) ->
         ]
         yield Section(str(label), [Grid("curve", title, headings, own)])
     yield Note(
-        "The ordered MLE pools the groups at each event time by itself. Unless most times are "
-        "tied, it overstates the gap between them."
+        "KM is Kaplan-Meier. MLE is the maximum likelihood estimate under the order: unless most "
+        "times are tied, it overstates the gap between the groups."
     )
     if any(not row.at_risk for row in rows):
         yield Note("Where nobody is at risk, a curve rests on the prior and the order alone.")

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from exactstat.arith.errors import TooLarge, Undecided
 from exactstat.beta.orders import Order
 from exactstat.survival.cell import Cell
 from exactstat.survival.grid import (
@@ -25,6 +26,7 @@ Bounds = Any
 # Probabilities are integers, in units of 1/WHOLE.
 WHOLE = 2**31
 _STEP = 0.01
+_MOST_GROUPS = 30
 _OUTWARD = np.array([[-1.0], [1.0]])
 # A few operations, each within 2^-50 of its result, lose less than _ROUNDING (|result| + _SIZE).
 _ROUNDING = 2.0**-47
@@ -94,6 +96,8 @@ class Margin:
         logs = [
             _padded(log_survivals(a[0] - b[1]), side=-1) for a, b in ((left, right), (right, left))
         ]
+        if not all((x > _LEAST_LOG).any() for x in logs):
+            raise Undecided("doubles cannot bound an interval for this cell and order")
         self._below, self._above = ((z[x > _LEAST_LOG], x[x > _LEAST_LOG]) for x in logs)
         x = -log_survivals(z)
         self.start: float = x[logs[0] > -2 / WHOLE].max(initial=0)
@@ -114,6 +118,10 @@ class Margin:
 def margins(cell: Cell) -> list[Margin]:
     """Each group's Margin. Its density is f_i Σ_S L_{S∖i} R_{S^c}, over the S with i on top."""
     alpha, beta = float_shapes(cell)
+    if len(alpha) > _MOST_GROUPS:
+        raise TooLarge(
+            f"an interval takes at most {_MOST_GROUPS} groups, and there are {len(alpha)}"
+        )
     order = cell.order
     # Each group widens the bounds by half, and a step's error goes as its square.
     step = _STEP * np.clip(0.8 ** (len(alpha) - 7), 0.04, 1)

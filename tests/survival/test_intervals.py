@@ -88,6 +88,8 @@ def test_a_long_chain_of_equal_groups_against_order_statistics():
     low, high, slack = fit.interval(4, 1)
     ends = special.betaincinv(31, 21, special.betaincinv(5, 16, [0.025, 0.975]))
     assert low < ends[0] < low + slack and high - slack < ends[1] < high and slack < 1e-3
+    with pytest.raises(xs.TooLarge, match="at most 30 groups"):
+        chain_fit([(20, 30)] * 31).interval(4, 1)
 
 
 def test_rare_events_keep_their_digits():
