@@ -16,6 +16,8 @@ from exactstat.beta.shapes import Shapes
 
 Pair = tuple[Real, Real]
 
+_FEWEST_BITS = 16
+
 
 def pair_mean(shapes: Shapes, which: int, integral: Value) -> Value:
     """E[u] for `which` = 0 or E[v] for 1, on u <= v. Both come from the one `integral`."""
@@ -69,11 +71,15 @@ class Cell:
         upper = [alpha + gamma, beta + delta, alpha + beta, gamma + delta]
         diagonal = gamma_product([*[(x, 1) for x in upper], *[(x, -1) for x in (*shapes, size)]])
         density = diagonal.enclosure(bits)
+        needed = bits
         if lead > 0 and min(shapes) >= 1:
             doubt = density.times(enclose_fraction(size / lead, bits), bits).magnitude
             if doubt < -1 and doubt + density.magnitude < -bits:
                 return density.times(total([ONE, within(doubt)], bits).reciprocal(bits), bits)
-        return density.times(self.probability.node.enclosure(bits).reciprocal(bits), bits)
+            # The push is added to a shape, so its last digits do not count.
+            size_of_shape = int(min(alpha, gamma)).bit_length()
+            needed = max(bits - max(size_of_shape - density.magnitude - 4, 0), _FEWEST_BITS)
+        return density.times(self.probability.node.enclosure(needed).reciprocal(bits), bits)
 
     def moment(self, i: int, j: int, k: int = 0) -> Value:
         """E[u_i^j (1 - u_i)^k], for whole j and k."""

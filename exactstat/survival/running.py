@@ -8,9 +8,6 @@ from exactstat.arith.enclosure import ONE, Enclosure, Imprecise
 from exactstat.arith.tables import Table
 from exactstat.arith.value import Value
 
-# The ulps that each step may lose are covered by this many more bits.
-_SPARE_BITS = 8
-
 
 class RunningProducts(Table):
     """Entry i is the product of the first i + 1 factors, which `factor(n, bits)` encloses."""
@@ -26,7 +23,7 @@ class RunningProducts(Table):
         reached, known = self._known
         if reached < bits:
             reached, known = self._known = (bits, {-1: ONE})
-        work = reached + _SPARE_BITS + self.size.bit_length()
+        work = reached + self.size.bit_length()
         try:
             for n in range(len(known) - 1, i + 1):
                 known[n] = known[n - 1].times(self._factor(n, work), work)
