@@ -21,6 +21,10 @@ from exactstat.mnb.laws.mixture import Mixture
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.waiting import WaitingTimes
+from exactstat.survival.dirichlet import RestrictedDirichlet
+from exactstat.survival.fit import ordered_survival
+from exactstat.survival.measure import BaseMeasure
+from exactstat.survival.pointwise import pointwise_cdf
 
 if TYPE_CHECKING:
     from exactstat.symbolic.functions import Kinv as Kinv
@@ -29,6 +33,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "MNB",
+    "BaseMeasure",
     "Beta",
     "Density",
     "Discrete",
@@ -39,6 +44,7 @@ __all__ = [
     "Moments",
     "NotRational",
     "PointMass",
+    "RestrictedDirichlet",
     "TooLarge",
     "Undecided",
     "Value",
@@ -48,6 +54,8 @@ __all__ = [
     "hellinger",
     "kinv",
     "limits",
+    "ordered_survival",
+    "pointwise_cdf",
     "prob_less",
     "wasserstein",
 ]

@@ -36,8 +36,8 @@ def read_events(name: str, given: Any) -> Any:
     import numpy as np
 
     array = read_column(name, given)
-    if array.dtype == bool:
-        return array
+    if array.dtype == bool or (array.dtype == object and set(map(type, array)) == {bool}):
+        return array.astype(bool)
     codes = as_integers(array)
     if codes is None:
         codes = np.array([_code(f"{name}[{i}]", x) for i, x in enumerate(array)], dtype=object)

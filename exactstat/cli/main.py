@@ -12,6 +12,7 @@ from exactstat import __version__
 from exactstat.arith.errors import ExactStatError
 from exactstat.cli.kinv import kinv
 from exactstat.cli.mnb import mnb
+from exactstat.cli.survival import survival
 from exactstat.cli.waiting import waiting
 
 _INTERRUPTED = 130
@@ -42,7 +43,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[kinv, mnb, waiting],
+    commands=[kinv, mnb, waiting, survival],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="exactstat")
