@@ -8,6 +8,7 @@ An entry that its bound cannot settle comes out as NaN, and is then worked out b
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -178,7 +179,19 @@ def _magnitudes(x: Doubles) -> Any:
 
 @np.errstate(all="ignore")
 def running_sums(x: Doubles) -> Doubles:
-    unit = int(_magnitudes(x).max()) - _TOP_OF_A_SUM
+    """Each stretch in which the sums grow by under 2^1024 has its own unit."""
+    tops = np.maximum.accumulate(_magnitudes(x))
+    starts = np.flatnonzero(np.diff((tops[-1] - tops) >> 10)) + 1
+    stretches: list[Doubles] = []
+    for start, stop in pairwise([0, *starts.tolist(), len(tops)]):
+        carried = [stretch.take(slice(-1, None)) for stretch in stretches[-1:]]
+        stretch = joined([*carried, x.take(slice(start, stop))])
+        sums = _running_sums(stretch, int(tops[stop - 1]) - _TOP_OF_A_SUM)
+        stretches.append(sums.take(slice(len(carried), None)))
+    return joined(stretches)
+
+
+def _running_sums(x: Doubles, unit: int) -> Doubles:
     high, low, error = x.in_units(unit)
     sums = np.cumsum(high)
     low[1:] += sum_error(sums[:-1], high[1:], sums[1:])

@@ -11,7 +11,7 @@ from exactstat.arith.errors import DomainError
 from exactstat.arith.rounding import Significant
 
 _SPEC = re.compile(
-    r"(?:(?P<fill>.)?(?P<align>[<>=^]))?(?P<sign>[-+ ]?)(?P<alternate>#?)(?P<zero>0?)"
+    r"(?:(?P<fill>.)?(?P<align>[<>=^]))?(?P<sign>[-+ ]?)(?P<z>z?)(?P<alternate>#?)(?P<zero>0?)"
     r"(?P<width>[0-9]{0,7})(?P<grouping>[,_]?)(?:\.(?P<precision>[0-9]{1,12}))?(?P<kind>[eEfFgG%]?)",
     re.DOTALL,
 )
@@ -76,7 +76,9 @@ def formatted(
     whole, point, places = body.partition(".")
     rest = ("." if match["alternate"] else point) + places + _exponent_text(exponent, 2)
     rest = (rest.upper() if match["kind"].isupper() else rest) + "%" * (kind == "%")
-    prefix = "-" if sign < 0 else match["sign"].replace("-", "")
+    prefix = (
+        "-" if sign < 0 and (body.strip("0.") or not match["z"]) else match["sign"].replace("-", "")
+    )
     return _padded(match, prefix, whole, rest)
 
 

@@ -10,7 +10,7 @@ import gmpy2
 from gmpy2 import mpq, mpz
 
 from exactstat.arith import via_mpfr
-from exactstat.arith.algebra import Constant, PointProduct, constant, linear, product
+from exactstat.arith.algebra import Constant, PointProduct, Sum, constant, linear, product
 from exactstat.arith.elementary import Pi
 from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, enclose_fraction, total, within
 from exactstat.arith.errors import DomainError
@@ -180,7 +180,14 @@ class Gamma(Node, tag="gamma"):
 
     def reduce(self, children: Sequence[Node]) -> Node:
         (x,) = children
-        return gamma_product([(x.number, 1)]).reduced() if type(x) is Constant else self.over([x])
+        if type(x) is Constant:
+            return gamma_product([(x.number, 1)]).reduced()
+        # Short whole steps are multiplied out, so that Γ(x + 1)/Γ(x) cancels.
+        steps = int(x.offset) if type(x) is Sum and x.positive and not x.symbolic else 0
+        if not 0 < steps <= _SHORT_REACH:
+            return self.over([x])
+        factors = [linear([(mpq(1), x)], -step) for step in range(1, steps + 1)]
+        return product([(node, mpq(1)) for node in (Gamma((), (factors[-1],)), *factors)])
 
 
 def gamma_quotient(upper: Sequence[Node], lower: Sequence[Node]) -> Node:

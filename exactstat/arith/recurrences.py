@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from gmpy2 import mpq
 
 from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import Enclosure, Imprecise, total
+from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.arith.hypergeometric import Ratio, height
-from exactstat.arith.tables import Table, check_table
+from exactstat.arith.tables import Exact, Table, check_table
 from exactstat.arith.value import Value
 
 if TYPE_CHECKING:
@@ -65,6 +65,30 @@ class Terms(Table):
 
     def _anchor(self, i: int) -> Enclosure:
         return self.entry(i).node.enclosure(_ANCHOR_BITS)
+
+
+class Spike(Exact):
+    """`first`, and then zeros."""
+
+    has_doubles = True
+
+    def __init__(self, size: int, first: mpq) -> None:
+        zeros = [mpq(0)]
+        super().__init__(
+            size, lambda i: Value(0 if i else first), lambda: [first, *zeros * (size - 1)]
+        )
+        self._first = first
+
+    def doubles(self) -> Doubles:
+        import numpy as np
+
+        return self.doubles_at(np.arange(self.size))
+
+    def doubles_at(self, picks: Any) -> Doubles:
+        from exactstat.arith import doubles
+
+        both = [doubles.single(enclose_fraction(x, _ANCHOR_BITS)) for x in (self._first, mpq(0))]
+        return doubles.joined(both).take(picks.clip(max=1))
 
 
 class RunningSums(Table):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction
 from exactstat.arith.errors import NotRational, TooLarge
 from exactstat.arith.formatting import digits_text
 from exactstat.arith.limits import bits_for, check_fraction
@@ -193,10 +193,17 @@ class Exact(Table):
                 return Value(known[i])
         return super().value(i)
 
+    def enclosures(self, bits: int) -> list[Enclosure] | None:
+        known = self.known_rationals(self.size)
+        return None if known is None else [enclose_fraction(x, bits) for x in known]
+
     def floats(self, picks: Any) -> Any:
         import numpy as np
 
-        return np.array([exact_double(x) for x in self.exact(picks.tolist())], dtype=float)
+        try:
+            return np.array([exact_double(x) for x in self.exact(picks.tolist())], dtype=float)
+        except NotRational:
+            return super().floats(picks)
 
 
 class Joined(Table):

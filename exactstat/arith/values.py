@@ -29,6 +29,9 @@ class Values(Stored, Sequence[Any], tag="Values"):
     """
 
     __slots__ = ("_picks", "_table")
+    # An array's operators then defer to ours, and never compare the entries as doubles.
+    __array_priority__ = 10_000
+    __pandas_priority__ = 10_000
 
     def __init__(self, numbers: Sequence[Any], shape: tuple[int, ...] | None = None) -> None:
         import numpy as np
@@ -97,9 +100,11 @@ class Values(Stored, Sequence[Any], tag="Values"):
             return np.array(self.tolist(), dtype=object)
         return np.asarray(self.floats(), dtype=dtype)
 
-    def __eq__(self, other: object) -> bool:
+    def __eq__(self, other: Any) -> bool:
         if not isinstance(other, (Values, list, tuple)):
-            return NotImplemented
+            if not getattr(other, "ndim", 0):
+                return NotImplemented
+            other = other.tolist()
         return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
 
     __hash__ = None  # type: ignore[assignment]

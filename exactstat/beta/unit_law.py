@@ -7,7 +7,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import elementwise, read_real
+from exactstat.arith.arguments import elementwise, may_exceed, read_real
 from exactstat.arith.functions import Real, finite_if, is_symbolic
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.reading import refusal, shown
@@ -112,8 +112,8 @@ class KnownLaw(UnitLaw):
 
 
 def negative_margins(*pairs: tuple[Real, Real]) -> list[Real]:
-    """shape + order, for each pair whose order is a negative number."""
-    return [shape + order for shape, order in pairs if not is_symbolic(order) and order < 0]
+    """shape + order, for each pair whose order may be negative."""
+    return [shape + order for shape, order in pairs if may_exceed(-order, 0)]
 
 
 def read_law(name: str, given: object) -> UnitLaw:

@@ -22,6 +22,7 @@ _EVENT_WORDS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y"], True),
     **dict.fromkeys(["0", "false", "f", "no", "n"], False),
 }
+_PLAIN = re.compile(r"[0-9]+(\.[0-9]+)?")
 _OTHER_MARK = {".": ",", ",": "."}
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,'’ ])[0-9]{3}(\1[0-9]{3})*(?![0-9])")
@@ -118,10 +119,16 @@ class Columns:
         return [results[cell] for cell in cells]
 
     def _number_reader(self, name: str) -> Callable[[str], mpq]:
-        marks = {_evident_mark(cell) for cell in set(self.cells(name))} - {None}
+        cells = set(self.cells(name))
+        marks = {_evident_mark(cell) for cell in cells if not _PLAIN.fullmatch(cell)} - {None}
+        if any(_evident_mark(cell) == "." for cell in cells):
+            marks.add(".")
         mark = self._source.decimal or (marks.pop() if len(marks) == 1 else None)
+        has_points = mark == "." or (mark is None and self._sheet.separator != ";")
 
         def number(cell: str) -> mpq:
+            if has_points and _PLAIN.fullmatch(cell):
+                return mpq(cell)
             own = mark or _evident_mark(cell) or "."
             # Only a file with semicolons is likely to have points between its thousands.
             in_doubt = "," in cell or self._sheet.separator == ";"
@@ -158,7 +165,8 @@ class Columns:
         return self.parsed(name, whole)
 
     def events(self, name: str) -> list[bool]:
-        present = dict.fromkeys(_code(x) for x in self.cells(name) if x.casefold() not in MISSING)
+        present = [_code(x) for x in dict.fromkeys(self.cells(name)) if x.casefold() not in MISSING]
+        present = list(dict.fromkeys(present))
         named = {_code(x): False for x in self._source.censored_value}
         named |= {_code(x): True for x in self._source.event_value}
         codes = named or _EVENT_WORDS

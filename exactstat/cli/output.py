@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import signal
 import tempfile
 import textwrap
 import unicodedata
@@ -18,6 +19,7 @@ import click
 from gmpy2 import mpz
 
 from exactstat.arith.value import Value, read_digit_count
+from exactstat.cli.patience import on_interrupt, working
 
 Cell = Value | str | int | float | None
 Command = Callable[..., None]
@@ -79,7 +81,8 @@ def styled(default_digits: int) -> Callable[[Command], Command]:
             if latex and as_json:
                 raise click.UsageError("--latex and --json cannot be used together")
             form = "latex" if latex else "json" if as_json else "text"
-            command(style=Style(read_digit_count(digits), form), **arguments)
+            with working():
+                command(style=Style(read_digit_count(digits), form), **arguments)
 
         return with_style
 
@@ -201,7 +204,11 @@ def replacing(path: Path) -> Iterator[Path]:
     """A scratch path of the same name, which takes the place of `path` if all goes well."""
     if not path.parent.is_dir():
         raise NotADirectoryError(f"cannot write {path}: there is no folder {path.parent}")
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+    # Ctrl-C must raise here, so that the scratch folder is removed.
+    with (
+        on_interrupt(signal.default_int_handler),
+        tempfile.TemporaryDirectory(dir=path.parent) as folder,
+    ):
         scratch = Path(folder, path.name)
         yield scratch
         os.replace(scratch, path)

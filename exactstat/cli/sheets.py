@@ -87,6 +87,7 @@ def _from_lines(lines: list[str], wanted: Sequence[str]) -> Sheet:
 
 def _records(lines: list[str], start: int, separator: str) -> Iterator[Row]:
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    clean = str.strip if all(map(str.isascii, lines)) else tidy
     line = start
     for cells in reader:
         end = start + reader.line_num
@@ -96,7 +97,7 @@ def _records(lines: list[str], start: int, separator: str) -> Iterator[Row]:
                 list(_split(lines[line:end], separator, strict=True))
             except csv.Error:
                 raise DomainError(f"row {line + 1} opens a quote that it does not close") from None
-        yield line + 1, [tidy(cell) for cell in cells]
+        yield line + 1, list(map(clean, cells))
         line = end
 
 

@@ -15,7 +15,6 @@ from exactstat.arith.arguments import (
     held,
     numeric,
     read_choice,
-    read_int,
     read_positive,
     read_probability,
     read_real,
@@ -104,7 +103,8 @@ class MNB(Stored, tag="MNB"):
             if y == math.inf:
                 never = as_value(self.mixing.mass_at_zero())
                 return 1 - never if name == "cdf" else never
-            if y == -math.inf or not function.is_tail:
+            # A Value may be a whole number in another form.
+            if y == -math.inf or (not function.is_tail and y != floor(y)):
                 return Value(function.below_support)
             y = mpq(floor(y))
         k = plain(y - self.least)
@@ -186,9 +186,14 @@ class MNB(Stored, tag="MNB"):
 
     def moment(self, k: Any) -> Any:
         """E[Y^k], for a whole k. It is infinite where λ_{-k} is."""
-        return elementwise(
-            lambda k: summaries.raw_moment(self.failures, self.least, read_int("k", k)), k=k
-        )
+
+        def at(given: Any) -> Value:
+            order = read_whole("k", given)
+            if is_symbolic(order):
+                return summaries.raw_moment_formula(self.failures, self.least, order)
+            return summaries.raw_moment(self.failures, self.least, int(order))
+
+        return elementwise(at, k=k)
 
     def mean(self) -> Any:
         return self.moment(1)
@@ -207,7 +212,7 @@ class MNB(Stored, tag="MNB"):
         """The excess kurtosis. It is infinite where λ_{-4} is."""
         return deliver(summaries.standardised(self.failures, 4, less=3))
 
-    def rvs(self, size: Any, rng: Any = None) -> Any:
+    def rvs(self, size: Any = None, rng: Any = None) -> Any:
         """Random draws, as a NumPy array. `rng` is a seed or a NumPy Generator.
 
         The array is int64 if every draw fits. Otherwise it holds Python integers, and `inf`

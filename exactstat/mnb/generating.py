@@ -94,7 +94,7 @@ class PowerSeries(Node, tag="pmf-power-series"):
         most = w.bounds()[1] if w.magnitude > -bits else mpq(1, 2**bits)
         bound = Ratio((r,), (mpq(1),), most)
         terms = bound.predict_terms(bits, current_limits().terms)
-        check_terms(1000 * terms, bits, "the series of this generating function")
+        check_terms(terms * (1000 + terms), bits, "the series of this generating function")
         if (tail_factor := bound.tail_factor(terms)) is None:
             raise Imprecise
         rest = rising(r, mpq(terms)) / gamma_ratio([terms + 1]) * power(most, terms)

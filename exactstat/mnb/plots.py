@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
+from exactstat.arith.errors import Undecided
 from exactstat.arith.extras import axes_or_new
+from exactstat.arith.functions import Real, floor
 from exactstat.arith.reading import refusal
 
 if TYPE_CHECKING:
@@ -17,24 +20,38 @@ _POINTS_ON_A_CURVE = 400
 _FARTHEST = 10**300
 
 
-def _window(d: MNB) -> tuple[int, int]:
-    """Nearly all of the mass; but of a heavy tail, no more than leaves the body readable."""
-    ever = 1 - d.mixing.mass_at_zero()
+def _ever(d: MNB) -> Real:
+    try:
+        return 1 - d.mixing.mass_at_zero()
+    except Undecided:
+        return mpq(1)
+
+
+def _window(d: MNB) -> tuple[int, int, bool]:
+    """Nearly all of the mass; but of a heavy tail, no more than leaves the body readable.
+
+    The flag says whether a visible share may lie beyond.
+    """
+    ever = _ever(d)
+    with suppress(Undecided):
+        # Quantiles are slow where a law is both far out and narrow, and then it needs none.
+        if (spread := d.std()).is_finite and 100 * spread < (mean := d.mean()) < _FARTHEST:
+            return max(floor(mean - 4 * spread), int(d.least)), floor(mean + 4 * spread) + 4, False
     if not ever:
-        return int(d.least), int(d.least) + 4
+        return int(d.least), int(d.least) + 4, True
     first, middle = (int(d.ppf(ever * q)) for q in (mpq(1, 1000), mpq(1, 2)))
     last = middle + 6 * (middle - first) + 20
     if d.cdf(last) > ever * mpq(999, 1000):
         last = int(d.ppf(ever * mpq(999, 1000)))
     if last > _FARTHEST:
         raise refusal("mixing", d.mixing, "puts the median past 1e300, which cannot be plotted")
-    return first, max(last, first + 4)
+    return first, max(last, first + 4), True
 
 
 def plot_distribution(d: MNB, ax: Any) -> Any:
-    first, last = _window(d)
+    first, last, has_tail = _window(d)
     ax = axes_or_new(ax)
-    left = d.sf(last)
+    left = d.sf(last) if has_tail else 0
     label = repr(d) + (f"\nP(Y > {last:.6g}) = {left:.3g}, not shown" if left > mpq(1, 200) else "")
     if last - first < _MOST_BARS:
         ys = list(range(first, last + 1))

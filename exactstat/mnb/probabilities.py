@@ -17,13 +17,16 @@ from exactstat.arith.functions import (
     plain,
 )
 from exactstat.arith.hypergeometric import Ratio
-from exactstat.arith.recurrences import Combination, RunningSums, Terms
+from exactstat.arith.recurrences import Combination, RunningSums, Spike, Terms
 from exactstat.arith.summation import summation
 from exactstat.arith.tables import Exact, Table
 from exactstat.arith.transforms import choose
 from exactstat.arith.value import Value
 from exactstat.beta.unit_law import UnitLaw
 from exactstat.mnb.laws.moments import Moments
+from exactstat.mnb.laws.point_mass import PointMass
+
+_NEVER, _ALWAYS = PointMass(0), PointMass(1)
 
 
 class Failures:
@@ -89,6 +92,8 @@ class Failures:
             return Combination(entry, tables)
         if isinstance(self.law, Moments):
             return Exact(len(span), entry, partial(self._from_moments, self.law, span))
+        if not self.symbolic and self.law in (_NEVER, _ALWAYS):
+            return Spike(len(span), entry(0).rational())
         if (step := self.law.step_ratio(r)) is None:
             return None
         ratio = Ratio((r, *step.upper), (mpq(1), *step.lower), step.z) if r != 1 else step

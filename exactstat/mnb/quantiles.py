@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from gmpy2 import isqrt, mpq, mpz
@@ -10,6 +11,7 @@ from exactstat.arith import via_mpfr
 from exactstat.arith.algebra import product
 from exactstat.arith.elementary import logarithm
 from exactstat.arith.enclosure import enclose_fraction
+from exactstat.arith.errors import Undecided
 from exactstat.arith.functions import INFINITY, Real, as_value
 from exactstat.arith.limits import check_limit
 from exactstat.arith.value import Value
@@ -55,8 +57,9 @@ class Quantiles:
     def at(self, q: Real) -> Real:
         if self._first >= q:
             return mpq(0)
-        if q >= 1 - self._x.law.mass_at_zero():
-            return INFINITY
+        with suppress(Undecided):  # then a level past the total mass meets a limit
+            if q == 1 or q >= 1 - self._x.law.mass_at_zero():
+                return INFINITY
         level, rest = as_value(q), as_value(1 - q)
         low, high = self._probe(0), None
         rough = _log_odds(level, rest, _digits(0))

@@ -7,34 +7,14 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import read_int
-from exactstat.arith.functions import INFINITY
-from exactstat.arith.limits import check_limit
-from exactstat.arith.reading import refusal
+from exactstat.arith.draws import read_rng, read_size
 from exactstat.arith.tables import check_table
 from exactstat.arith.values import Values
 from exactstat.beta.law import log_gamma_draws
 from exactstat.mnb.probabilities import Failures
-from exactstat.mnb.quantiles import Quantiles
 
 # Above this rate NumPy's Poisson draws lose accuracy, and a normal law is as good as exact.
 _LARGEST_POISSON_RATE = 1e12
-
-
-def read_size(size: Any) -> tuple[int, ...]:
-    lengths = size if isinstance(size, (tuple, list)) else [size]
-    shape = tuple(read_int("size", length) for length in lengths)
-    check_limit("entries", math.prod(shape), "size")
-    return shape
-
-
-def read_rng(rng: Any) -> Any:
-    import numpy as np
-
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise refusal("rng", rng, "must be a seed from 0 up, a NumPy Generator or None") from None
 
 
 def _huge_draw(log_rate: float, noise: float) -> int | float:
@@ -50,13 +30,13 @@ def _by_inversion(x: Failures, size: int, rng: Any) -> Any:
     import numpy as np
 
     levels = rng.random(size)
-    last = Quantiles(x).at(mpq(levels.max(initial=0)))
-    if last is INFINITY:
-        raise refusal("mixing", x.law, "cannot be sampled: it mixes moments with an atom at 0")
-    span = range(int(last) + 1)
-    table = x.tail_table(span, upper=False)
-    cdf = Values.of(table, np.array(span)) if table else Values([x.cdf(mpq(k)) for k in span])
-    return np.searchsorted(cdf.floats(), levels)
+    span = range(16)
+    while True:
+        table = x.tail_table(span, upper=False)
+        cdf = Values.of(table, np.array(span)) if table else Values([x.cdf(mpq(k)) for k in span])
+        if cdf[-1] >= levels.max(initial=0):
+            return np.searchsorted(cdf.floats(), levels)
+        span = range(2 * len(span))
 
 
 def draws(x: Failures, least: int, size: Any, rng: Any) -> Any:

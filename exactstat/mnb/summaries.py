@@ -14,12 +14,14 @@ from exactstat.arith.functions import (
     Real,
     add_all,
     as_real,
+    binomial,
     finite_if,
     is_symbolic,
     plain,
     power,
 )
 from exactstat.arith.limits import check_terms
+from exactstat.arith.summation import summation
 from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
 
@@ -56,6 +58,19 @@ def _summary(x: Failures, order: int, formula: Callable[[list[Real]], Real]) -> 
 def raw_moment(x: Failures, least: Real, order: int) -> Value:
     """E[(X + least)^order]."""
     return _summary(x, order, lambda rising: _about(x.r - least, rising, order))
+
+
+def raw_moment_formula(x: Failures, least: Real, order: Real) -> Value:
+    """The same for a symbolic order, by Newton's series in the rising powers of Y."""
+
+    def term(j: Real) -> Real:
+        # The terms past i = j are 0. With j as its limit, SymPy's `doit` gets this sum wrong.
+        difference = summation(
+            lambda i: power(-1, i) * binomial(j, i) * power(least - x.r - i, order), order + 1
+        )
+        return difference * binomial(x.r + j - 1, j) * x.law.expectation(-j, _ZERO)
+
+    return finite_if(summation(term, order + 1), x.law.margins(-order, _ZERO))
 
 
 def variance(x: Failures) -> Value:

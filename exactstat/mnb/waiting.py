@@ -14,7 +14,7 @@ from exactstat.arith.arguments import (
     numeric,
     read_int,
 )
-from exactstat.arith.functions import Real, add_all, binomial, is_symbolic
+from exactstat.arith.functions import Real, add_all, at_least, binomial, is_symbolic
 from exactstat.arith.interval import outward, read_level
 from exactstat.arith.positions import tabulate
 from exactstat.arith.reading import refusal
@@ -85,7 +85,8 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         largest = self.tally.values[-1]
         if is_symbolic(t):
             terms = self._coefficients(largest).items()
-            return add_all((-1) ** (k % 2) * p * binomial(t - self.r, k) for k, p in terms)
+            formula = add_all((-1) ** (k % 2) * p * binomial(t - self.r, k) for k, p in terms)
+            return formula * at_least(mpq(largest), t) if as_printed else formula
         if not t or (as_printed and t > largest):
             return Value(not t)
         return Value(BinomialTransform(self._coefficients(int(t))).at(int(t) - self.r))

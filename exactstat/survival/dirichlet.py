@@ -14,17 +14,15 @@ from exactstat.arith.arguments import (
     deliver,
     deliver_all,
     held,
-    is_array,
     may_exceed,
-    read_int,
     read_positive,
     read_probability,
     read_real,
 )
 from exactstat.arith.columns import read_column
+from exactstat.arith.draws import read_rng, read_size
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import INFINITY, Real, at_least, is_symbolic, plain, power
-from exactstat.arith.limits import check_limit
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
@@ -218,14 +216,8 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         from exactstat.survival.grid import log_survivals
         from exactstat.survival.sampling import draw_logits
 
-        sizes = [] if size is None else size if is_array(size) else [size]
-        shape = [read_int("size", n) for n in sizes]
+        shape, generator = read_size(size, self.k), read_rng(rng)
         count = math.prod(shape)
-        check_limit("entries", count * self.k, "a group's sample")
-        try:
-            generator = np.random.default_rng(rng)
-        except (TypeError, ValueError):
-            raise refusal("rng", rng, "must be a seed from 0 up, or a NumPy Generator") from None
         logs = np.zeros((len(self.labels), count, self.k))
         for j, cell in enumerate(self.cells):
             logits = draw_logits(cell, count, generator)

@@ -56,10 +56,15 @@ def _pieces(density: Any, u: Any) -> Iterator[tuple[Any, Any, Any]]:
         exact = condition.xreplace(
             {x: Value(read_real("", x, position=True)).expr for x in condition.atoms(sympy.Float)}
         )
-        roots = sympy.solveset(exact.lhs - exact.rhs, u, sympy.Interval(0, 1))
-        if condition.free_symbols != {u} or not (roots.is_FiniteSet or roots is sympy.S.EmptySet):
+        difference = exact.lhs - exact.rhs
+        if condition.free_symbols != {u} or not difference.is_rational_function(u):
             raise DomainError(f"must have pieces with numbers for ends, unlike {condition}")
-        ends |= set(roots)
+        # A condition changes where it has a zero or a pole.
+        for side in difference.as_numer_denom():
+            roots = sympy.solveset(side, u, sympy.Interval(0, 1))
+            if not (roots.is_FiniteSet or roots is sympy.S.EmptySet):
+                raise DomainError(f"must have pieces with numbers for ends, unlike {condition}")
+            ends |= set(roots)
     for low, high in pairwise(sorted(ends)):
         truths = {condition: condition.subs(u, (low + high) / 2) for condition in conditions}
         piece = density.xreplace(truths)

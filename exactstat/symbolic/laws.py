@@ -24,7 +24,7 @@ def moment_formula(function: Callable[[Any], Any] | None, order: Any, compared: 
         formula = function(k) if function else None
     except (TypeError, ValueError, KeyError, AttributeError):
         formula = None
-    if function and isinstance(formula, sympy.Expr):
+    if function and isinstance(formula, sympy.Expr) and not formula.has(sympy.Float):
         numbers = [as_value(read_real("λ_k", function(i))).expr for i in compared]
         if all(sympy.simplify(formula.subs(k, i) - numbers[i]) == 0 for i in compared):
             return formula.subs(k, order)

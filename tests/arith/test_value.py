@@ -118,6 +118,7 @@ def test_format_and_repr_of_extreme_values():
     tiny = Value(10) ** -1658630
     assert format(tiny * 3, ".3e") == "3.000e-1658630"
     assert format(tiny, ".5f") == "0.00000"
+    assert (format(-tiny, ".2f"), format(-tiny, "z.2f")) == ("-0.00", "0.00")
     assert format(Value("1/8"), ".1%") == "12.5%"
     assert repr(Value(mpq(10**1_000_000 + 1, 3))) == "Value(~3.3333333333333333e+999999)"
     assert repr(xs.kinv(2, 3, 4, 5)) == "Value(157/21621600)"

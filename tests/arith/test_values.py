@@ -1,3 +1,4 @@
+import operator
 import pickle
 from collections.abc import Sequence
 from fractions import Fraction
@@ -83,3 +84,11 @@ def test_a_hostile_numpy_error_state_changes_nothing():
     with np.errstate(all="raise"):
         np.testing.assert_array_equal(d.logcdf(range(900)).floats(), expected[0])
         np.testing.assert_array_equal(d.sf(range(900)).floats(), expected[1])
+
+
+@pytest.mark.parametrize("zeros", [np.zeros(1), pd.Series([0.0])])
+def test_an_array_is_never_compared_through_doubles(zeros):
+    tiny = xs.MNB(1, xs.PointMass("1/2")).pmf([2000])
+    assert (tiny == zeros) is False and (zeros == tiny) is False
+    with pytest.raises(TypeError):
+        operator.gt(tiny, zeros)

@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 from fractions import Fraction
@@ -60,3 +62,16 @@ def test_the_command_starts_without_the_heavy_libraries():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "157/21621600" in result.stdout
     assert not {"sympy", "numpy", "scipy", "mpmath"} & set(result.stderr.split())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
+def test_long_work_shows_on_a_terminal_and_ctrl_c_stops_it():
+    terminal, its_end = os.openpty()
+    exponents = [f"{10**12 + i}.3" for i in (1, 2, 3)] + ["1000000000000.7"]
+    command = [sys.executable, "-m", "exactstat", "kinv", *exponents, "--digits", "100"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=its_end) as process:
+        os.close(its_end)
+        assert b"Working for" in os.read(terminal, 100)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == -signal.SIGINT and not process.stdout.read()
+    os.close(terminal)

@@ -204,3 +204,23 @@ def test_the_plot_shows_the_probabilities():
     wide = xs.MNB(50, xs.PointMass("1/1000")).plot(matplotlib.figure.Figure().subplots())
     y, height = wide.lines[0].get_data()
     assert np.trapezoid(height, y) == pytest.approx(0.998, abs=1e-4)
+
+
+@pytest.mark.parametrize("count", ["trials", "failures"])
+def test_a_moment_of_symbolic_order(count):
+    k, d = sympy.Symbol("k"), xs.MNB(2, xs.Beta("7/2", 3), count)
+    assert [d.moment(k).subs(k, n).doit() for n in range(5)] == d.moment(range(5))
+    assert xs.Beta(2, 3).moment(k).subs(k, sympy.Rational(-5, 2)) == sympy.oo
+
+
+def test_ties_with_irrational_shapes():
+    law = xs.Beta(sympy.pi, 3 * sympy.pi)
+    assert law.moment(1).rational() == Fraction(1, 4)
+    assert failures(1, law).ppf(0.25) == 0
+
+
+def test_the_plot_of_a_narrow_law_far_out():
+    with xs.limits(terms=100_000):
+        ax = xs.MNB(10**12, xs.PointMass(0.5)).plot(matplotlib.figure.Figure().subplots())
+    y, height = ax.lines[0].get_data()
+    assert np.trapezoid(height, y) == pytest.approx(1, abs=1e-3)

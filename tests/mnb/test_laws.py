@@ -253,3 +253,15 @@ def test_far_tails_of_composite_laws():
         assert_digits(d.logcdf(y), -tail)
         atoms = xs.MNB(2, LAWS["Discrete"][0])
         assert_digits(atoms.logcdf(y), -(ball("3/4") ** y) * (1 + arb(y) / 3) / 3)
+
+
+def test_a_formula_for_a_piece_with_a_negative_power():
+    r, y = sympy.symbols("r y")
+    formula = xs.MNB(r, xs.Density(Piecewise((1 / u**2, u > HALF), (0, True)))).pmf(y)
+    expected = sympy.integrate((1 - u) ** 2 / u, (u, HALF, 1))
+    assert abs(formula.subs({r: 1, y: 3}).evalf(20) - expected) < 1e-18
+
+
+def test_a_condition_changes_at_a_pole():
+    with pytest.raises(xs.DomainError, match="not to 7/3"):
+        xs.Density(Piecewise((1, 1 / (u - Rational(1, 3)) > 0), (5, True)))

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstat as xs
+from exactstat.arith.tables import Table
 from tests.reference import (
     assert_digits,
     ball,
@@ -247,3 +248,40 @@ def test_a_scattered_array_gives_what_each_scalar_does(r, alpha, beta, p, rng):
     for function in (d.pmf, d.logpmf, getattr(d, rng.choice(["cdf", "logsf"]))):
         assert function(np.array(ks)).floats().tolist() == [float(function(k)) for k in ks]
     assert d.pmf(ks).digits(20) == [d.pmf(k).digits(20) for k in ks]
+
+
+def test_a_whole_position_in_another_form():
+    d, y = xs.MNB(1, xs.Beta(1, 1)), 2**20000
+    assert d.pmf(xs.Value(2) ** 20000).digits(20) == xs.Value(Fraction(1, y * (y + 1))).digits(20)
+    assert d.pmf(sympy.pi) == 0 and d.cdf(sympy.pi) == Fraction(3, 4)
+    with xs.limits(guard_digits=50), pytest.raises(xs.Undecided):
+        d.pmf(xs.Value(8).log() / xs.Value(2).log())
+
+
+def test_a_formula_from_moments_never_holds_a_float():
+    formula = xs.MNB(1, xs.Moments(lambda k: Fraction(1, 2) ** k)).pmf(sympy.Symbol("y"))
+    assert not formula.has(sympy.Float)
+
+
+def test_irrational_moments_as_an_array():
+    p = 1 / sympy.sqrt(2)
+    floats = xs.MNB(1, xs.Moments(lambda k: p**k)).pmf(range(1, 10)).floats()
+    np.testing.assert_allclose(floats, scipy.stats.geom.pmf(range(1, 10), float(p)), 1e-14)
+
+
+def test_moments_do_not_show_an_atom_at_zero():
+    with pytest.raises(xs.Undecided, match="atom at 0"):
+        xs.MNB(1, xs.Moments(lambda k: Fraction(1, 2 if k else 1))).cdf(math.inf)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_tables_with_atoms_at_the_ends_and_tails_past_the_doubles(name, monkeypatch):
+    function = getattr(failures(3, xs.Discrete({0: 1, "1/2": 2, 1: 4})), name)
+    for each in (function, getattr(failures(3, xs.PointMass("6/7")), name)):
+        expected = [float(each(k)) for k in range(0, 3000, 37)]
+        one_by_one = []
+        monkeypatch.setattr(
+            Table, "value", lambda t, i, seen=one_by_one: seen.append(i) or t.entry(i)
+        )
+        assert each(range(3000)).floats()[::37].tolist() == expected
+        assert len(one_by_one) < 30

@@ -135,6 +135,7 @@ def test_huge_values_counts_and_orders():
 
 def test_a_symbolic_order_gives_a_polynomial():
     t, values = sympy.Symbol("t"), [2, 2, 3, 5]
+    assert xs.WaitingTimes(values, r=2).mixing_moment(t, as_printed=True).subs(t, 6) == 0
     formula = xs.WaitingTimes(values, r=2).mixing_moment(t)
     assert [formula.subs(t, s) for s in (2, 4, 9)] == [
         moment_by_sum(shares(values), 2, s) for s in (2, 4, 9)

@@ -27,7 +27,7 @@ from exactstat.arith.reading import refusal, shown
 from exactstat.arith.summation import summation
 from exactstat.arith.transforms import BinomialTransform
 from exactstat.arith.value import Value
-from exactstat.beta.unit_law import UnitLaw
+from exactstat.beta.unit_law import UnitLaw, negative_margins
 
 # A formula that the function gives for a symbol is compared with its numbers at these orders.
 _ORDERS_COMPARED = range(8)
@@ -115,6 +115,17 @@ class Moments(UnitLaw, tag="Moments"):
         if not is_symbolic(j, k) and (transform := self.differences(j, int(k) + 1)):
             return self.checked(j, int(k), transform.at(int(k)))
         return summation(lambda i: power(-1, i) * binomial(k, i) * self._at(plain(j + i)), k + 1)
+
+    def margins(self, j: Real, k: Real) -> list[Real]:
+        edge = self.finite_above
+        return negative_margins((-edge, j)) if edge is not None and edge != -INFINITY else []
+
+    def mass_at_zero(self) -> Real:
+        if self.finite_above is None:
+            raise Undecided(
+                "these moments do not show whether the law has an atom at 0: give finite_above"
+            )
+        return mpq(0)
 
     def differences(self, j: Real, count: int) -> BinomialTransform | None:
         """What gives m(j, k) for k below `count`, if the moments are fractions."""

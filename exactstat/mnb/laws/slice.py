@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
@@ -24,7 +24,7 @@ from exactstat.arith.functions import (
     power,
     series,
 )
-from exactstat.arith.summation import summation
+from exactstat.arith.limits import check_terms
 from exactstat.arith.value import Value
 from exactstat.beta.incomplete import beta_cdf
 from exactstat.beta.unit_law import KnownLaw, negative_margins
@@ -38,21 +38,42 @@ def _is(end: Real, edge: int) -> bool:
     return isinstance(end, mpq) and end == edge
 
 
-def kernel_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
+class _Shape(NamedTuple):
+    """A shape, and a number that it is not below. They differ only for a formula."""
+
+    exact: Real
+    least: Real
+
+    def plus(self, x: Real) -> _Shape:
+        return _Shape(
+            plain(self.exact + x), self.least if is_symbolic(x) else plain(self.least + x)
+        )
+
+
+def _shape(x: Real) -> _Shape:
+    return _Shape(x, mpq(may_exceed(x, 0)) if is_symbolic(x) else x)
+
+
+def _integral(first: _Shape, second: _Shape, low: Real, high: Real) -> Value:
     """∫ u^(a-1) (1-u)^(b-1) du from low to high, for any a and b."""
-    a, b = plain(a), plain(b)
-    a_positive, b_positive = may_exceed(a, 0), may_exceed(b, 0)
+    a, b = first.exact, second.exact
+    a_positive, b_positive = (
+        may_exceed(x.exact, 0) if at_edge else x.least > 0
+        for x, at_edge in ((first, _is(low, 0)), (second, _is(high, 1)))
+    )
     if (not a_positive and _is(low, 0)) or (not b_positive and _is(high, 1)):
         return INFINITY
     if a_positive and b_positive:
         return beta_function(a, b) * (beta_cdf(a, b, high) - beta_cdf(a, b, low))
     if a_positive:
-        return kernel_integral(b, a, plain(1 - high), plain(1 - low))
+        return _integral(second, first, plain(1 - high), plain(1 - low))
     if not b_positive:
         # Multiply by (u + 1 - u)^n, with n so large that each term has a positive shape.
-        n = mpq(floor(-a) + floor(-b) + 1)
-        return summation(
-            lambda i: binomial(n, i) * kernel_integral(a + i, b + n - i, low, high), n + 1
+        n = floor(-first.least) + floor(-second.least) + 1
+        check_terms(1000 * n)
+        return add_all(
+            binomial(n, i) * _integral(first.plus(mpq(i)), second.plus(mpq(n - i)), low, high)
+            for i in range(n + 1)
         )
 
     def of_power(exponent: Real) -> Value:
@@ -63,7 +84,7 @@ def kernel_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
     def above(x: Real) -> Value:
         return power(x, a) * power(1 - x, b) / b * series([a + b], [b + 1], 1 - x)
 
-    if is_whole(b) and b <= _LONGEST_EXPANSION:
+    if is_whole(b) and b <= _LONGEST_EXPANSION and not is_symbolic(a):
         signed = [(-1) ** i * math.comb(int(b) - 1, i) for i in range(int(b))]
         return add_all(c * of_power(a + i) for i, c in enumerate(signed))
     return above(low) - above(high)
@@ -80,7 +101,7 @@ class Slice(KnownLaw, tag="Slice"):
         return self.a, self.b, self.low, self.high
 
     def expectation(self, j: Real, k: Real) -> Value:
-        return kernel_integral(self.a + j, self.b + k, self.low, self.high)
+        return _integral(_shape(self.a).plus(j), _shape(self.b).plus(k), self.low, self.high)
 
     def margins(self, j: Real, k: Real) -> list[Real]:
         return negative_margins(*[(self.a, j)] * (self.low == 0), *[(self.b, k)] * (self.high == 1))
@@ -89,7 +110,7 @@ class Slice(KnownLaw, tag="Slice"):
         end = clipped(theta, self.low, self.high)
         if not is_symbolic(end) and end == self.low:
             return mpq(0)
-        return kernel_integral(self.a, self.b, self.low, end)
+        return _integral(_shape(self.a), _shape(self.b), self.low, end)
 
     def lowest(self) -> Real:
         return self.low
