@@ -20,7 +20,7 @@ from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.laws.slice import Slice
 
 _ZERO, _ONE = mpq(0), mpq(1)
-_COST_OF_A_CDF = 300
+_COST_OF_A_CDF = 2000
 
 
 def read_numeric_law(name: str, given: object) -> KnownLaw:

@@ -66,7 +66,8 @@ class _Search:
         ratios = rows.by_term(rows.counts / self.f)
         bend = (slopes * (score + (2 * at - 1))) @ ratios
         bend -= (g[free] @ (ratios * self.trials)) * (at * (1 - at))[:, 0]
-        bend = np.abs(bend) + 1e-12 * rows.n
+        # Where many laws are best, D is flat, and the floor keeps rounding from moving the atoms.
+        bend = np.maximum(np.abs(bend), 3e-8 * rows.n)
         if new.size:
             u, w, g = np.append(u, new), np.append(w, 0 * new), np.vstack([g, self.terms(new)])
         columns = rows.by_row(np.concatenate([slopes, g])) * (self.roots / self.f)

@@ -15,7 +15,9 @@ from exactstat.mnb.fits.rows import Rows
 
 # With both shapes past this, doubles cannot tell a Beta law from a point mass.
 _LARGEST_SHAPE = 1e8
+_STIRLING_FROM = 20
 _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66)
+_STIRLING = np.array([[1 / (n * (n - 1)), -1 / n, 1] for n in (2, 4, 6, 8, 10)]).T * _BERNOULLI
 
 
 class Shapes(NamedTuple):
@@ -26,10 +28,10 @@ class Shapes(NamedTuple):
 
 def _stirling(x: Floats) -> Any:
     """What Stirling's series adds to its first terms, for log Γ, ψ and ψ'."""
-    inverse, total = 1 / x, np.zeros((3, len(x)))
-    for i, number in reversed(list(enumerate(_BERNOULLI, 1))):
-        total = total * inverse**2 + number * np.array([[0.5 / i / (2 * i - 1)], [-0.5 / i], [1]])
-    return total * np.array([inverse, inverse**2, inverse**2 * inverse])
+    inverse = 1 / x
+    square = inverse * inverse
+    total = _STIRLING @ np.vander(square, 5, increasing=True).T
+    return total * np.array([inverse, square, square * inverse])
 
 
 def _log_rising(x: Any, d: Any) -> Floats:
@@ -39,9 +41,25 @@ def _log_rising(x: Any, d: Any) -> Floats:
     gap = d / x / z
     leading = [(x - 0.5) * log + d * (np.log(z) - 1), log + gap / 2, -gap * (1 + 0.5 / x + 0.5 / z)]
     result: Floats = np.array(leading) + (_stirling(z) - _stirling(x))
-    x, z = x[small := x < 20], z[small]
+    x, z = x[small := x < _STIRLING_FROM], z[small]
     result[:, small] = [gammaln(z) - gammaln(x), digamma(z) - digamma(x), zeta(2, z) - zeta(2, x)]
     return result
+
+
+def _log_never(alpha: float, beta: float, k: Floats) -> Any:
+    """log m(0, k) = log (β)_k/(α + β)_k, and its two derivatives in β. It is symmetric in α, k."""
+    d, e = np.minimum(alpha, k), np.maximum(alpha, k)
+    if beta < _STIRLING_FROM:
+        return _log_rising(beta, d) - _log_rising(beta + e, d)
+    points = [np.array([beta]), beta + d, beta + e, beta + d + e]
+    _, x, y, z = points
+    cross = d * e / (beta * z)
+    log, bend = np.log1p(cross), cross * (1 / x + 1 / y)
+    value = (beta - 0.5) * log - e * np.log1p(d / y) - d * np.log1p(e / x)
+    squares = d * ((beta + x) / (beta * x) ** 2 - (y + z) / (y * z) ** 2)
+    first, second, third, fourth = map(_stirling, points)
+    leading = np.array([value, log + bend / 2, -bend - squares / 2])
+    return leading + ((second - first) - (fourth - third))
 
 
 def _shares(rows: Rows, logs: Floats) -> tuple[float, Floats]:
@@ -57,12 +75,10 @@ def _shares(rows: Rows, logs: Floats) -> tuple[float, Floats]:
 def _likelihood(rows: Rows, shapes: Floats) -> tuple[float, Floats, Floats]:
     """ℓ, and its gradient and Hessian in (α, β)."""
     (alpha, beta), j, k = shapes, rows.j, rows.k
-    # m(j, k) = (α)_j/(α + β + k)_j · (β)_k/(α + β)_k, and the last ratio is (β)_α/(β + k)_α too.
+    # m(j, k) = (α)_j/(α + β + k)_j · (β)_k/(α + β)_k
     own = _log_rising(alpha, np.arange(rows.r + 1.0))[:, j.astype(np.intp)]
     far, both = _log_rising(alpha + beta + k, j), _log_rising(alpha + beta, k)
-    rest = _log_rising(beta, alpha) - _log_rising(beta + k, alpha)
-    near = k < alpha
-    rest[:, near] = _log_rising(beta, k[near]) - both[:, near]
+    rest = _log_never(alpha, beta, k)
     loglik, shares = _shares(rows, rows.log_c + own[0] - far[0] + rest[0])
     scores = np.array([own[1] - far[1] - both[1], rest[1] - far[1]])
     weights = shares * rows.by_term(rows.counts)
@@ -85,8 +101,12 @@ def _climb(rows: Rows, shapes: Floats) -> Shapes | None:
         length = np.abs(step).max()
         if length < 1e-13 or last / 2 < length < 1e-4:
             break
-        while not (trial := _likelihood(rows, shapes * np.exp(step)))[0] > loglik - noise:
+        for _ in range(30):
+            if (trial := _likelihood(rows, shapes * np.exp(step)))[0] > loglik - noise:
+                break
             step /= 2
+        else:
+            break
         shapes, (loglik, gradient, hessian), last = shapes * np.exp(step), trial, length
         if shapes.min() > _LARGEST_SHAPE:
             return None

@@ -1,0 +1,173 @@
+"""Both distances, against plain sums in Arb, quadrature and hand calculation."""
+
+import math
+import pickle
+from decimal import Decimal
+
+import mpmath
+import pytest
+import sympy
+from flint import arb, ctx
+from gmpy2 import mpq
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sympy.abc import u
+
+import exactstat as xs
+from exactstat import MNB, Beta, Discrete, Mixture, PointMass, hellinger, wasserstein
+from tests.reference import assert_digits, assert_encloses, ball
+
+STEP = xs.Density(sympy.Piecewise((2, u > sympy.S.Half), (0, True)))
+
+
+def pmf(d, y, number, log_gamma, exp):
+    """P(Y = y) in any arithmetic, for a y that need not be whole."""
+    r, k, moment = number(d.r), y - int(d.least), 0
+    for weight, part in d.mixing.parts():
+        if isinstance(part, Beta):
+            a, b = number(part.alpha), number(part.beta)
+            above = log_gamma(a + r) + log_gamma(b + k) + log_gamma(a + b)
+            term = exp(above - log_gamma(a) - log_gamma(b) - log_gamma(a + b + r + k))
+        else:
+            term = number(part.p) ** r * number(1 - part.p) ** k if part.p else 0
+        moment += number(weight) * term
+    return moment * exp(log_gamma(r + k) - log_gamma(r) - log_gamma(r * 0 + k + 1))
+
+
+@pytest.mark.parametrize(
+    ("d1", "d2"),
+    [
+        (MNB(1, Beta(2, 3)), MNB(1, Discrete({"1/50": 1, "1/9": 5, "1/2": 9, 1: 1}))),
+        (MNB(3, Beta("1/2", 2)), MNB(2, PointMass("1/40"))),
+        (MNB(4, Discrete({0: 1, "1/40": 1, "1/3": 1})), MNB(4, Discrete({0: 2, "1/30": 1}))),
+        (
+            MNB("5/2", PointMass("1/40"), "failures"),
+            MNB(1, Mixture([(1, Beta(1, 1)), (2, PointMass("1/30"))])),
+        ),
+        (MNB("1/2", PointMass("1/40"), "failures"), MNB("1/2", PointMass("1/7"), "failures")),
+        (MNB(2, Discrete({0: 1, 1: 3})), MNB(1, Discrete({0: 1, "1/3": 1}))),
+    ],
+)
+def test_hellinger_against_a_plain_sum(d1, d2):
+    with ctx.workprec(200):
+        start = int(max(d1.least, d2.least))
+        terms = [
+            math.prod(pmf(d, y, ball, arb.lgamma, arb.exp) for d in (d1, d2)).sqrt()
+            for y in range(start, 11_000)
+        ]
+        never = ball(d1.mixing.mass_at_zero() * d2.mixing.mass_at_zero()).sqrt()
+        truth = (1 - sum(terms) - never).sqrt()
+        assert_encloses(hellinger(d1, d2).node.enclosure(40), truth, 30)
+        assert_digits(hellinger(d1, d2), truth)
+
+
+@pytest.mark.parametrize(
+    ("d1", "d2"),
+    [
+        (MNB(1, Beta("1/2", 2)), MNB(1, Beta("7/10", 3))),
+        (MNB(3, Beta(2, 3)), MNB(2, Beta(1, 30))),
+        (
+            MNB(1, Beta("1/2", 2)),
+            MNB(1, Discrete({"1e-9": 1, "1e-5": 30, "1/100": 300, "1/2": 700})),
+        ),
+    ],
+)
+def test_hellinger_with_heavy_tails_against_euler_maclaurin(d1, d2):
+    mp = mpmath.mp.clone()
+    mp.dps = 60
+
+    def number(x):
+        return mp.mpf(int(x.numerator)) / int(x.denominator)
+
+    def f(y):
+        return mp.sqrt(math.prod(pmf(d, y, number, mp.loggamma, mp.exp) for d in (d1, d2)))
+
+    total = mp.fsum(map(f, range(int(d1.least), 1000))) + f(1000) / 2
+    total += -mp.diff(f, 1000) / 12 + mp.diff(f, 1000, 3) / 720
+    cuts = [*mp.linspace(mp.log(1000), 26, 50), *range(28, 76, 4)]
+    total += mp.quad(lambda t: f(mp.exp(t)) * mp.exp(t), cuts, method="gauss-legendre", maxdegree=3)
+    assert float(hellinger(d1, d2)) == pytest.approx(float(mp.sqrt(1 - total)), rel=1e-15, abs=0)
+
+
+def test_densities():
+    with ctx.workprec(200):
+        # For the density 2 above 1/2, P(Y = y) = 2 (v^y/y - v^(y+1)/(y+1)) at v = 1/2.
+        v = arb(0.5)
+        terms = [(2 * v**y * (v**y / y - v ** (y + 1) / (y + 1))).sqrt() for y in range(1, 200)]
+        assert_digits(
+            hellinger(MNB(1, STEP), MNB(1, PointMass(v := "1/2"))), (1 - sum(terms)).sqrt()
+        )
+    assert wasserstein(STEP, PointMass("3/4")) == mpq(1, 8)
+    assert wasserstein(STEP, Beta(1, 1)).digits(20) == "0.25000000000000000000"
+    assert hellinger(MNB(2, xs.Density(2 * u)), MNB(2, Beta(2, 1))) == 0
+    assert wasserstein(xs.Density(2 * u), Beta(2, 1)) == 0
+
+
+def test_exact_cases():
+    assert hellinger(MNB(2, PointMass("1/3")), MNB(2, Discrete({"1/3": 5}))).rational() == 0
+    assert hellinger(MNB(2, PointMass(0)), MNB(2, Beta(1, 1))) == 1
+    assert hellinger(MNB(2, PointMass(0)), MNB(3, PointMass(0))) == 0
+    assert wasserstein(Beta(2, 3), Beta(2, 3)).rational() == 0
+    assert wasserstein(Beta(2, 3), Beta(3, 2)).rational() == mpq(1, 5)
+    assert wasserstein(Beta(1, 1), PointMass("1/2")).rational() == mpq(1, 4)
+
+
+atoms = st.dictionaries(st.fractions(0, 1, max_denominator=20), st.integers(1, 9), min_size=1)
+
+
+@given(atoms, atoms)
+def test_wasserstein_between_atoms_is_rational(a, b):
+    places, weights = (
+        [list(map(float, part(x))) for x in (a, b)] for part in (dict.keys, dict.values)
+    )
+    expected = stats.wasserstein_distance(*places, *weights)
+    assert float(wasserstein(Discrete(a), Discrete(b)).rational()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("q1", "q2", "pieces"),
+    [
+        (Beta(1, 1), Beta(2, 3), [(0, 1, u - (6 * u**2 - 8 * u**3 + 3 * u**4))]),
+        (Beta(2, 3), Beta(1, 2), [(0, 1, 2 * u - u**2 - (6 * u**2 - 8 * u**3 + 3 * u**4))]),
+        (
+            Beta(2, 1),
+            Discrete({0: 1, "9/10": 2}),
+            [(0, "9/10", u**2 - sympy.Rational(1, 3)), ("9/10", 1, u**2 - 1)],
+        ),
+        (
+            Mixture([(2, Beta(1, 3)), (1, Beta(4, 1))]),
+            Beta(1, 1),
+            [(0, 1, (2 - 2 * (1 - u) ** 3 + u**4) / 3 - u)],
+        ),
+    ],
+)
+def test_wasserstein_against_polynomials(q1, q2, pieces):
+    truth = 0
+    for start, stop, difference in pieces:
+        a, b, poly = sympy.Rational(start), sympy.Rational(stop), sympy.Poly(difference, u)
+        ends = [a, *[x for x in (root.evalf(60) for root in poly.real_roots()) if a < x < b], b]
+        areas = [poly.integrate().as_expr().subs(u, x) for x in ends]
+        truth += sum(abs(areas[i + 1] - areas[i]) for i in range(len(ends) - 1))
+    found = Decimal(wasserstein(q1, q2).digits(27))
+    assert abs(found - Decimal(str(sympy.N(truth, 40)))) <= Decimal("5e-28")
+
+
+def test_they_behave_as_values():
+    a, b = Beta(2, 3), Discrete({"1/4": 1, "1/2": 1})
+    for distance, x, y in ((hellinger, MNB(1, a), MNB(1, b)), (wasserstein, a, b)):
+        value = distance(x, y)
+        assert value == distance(y, x) == pickle.loads(pickle.dumps(value))
+        assert float((2 * value).expr.evalf(30)) == 2 * float(value) and value.latex()
+        assert xs.Value(value.expr) == value
+
+
+def test_refusals():
+    with pytest.raises(xs.DomainError, match="d2"):
+        hellinger(MNB(1, Beta(1, 1)), Beta(1, 1))
+    with pytest.raises(xs.DomainError, match="q1.*formulas"):
+        wasserstein(Beta(u, 1), Beta(1, 1))
+    with pytest.raises(xs.DomainError, match="distribution function"):
+        wasserstein(xs.Moments([1, "1/2"]), Beta(1, 1))
+    with pytest.raises(xs.TooLarge, match="Hellinger"):
+        hellinger(MNB(1, Beta(1, 1)), MNB(1, Beta(1, 2))).digits(2000)
