@@ -32,6 +32,7 @@ class _Search:
         self.rows, self.careful = rows, careful
         self.roots, self.trials = np.sqrt(rows.counts), rows.j + rows.k
         self.noise = 2e-16 * rows.n * (20 if careful else 20 + np.abs(rows.shift).max())
+        self.credit, self.debt, self.overdue = 10.0, 0.0, 0
         self.place(u, w)
 
     def terms(self, u: Floats) -> Any:
@@ -55,7 +56,7 @@ class _Search:
             total: Any = np.bincount(group, w)
             self.place(np.bincount(group, w * u) / total, total)
 
-    def step(self, new: Floats, *, move: bool = True) -> float:
+    def step(self, new: Floats, tolerance: float, *, move: bool = True) -> float:
         """Take one step, with `new` as further atoms. Gives the size of D before it."""
         rows, u, w, g = self.rows, self.u, self.w, self.g
         free = np.flatnonzero((u > 0) & (u < 1)) if move else np.empty(0, dtype=np.intp)
@@ -66,8 +67,7 @@ class _Search:
         ratios = rows.by_term(rows.counts / self.f)
         bend = (slopes * (score + (2 * at - 1))) @ ratios
         bend -= (g[free] @ (ratios * self.trials)) * (at * (1 - at))[:, 0]
-        # Where many laws are best, D is flat, and the floor keeps rounding from moving the atoms.
-        bend = np.maximum(np.abs(bend), 3e-8 * rows.n)
+        bend = np.abs(bend) + 1e-13 * rows.n
         if new.size:
             u, w, g = np.append(u, new), np.append(w, 0 * new), np.vstack([g, self.terms(new)])
         columns = rows.by_row(np.concatenate([slopes, g])) * (self.roots / self.f)
@@ -75,11 +75,14 @@ class _Search:
         size = len(free)
         gradient[size:] -= rows.n
         diagonal = curvature.reshape(-1)[:: len(gradient) + 1]
+        residual = np.abs(gradient[size : size + len(self.u)]).max()
+        residual += np.minimum(gradient[:size] ** 2 / bend, np.abs(gradient[:size])).max(initial=0)
+        if residual < max(tolerance, 10 * self.noise):
+            # Where many laws are best D is flat, and rounding alone would move the atoms far.
+            bend += 1e-7 * rows.n
         diagonal[:size] += bend / w[free]
         diagonal *= 1 + 1e-13
         diagonal += 1e-30
-        residual = np.abs(gradient[size : size + len(self.u)]).max()
-        residual += np.minimum(gradient[:size] ** 2 / bend, np.abs(gradient[:size])).max(initial=0)
         moves, target = _newton(curvature, gradient, w)
         if size and not (staying := target[free] > 0).all():
             kept = np.concatenate([staying, np.ones(len(w), dtype=bool)])
@@ -101,15 +104,28 @@ class _Search:
             change = f / self.f
             gain = rows.counts @ np.log(change) - rows.n * (weights.sum() - w.sum())
             # A rare row costs little if its f collapses, but is then slow to recover.
-            if gain > -self.noise and change.min() > 0.1:
+            if change.min() > 0.1 and self._accepts(gain):
                 self.u, self.w, self.g, self.f = atoms, weights, g, f
                 return
             length /= 2
 
+    def _accepts(self, gain: float) -> bool:
+        """A long step along a curved ridge loses a little, which the next steps win back.
+
+        So a loss is allowed on credit, and the credit shrinks when it is not repaid in time.
+        """
+        if not gain > -self.noise - (0 if self.debt else self.credit):
+            return False
+        self.debt = self.debt - gain if self.debt - gain > self.noise else 0.0
+        self.overdue = self.overdue + 1 if self.debt else 0
+        if self.overdue > 2:
+            self.credit, self.debt, self.overdue = self.credit / 10, 0.0, 0
+        return True
+
     def polish(self, new: Floats, tolerance: float) -> None:
         last = math.inf
         for _ in range(_MOST_STEPS):
-            residual = self.step(new)
+            residual = self.step(new, tolerance)
             self.merge(1e-3)
             if not new.size and (residual < tolerance or last / 2 < residual < 10 * self.noise):
                 return
@@ -156,7 +172,7 @@ def _first_fit(rows: Rows, tolerance: float) -> _Search:
             # Beside an atom, a peak only says that the atom should move.
             nearest = np.abs(stabilised(grid[tops])[:, None] - stabilised(search.u)).min(axis=1)
             tops = tops[nearest > unit / 4]
-        residual = search.step(grid[tops], move=count >= 2)
+        residual = search.step(grid[tops], tolerance, move=count >= 2)
         search.merge(0.45 if count == 1 else 0.02)
         settled = residual < tolerance or last / 2 < residual < 10 * search.noise
         if count >= 2 and not tops.size and settled:
