@@ -165,7 +165,7 @@ def test_they_behave_as_values():
 def test_refusals():
     with pytest.raises(xs.DomainError, match="d2"):
         hellinger(MNB(1, Beta(1, 1)), Beta(1, 1))
-    with pytest.raises(xs.DomainError, match="q1.*formulas"):
+    with pytest.raises(xs.DomainError, match=r"q1.*formulas"):
         wasserstein(Beta(u, 1), Beta(1, 1))
     with pytest.raises(xs.DomainError, match="distribution function"):
         wasserstein(xs.Moments([1, "1/2"]), Beta(1, 1))

@@ -20,6 +20,7 @@ from exactstat.arith.functions import (
     as_node,
     as_value,
     binomial,
+    floor,
     gamma_ratio,
     is_whole,
     power,
@@ -60,7 +61,7 @@ class _Side:
 
     def __init__(self, d: MNB, bits: int) -> None:
         self.r, self.least, self.bits = d.failures.r, int(d.least), bits
-        self.whole = math.ceil(self.r)
+        self.whole = -floor(-self.r)
         self.parts = [(w, part) for w, part in d.mixing.parts() if part != PointMass(0)]
         self.weights = [as_node(w).enclosure(bits) for w, _ in self.parts]
         self.walks = [Walk(part, self.r, bits) for _, part in self.parts]
@@ -142,7 +143,7 @@ class _Affinity:
     """Σ F(y) over finite y, to within about 2^-target."""
 
     def __init__(self, laws: tuple[MNB, ...], target: int) -> None:
-        r = max([math.ceil(d.failures.r) for d in laws])
+        r = max([-floor(-d.failures.r) for d in laws])
         self.target, self.spare = target, 14 + min(2 * r, 60)
         self.bits = 2 * (target + self.spare)
         self.sides = [_Side(d, self.bits) for d in laws]
@@ -168,7 +169,7 @@ class _Affinity:
         if not len(laws) == len(betas) == 2:
             return None
         pairs = zip(self.sides, betas, strict=True)
-        size = max([side.whole + math.ceil(add_all(law.shapes)) for side, law in pairs])
+        size = max([side.whole - floor(-add_all(law.shapes)) for side, law in pairs])
         size, k = size + self.start + 1, y - self.start
         mean, doubt = (betas[0].shapes[0] + betas[1].shapes[0]) / 2, mpq(6 * size**2, k)
         if k < 10 * size**2 or mean < 2 * doubt:

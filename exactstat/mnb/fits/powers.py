@@ -76,11 +76,11 @@ class Logs(NamedTuple):
 
 
 def logs_of(u: Floats, low: Any = 0.0) -> Logs:
-    """The logarithms at u + low, which may be off by 2^-105 of u."""
+    """The logarithms at u + low, where `low` may have been rounded once."""
     rest = 1 - u
     highs = np.concatenate([u, rest])
     lows = np.concatenate([low + 0 * u, sum_error(1.0, -u, rest) - low])
-    errors = np.tile(u * 2.0**-103, 2)
+    errors = (np.abs(lows) + np.abs(np.tile(lows[: len(u)], 2))) * (2 * UNIT)
     x = Doubles(highs, lows, errors, np.zeros(len(highs), dtype=np.int64))
     natural = logarithms(x, x.take(np.arange(len(highs)) - len(u)))
     high, small, error = multiplied(natural, _constants()[2]).in_units(0)

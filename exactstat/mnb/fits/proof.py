@@ -120,7 +120,7 @@ class _Gradient:
         signed[:, 0] -= rows.n
         sizes = np.abs(logs.high[0]).reshape(2, -1)
         of_ratio = rows.r * (logs.error / UNIT) * np.where(low > 0, sizes[0] + sizes[1], 0)
-        units = self.units + logs.units(rows.shift) + min(self.block, len(rows.y)) + 12 + of_ratio
+        units = self.units + logs.units(rows.shift) + min(self.block, len(rows.y)) + 20 + of_ratio
         rounding = UNIT * (units * major.sum(axis=1) + major @ (9 * _ORDERS))
         dropped = 2.0 ** (1 - CUT) * self.weights.sum() + 2.0**-100 * rows.n
         # The change of basis, and up to 12 subdivisions, round sums of 28 terms.

@@ -79,7 +79,7 @@ class NPMLE(Fit, tag="NPMLE"):
         atoms += [f"… {len(pairs)} in all"] * (len(pairs) > 6)
         return (
             f"<NPMLE: atoms and weights {{{', '.join(atoms)}}}, r = {self.r}, "
-            f"loglik {self.loglik.digits(10)}, gap {self.gap:.2g}>"
+            f"loglik {self.loglik.digits(10)}, gap {self.gap!r}>"
         )
 
 
@@ -115,10 +115,10 @@ def _rows(data: Tally, r: int) -> Rows:
 
     from exactstat.mnb.fits.rows import Rows
 
-    sizes = {"a value": data.values[-1], "n": sum(data.events) + sum(data.censored)}
-    for name, size in sizes.items():
-        if size > 10**15:
-            raise TooLarge(f"{name} of {shown(size)} is past 10**15, the most that a fit takes")
+    n = sum(data.events) + sum(data.censored)
+    for name, size, digits in (("a value", data.values[-1], 15), ("n", n, 15), ("r", r, 5)):
+        if size > 10**digits:
+            raise TooLarge(f"{name} of {shown(size)} is past 10**{digits}, the most for a fit")
     return Rows(r, *np.array(data, dtype=np.float64))
 
 

@@ -213,5 +213,5 @@ def best_law(rows: Rows, gap: float) -> tuple[list[mpq], list[mpq], float]:
         search.polish(peaks, aim / 10)
     raise Undecided(
         f"gap = {gap:g} could not be proven for {rows.n:,.0f} observations: double precision "
-        "reaches about 1e-13 times their number, so ask for a larger gap"
+        "reaches about 1e-14 times their number, so ask for a larger gap"
     )

@@ -1,0 +1,44 @@
+"""The NPMLE, proof included, beside R's mixsqp. Both start from the distinct values and counts."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import exactstat as xs
+from benchmarks.harness import Row, timed
+
+SCRIPT = Path(__file__).with_name("mixsqp.R")
+SHORTFALL = 0.1
+
+
+def has_mixsqp():
+    command = ["Rscript", "-e", "library(mixsqp)"]
+    return shutil.which("Rscript") and not subprocess.run(command, capture_output=True).returncode
+
+
+def rows(rng, quick):
+    if not has_mixsqp():
+        print("fits: skipped, as it needs R and its package mixsqp", file=sys.stderr)
+        return
+    laws = [(1, 2, 3), (3, 2, 3), (1, 0.8, 2)]
+    jobs = [(*law, 10**e) for law in laws for e in (3, 4, 5, 6)][: 1 if quick else None]
+    for r, alpha, beta, n in jobs:
+        draws = np.random.default_rng(rng.getrandbits(32))
+        waits = xs.WaitingTimes(r + draws.negative_binomial(r, draws.beta(alpha, beta, n)), r)
+        ours, fit = timed(waits.npmle, quick)
+        loglik = float(fit.loglik)
+        line = " ".join(map(str, [r, loglik - SHORTFALL, *waits.tally.values, *waits.tally.events]))
+        command = ["Rscript", SCRIPT, "0" if quick else "0.6"]
+        done = subprocess.run(
+            command, input=line + "\n", capture_output=True, text=True, check=True
+        )
+        for spacing, answer in zip(("even", "geometric"), done.stdout.splitlines(), strict=True):
+            size, seconds, reached = map(float, answer.split())
+            if size:
+                assert reached <= loglik + fit.gap + 1e-13 * abs(loglik), "mixsqp beat the bound"
+                job = f"`npmle()`, r = {r}, Beta({alpha}, {beta}), n = {n:,}"
+                note = f"{size:.0f} points, {loglik - reached:.2g} short; our gap {fit.gap:.2g}"
+                yield Row(job, ours, f"mixsqp, {spacing} grid", seconds, 2, note)
