@@ -24,7 +24,9 @@ def rows(rng, quick):
         print("fits: skipped, as it needs R and its package mixsqp", file=sys.stderr)
         return
     laws = [(1, 2, 3), (3, 2, 3), (1, 0.8, 2)]
-    jobs = [(*law, 10**e) for law in laws for e in (3, 4, 5, 6)][: 1 if quick else None]
+    jobs = [(*law, 10**e) for law in laws for e in (3, 4, 5, 6)]
+    if quick:
+        jobs = [(1, 5, 3, 300)]
     for r, alpha, beta, n in jobs:
         draws = np.random.default_rng(rng.getrandbits(32))
         waits = xs.WaitingTimes(r + draws.negative_binomial(r, draws.beta(alpha, beta, n)), r)
@@ -37,8 +39,8 @@ def rows(rng, quick):
         )
         for spacing, answer in zip(("even", "geometric"), done.stdout.splitlines(), strict=True):
             size, seconds, reached = map(float, answer.split())
-            if size:
-                assert reached <= loglik + fit.gap + 1e-13 * abs(loglik), "mixsqp beat the bound"
-                job = f"`npmle()`, r = {r}, Beta({alpha}, {beta}), n = {n:,}"
-                note = f"{size:.0f} points, {loglik - reached:.2g} short; our gap {fit.gap:.2g}"
-                yield Row(job, ours, f"mixsqp, {spacing} grid", seconds, 2, note)
+            assert reached <= loglik + fit.gap + 1e-13 * abs(loglik), "mixsqp beat the bound"
+            job = f"`npmle()`, r = {r}, Beta({alpha}, {beta}), n = {n:,}"
+            still = "still " * (loglik - reached > SHORTFALL)
+            note = f"{size:.0f} points, {still}{loglik - reached:.2g} short; our gap {fit.gap:.2g}"
+            yield Row(job, ours, f"mixsqp, {spacing} grid", seconds, 2, note)

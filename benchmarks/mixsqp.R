@@ -1,10 +1,10 @@
 # Rscript mixsqp.R SECONDS < jobs
 # A job is one line: r, the log-likelihood to reach, the distinct values, and then their counts.
 # For each job and each spacing it prints the size of the smallest grid that reaches it, the best
-# time on that grid, and the log-likelihood. The size is 0 if no grid up to 400 points does.
+# time on that grid, and the log-likelihood. The search ends short at a grid that takes 0.25 s.
 suppressMessages(library(mixsqp))
 seconds <- as.numeric(commandArgs(TRUE)[1])
-sizes <- unique(round(4 * 1.12^(0:41)))
+sizes <- unique(round(4 * 1.12^(0:50)))
 
 fit <- function(r, y, counts, grid, svd) {
   L <- exp(cbind(r, y - r) %*% rbind(log(grid), pmax(log1p(-grid), -1e30)))
@@ -26,26 +26,22 @@ for (line in readLines("stdin")) {
     function(size) exp(seq(log(least), 0, length.out = size))
   )
   for (spacing in spacings) {
-    result <- c(0, 0, 0)
-    # An even grid cannot follow a longer tail, and the search for one would take minutes.
-    if ((sum(counts) <= 1e4 && max(y) <= 1000) || !identical(spacing, spacings[[1]])) for (size in sizes) {
-      reached <- loglik(fit(r, y, counts, spacing(size), 0))
-      if (reached >= job[2]) {
-        best <- Inf
-        for (svd in c(0, 1e-6)) {
-          stop_at <- Sys.time() + seconds / 2
-          repeat {
-            start <- Sys.time()
-            f <- fit(r, y, counts, spacing(size), svd)
-            took <- as.numeric(Sys.time() - start, units = "secs")
-            if (loglik(f) >= job[2]) best <- min(best, took)
-            if (Sys.time() > stop_at) break
-          }
-        }
-        result <- c(size, best, reached)
-        break
+    timed <- function(size, svd) {
+      start <- Sys.time()
+      f <- fit(r, y, counts, spacing(size), svd)
+      c(as.numeric(Sys.time() - start, units = "secs"), loglik(f))
+    }
+    for (size in sizes) {
+      best <- timed(size, 0)
+      if (best[2] >= job[2] || (size > 10 && best[1] > 0.25)) break
+    }
+    for (svd in c(0, 1e-6)) {
+      stop_at <- Sys.time() + seconds / 2
+      while (best[2] >= job[2] && Sys.time() < stop_at) {
+        again <- timed(size, svd)
+        if (again[2] >= job[2] && again[1] < best[1]) best <- again
       }
     }
-    cat(sprintf("%.17g", result), "\n")
+    cat(sprintf("%.17g", c(size, best)), "\n")
   }
 }

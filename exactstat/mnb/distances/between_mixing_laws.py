@@ -9,7 +9,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import Enclosure, total
-from exactstat.arith.functions import Real, add_all, as_node, plain
+from exactstat.arith.functions import Real, add_all, as_node, as_value, plain
 from exactstat.arith.limits import check_terms
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
@@ -47,7 +47,7 @@ def _area(part: Any, x: Real) -> Real:
         return (x - part.point) * part.mass_up_to(x)
     if isinstance(part, Beta):
         alpha, beta = part.shapes
-        below = alpha / (alpha + beta) * Beta(alpha + 1, beta).mass_up_to(x)
+        below: Real = alpha / (alpha + beta) * Beta(alpha + 1, beta).mass_up_to(x)
     else:
         below = Slice(part.a + 1, part.b, part.low, part.high).mass_up_to(x)
     return plain(x * part.mass_up_to(x) - below)
@@ -98,7 +98,7 @@ def _signs(
 
     H is F₁ - F₂, a rising function less another. All bounds are in units of 2^-grid.
     """
-    leanings = _leanings(parts) if (start, stop) == (0, 1) and not level else None
+    leanings = _leanings(parts) if stop - start == 1 and not level else None
     sides = [[(s * w, part) for w, part in parts if s * w > 0] for s in (1, -1)]
 
     def at(x: Real) -> list[Enclosure]:
@@ -116,7 +116,7 @@ def _signs(
                 yield a, leanings[signs[1] != leanings[0]], 0
                 continue
         width = as_node(b - a).enclosure(32).bounds()[1]
-        doubt = int((2 * width * max(min(high, -low), 0)).__ceil__())
+        doubt = int((2 * width * max(min(high, -low), mpz(0))).__ceil__())
         if doubt <= 1 << 12:
             yield a, 1 if high > -low else -1, doubt
             continue
@@ -139,7 +139,7 @@ def wasserstein(q1: Any, q2: Any) -> Value:
     first, second = read_numeric_law("q1", q1), read_numeric_law("q2", q2)
     parts = net_parts(first, second)
     if all(isinstance(part, PointMass) for _, part in parts):
-        return add_all((b - a) * abs(level) for a, b, level in _steps(parts))
+        return add_all(abs(as_value(level)) * (b - a) for a, b, level in _steps(parts))
     for one, other in ((first, second), (second, first)):
         (_, point), *more = one.parts()
         if isinstance(point, PointMass) and not more:

@@ -47,7 +47,7 @@ def _root(x: Enclosure, bits: int) -> Enclosure:
     if x.high <= 0:
         return ZERO
     low, high, exponent = x.on_grid(2 * (x.magnitude // 2 - bits))
-    return Enclosure(isqrt(max(low, 0)), isqrt(high) + 1, exponent // 2)
+    return Enclosure(isqrt(max(low, mpz(0))), isqrt(high) + 1, exponent // 2)
 
 
 def _size(x: Enclosure) -> Enclosure:
