@@ -57,7 +57,7 @@ class OrderIntegral(sympy.Function):  # type: ignore[misc]
             if shape != 1
         ]
         domain = rf"\substack{{[0, 1]^{{{len(names)}}} \\ {region}}}"
-        text = rf"\left(\int_{{{domain}}} {' '.join(factors)} \, d{letter}\right)"
+        text = rf"\left(\int\limits_{{{domain}}} {' '.join(factors)} \, d{letter}\right)"
         return text if exp is None else f"{text}^{{{exp}}}"
 
     def _uses(self, letter: str) -> bool:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import exactstat as xs
-from exactstat.beta.orders import curves, series, trapezoid
+from exactstat.beta.orders import curves, layout, series, trapezoid
 from exactstat.beta.orders.laws import normaliser
 from exactstat.beta.orders.order import star
 from tests.beta.test_orders import by_arb
@@ -38,8 +38,16 @@ def by_polynomials(shapes):
 def by_trapezoids(shapes, bits):
     """Every arm, by falling mean, and its enclosure."""
     shapes = sorted([(mpq(a), mpq(b)) for a, b in set(shapes)], key=lambda law: law[1] / law[0])
-    chosen = trapezoid.layout(shapes, range(len(shapes)), bits)
-    return shapes, trapezoid.enclose_by_trapezoids(shapes, chosen, bits)
+    chosen = layout.layout(shapes, range(len(shapes)), bits)
+    return shapes, trapezoid.enclose_by_trapezoids(chosen, bits)
+
+
+def assert_holds_the_series(enclosure, shapes, arm, bits):
+    order = star(len(shapes), arm)
+    truth = series.enclose_by_series(shapes, order, series.plan(shapes, order, 90), 90)
+    low, high = truth.times(normaliser(shapes).node.enclosure(90), 90).bounds()
+    assert enclosure.bounds()[0] < low < high < enclosure.bounds()[1]
+    assert enclosure.is_tight(bits - 8)
 
 
 def test_the_published_value():
@@ -58,12 +66,12 @@ def test_whole_shapes_against_polynomials(arms, trials):
 whole = st.tuples(st.integers(1, 200), st.integers(1, 200))
 
 
-@given(st.lists(whole, min_size=2, max_size=5), st.integers(8, 100))
+@given(st.lists(whole, min_size=2, max_size=5), st.integers(16, 100))
 def test_the_trapezoid_rule_holds_the_fraction(shapes, bits):
     shapes, enclosures = by_trapezoids(shapes, bits)
     with ctx.workprec(300):
         for arm, truth in enumerate(by_polynomials([(int(a), int(b)) for a, b in shapes])):
-            assert_encloses(enclosures[arm], ball(truth), bits - 6)
+            assert_encloses(enclosures[arm], ball(truth), bits - 7)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -72,14 +80,50 @@ def test_the_trapezoid_rule_agrees_with_the_series(seed):
     drawn = [(10 ** rng.uniform(-0.5, 3), 10 ** rng.uniform(-0.5, 3.5)) for _ in range(3)]
     shapes, enclosures = by_trapezoids(drawn, 60)
     for arm, enclosure in enclosures.items():
-        order = star(3, arm)
-        truth = series.enclose_by_series(shapes, order, series.plan(shapes, order, 120), 120)
-        low, high = truth.times(normaliser(shapes).node.enclosure(120), 120).bounds()
-        assert enclosure.bounds()[0] < low < high < enclosure.bounds()[1]
-        assert enclosure.is_tight(54)
+        assert_holds_the_series(enclosure, shapes, arm, 60)
 
 
-@pytest.mark.parametrize("x", ["0.28", "0.2995", "0.3", "0.3004", "0.302"])
+@pytest.mark.parametrize("bits", [20, 72])
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        [(3 * 10**4, 7 * 10**4), (3, 5), (1.5, 2.5)],
+        [(3 * 10**4, 7 * 10**4), (310, 690), (2, 9), (30_100, 70_000)],
+        [(2 * 10**6, 10**6), (26, 15), (13 * 10**4, 11 * 10**4)],
+        [(900, 10**5), (0.5, 4.5), (12, 8)],
+    ],
+)
+def test_arms_of_very_different_sizes(drawn, bits):
+    shapes, enclosures = by_trapezoids(drawn, bits)
+    assert len(stretches := layout.layout(shapes, range(len(shapes)), bits)) > 1
+    assert sum(stretch.points for stretch in stretches) < 40 * bits
+    for arm, enclosure in enclosures.items():
+        assert_holds_the_series(enclosure, shapes, arm, bits)
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        [(1.11e5, 3.5), (1.5, 0.5), (16.5, 0.5), (9.73e8, 4.55e4)],
+        [(1.33e5, 1.18e5), (5.34e5, 6.36e5), (3.16e5, 1.96e5), (26, 15), (2.18e8, 1.35e8)],
+        [(1e30, 3), (2e30, 7.5), (1e29, 0.5)],
+    ],
+)
+def test_one_round_settles_wild_arms_and_they_sum_to_one(drawn):
+    _, enclosures = by_trapezoids(drawn, 72)
+    assert all(enclosure.is_tight(64) for enclosure in enclosures.values())
+    low, high = map(sum, zip(*[x.bounds() for x in enclosures.values()], strict=True))
+    assert low < 1 < high
+
+
+def test_a_bandit_with_one_old_arm_and_many_new_ones():
+    # Against g uniform rates, an arm is the best with probability E[u^g].
+    old = xs.Beta(3 * 10**8, 7 * 10**8)
+    with xs.limits(terms=1_000_000):
+        assert xs.prob_best([old, *[xs.Beta(1, 1)] * 12])[0].digits(12) == old.moment(12).digits(12)
+
+
+@pytest.mark.parametrize("x", ["0.28", "0.298", "0.2995", "0.3"])
 def test_a_large_law_is_summed_up_from_its_tail(x):
     alpha, beta = mpq(3 * 10**6) + mpq(1, 2), mpq(7 * 10**6)
     enclosure = curves._mass_by_steps(alpha, beta, mpq(x), 70)

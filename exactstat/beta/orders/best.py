@@ -12,7 +12,7 @@ from exactstat.arith.algebra import Constant
 from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.functions import add_all, approximate, enclose_monotone, is_symbolic
-from exactstat.arith.limits import check_terms
+from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.node import Node
 from exactstat.arith.value import Value
 from exactstat.beta.integral import order_probability
@@ -25,9 +25,10 @@ from exactstat.beta.orders.laws import (
     normaliser,
     paired,
 )
+from exactstat.beta.orders.layout import cost, layout
 from exactstat.beta.orders.order import star
-from exactstat.beta.orders.series import enclose_by_series, plan
-from exactstat.beta.orders.trapezoid import enclose_by_trapezoids, layout
+from exactstat.beta.orders.series import Plan, enclose_by_series, plan
+from exactstat.beta.orders.trapezoid import enclose_by_trapezoids
 from exactstat.beta.orders.whole import exact_best
 from exactstat.beta.shapes import Shapes
 
@@ -79,24 +80,31 @@ def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
 def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     """Worked out together, and kept for the other arms' nodes."""
     size = len(shapes)
-    grids = layout(shapes, arms, bits)
-    if grids.cost > _SHORTEST_SERIES * len(arms) << size - 1:
-        # Few arms with small shapes, or many digits, are quicker by the series.
-        plans = {}
-        budget = grids.cost
+    stretches = layout(shapes, arms, bits)
+    terms = cost(stretches, bits)
+    if plans := _shorter_series(shapes, arms, bits, terms):
+        scale = normaliser(shapes).node.enclosure(bits)
+        return {
+            arm: enclose_by_series(shapes, star(size, arm), chosen, bits).times(scale, bits)
+            for arm, chosen in plans.items()
+        }
+    check_terms(terms, bits, f"the best of these {size} arms")
+    return enclose_by_trapezoids(stretches, bits)
+
+
+def _shorter_series(
+    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: int
+) -> dict[int, Plan]:
+    """Plans with fewer `terms`, which exist for few arms with small shapes or many digits."""
+    size, plans = len(shapes), {}
+    if min(terms, current_limits().terms) > _SHORTEST_SERIES * len(arms) << size - 1:
         with suppress(TooLarge):
             for arm in arms:
                 plans[arm] = plan(shapes, star(size, arm), bits)
-                if (budget := budget - plans[arm].cost) < 0:
-                    break
-        if budget >= 0 and len(plans) == len(arms):
-            scale = normaliser(shapes).node.enclosure(bits)
-            return {
-                arm: enclose_by_series(shapes, star(size, arm), chosen, bits).times(scale, bits)
-                for arm, chosen in plans.items()
-            }
-    check_terms(grids.cost, bits, f"the best of these {size} arms")
-    return enclose_by_trapezoids(shapes, grids, bits)
+                if (terms := terms - plans[arm].cost) < 0:
+                    return {}
+            return plans
+    return {}
 
 
 def best_probabilities(laws: Laws) -> list[Value]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import Enclosure, Imprecise, total
+from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.functions import beta_function
 from exactstat.arith.hypergeometric import log2
 from exactstat.beta.incomplete import beta_cdf
@@ -106,22 +106,17 @@ def _low_end(x: Enclosure, bits: int) -> tuple[Scaled, int]:
 
 
 def _mass_by_steps(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure | None:
-    """F(x) for large shapes, by steps up from a point where F is too small to matter."""
+    """F(x) below the mean, by steps up from a point where F is too small to matter."""
     (law,), odds, steps = bumps([(alpha, beta)]), x / (1 - x), bits // 3 + 8
     t = log2(odds) * math.log(2)
-    length = t - reach(law.fall, min(t, law.mode), -law.spread, (bits + 8) * math.log(2))
+    length = t - reach(law.fall, t, -law.spread, (bits + 8) * math.log(2))
     if not 0 < length < steps / 9:
         return None
     step = short_odds(math.log(math.expm1(length / steps)), 6)
     first = odds / (1 + step) ** steps
     grid = Grid(first, step, steps + 1, alpha + beta, bits + (4 * steps).bit_length())
-    # F is at most f/(log f)'. The steps start from that bound, which is then taken off again.
-    slope = alpha - (alpha + beta) * first / (1 + first)
-    if slope <= 0:
-        return None
-    bound = _density(alpha, beta, grid.point(0), 20).scaled(
-        2 * slope.denominator, slope.numerator, 20
-    )
+    # The steps start from a bound on F, which is then taken off again.
+    bound = tail_above(beta, alpha, 1 - grid.point(0))
     _, masses, error = curve(alpha, beta, grid, grid.size, (int(bound.high), bound.exponent))
     excess = Enclosure(-bound.high, mpz(0), bound.exponent)
     return total([around(masses[-1], error, grid.bits), excess], bits)
@@ -130,6 +125,8 @@ def _mass_by_steps(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure | None
 def _mass(alpha: mpq, beta: mpq, x: mpq, density: Enclosure, bits: int) -> Enclosure:
     if (below := sum_below(alpha, beta, x, bits)) is not None:
         return density.times(below, bits)
+    if (alpha + beta) * x > alpha:
+        return total([ONE, _mass(beta, alpha, 1 - x, density, bits).negated()], bits)
     return _mass_by_steps(alpha, beta, x, bits) or beta_cdf(alpha, beta, x).node.enclosure(bits)
 
 
@@ -140,6 +137,14 @@ def _scale(alpha: mpq, beta: mpq, bits: int) -> Enclosure:
 
 def _density(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure:
     return kernel(alpha, beta, x, bits).times(_scale(alpha, beta, bits), bits)
+
+
+def tail_above(alpha: mpq, beta: mpq, x: mpq) -> Enclosure:
+    """Twice f/|(log f)'|, which bounds 1 - F at x, and at the point that x stands for."""
+    slope = (alpha + beta) * x - alpha
+    if slope <= 0:
+        raise Imprecise
+    return _density(alpha, beta, x, 20).scaled(2 * slope.denominator, slope.numerator, 20)
 
 
 def curve(alpha: mpq, beta: mpq, grid: Grid, needed: int, start: Scaled | None = None) -> Curve:

@@ -31,15 +31,19 @@ class Bump(NamedTuple):
         d = t - self.mode
         a, b = self if d < 0 else (self.beta, self.alpha)
         d, size = -abs(d), a + b
-        if d < -1:
-            return size * math.log((b + a * math.exp(d)) / size) - a * d
-        if a > b:
+        if a <= b:
+            return size * math.log1p(a / size * math.expm1(d)) - a * d
+        if d > -600:
             return size * math.log1p(b / size * math.expm1(-d)) + b * d
-        return size * math.log1p(a / size * math.expm1(d)) - a * d
+        return size * math.log(b / size) - a * d
 
     @property
     def spread(self) -> float:
         return math.sqrt(1 / self.alpha + 1 / self.beta)
+
+    def top(self, depth: float) -> float:
+        """A t with less than e^-depth of the law above it."""
+        return reach(self.fall, self.mode, self.spread, depth)
 
 
 def bumps(shapes: Fractions) -> list[Bump]:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.limits import current_limits
-from exactstat.arith.storage import Stored
 
 Pair = tuple[int, int]
 # For each down-set in turn, from the empty one: its mask, and (i, the place of the set without i)
@@ -24,8 +22,7 @@ def members(mask: int) -> list[int]:
     return [i for i in range(mask.bit_length()) if mask >> i & 1]
 
 
-@dataclass(frozen=True)
-class Order(Stored, tag="Order"):
+class Order(NamedTuple):
     """u_i <= u_j for each (i, j) of `pairs`, which are sorted and transitively closed.
 
     `covers` are the pairs that no others imply, and `mentioned` the indices that were named.
@@ -35,9 +32,6 @@ class Order(Stored, tag="Order"):
     pairs: tuple[Pair, ...]
     covers: tuple[Pair, ...]
     mentioned: tuple[int, ...]
-
-    def _arguments(self) -> tuple[Any, ...]:
-        return self.labels, self.pairs, self.covers, self.mentioned
 
     def chains(self) -> list[list[int]]:
         """Rising chains that hold each of the covers once."""

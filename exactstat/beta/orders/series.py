@@ -17,7 +17,7 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.enclosure import ONE, ZERO, Enclosure, Imprecise, total
 from exactstat.arith.hypergeometric import log2
 from exactstat.arith.limits import check_terms
-from exactstat.beta.orders.estimates import Bump, Fractions, bumps, check_shapes, reach, short_odds
+from exactstat.beta.orders.estimates import Bump, Fractions, bumps, check_shapes, short_odds
 from exactstat.beta.orders.laws import kernel, mirrored
 from exactstat.beta.orders.order import Lattice, Order, numbered
 
@@ -153,11 +153,6 @@ def _terms(sums: Sequence[tuple[float, float]], t: float, depth: float) -> int:
     return int(most + depth / math.log1p(1 / odds)) + 2
 
 
-def _clear_of(laws: Sequence[Bump], side: int, depth: float) -> float:
-    ends = [side * reach(law.fall, law.mode, side * law.spread, depth) for law in laws]
-    return side * max(ends)
-
-
 def plan(shapes: Fractions, order: Order, bits: int) -> Plan:
     check_shapes(shapes)
     laws, lattice, depth = bumps(shapes), order.lattice(), (bits + 4) * math.log(2)
@@ -175,10 +170,10 @@ def plan(shapes: Fractions, order: Order, bits: int) -> Plan:
         low, high = (t, high) if below < above else (low, t)
     if min(below + above for _, below, above in splits) > 8 * depth:
         if lower[-1][0] < lower[-1][1]:
-            t = _clear_of(laws, 1, depth + 2)
+            t = max([law.top(depth + 2) for law in laws])
             splits.append((t, _terms(lower, t, depth), 0))
         else:
-            t = _clear_of(laws, -1, depth + 2)
+            t = -max([Bump(b, a).top(depth + 2) for a, b in laws])
             splits.append((t, 0, _terms(upper, -t, depth)))
     return min(Plan((split[1] + split[2]) * len(lattice), *split) for split in splits)
 
