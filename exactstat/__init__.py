@@ -12,6 +12,7 @@ from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 from exactstat.beta.kinv import kinv, prob_less
 from exactstat.beta.law import Beta
+from exactstat.mnb.distances import hellinger, wasserstein
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.hankel import check_moments
 from exactstat.mnb.laws.density import Density
@@ -20,6 +21,10 @@ from exactstat.mnb.laws.mixture import Mixture
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.waiting import WaitingTimes
+from exactstat.survival.dirichlet import RestrictedDirichlet
+from exactstat.survival.fit import ordered_survival
+from exactstat.survival.measure import BaseMeasure
+from exactstat.survival.pointwise import pointwise_cdf
 
 if TYPE_CHECKING:
     from exactstat.symbolic.functions import Kinv as Kinv
@@ -28,6 +33,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "MNB",
+    "BaseMeasure",
     "Beta",
     "Density",
     "Discrete",
@@ -38,15 +44,20 @@ __all__ = [
     "Moments",
     "NotRational",
     "PointMass",
+    "RestrictedDirichlet",
     "TooLarge",
     "Undecided",
     "Value",
     "Values",
     "WaitingTimes",
     "check_moments",
+    "hellinger",
     "kinv",
     "limits",
+    "ordered_survival",
+    "pointwise_cdf",
     "prob_less",
+    "wasserstein",
 ]
 
 # These names need SymPy, so their modules are imported on first use.
