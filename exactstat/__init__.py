@@ -12,6 +12,7 @@ from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 from exactstat.beta.kinv import kinv, prob_less
 from exactstat.beta.law import Beta
+from exactstat.beta.orders.probabilities import prob_best, prob_ordered
 from exactstat.mnb.distances import hellinger, wasserstein
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.hankel import check_moments
@@ -56,7 +57,9 @@ __all__ = [
     "limits",
     "ordered_survival",
     "pointwise_cdf",
+    "prob_best",
     "prob_less",
+    "prob_ordered",
     "wasserstein",
 ]
 

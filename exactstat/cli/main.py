@@ -10,6 +10,7 @@ import click
 
 from exactstat import __version__
 from exactstat.arith.errors import ExactStatError
+from exactstat.cli.compare import compare
 from exactstat.cli.kinv import kinv
 from exactstat.cli.mnb import mnb
 from exactstat.cli.survival import survival
@@ -43,7 +44,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[kinv, mnb, waiting, survival],
+    commands=[kinv, compare, mnb, waiting, survival],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="exactstat")
