@@ -5,32 +5,15 @@ from fractions import Fraction
 from itertools import accumulate
 from math import comb
 
+import numpy as np
 import sympy
-from flint import acb, arb
+from flint import acb, arb, ctx
 
 import exactstat as xs
+from tests.differential import mixing, orders
+from tests.differential.draws import chance, middle, positive
 from tests.mnb.test_waiting import feller_by_differences, moment_by_sum, shares
 from tests.reference import ball, beta_ball, kinv_ball, kinv_fraction
-
-
-def positive(rng, low=-60, high=60):
-    """A number between 2^low and 2^high, of one of the kinds that take different routes."""
-    size = 2 ** rng.uniform(*rng.choice([(low, high), (max(low, -3), min(high, 6))]))
-    return rng.choice(
-        [
-            Fraction(size),
-            Fraction(size),
-            Fraction(round(size) + 1),
-            round(size) + Fraction(1, 2),
-            Fraction(f"{size:.2e}"),
-            round(size) + 1 + rng.choice([-1, 1]) * Fraction(1, 2 ** rng.randint(20, 120)),
-        ]
-    )
-
-
-def chance(rng):
-    odds = positive(rng, -200, 200)
-    return odds / (1 + odds)
 
 
 def arithmetic(rng):
@@ -130,11 +113,15 @@ def _tails(d, k, cdf, sf):
         yield (d, name, k), getattr(d, name)(k), truth
 
 
-def mnb_far_tails(rng):
+def _sf(joint, r, k):
     """For a whole r, P(Y > y) is the chance of fewer than r successes in y trials."""
+    return sum(comb(k + r, j) * joint(j, k + r - j) for j in range(r))
+
+
+def mnb_far_tails(rng):
     r, k = rng.randint(1, 6), int(2 ** rng.uniform(0, rng.choice([12, 200])))
     d, _, joint = _distribution(rng, r)
-    sf = sum(comb(k + r, j) * joint(j, k + r - j) for j in range(r))
+    sf = _sf(joint, r, k)
     yield from _tails(d, k, 1 - sf, sf)
 
 
@@ -156,11 +143,44 @@ def mnb_tables(rng):
             yield (d, "median"), d.ppf(0.5), Fraction(median)
 
 
+def mnb_sparse(rng):
+    """Scattered positions take Stirling's series in doubles."""
+    d, pmf, _ = _distribution(rng, positive(rng, -20, 20))
+    top, name = rng.choice([12, 30, 55]), rng.choice(["pmf", "logpmf"])
+    ks = [int(2 ** rng.uniform(0, top)) - 1 for _ in range(200)]
+    table = getattr(d, name)(np.array(ks))
+    for k, value, double in rng.sample(list(zip(ks, table, table.floats(), strict=True)), 12):
+        yield (d, name, k), value, pmf(k) if name == "pmf" else pmf(k).log()
+        assert double == float(value)
+
+
+def mnb_quantiles(rng):
+    """The level is put between two neighbouring tails, so its quantile is known."""
+    r = rng.randint(1, 4)
+    d, _, joint = _distribution(rng, r)
+    ks = [int(2 ** rng.uniform(0, rng.choice([6, 12, 80]))) for _ in range(3)]
+    known = []
+    for k in ks:
+        before, at = (_sf(joint, r, n) for n in (k - 1, k))
+        level = at + (before - at) * ball(chance(rng))
+        if level > arb(2) ** -5000 and at < (level := level.mid()) < before:
+            known.append((k, middle(level)))
+    for k, level in known:
+        yield (d, "isf", level), d.isf(level), Fraction(k)
+    for (k, level), value in zip(known, d.ppf([1 - level for _, level in known]), strict=True):
+        yield (d, "ppf", 1 - level), value, Fraction(k)
+
+
 def beta_cdf(rng):
     a, b, x = positive(rng, -60, 9), positive(rng, -60, 9), chance(rng)
     value = xs.Beta(a, b).cdf(x)
-    yield (a, b, x), value, ball(x).beta_lower(ball(a), ball(b), regularized=True)
-    yield (a, b, x, "rest"), 1 - value, ball(1 - x).beta_lower(ball(b), ball(a), regularized=True)
+    if x * (a + b) > a:
+        a, b, x, value = b, a, 1 - x, 1 - value
+    # Arb's incomplete Beta function is slow at the run's own precision.
+    with ctx.workprec(700):
+        truth = ball(x).beta_lower(ball(a), ball(b), regularized=True)
+    yield (a, b, x), value, truth
+    yield (a, b, x, "rest"), 1 - value, 1 - truth
 
 
 def mnb_summaries(rng):
@@ -219,5 +239,19 @@ FAMILIES = {
     "mnb tables": (mnb_tables, 30),
     "mnb moments": (mnb_summaries, 2),
     "mnb mgf": (mnb_mgf, 20),
+    "mnb sparse": (mnb_sparse, 30),
+    "mnb quantiles": (mnb_quantiles, 30),
     "estimators": (estimators, 3),
+    "densities": (mixing.densities, 30),
+    "moment laws": (mixing.moment_laws, 30),
+    "theory": (mixing.theory, 30),
+    "likelihoods": (mixing.likelihoods, 30),
+    "hellinger": (mixing.hellinger, 30),
+    "wasserstein": (mixing.wasserstein, 30),
+    "best arm": (orders.best_arm, 30),
+    "orders": (orders.partial_orders, 30),
+    "real orders": (orders.real_orders, 30),
+    "dirichlet": (orders.dirichlet, 30),
+    "pointwise": (orders.pointwise, 30),
+    "survival": (orders.survival, 30),
 }
