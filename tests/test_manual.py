@@ -11,6 +11,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import exactstat as xs
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -74,3 +75,8 @@ def test_the_simulated_file_comes_from_its_script():
     script = ROOT / "examples" / "simulate_waiting.py"
     output = subprocess.check_output([sys.executable, script], text=True)
     assert output == (ROOT / "examples" / "waiting.csv").read_text()
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r"^::: .*\.(\w+)$", (ROOT / "docs" / "api.md").read_text("utf-8"), re.M)
+    assert set(dir(xs)) <= set(listed)

@@ -252,6 +252,7 @@ class Value(Stored, tag="Value"):
 
     @property
     def is_finite(self) -> bool:
+        """False for ±inf."""
         return type(self.node) is not Infinite
 
     @property
@@ -264,6 +265,7 @@ class Value(Stored, tag="Value"):
         return bridge.to_latex(self, digits)
 
     def exp(self) -> Value:
+        """e to this power."""
         if not self.is_finite:
             return self if self > 0 else Value(0)
         return Value(exponential(self.node))
@@ -278,6 +280,7 @@ class Value(Stored, tag="Value"):
         return Value(logarithm(self.node)) if self.is_finite else self
 
     def sqrt(self) -> Value:
+        """The square root."""
         return self ** mpq(1, 2)
 
     __add__, __radd__ = _operators(_add)

@@ -196,12 +196,15 @@ class MNB(Stored, tag="MNB"):
         return elementwise(at, k=k)
 
     def mean(self) -> Any:
+        """E[Y]. It is infinite where λ_{-1} is."""
         return self.moment(1)
 
     def var(self) -> Any:
+        """The variance. It is infinite where λ_{-2} is."""
         return deliver(summaries.variance(self.failures))
 
     def std(self) -> Any:
+        """The standard deviation."""
         return deliver(summaries.standard_deviation(self.failures))
 
     def skewness(self) -> Any:

@@ -44,6 +44,7 @@ class Discrete(Composite, tag="Discrete"):
 
     @property
     def weights(self) -> list[Any]:
+        """The weight of each atom. They sum to 1."""
         return [held(weight) for _, weight in self._atoms]
 
     def _arguments(self) -> tuple[Any, ...]:

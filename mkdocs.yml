@@ -1,0 +1,50 @@
+site_name: exactstat
+site_description: Exact statistics, with every digit right
+strict: true
+use_directory_urls: false
+theme:
+  name: readthedocs
+  highlightjs: false
+extra_css: [site.css]
+exclude_docs: "*.py"
+markdown_extensions:
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+  # Mathematics becomes MathML at build time, so a page loads no script for it.
+  - "l2m4m:LaTeX2MathMLExtension"
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            extensions: [docs/fence_examples.py]
+            docstring_style: null
+            inherited_members: true
+            show_bases: false
+            show_if_no_docstring: false
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            members_order: source
+            heading_level: 3
+            merge_init_into_class: true
+            filters: # what one package offers another, and users should not rely on
+              - "!^_"
+              - "!^(bounds_to|node|of|rational_within|of_cells|survival_moments)$"
+              - "!^(differences|exceeds|expectation|log_odds_against|lowest|margins|parts|step_ratio)$"
+nav:
+  - index.md
+  - numbers.md
+  - kinv.md
+  - orders.md
+  - survival.md
+  - mnb.md
+  - waiting.md
+  - fits.md
+  - command.md
+  - limits.md
+  - proofs.md
+  - api.md
+  - architecture.md
