@@ -147,6 +147,14 @@ def as_integers(array: Any) -> Any | None:
     return whole if array.dtype.kind != "f" or (whole == array).all() else None
 
 
+def as_doubles(array: Any) -> Any | None:
+    """The array in float64, if each of its entries is a double."""
+    is_doubles = array.dtype == float or (
+        array.dtype == object and set(map(type, array.flat)) == {float}
+    )
+    return array.astype(float, copy=False) if is_doubles else None
+
+
 def entry_name(name: str, flat_index: int, shape: tuple[int, ...]) -> str:
     """How a message names one entry of an array, such as y[2, 0]."""
     strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]

@@ -10,9 +10,12 @@ from typing import Any, NamedTuple
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import (
+    as_array,
+    as_doubles,
     deliver,
     elementwise,
     held,
+    is_array,
     numeric,
     read_choice,
     read_positive,
@@ -25,8 +28,9 @@ from exactstat.arith.functions import Real, as_value, floor, is_symbolic, is_who
 from exactstat.arith.positions import tabulate
 from exactstat.arith.recurrences import Logarithms
 from exactstat.arith.storage import Stored
-from exactstat.arith.tables import Joined, Table
+from exactstat.arith.tables import Joined, Listed, Table
 from exactstat.arith.value import Value
+from exactstat.arith.values import Values
 from exactstat.beta.unit_law import described, read_law
 from exactstat.mnb import summaries, theory
 from exactstat.mnb.generating import mgf
@@ -170,7 +174,19 @@ class MNB(Stored, tag="MNB"):
             level = numeric("q", read_probability("q", given, position=True))
             return self.least + search.at(plain(1 - level) if upper else level)
 
-        return elementwise(at, q=q)
+        q = as_array("q", q) if is_array(q) else q
+        levels = as_doubles(q) if is_array(q) else None
+        if levels is None or not ((levels >= 0) & (levels <= 1)).all():
+            return elementwise(at, q=q)
+        import numpy as np
+
+        found = search.of_doubles(levels, upper=upper)
+        # Each level that the table left gets a negative key of its own.
+        left, keys = np.unique(levels[found < 0], return_inverse=True)
+        found[found < 0] = -1 - keys
+        distinct, picks = np.unique(found, return_inverse=True)
+        ys = [at(left[-1 - k]) if k < 0 else self.least + k for k in distinct.tolist()]
+        return Values.of(Listed(list(map(as_value, ys))), picks.reshape(levels.shape))
 
     def ppf(self, q: Any) -> Any:
         """The least y of the support with P(Y <= y) >= q, or infinity if there is none."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gmpy2 import isqrt, mpq, mpz
 
@@ -16,6 +16,10 @@ from exactstat.arith.functions import INFINITY, Real, as_value
 from exactstat.arith.limits import check_limit
 from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
+
+_FEWEST_FOR_A_TABLE = 8
+_ROWS_TO_A_SEARCH = 4000
+_LONGEST_TABLE = 10**6
 
 
 class _Probe(NamedTuple):
@@ -81,6 +85,38 @@ class Quantiles:
             else:
                 low = last
         return mpq(high.k)
+
+    def of_doubles(self, levels: Any, *, upper: bool) -> Any:
+        """The quantiles that one table of doubles settles, and -1 for the rest.
+
+        Rounding keeps order, so a rounded tail that differs from a level shows on which side
+        the true tail lies. With `upper`, the levels are those of the upper tail.
+        """
+        import numpy as np
+
+        result = np.full(levels.shape, -1)
+        inside = levels[(levels > 0) & (levels < 1)]
+        if inside.size < _FEWEST_FOR_A_TABLE:
+            return result
+        start = self.at(1 - mpq(inside.max()) if upper else mpq(inside.min()))
+        if not isinstance(start, mpq) or start > 2**60:
+            return result
+        first = max(int(start) - 1, 0)
+        tail, sign = (self._x.sf, -1) if upper else (self._x.cdf, 1)
+        # The table grows while a search for each level beyond it would cost more.
+        length = 64
+        while length < _LONGEST_TABLE:
+            beyond = (sign * inside >= sign * float(tail(mpq(first + length)))).sum()
+            if beyond * _ROWS_TO_A_SEARCH <= 8 * length:
+                break
+            length *= 8
+        table = self._x.tail_table(range(first, first + length + 1), upper=upper)
+        if table is None or not table.has_doubles:
+            return result
+        tails = sign * table.floats(np.arange(table.size))
+        left, right = (np.searchsorted(tails, sign * levels, side) for side in ("left", "right"))
+        settled = (left == right) & (left < table.size) & ((left > 0) | (first == 0))
+        return np.where(settled & (levels > 0) & (levels < 1), left + first, -1)
 
 
 def _secant(a: _Probe, b: _Probe, target: mpq) -> int | None:

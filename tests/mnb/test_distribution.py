@@ -224,3 +224,18 @@ def test_the_plot_of_a_narrow_law_far_out():
         ax = xs.MNB(10**12, xs.PointMass(0.5)).plot(matplotlib.figure.Figure().subplots())
     y, height = ax.lines[0].get_data()
     assert np.trapezoid(height, y) == pytest.approx(1, abs=1e-3)
+
+
+@settings(max_examples=25)
+@given(shapes, shapes, shapes, st.lists(st.floats(0, 1), min_size=20, max_size=40), st.booleans())
+def test_many_quantiles_are_what_each_is_alone(n, a, b, levels, point):
+    d = failures(n, xs.PointMass(a / (a + b)) if point else xs.Beta(a + 1, b))
+    levels += [float(d.cdf(2)), float(d.sf(3)), 0.5, 0.25]
+    for function in (d.ppf, d.isf):
+        assert function(levels) == [function(q) for q in levels]
+
+
+def test_many_quantiles_on_steps():
+    levels = np.array([[0.5, 0.75, 0.8, 0.9], [0.95, 0.96, 0.98, 0.99], [0, 1, 0.3, 0.7]])
+    expected = [[1, 3, 4, 9], [19, 24, 49, 99], [1, math.inf, 1, 3]]
+    assert xs.MNB(1, xs.Beta(1, 1)).ppf(levels).floats().tolist() == expected
