@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
+GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+        re.findall(
+            r"\w+",
+            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "
+            "tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+        ),
+        strict=True,
+    )
+)
+# pdflatex stops at these, though labels often hold them.
+_SIGNS = {"≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∞": "infty", **GREEK}
 _ESCAPES = str.maketrans(
     {
+        **{sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()},
+        "\N{MINUS SIGN}": r"\ensuremath{-}",
         **{special: "\\" + special for special in "#$%&_{}"},
         # After the \\ of a row, a bare [ or * would be read as its option.
         **{special: "{" + special + "}" for special in "[]*"},

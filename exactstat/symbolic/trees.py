@@ -1,76 +1,230 @@
-"""From a SymPy constant to a tree."""
+"""From SymPy to a tree: the one path, for constants and for users' formulas alike.
+
+The walk uses no recursion, save into a Sum, Product or Piecewise. Within a sum, a part that
+depends on the index is worked out for many terms at once, as a column: a list of numbers.
+"""
 
 from __future__ import annotations
 
-import math
 import operator
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial, reduce
+from itertools import repeat
 from typing import Any
 
 import sympy
+from gmpy2 import mpq
+from sympy.core.function import AppliedUndef
 
 from exactstat.arith.algebra import Symbol
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import PI, add_all, beta_function, gamma_ratio, series
+from exactstat.arith.functions import Real, as_node, is_whole, plain
+from exactstat.arith.limits import check_terms
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
-from exactstat.beta.kinv import kinv
-from exactstat.symbolic import fitted, functions
+from exactstat.symbolic import operations, ratios
+from exactstat.symbolic.fitted import NamedNumber
+from exactstat.symbolic.operations import ONE, ZERO, add, multiply
+from exactstat.symbolic.parts import LOOPS, PartError, Structure, data_name, named, upward
+from exactstat.symbolic.whole_series import hyper
 
-_CONSTANTS = {
-    sympy.pi: PI,
-    sympy.E: Value(1).exp(),
-    sympy.GoldenRatio: (1 + Value(5).sqrt()) / 2,
-    sympy.oo: Value(math.inf),
-    -sympy.oo: Value(-math.inf),
-}
-_OPERATIONS: dict[type, Callable[..., Value]] = {
-    sympy.Add: lambda *terms: add_all(terms),
-    sympy.Mul: lambda *factors: reduce(operator.mul, factors),
-    sympy.exp: Value.exp,
-    sympy.Pow: operator.pow,
-    functions.HeldPower: operator.pow,
-    sympy.log: Value.log,
-    sympy.Abs: abs,
-    sympy.gamma: lambda x: gamma_ratio([x]),
-    sympy.beta: beta_function,
-    functions.Kinv: kinv,
-}
+Scope = Mapping[Any, Any]
+
+_COLUMN = 1024
+# A shorter sum is quicker term by term than its ratio is to read.
+_SHORT_SUM = 24
+# What a term costs, for each of its parts, in terms of a series: as a fraction, and as a tree.
+_COST_OF_A_PART, _COST_OF_A_TREE = 1, 25
+_OPERATIONS = {**operations.OPERATIONS, sympy.hyper: hyper}
+_IN_PAIRS = {add: operator.add, multiply: operator.mul}
 
 
 def tree_of(expression: Any, name: str) -> Node:
     """The tree of a real constant. A formula is kept whole, as one leaf."""
     if not isinstance(expression, sympy.Expr):
         raise refusal(name, expression, "must be a real number or a formula")
-    if expression.free_symbols:
+    structure = Structure(expression)
+    if structure.symbols or structure.data:
         return Symbol((expression,))
     try:
-        return _value(expression).node
+        return as_node(Walk(structure).number(expression, {}))
     except DomainError as error:
-        raise refusal(name, expression, f"must be a real number, but {error}") from None
+        raise refusal(name, named(expression), f"must be a real number, but {error}") from None
 
 
-def _value(expression: Any) -> Value:
-    if expression.is_Rational or expression.is_Float:
-        return Value(expression)
-    if isinstance(expression, fitted.NamedNumber):
-        return Value(expression.value)
-    if expression in _CONSTANTS:
-        return _CONSTANTS[expression]
-    if isinstance(expression, sympy.hyper):
-        return _hyper(expression)
-    for kind in type(expression).__mro__:
-        if kind in _OPERATIONS:
-            return _OPERATIONS[kind](*map(_value, expression.args))
-    raise DomainError(f"{expression} is not a part that exactstat can prove digits of")
+@lru_cache(maxsize=256)
+def _operation(kind: type) -> Callable[..., Any] | None:
+    return next((_OPERATIONS[base] for base in kind.__mro__ if base in _OPERATIONS), None)
 
 
-def _hyper(expression: Any) -> Value:
-    upper, lower = ([_value(x) for x in row] for row in (expression.ap, expression.bq))
-    z = _value(expression.argument)
-    converges = len(upper) <= len(lower) or (len(upper) == len(lower) + 1 and abs(z) < 1)
-    if not converges or any(b.is_integer and b <= 0 for b in expression.bq):
-        raise DomainError(f"the tail of {expression} cannot be bounded")
-    return series(upper, [*lower, 1], z)
+def _is_reciprocal_gamma(x: Any) -> bool:
+    """1/Γ is 0 at a pole of Γ, so it is one step."""
+    if not x.is_Pow or not isinstance(x.base, (sympy.gamma, sympy.factorial)):
+        return False
+    return bool(x.exp.is_Integer and x.exp.p < 0)
+
+
+def _inputs(x: Any) -> Sequence[Any]:
+    if isinstance(x, sympy.Indexed):
+        return x.args[1:]
+    if _is_reciprocal_gamma(x):
+        return (x.base.args[0], x.exp)
+    return x.args if _operation(type(x)) or isinstance(x, AppliedUndef) else ()
+
+
+def _columnwise(operation: Callable[..., Any], arguments: list[Any]) -> list[Any]:
+    columns = [x for x in arguments if type(x) is list]
+    if operation in _IN_PAIRS and all(set(map(type, column)) == {mpq} for column in columns):
+        fixed = operation(*[x for x in arguments if type(x) is not list])
+        joined = reduce(lambda x, y: list(map(_IN_PAIRS[operation], x, y)), columns)
+        if type(fixed) is mpq:
+            return list(map(_IN_PAIRS[operation], joined, repeat(fixed)))
+        arguments = [joined, fixed]
+    return list(map(operation, *[x if type(x) is list else repeat(x) for x in arguments]))
+
+
+class Walk:
+    """Works out the parts of one formula. `data` has a function for each indexed name."""
+
+    def __init__(
+        self, structure: Structure, data: Mapping[str, Callable[..., Real]] | None = None
+    ) -> None:
+        self.structure, self.data = structure, data or {}
+        self.repeats = 1
+        self.orders: dict[int, list[tuple[Any, Sequence[Any]]]] = {}
+
+    def number(self, root: Any, scope: Scope) -> Any:
+        """A part's number, or its column if it depends on a symbol that `scope` gives one."""
+        if id(root) not in self.orders:
+            self.orders[id(root)] = list(upward(root, _inputs))
+        done: dict[int, Any] = {}
+        for x, inputs in self.orders[id(root)]:
+            try:
+                result = done[id(x)] = self._step(x, [done[id(y)] for y in inputs], scope)
+            except PartError:
+                raise
+            except DomainError as error:
+                raise PartError(f"{named(x)} cannot be evaluated: {error}") from None
+        return result
+
+    def _step(self, x: Any, arguments: list[Any], scope: Scope) -> Any:
+        if x.is_Symbol:
+            return scope[x]
+        if x.is_Rational:
+            return mpq(x.p, x.q) if x.q == 1 else plain(Value(x))
+        if x.is_Float:
+            return plain(Value(x))
+        if isinstance(x, NamedNumber):
+            return x.value
+        if type(x) in operations.CONSTANTS:
+            return operations.CONSTANTS[type(x)]
+        if isinstance(x, (*LOOPS, sympy.Piecewise)):
+            return self._by_rows(x, scope)
+        operation = self.data[name] if (name := data_name(x)) else _operation(type(x))
+        if operation is None:
+            raise PartError(f"{named(x)} is not a part that exactstat can prove digits of")
+        if _is_reciprocal_gamma(x):
+            operation = partial(_reciprocal_gamma, mpq(isinstance(x.base, sympy.factorial)))
+        if any([type(argument) is list for argument in arguments]):
+            return _columnwise(operation, arguments)
+        return operation(*arguments)
+
+    def _by_rows(self, x: Any, scope: Scope) -> Any:
+        for symbol in self.structure.free(x):
+            if type(scope[symbol]) is list:
+                return [self._by_rows(x, {**scope, symbol: y}) for y in scope[symbol]]
+        if isinstance(x, LOOPS):
+            return self._loop(x, len(x.args) - 1, scope)
+        for piece, condition in (pair.args for pair in x.args):
+            if self.number(condition, scope):
+                return self.number(piece, scope)
+        raise DomainError("none of its conditions holds")
+
+    def _loop(self, x: Any, level: int, scope: Scope) -> Real:
+        """A Sum or Product over its first `level` limits, of which the last is the outermost."""
+        low, high = (self._end(end, scope) for end in x.args[level][1:])
+        is_sum = isinstance(x, sympy.Sum)
+        if high + 1 == low if is_whole(low) else False:
+            return ZERO if is_sum else ONE
+        if high < low:
+            # Karr's convention, which SymPy follows, keeps Σ_a^b + Σ_{b+1}^c = Σ_a^c.
+            total = self._between(x, level, scope, add(high, ONE), add(low, -ONE))
+            return -total if is_sum else operations.power(total, -ONE)
+        return self._between(x, level, scope, low, high)
+
+    def _end(self, end: Any, scope: Scope) -> Real:
+        x: Real = self.number(end, scope)
+        if isinstance(x, Value) and not x.is_finite:
+            return x
+        if not is_whole(x := operations.settled(x)):
+            raise DomainError(f"its limit {named(end)} is {x}, and must be a whole number")
+        return x
+
+    def _between(self, x: Any, level: int, scope: Scope, low: Real, high: Real) -> Real:
+        run = partial(self._run, x, level, scope)
+        if is_whole(low):
+            return run(int(low), 1, int(high - low) + 1 if is_whole(high) else None)
+        if is_whole(high):
+            return run(int(high), -1, None)
+        if low == high:
+            raise DomainError("its limits are the same infinity")
+        return add(run(0, 1, None), run(-1, -1, None))
+
+    def _run(
+        self, x: Any, level: int, scope: Scope, first: int, step: int, count: int | None
+    ) -> Real:
+        """Over the `count` indices first, first + step, …, or over all of them for None."""
+        index, combine = x.args[level][0], add if isinstance(x, sympy.Sum) else multiply
+        parts, left = [], [(0, count)]
+        if combine is add and level == 1 and (count is None or count > _SHORT_SUM):
+
+            def fixed(part: Any) -> Any:
+                return None if index in self.structure.free(part) else self.number(part, scope)
+
+            summand = ratios.Summand(index, ratios.Line(mpq(step), mpq(first)), fixed)
+            try:
+                products = summand.products(x.function)
+                pieces = list(ratios.stretches(products, count))
+            except ratios.NoRatio:
+                pass
+            else:
+                left = []
+                for start, n in pieces:
+                    short = n is not None and n <= 2
+                    total = None if short else ratios.stretch_sum(products, start, n)
+                    left += [(start, n)] if total is None else []
+                    parts += [] if total is None else [total]
+        for start, n in left:
+            if n is None:
+                raise DomainError("no bound on its tail is known: its terms need a rational ratio")
+            begin = first + step * start
+            parts += self._terms(x, level, scope, range(begin, begin + step * n, step), combine)
+        return combine(*parts)
+
+    def _terms(
+        self, x: Any, level: int, scope: Scope, indices: range, combine: Callable[..., Real]
+    ) -> Iterator[Real]:
+        """The terms one by one, combined a column at a time."""
+        index, outer = x.args[level][0], self.repeats
+        repeats = outer * abs(indices.stop - indices.start)
+        cost, what = repeats * self.structure.size(x), f"the {type(x).__name__} over {index.name}"
+        check_terms(cost * _COST_OF_A_PART, what=what)
+        self.repeats = repeats
+        try:
+            for start in range(0, len(indices), _COLUMN):
+                column = list(map(mpq, indices[start : start + _COLUMN]))
+                if level > 1:
+                    terms = [self._loop(x, level - 1, {**scope, index: i}) for i in column]
+                else:
+                    terms = self.number(x.function, {**scope, index: column})
+                terms = terms if type(terms) is list else [terms] * len(column)
+                if type(terms[-1]) is Value:
+                    check_terms(cost * _COST_OF_A_TREE, what=what)
+                yield combine(*terms)
+        finally:
+            self.repeats = outer
+
+
+def _reciprocal_gamma(shift: mpq, x: Real, exponent: mpq) -> Real:
+    return operations.power(operations.reciprocal_gamma(add(x, shift)), -exponent)

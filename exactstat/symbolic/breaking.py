@@ -1,0 +1,171 @@
+"""Breaking an expression into lines that fit a page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy
+
+from exactstat.symbolic.functions import HeldPower
+from exactstat.symbolic.printer import Printer, fraction_latex
+from exactstat.symbolic.widths import width
+
+# What a sign or a bracket takes of a line.
+_SIGN, _BRACKET = 14.0, 10.0
+_NARROWEST = 170.0
+_SHORT_INTEGER = 25
+_TIMES = r"\times"
+
+
+class Breaker:
+    """Sums and products break between their parts. A part of anything else is given a name.
+
+    `named` lists each such name with its part, for the caller to define.
+    """
+
+    def __init__(self, printer: Printer) -> None:
+        self.printer = printer
+        self.named: list[tuple[str, Any]] = []
+
+    def text(self, x: Any) -> str:
+        return str(self.printer.doprint(x))
+
+    def lines(self, x: Any, room: float) -> list[str]:
+        """Lines of at most `room` points. Each but the first starts with its operator."""
+        if isinstance(x, sympy.UnevaluatedExpr):
+            return self.lines(x.args[0], room)
+        if width(text := self.text(x)) <= room:
+            return [text]
+        if x.is_Rational:
+            return [fraction_latex(x.p, x.q, _SHORT_INTEGER)]
+        if room < _NARROWEST and x.args:
+            return [self._name(x)]
+        if x.is_Add:
+            return self._sum(x, room)
+        if x.is_Mul:
+            return self._product(x, room)
+        if isinstance(x, (sympy.Pow, HeldPower)) and not x.args[0].is_Atom:
+            exponent = self.text(x.args[1])
+            if width(exponent) < 30:
+                return self._bracketed(x.args[0], room - width(exponent), f"^{{{exponent}}}")
+        if isinstance(x, (sympy.Sum, sympy.Product)):
+            return self._loop(x, room)
+        for part in sorted(_parts(x), key=lambda part: -width(self.text(part))):
+            if width(self.text(part)) > 2 * _SIGN:
+                self._name(part)
+            if width(text := self.text(x)) <= room:
+                break
+        return [text]
+
+    def _name(self, part: Any) -> str:
+        if part not in self.printer.abbreviated:
+            name = self.printer.abbreviated[part] = rf"\mathcal{{W}}_{{{len(self.named) + 1}}}"
+            self.named.append((name, part))
+        return self.printer.abbreviated[part]
+
+    def _bracketed(self, x: Any, room: float, after: str = "") -> list[str]:
+        lines = self.lines(x, room - 2 * _BRACKET)
+        lines[0] = rf"\Biggl( {lines[0]}"
+        lines[-1] += rf" \Biggr){after}"
+        return lines
+
+    def _operand(self, x: Any, room: float) -> list[str]:
+        """The lines of a factor or a summand, in brackets if it is a sum."""
+        while isinstance(x, sympy.UnevaluatedExpr):
+            x = x.args[0]
+        return self._bracketed(x, room) if x.is_Add else self.lines(x, room)
+
+    def _sum(self, x: Any, room: float) -> list[str]:
+        pieces = []
+        for term in self.printer._as_ordered_terms(x):
+            first, *rest = self._operand(term, room - _SIGN)
+            signed = not pieces or first.startswith("-")
+            pieces.append([first if signed else f"+ {first}", *rest])
+        return packed(pieces, room)
+
+    def _product(self, x: Any, room: float) -> list[str]:
+        negative, above, below = _sides(x, self.printer)
+        room -= _SIGN
+        pieces: list[list[str]] = []
+        while above or below:
+            top, bottom = self._fitting(above, room), self._fitting(below, room)
+            if bottom:
+                pieces.append([rf"\frac{{{top or 1}}}{{{bottom}}}"])
+            elif top:
+                pieces.append([top])
+            elif not above:
+                pieces.append(self._bracketed(below.pop(0), room - _SIGN, "^{-1}"))
+            else:
+                factor = above.pop(0)
+                loop = isinstance(factor, (sympy.Sum, sympy.Product)) and (above or below)
+                pieces.append((self._bracketed if loop else self._operand)(factor, room))
+        pieces[0][0] = "- " * negative + pieces[0][0]
+        for piece in pieces[1:]:
+            piece[0] = f"{_TIMES} {piece[0]}"
+        return packed(pieces, room + _SIGN)
+
+    def _fitting(self, factors: list[Any], room: float) -> str:
+        """Take from the start of `factors` as many as fit a line."""
+        taken = ""
+        while factors:
+            text = self.text(factors[0])
+            if self.printer._needs_mul_brackets(factors[0]):
+                text = rf"\left({text}\right)"
+            dot = r"\cdot " if taken and text.startswith((*"0123456789", r"\underbrace")) else ""
+            if width(longer := f"{taken} {dot}{text}".strip()) > room - 3:
+                break
+            taken = longer
+            del factors[0]
+        return taken
+
+    def _loop(self, x: Any, room: float) -> list[str]:
+        sign = r"\sum" if isinstance(x, sympy.Sum) else r"\prod"
+        start = ""
+        for index, *ends in reversed(x.limits):
+            low, high = (
+                text if width(text := self.text(end)) < 90 else self._name(end) for end in ends
+            )
+            start += f"{sign}_{{{self.text(index)}={low}}}^{{{high}}} "
+        first, *rest = self._operand(x.function, room - width(start))
+        return [start + first, *rest]
+
+
+def packed(pieces: list[list[str]], room: float) -> list[str]:
+    """Join pieces of one line each while they fit. A longer piece keeps its lines to itself."""
+    lines: list[str] = []
+    used = room
+    for piece in pieces:
+        needed = width(piece[0])
+        if len(piece) == 1 and lines and used + needed <= room:
+            lines[-1] += f" {piece[0]}"
+            used += needed
+        else:
+            lines += piece
+            used = needed if len(piece) == 1 else room
+    return lines
+
+
+def _sides(x: Any, printer: Printer) -> tuple[bool, list[Any], list[Any]]:
+    """Whether a product is negated, and its factors above and below the line."""
+    negative, above, below = False, [], []
+    for factor in x.args if printer.order == "none" else x.as_ordered_factors():
+        if factor.is_Rational:
+            negative ^= factor.p < 0
+            above += [sympy.Integer(abs(factor.p))] * (abs(factor.p) != 1)
+            below += [sympy.Integer(factor.q)] * (factor.q != 1)
+        elif factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0:
+            base, exponent = factor.base, -factor.exp
+            below.append(base if exponent == 1 else sympy.Pow(base, exponent, evaluate=False))
+        else:
+            above.append(factor)
+    return negative, above, below
+
+
+def _parts(x: Any) -> Iterator[Any]:
+    """The numbers that x is made of, looking through lists and conditions."""
+    for part in x.args:
+        if isinstance(part, sympy.Expr):
+            yield part
+        else:
+            yield from _parts(part)

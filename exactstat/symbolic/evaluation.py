@@ -1,0 +1,123 @@
+"""`evaluate`: a user's formula, at the user's numbers and data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from keyword import iskeyword
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import elementwise, numeric, read_real
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import Real, is_whole
+from exactstat.arith.reading import refusal
+from exactstat.arith.value import Value
+from exactstat.symbolic.operations import settled
+from exactstat.symbolic.parsing import parse_formula
+from exactstat.symbolic.parts import PartError, Structure
+from exactstat.symbolic.trees import Walk
+
+
+def _is_integer(x: Real) -> bool:
+    return (isinstance(x, mpq) or x.is_finite) and is_whole(settled(x))
+
+
+# SymPy simplifies a formula by what its symbols are declared to be, so a value must be that too.
+_ASSUMPTIONS: dict[str, Callable[[Real], bool]] = {
+    "integer": _is_integer,
+    "noninteger": lambda x: not _is_integer(x),
+    "positive": lambda x: x > 0,
+    "negative": lambda x: x < 0,
+    "nonnegative": lambda x: x >= 0,
+    "nonpositive": lambda x: x <= 0,
+    "nonzero": lambda x: x != 0,
+    "zero": lambda x: x == 0,
+    "even": lambda x: _is_integer(x / 2),
+    "odd": lambda x: _is_integer((x + 1) / 2),
+    "finite": lambda x: isinstance(x, mpq) or x.is_finite,
+}
+
+
+def evaluate(expr: Any, /, **values: Any) -> Any:
+    """The Value of a SymPy expression, or of a formula in text, with symbols given by name.
+
+    Indexed data takes a sequence, a mapping or a function. Arrays for symbols give Values.
+
+    >>> import exactstat as xs
+    >>> xs.evaluate("Sum((-1)**k * binomial(n, k) / (k + 2), (k, 0, n))", n=59)
+    Value(1/3660)
+    >>> xs.evaluate("Sum(y * A[y], (y, 1, 3))", A={1: 29, 2: 16, 3: 17})
+    Value(112)
+    """
+    expr = parse_formula(expr) if isinstance(expr, str) else expr
+    if not isinstance(expr, sympy.Basic):
+        return Value(read_real("expr", expr, infinite=True))
+    if not isinstance(expr, sympy.Expr):
+        raise refusal("expr", type(expr).__name__, "must be an expression; of an Eq, take .rhs")
+    structure = Structure(expr)
+    given = {name[:-1] if _is_escaped(name) else name: x for name, x in values.items()} | values
+    names = sorted({symbol.name for symbol in structure.symbols})
+    if missing := sorted({*names, *structure.data} - set(given)):
+        raise DomainError(f"the formula needs a value for {', '.join(missing)}")
+    walk = Walk(structure, {name: _lookup(name, given[name]) for name in structure.data})
+
+    def at(*numbers: Any) -> Any:
+        by_name = dict(zip(names, numbers, strict=True))
+        return walk.number(expr, {x: _read(x, by_name[x.name]) for x in structure.symbols})
+
+    return elementwise(at, **{name: given[name] for name in names})
+
+
+def _is_escaped(name: str) -> bool:
+    """`lambda_` stands for `lambda`, which Python does not allow as an argument."""
+    return name.endswith("_") and iskeyword(name[:-1])
+
+
+def _number(name: str, given: Any) -> Real:
+    return numeric(name, read_real(name, given, infinite=True))
+
+
+def _read(symbol: Any, given: Any) -> Real:
+    x = _number(symbol.name, given)
+    declared = symbol.assumptions0
+    for assumption, holds in _ASSUMPTIONS.items():
+        if declared.get(assumption) and not holds(x):
+            raise refusal(symbol.name, given, f"must be {assumption}, as its symbol is declared")
+    return x
+
+
+def _key(x: Real) -> Any:
+    x = settled(x)
+    if isinstance(x, Value):
+        return x
+    return int(x) if x.is_integer() else Fraction(int(x.numerator), int(x.denominator))
+
+
+def _entry(data: Any, keys: tuple[Any, ...]) -> Any:
+    if hasattr(data, "keys"):
+        if len(keys) == 1 or keys in data:
+            return data[keys if len(keys) > 1 else keys[0]]
+    elif type(keys[0]) is not int or keys[0] < 0 or isinstance(data, str):
+        raise IndexError  # a negative index must not count from the end
+    return _entry(data[keys[0]], keys[1:]) if len(keys) > 1 else data[keys[0]]
+
+
+def _lookup(name: str, data: Any) -> Callable[..., Real]:
+    if isinstance(data, str) or not (callable(data) or hasattr(data, "__getitem__")):
+        raise refusal(name, data, "is indexed, so it must be a sequence, a mapping or a function")
+
+    def look_up(*indices: Real) -> Real:
+        keys = tuple(map(_key, indices))
+        if callable(data):
+            entry = data(*keys)
+        else:
+            try:
+                entry = _entry(data, keys)
+            except (LookupError, TypeError):
+                raise PartError(f"{name}{list(keys)} is needed, and is not in the data") from None
+        return mpq(entry) if type(entry) is int else _number(f"{name}{list(keys)}", entry)
+
+    return look_up

@@ -1,0 +1,267 @@
+"""Reading a formula that a user typed. The text is parsed, and never run.
+
+Nothing is simplified: x/x stays, so that it can be refused at 0.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from typing import Any, NamedTuple
+
+import sympy
+from gmpy2 import mpq
+
+from exactstat.arith.errors import DomainError, TooLarge
+from exactstat.arith.hypergeometric import height
+from exactstat.arith.limits import at_most
+from exactstat.arith.reading import read_text, refusal, shown
+from exactstat.symbolic.expressions import rational
+from exactstat.symbolic.functions import Kinv
+
+LONGEST_TEXT = 10_000
+DEEPEST = 50
+LONGEST_NUMBER = 4000
+# An operand is shielded from SymPy if the result could have more bits than this.
+_MOST_BITS = 20_000
+
+_CONSTANTS = {"pi": sympy.pi, "E": sympy.E, "oo": sympy.oo, "inf": sympy.oo}
+_ANY = range(2, LONGEST_TEXT)
+_TAME = {
+    "log": (sympy.log, (1, 2)),
+    "abs": (sympy.Abs, (1,)),
+    "Abs": (sympy.Abs, (1,)),
+    "sign": (sympy.sign, (1,)),
+    "floor": (sympy.floor, (1,)),
+    "ceiling": (sympy.ceiling, (1,)),
+    "Mod": (sympy.Mod, (2,)),
+    "min": (sympy.Min, _ANY),
+    "Min": (sympy.Min, _ANY),
+    "max": (sympy.Max, _ANY),
+    "Max": (sympy.Max, _ANY),
+}
+_GROWING = {
+    "exp": (sympy.exp, (1,)),
+    "gamma": (sympy.gamma, (1,)),
+    "loggamma": (sympy.loggamma, (1,)),
+    "factorial": (sympy.factorial, (1,)),
+    "beta": (sympy.beta, (2,)),
+    "binomial": (sympy.binomial, (2,)),
+    "rf": (sympy.rf, (2,)),
+    "RisingFactorial": (sympy.rf, (2,)),
+    "ff": (sympy.ff, (2,)),
+    "FallingFactorial": (sympy.ff, (2,)),
+    "betainc": (sympy.betainc, (4,)),
+    "betainc_regularized": (sympy.betainc_regularized, (4,)),
+    "Kinv": (Kinv, (4,)),
+}
+_LOOPS = {"Sum": sympy.Sum, "Product": sympy.Product}
+FUNCTIONS = sorted([*_TAME, *_GROWING, *_LOOPS, "sqrt", "hyper", "Piecewise"], key=str.lower)
+_RELATIONS = {
+    ast.Lt: sympy.Lt,
+    ast.LtE: sympy.Le,
+    ast.Gt: sympy.Gt,
+    ast.GtE: sympy.Ge,
+    ast.Eq: sympy.Eq,
+    ast.NotEq: sympy.Ne,
+}
+
+
+class _Part(NamedTuple):
+    """An expression, and a bound on the bits of any number that SymPy could make of it."""
+
+    expr: Any
+    bits: int
+
+    def shielded(self) -> _Part:
+        return _Part(sympy.UnevaluatedExpr(self.expr), 0) if self.bits else self
+
+
+def parse_formula(text: str) -> Any:
+    """The SymPy expression that `text` spells. `docs/evaluate.md` lists what is allowed."""
+    if not isinstance(text, str):
+        raise refusal("formula", text, "must be text")
+    if len(text) > LONGEST_TEXT:
+        raise TooLarge(f"the formula has {len(text):,} characters, past the limit of 10,000")
+    source = " ".join(text.replace("^", "**").replace("\N{MINUS SIGN}", "-").split())
+    source = re.sub(r"\blambda\b", "lambda_", source)
+    try:
+        if "#" in source:
+            raise SyntaxError("# has no meaning")
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            tree = ast.parse(source, mode="eval")
+    except (SyntaxError, ValueError) as error:
+        raise refusal("formula", text, f"cannot be read: {error.args[0]}") from None
+    except (RecursionError, MemoryError):
+        raise TooLarge("the formula has too many operations in a row: use brackets") from None
+    return _Reader(source.encode()).number(tree.body, 0).expr
+
+
+def _raw(kind: Any, *arguments: Any) -> Any:
+    """An expression as it stands. Even with evaluate=False, some of SymPy's classes simplify."""
+    made = sympy.Basic.__new__(kind, *arguments)
+    if kind in (sympy.Add, sympy.Mul, sympy.Pow, *_LOOPS.values()):
+        made.is_commutative = True
+    if kind in (sympy.Min, sympy.Max, sympy.And, sympy.Or):
+        made._argset = frozenset(arguments)
+    return made
+
+
+def _joined(kind: Any, parts: list[_Part]) -> _Part:
+    return _Part(_raw(kind, *[x.expr for x in parts]), sum(x.bits for x in parts) + 1)
+
+
+def _negated(x: _Part) -> _Part:
+    if x.expr.is_Number:
+        return _Part(-x.expr, x.bits)
+    first, *rest = x.expr.args if x.expr.is_Mul else [x.expr]
+    factors = [-first, *rest] if first.is_Rational else [sympy.S.NegativeOne, first, *rest]
+    return _Part(_raw(sympy.Mul, *factors), x.bits)
+
+
+def _power(base: _Part, exponent: _Part) -> _Part:
+    bits = max(base.bits, 1) << min(exponent.bits, 64)
+    if bits > _MOST_BITS or (base.bits > 64 and not exponent.expr.is_Integer):
+        base, exponent, bits = base.shielded(), exponent.shielded(), 0
+    return _Part(_raw(sympy.Pow, base.expr, exponent.expr), bits)
+
+
+class _Reader:
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+
+    def text(self, node: ast.expr) -> str:
+        return self.source[node.col_offset : node.end_col_offset].decode()
+
+    def refused(self, node: ast.expr, rule: str) -> DomainError:
+        return DomainError(f"{shown(self.text(node))} in the formula {rule}")
+
+    def number(self, node: ast.expr, depth: int) -> _Part:
+        if depth > DEEPEST:
+            raise TooLarge(f"the formula is nested more than {DEEPEST} deep")
+        depth += 1
+        match node:
+            case ast.Constant(value=int() | float()):
+                with at_most(fraction_digits=LONGEST_NUMBER):
+                    x = read_text(self.text(node).replace("_", ""))
+                if isinstance(x, mpq):
+                    return _Part(rational(x), height(x) - 1)
+            case ast.Name(id=name):
+                if name in _CONSTANTS:
+                    return _Part(_CONSTANTS[name], 2)
+                return _Part(_symbol(name), 0)
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
+                operand = self.number(node.operand, depth)
+                return _negated(operand) if isinstance(node.op, ast.USub) else operand
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                chain = self.chain(node, ast.Add, ast.Sub, depth)
+                return _joined(sympy.Add, [_negated(x) if minus else x for minus, x in chain])
+            case ast.BinOp(op=ast.Mult() | ast.Div()):
+                return _quotient(self.chain(node, ast.Mult, ast.Div, depth))
+            case ast.BinOp(op=ast.Pow()):
+                return _power(self.number(node.left, depth), self.number(node.right, depth))
+            case ast.Subscript(value=ast.Name(id=name)):
+                indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+                if indices:
+                    parts = [self.number(index, depth).expr for index in indices]
+                    return _Part(sympy.IndexedBase(_symbol(name))[tuple(parts)], 0)
+            case ast.Call(func=ast.Name(id=name), keywords=[]):
+                return self.call(node, name, depth)
+        raise self.refused(node, "is not allowed where a number belongs")
+
+    def chain(
+        self, node: ast.expr, op: type, inverse: type, depth: int
+    ) -> list[tuple[bool, _Part]]:
+        """The operands of a + b - c or a * b / c, each with whether it is inverted."""
+        operands = []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, (op, inverse)):
+            operands.append((isinstance(node.op, inverse), self.number(node.right, depth)))
+            node = node.left
+        return [(False, self.number(node, depth)), *reversed(operands)]
+
+    def call(self, node: ast.Call, name: str, depth: int) -> _Part:
+        def numbers(nodes: list[ast.expr]) -> list[Any]:
+            return [self.number(x, depth).shielded().expr for x in nodes]
+
+        match name, node.args:
+            case "sqrt", [x]:
+                return _power(self.number(x, depth), _Part(sympy.S.Half, 0))
+            case "hyper", [ast.Tuple(a) | ast.List(a), ast.Tuple(b) | ast.List(b), z]:
+                rows = [sympy.Tuple(*numbers(row)) for row in (a, b)]
+                return _opaque(_raw(sympy.hyper, *rows, *numbers([z])))
+            case "Sum" | "Product", [term, *limits] if limits:
+                ranges = [self.limits(limit, depth) for limit in limits]
+                return _opaque(_raw(_LOOPS[name], self.number(term, depth).expr, *ranges))
+            case "Piecewise", [_, *_]:
+                pieces = [self.piece(piece, depth) for piece in node.args]
+                return _opaque(_raw(sympy.Piecewise, *pieces))
+        if name not in FUNCTIONS:
+            raise self.refused(node.func, f"is not a function: choose from {', '.join(FUNCTIONS)}")
+        kind, counts = {**_TAME, **_GROWING}.get(name, (None, ()))
+        if len(node.args) not in counts:
+            raise self.refused(node, f"does not have the arguments that {name} takes")
+        parts = [self.number(x, depth) for x in node.args]
+        if name in _TAME:
+            return _joined(kind, parts)
+        largest = max(x.bits for x in parts)
+        if (bits := (largest + 2) << min(largest, 64)) > _MOST_BITS:
+            parts, bits = [x.shielded() for x in parts], 0
+        return _Part(_joined(kind, parts).expr, bits)
+
+    def limits(self, node: ast.expr, depth: int) -> Any:
+        match node:
+            case ast.Tuple([ast.Name(id=name), low, high]) if name not in _CONSTANTS:
+                return sympy.Tuple(
+                    _symbol(name), *[self.number(x, depth).expr for x in (low, high)]
+                )
+        raise self.refused(node, "must be limits, such as (k, 0, n)")
+
+    def piece(self, node: ast.expr, depth: int) -> Any:
+        match node:
+            case ast.Tuple([x, condition]):
+                pair = self.number(x, depth).expr, self.condition(condition, depth)
+                return _raw(sympy.functions.elementary.piecewise.ExprCondPair, *pair)
+        raise self.refused(node, "must be a piece, such as (1/x, x > 0)")
+
+    def condition(self, node: ast.expr, depth: int) -> Any:
+        if depth > DEEPEST:
+            raise TooLarge(f"the formula is nested more than {DEEPEST} deep")
+        match node:
+            case ast.Constant(value=bool(truth)):
+                return sympy.true if truth else sympy.false
+            case ast.Compare() if all(type(op) in _RELATIONS for op in node.ops):
+                sides = [self.number(x, depth).expr for x in (node.left, *node.comparators)]
+                steps = zip(node.ops, sides, sides[1:], strict=False)
+                relations = [_raw(_RELATIONS[type(op)], x, y) for op, x, y in steps]
+                return _raw(sympy.And, *relations) if len(relations) > 1 else relations[0]
+            case ast.BoolOp():
+                kind = sympy.And if isinstance(node.op, ast.And) else sympy.Or
+                return _raw(kind, *[self.condition(x, depth + 1) for x in node.values])
+            case ast.UnaryOp(op=ast.Not()):
+                return _raw(sympy.Not, self.condition(node.operand, depth + 1))
+        raise self.refused(node, "must be a condition, such as x > 0 or True")
+
+
+def _symbol(name: str) -> Any:
+    return sympy.Symbol("lambda" if name == "lambda_" else name)
+
+
+def _opaque(expr: Any) -> _Part:
+    """A part of unknown size. SymPy would sum a constant one just to learn its sign."""
+    return _Part(expr, 64) if expr.free_symbols else _Part(sympy.UnevaluatedExpr(expr), 0)
+
+
+def _quotient(chain: list[tuple[bool, _Part]]) -> _Part:
+    factors: list[_Part] = []
+    for inverted, x in chain:
+        if inverted and x.expr.is_Rational and x.expr and factors[-1].expr.is_Rational:
+            last = factors.pop()
+            factors.append(_Part(last.expr / x.expr, last.bits + x.bits))
+        else:
+            factors.append(
+                _Part(_raw(sympy.Pow, x.expr, sympy.S.NegativeOne), x.bits) if inverted else x
+            )
+    factors = [x for x in factors if x.expr is not sympy.S.One] or factors[:1]
+    return _joined(sympy.Mul, factors) if len(factors) > 1 else factors[0]

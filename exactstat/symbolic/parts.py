@@ -1,0 +1,101 @@
+"""The structure of a SymPy expression, found without the recursion that SymPy's own walks use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import sympy
+from gmpy2 import mpq
+from sympy.core.function import AppliedUndef
+from sympy.printing.str import StrPrinter
+
+from exactstat.arith.errors import DomainError, TooLarge
+from exactstat.arith.node import bottom_up
+from exactstat.arith.reading import shown
+
+LOOPS = (sympy.Sum, sympy.Product)
+MOST_NESTED = 40
+_LONGEST_NAMED = 120
+
+upward: Callable[..., Iterator[tuple[Any, Sequence[Any]]]] = bottom_up
+
+
+class PartError(DomainError):
+    """An error that names the part of a formula at fault."""
+
+
+class _Brief(StrPrinter):  # type: ignore[misc]
+    """Prints the top of an expression, however deep it is and however long its numbers are."""
+
+    def _print(self, x: Any, **settings: Any) -> str:
+        if self._print_level > 6 and getattr(x, "args", ()):
+            return "…"
+        if isinstance(x, sympy.Rational):
+            return shown(mpq(x.p, x.q))
+        return str(super()._print(x, **settings))
+
+
+def named(part: Any) -> str:
+    """A short form of a part, for a message."""
+    try:
+        text: str = _Brief({"order": "none"}).doprint(part)
+    except RecursionError:
+        return f"{type(part).__name__}(…)"
+    return text if len(text) <= _LONGEST_NAMED else f"{text[: _LONGEST_NAMED - 30]}…{text[-25:]}"
+
+
+def data_name(x: Any) -> str | None:
+    """The name of the data that A[i] or f(i) looks up."""
+    if isinstance(x, sympy.Indexed):
+        return str(x.base.name)
+    return str(x.name) if isinstance(x, AppliedUndef) else None
+
+
+def _arguments(x: Any) -> Sequence[Any]:
+    arguments: Sequence[Any] = x.args
+    return arguments[1:] if isinstance(x, sympy.Indexed) else arguments
+
+
+class Structure:
+    """The free `symbols` of an expression, the names of its `data`, and its `depth`."""
+
+    def __init__(self, expression: Any) -> None:
+        self.data: set[str] = set()
+        self._free: dict[int, frozenset[Any]] = {}
+        self._sizes: dict[int, int] = {}
+        self._root = expression  # which keeps each id in use
+        nesting: dict[int, int] = {}
+        depths: dict[int, int] = {}
+        for x, parts in upward(expression, _arguments):
+            keys = list(map(id, parts))
+            nested = max([nesting[key] for key in keys], default=0)
+            if isinstance(x, LOOPS):
+                free = self.free(parts[0])
+                for index, *ends in parts[1:]:
+                    free = (free - {index}).union(*map(self.free, ends))
+                nested += len(parts) - 1
+            elif x.is_Symbol and not parts:
+                free = frozenset([x])
+            else:
+                free = frozenset().union(*[self._free[key] for key in keys])
+                nested += isinstance(x, sympy.Piecewise)
+                if name := data_name(x):
+                    self.data.add(name)
+            if nested > MOST_NESTED:
+                raise TooLarge(
+                    f"Sum, Product and Piecewise may be nested {MOST_NESTED} deep at most"
+                )
+            self._free[id(x)], nesting[id(x)] = free, nested
+            depths[id(x)] = 1 + max([depths[key] for key in keys], default=0)
+        self.symbols, self.depth = self.free(expression), depths[id(expression)]
+
+    def free(self, part: Any) -> frozenset[Any]:
+        return self._free.get(id(part), frozenset())
+
+    def size(self, loop: Any) -> int:
+        """The number of steps in a term of a Sum or Product."""
+        if id(loop) not in self._sizes:
+            steps = sum(bool(parts) for _, parts in upward(loop.function, _arguments))
+            self._sizes[id(loop)] = 1 + steps
+        return self._sizes[id(loop)]

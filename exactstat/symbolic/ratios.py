@@ -1,0 +1,210 @@
+"""Sums whose terms have a rational ratio, which go to binary splitting.
+
+A summand is read as a few products of powers, lines and Γ of lines. A line changes sign once, so
+the range falls into stretches. In each, a product is regular, or is 0, or meets a pole or a zero.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import sympy
+from gmpy2 import mpq
+
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import Real, as_node, floor, is_whole, plain, power, series
+from exactstat.arith.gamma import Gamma
+from exactstat.arith.node import Node
+from exactstat.arith.summation import Index, _RatioReader
+from exactstat.arith.value import Value
+from exactstat.symbolic import operations
+from exactstat.symbolic.operations import ONE, ZERO, add, finite, is_pole, multiply, settled
+from exactstat.symbolic.whole_series import cancelled, whole_series
+
+_MOST_PRODUCTS = 32
+_MOST_PARAMETERS = 100
+_DEEPEST = 20
+
+
+class NoRatio(Exception):
+    """The summand is not of a known form."""
+
+
+class Line(NamedTuple):
+    """slope · n + offset, in the n-th term."""
+
+    slope: Real
+    offset: Real
+
+    def at(self, n: int) -> Real:
+        return add(multiply(self.slope, mpq(n)), self.offset)
+
+    def plus(self, other: Line, sign: int = 1, shift: int = 0) -> Line:
+        offset = add(self.offset, sign * other.offset, mpq(shift))
+        return Line(add(self.slope, sign * other.slope), offset)
+
+
+class Factor(NamedTuple):
+    """line^exponent, Γ(line)^exponent or base^(line · exponent), as `kind` says."""
+
+    kind: str
+    line: Line
+    exponent: int
+    base: Real = ONE
+
+    def at(self, n: int) -> Real:
+        x = self.line.at(n)
+        if self.kind != "line":
+            x = operations.gamma(x) if self.kind == "gamma" else operations.power(self.base, x)
+        return operations.power(x, mpq(self.exponent))
+
+    def is_singular(self, n: int) -> bool:
+        if self.kind == "gamma":
+            return is_pole(self.line.at(n))
+        return self.kind == "line" and not self.line.at(n)
+
+    def turns(self) -> list[int]:
+        """The n at which it may start or cease to be singular."""
+        slope, offset = self.line
+        if self.kind == "power" or not slope or (self.kind == "gamma" and not is_whole(offset)):
+            return []
+        root = floor(-offset / slope)
+        return [root, root + 1]
+
+    def node(self, index: Index, start: int) -> Node:
+        x = self.line.slope * Value(index) + self.line.at(start)
+        if self.kind == "gamma":
+            return Gamma((), (as_node(x),))
+        return as_node(x if self.kind == "line" else power(self.base, x))
+
+
+Products = list[list[Factor]]
+_FLAT = Line(ZERO, ZERO)
+
+
+class Summand:
+    """Reads a term, in which `index` runs along `line`. `fixed` is the number of a part without it."""
+
+    def __init__(self, index: Any, line: Line, fixed: Callable[[Any], Real | None]) -> None:
+        self.index, self.line, self.fixed = index, line, fixed
+
+    def _line(self, x: Any, depth: int = 0) -> Line:
+        if (number := self.fixed(x)) is not None:
+            return Line(ZERO, finite(number))
+        if x == self.index:
+            return self.line
+        if depth > _DEEPEST or not (x.is_Add or x.is_Mul):
+            raise NoRatio
+        lines = [self._line(part, depth + 1) for part in x.args]
+        slopes, offsets = zip(*lines, strict=True)
+        if x.is_Add:
+            return Line(add(*slopes), add(*offsets))
+        sloped = [line for line in lines if line.slope]
+        if len(sloped) > 1:
+            raise NoRatio
+        scale = multiply(*[line.offset for line in lines if not line.slope])
+        return Line(*[multiply(scale, y) for y in sloped[0]]) if sloped else Line(ZERO, scale)
+
+    def products(self, x: Any, exponent: int = 1, depth: int = 0) -> Products:
+        """x^exponent, as a sum of products."""
+        if depth > _DEEPEST or abs(exponent) > _MOST_PARAMETERS:
+            raise NoRatio
+        try:
+            return [[Factor("line", self._line(x), exponent)]]
+        except NoRatio:
+            pass
+        if x.is_Mul:
+            return _expanded([self.products(y, exponent, depth + 1) for y in x.args])
+        if x.is_Add and exponent > 0:
+            terms = [product for y in x.args for product in self.products(y, 1, depth + 1)]
+            return _expanded([terms] * exponent)
+        if isinstance(x, (sympy.Pow, sympy.exp)):
+            base, outer = x.args if x.is_Pow else (sympy.E, x.exp)
+            if (number := self.fixed(base)) is not None and finite(number):
+                line = self._line(outer)
+                if number > 0 or all(map(is_whole, line)):
+                    return [[Factor("power", line, exponent, number)]]
+            elif (whole := self.fixed(outer)) is not None and is_whole(whole) and whole:
+                if whole > 0 or exponent > 0:
+                    return self.products(base, exponent * int(whole), depth + 1)
+            raise NoRatio
+        return [[f._replace(exponent=f.exponent * exponent) for f in self._gammas(x)]]
+
+    def _gammas(self, x: Any) -> list[Factor]:
+        if isinstance(x, (sympy.gamma, sympy.factorial)):
+            shift = int(isinstance(x, sympy.factorial))
+            return [_gamma(self._line(x.args[0]).plus(_FLAT, shift=shift), 1)]
+        if not isinstance(x, (sympy.beta, sympy.binomial, sympy.rf, sympy.ff)):
+            raise NoRatio
+        a, k = self._line(x.args[0]), self._line(x.args[-1])
+        if isinstance(x, sympy.beta):
+            return [_gamma(a, 1), _gamma(k, 1), _gamma(a.plus(k), -1)]
+        below = [_gamma(k.plus(_FLAT, shift=1), -1)] if isinstance(x, sympy.binomial) else []
+        # Each is Γ(top)/Γ(bottom). Where one of these is always a pole, reflect both.
+        if isinstance(x, sympy.rf):
+            top, bottom = a.plus(k), a
+        else:
+            top, bottom = a.plus(_FLAT, shift=1), a.plus(k, -1, 1)
+        if all(map(is_whole, k)) and any(not y.slope and is_pole(y.offset) for y in (top, bottom)):
+            top, bottom = _FLAT.plus(bottom, -1, 1), _FLAT.plus(top, -1, 1)
+            below.append(Factor("power", k, 1, -ONE))
+        return [_gamma(top, 1), _gamma(bottom, -1), *below]
+
+
+def _gamma(line: Line, exponent: int) -> Factor:
+    if not is_whole(line.slope) or abs(line.slope) > _MOST_PARAMETERS:
+        raise NoRatio
+    return Factor("gamma", Line(line.slope, settled(line.offset)), exponent)
+
+
+def _expanded(sums: list[Products]) -> Products:
+    if math.prod(map(len, sums)) > _MOST_PRODUCTS:
+        raise NoRatio
+    products: Products = [[]]
+    for terms in sums:
+        products = [product + term for product in products for term in terms]
+    return products
+
+
+def stretches(products: Products, count: int | None) -> Iterator[tuple[int, int | None]]:
+    """The start and the length of each stretch of n < count. None stands for infinity."""
+    factors = [factor for product in products for factor in product]
+    if any(f.kind == "line" and not isinstance(f.line.slope, mpq) for f in factors):
+        raise NoRatio
+    turns = {n for factor in factors for n in factor.turns()}
+    starts = sorted({0, *[n for n in turns if 0 < n < (count or n + 1)]})
+    for start, stop in pairwise([*starts, count]):
+        assert start is not None
+        yield start, None if stop is None else stop - start
+
+
+def stretch_sum(products: Products, start: int, count: int | None) -> Real | None:
+    """The sum over one stretch, or None if its terms must be taken one at a time."""
+    sums = []
+    for product in products:
+        singular = [factor for factor in product if factor.is_singular(start)]
+        if any((factor.exponent > 0) == (factor.kind == "gamma") for factor in singular):
+            return None
+        if singular:
+            continue
+        reader = _RatioReader(Index())
+        for factor in product:
+            if factor.line.slope and not reader.read(
+                factor.node(reader.index, start), factor.exponent
+            ):
+                return None
+        upper, lower = cancelled([plain(a) for a in reader.upper], [plain(b) for b in reader.lower])
+        if count is not None:
+            total = plain(series(upper, lower, reader.z, count))
+        else:
+            try:
+                total = whole_series(upper, lower, plain(reader.z))
+            except DomainError:
+                if len(products) == 1:
+                    raise
+                return None
+        sums.append(multiply(total, *[factor.at(start) for factor in product]))
+    return add(*sums)

@@ -1,0 +1,102 @@
+"""Infinite hypergeometric series: where their tails can be bounded, or their sums are known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import permutations
+
+from exactstat.arith.errors import DomainError
+from exactstat.arith.functions import Real, as_node, floor, is_whole, plain, series
+from exactstat.arith.limits import check_terms
+from exactstat.beta.kinv import kinv
+from exactstat.symbolic.operations import (
+    ONE,
+    add,
+    beta,
+    finite,
+    gamma,
+    is_pole,
+    multiply,
+    reciprocal_gamma,
+    rising,
+    settled,
+)
+
+# A tail that falls more slowly than n^-3 takes millions of terms for the digits of a double.
+_LEAST_EXCESS = 3
+
+
+def hyper(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
+    """ₚFq, as the sum of its series."""
+    return whole_series(upper, [*lower, ONE], z)
+
+
+def cancelled(upper: Sequence[Real], lower: Sequence[Real]) -> tuple[list[Real], list[Real]]:
+    """Both rows of parameters, without those that they share."""
+    above, below = [], [as_node(b) for b in lower]
+    rest = list(lower)
+    for a in upper:
+        if (node := as_node(a)) in below:
+            at = below.index(node)
+            del below[at], rest[at]
+        else:
+            above.append(a)
+    return above, rest
+
+
+def whole_series(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
+    """Σ z^n Π(upper)_n / Π(lower)_n over all n >= 0."""
+    upper, lower = ([settled(x) if is_pole(x) else plain(x) for x in row] for row in (upper, lower))
+    end, pole = (max(filter(is_pole, row), default=None) for row in (upper, lower))
+    if pole is not None and (end is None or end <= pole):
+        raise DomainError(
+            f"its lower parameter {pole} is a pole, and the series does not end first"
+        )
+    if end is not None or not finite(z):
+        return plain(series(upper, lower, z if z else 0))
+    upper, lower = cancelled(upper, lower)
+    if len(upper) < len(lower) or (len(upper) == len(lower) and abs(z) < 1):
+        return plain(series(upper, lower, z) if lower else 1 / (1 - z))
+    # At |z| = 1 the terms fall like n^-(excess + 1).
+    excess = add(*lower, -ONE, *[-a for a in upper])
+    if len(upper) > len(lower) or abs(z) > 1 or excess <= (0 if z > 0 else -1):
+        raise DomainError("the series diverges")
+    if z == 1 and (known := _at_one(upper, lower)) is not None:
+        return known
+    if excess < _LEAST_EXCESS:
+        raise DomainError("the series converges too slowly for its tail to be bounded")
+    return plain(series(upper, lower, z))
+
+
+def _at_one(upper: list[Real], lower: list[Real]) -> Real | None:
+    """A convergent series at 1, by Gauss's sum or as K⁻¹. `docs/evaluate.md` states each."""
+    if len(upper) == 1:
+        return plain((lower[0] - 1) / (lower[0] - upper[0] - 1))
+    if len(upper) > 3:
+        return None
+    for one, *below in permutations(lower):
+        if not (is_whole(one) and one == 1):
+            continue
+        if len(upper) == 2:
+            (p, q), (e,) = upper, below
+            poles = reciprocal_gamma(add(e, -p)), reciprocal_gamma(add(e, -q))
+            return multiply(gamma(e), gamma(add(e, -p, -q)), *poles)
+        for p, minus_b, q in permutations(upper):
+            e, f = below
+            if as_node(e - p) == as_node(1) and p > 0 and f > q > 0:
+                integral = kinv(p - 1, -minus_b, q - p - 1, f - q - 1)
+                return plain(p * integral / beta(q, add(f, -q)))
+    return _by_recurrence(upper, lower) if len(upper) == 2 else None
+
+
+def _by_recurrence(upper: list[Real], lower: list[Real]) -> Real:
+    """Σ (α+β)_n (α+γ)_n / ((α+1)_n (N)_n) = α I/H, from the first n that makes them shapes."""
+    (q, p), (e, f) = sorted(upper), sorted(lower)
+    skipped = ONE * max(0, floor(-q) + 1, floor(1 - e) + 1)
+    check_terms(int(skipped))
+    head = series(upper, lower, 1, skipped)
+    scale = multiply(rising(p, skipped), rising(q, skipped))
+    scale = scale / multiply(rising(e, skipped), rising(f, skipped))
+    p, q, e, f = (add(x, skipped) for x in (p, q, e, f))
+    integral = kinv(e - 2, p - e, q - e, e + f - p - q - 2)
+    return plain(head + scale * (e - 1) * integral / beta(q, add(f, -q)))
