@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import sympy
 
 from exactstat.symbolic.functions import HeldPower
-from exactstat.symbolic.printer import Printer, fraction_latex
+from exactstat.symbolic.printer import Printer, bare, fraction_latex
 from exactstat.symbolic.widths import width
 
 # What a sign or a bracket takes of a line.
@@ -16,25 +18,26 @@ _SIGN, _BRACKET = 14.0, 10.0
 _NARROWEST = 170.0
 _SHORT_INTEGER = 25
 _TIMES = r"\times"
+_NESTING = re.compile(r"\\begin|\\end|\\.|[{} ]")
+_SIZED = re.compile(r"\\(left|right)(?![a-z])")
 
 
 class Breaker:
     """Sums and products break between their parts. A part of anything else is given a name.
 
-    `named` lists each such name with its part, for the caller to define.
+    `named` lists those parts, for the caller to define.
     """
 
     def __init__(self, printer: Printer) -> None:
         self.printer = printer
-        self.named: list[tuple[str, Any]] = []
+        self.named: list[Any] = []
 
     def text(self, x: Any) -> str:
         return str(self.printer.doprint(x))
 
     def lines(self, x: Any, room: float) -> list[str]:
         """Lines of at most `room` points. Each but the first starts with its operator."""
-        if isinstance(x, sympy.UnevaluatedExpr):
-            return self.lines(x.args[0], room)
+        x = bare(x)
         if width(text := self.text(x)) <= room:
             return [text]
         if x.is_Rational:
@@ -51,18 +54,22 @@ class Breaker:
                 return self._bracketed(x.args[0], room - width(exponent), f"^{{{exponent}}}")
         if isinstance(x, (sympy.Sum, sympy.Product)):
             return self._loop(x, room)
+        if isinstance(x, sympy.hyper):
+            rows = [", ".join(map(self.text, row)) or "-" for row in x.args[:2]]
+            name = rf"{{}}_{{{len(x.ap)}}}F_{{{len(x.bq)}}}"
+            text = rf"{name}\left({'; '.join([*rows, self.text(x.argument)])}\right)"
+        lines = reflowed(text, room)
         for part in sorted(_parts(x), key=lambda part: -width(self.text(part))):
-            if width(self.text(part)) > 2 * _SIGN:
-                self._name(part)
-            if width(text := self.text(x)) <= room:
-                break
-        return [text]
+            if max(map(width, lines)) > room and width(self.text(part)) > 2 * _SIGN:
+                self.printer.abbreviated[part] = self._name(part)
+                lines = reflowed(self.text(x), room)
+        self.printer.abbreviated.clear()
+        return lines
 
     def _name(self, part: Any) -> str:
-        if part not in self.printer.abbreviated:
-            name = self.printer.abbreviated[part] = rf"\mathcal{{W}}_{{{len(self.named) + 1}}}"
-            self.named.append((name, part))
-        return self.printer.abbreviated[part]
+        if part not in self.named:
+            self.named.append(part)
+        return name_of(self.named.index(part))
 
     def _bracketed(self, x: Any, room: float, after: str = "") -> list[str]:
         lines = self.lines(x, room - 2 * _BRACKET)
@@ -72,12 +79,10 @@ class Breaker:
 
     def _operand(self, x: Any, room: float) -> list[str]:
         """The lines of a factor or a summand, in brackets if it is a sum."""
-        while isinstance(x, sympy.UnevaluatedExpr):
-            x = x.args[0]
-        return self._bracketed(x, room) if x.is_Add else self.lines(x, room)
+        return self._bracketed(x, room) if bare(x).is_Add else self.lines(x, room)
 
     def _sum(self, x: Any, room: float) -> list[str]:
-        pieces = []
+        pieces: list[list[str]] = []
         for term in self.printer._as_ordered_terms(x):
             first, *rest = self._operand(term, room - _SIGN)
             signed = not pieces or first.startswith("-")
@@ -129,6 +134,36 @@ class Breaker:
             start += f"{sign}_{{{self.text(index)}={low}}}^{{{high}}} "
         first, *rest = self._operand(x.function, room - width(start))
         return [start + first, *rest]
+
+
+def name_of(place: int) -> str:
+    return rf"\mathcal{{W}}_{{{place + 1}}}"
+
+
+def reflowed(text: str, room: float) -> list[str]:
+    """Finished LaTeX, broken outside its braces: at ; or , or a sign, or else at any space."""
+    if width(text) <= room:
+        return [text]
+    words, depth, start = [], 0, 0
+    for match in _NESTING.finditer(text):
+        depth += {"{": 1, "}": -1, r"\begin": 1, r"\end": -1}.get(match[0], 0)
+        if not depth and match[0] == " ":
+            words.append(text[start : match.start()])
+            start = match.end()
+    # A pair of \left and \right cannot span two lines.
+    words = [_SIZED.sub(lambda m: rf"\Big{m[1][0]}", word) for word in [*words, text[start:]]]
+    return _grouped(words, room, 0)
+
+
+def _grouped(words: list[str], room: float, rank: int) -> list[str]:
+    if len(words) == 1 or width(" ".join(words)) <= room:
+        return [" ".join(words)]
+    phrases = [words[:1]]
+    for before, word in pairwise(words):
+        if (before.endswith(";"), before.endswith(","), word in ("+", "-", "<"), True)[rank]:
+            phrases.append([])
+        phrases[-1].append(word)
+    return packed([_grouped(phrase, room, rank + 1) for phrase in phrases], room)
 
 
 def packed(pieces: list[list[str]], room: float) -> list[str]:

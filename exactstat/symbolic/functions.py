@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import sympy
+from sympy.printing.pycode import SymPyPrinter
 
 from exactstat.arith.value import Value
 from exactstat.beta.kinv import kinv, read_exponents
@@ -21,6 +22,7 @@ class Kinv(sympy.Function):  # type: ignore[misc]
     """K⁻¹(a, b, c, d), as a SymPy function.
 
     It stays as it is written. `doit` gives its closed form, and `evalf` its proven digits.
+    `rewrite` takes `Integral`, `hyper`, and `Sum` where b or c is known to be 0, 1, 2, …
 
     >>> import exactstat as xs
     >>> from sympy.abc import a
@@ -45,6 +47,38 @@ class Kinv(sympy.Function):  # type: ignore[misc]
 
     def _eval_is_positive(self) -> bool | None:
         return True if self.is_number else None
+
+    def _eval_rewrite_as_Integral(self, a: Any, b: Any, c: Any, d: Any, **hints: Any) -> Any:
+        u, v = sympy.symbols("u v", cls=sympy.Dummy)
+        return sympy.Integral(u**a * (1 - u) ** b * v**c * (1 - v) ** d, (u, 0, v), (v, 0, 1))
+
+    def _eval_rewrite_as_hyper(self, a: Any, b: Any, c: Any, d: Any, **hints: Any) -> Any:
+        form = kinv(a, b, c, d, method="mpmath")
+        return form.expr if isinstance(form, Value) else form
+
+    def _eval_rewrite_as_Sum(self, *exponents: Any, **hints: Any) -> Any:
+        for a, b, c, d in (exponents, exponents[::-1]):
+            if b.is_integer and b.is_nonnegative:
+                # With a symbol in it, the sum is written and not worked out.
+                count = sympy.Dummy(integer=True, nonnegative=True)
+                return kinv(a, count, c, d, method="alternating").xreplace({count: b})
+        return None
+
+    def _code(self, printer: Any, function: str = "exactstat.kinv") -> str:
+        return f"{printer._module_format(function)}({', '.join(map(printer._print, self.args))})"
+
+    def _pythoncode(self, printer: Any) -> str:
+        if isinstance(printer, SymPyPrinter):
+            return self._code(printer, "exactstat.Kinv")
+        return f"float({self._code(printer)})"
+
+    _lambdacode = _pythoncode
+
+    def _numpycode(self, printer: Any) -> str:
+        return f"{printer._module_format('numpy.asarray')}({self._code(printer)}, float)[()]"
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return f"{printer._module_format('mpmath.mpmathify')}({self._code(printer)})"
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         text = rf"K^{{-1}}\left({', '.join(map(printer._print, self.args))}\right)"

@@ -73,8 +73,6 @@ def power(base: Real, exponent: Real) -> Real:
             raise DivisionByZero("it divides by zero")
         if -1 <= n <= 1 or height(base) * abs(n) <= _EAGER_BITS:
             return base**n
-    elif base == 1:
-        finite(exponent)
     return plain(arith.power(base, exponent))
 
 
@@ -104,13 +102,12 @@ def rising(x: Real, k: Real) -> Real:
 
 def binomial(n: Real, k: Real) -> Real:
     """n(n - 1)…(n - k + 1)/k! for a whole k, 0 for k = -1, -2, …, and else a ratio of Γ."""
-    k = settled(k)
-    if not is_whole(k):
+    if not is_whole(k := settled(k)):
         below = reciprocal_gamma(add(k, ONE)), reciprocal_gamma(add(n, -k, ONE))
         return multiply(gamma(add(n, ONE)), *below)
     if k < 0:
         return ZERO
-    if is_whole(n) and k * n.numerator.bit_length() <= _EAGER_BITS * 4:
+    if is_whole(n) and k * height(n) <= _EAGER_BITS * 4:
         return mpq(gmpy2.comb(n.numerator, k.numerator))
     return multiply(rising(add(n, 1 - k), k), reciprocal_gamma(k + 1))
 
@@ -121,6 +118,12 @@ def _logarithm(x: Real, base: Real | None = None) -> Real:
             raise DomainError("the base of a logarithm must be positive")
         return multiply(_logarithm(x), power(_logarithm(base), -ONE))
     return plain(as_value(x).log())
+
+
+def _log_gamma(x: Real) -> Real:
+    if x <= 0:
+        raise DomainError("its argument must be positive")
+    return _logarithm(gamma(x))
 
 
 def _regularized_beta(a: Real, b: Real, low: Real, high: Real) -> Real:
@@ -162,10 +165,12 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sympy.Mod: lambda x, m: add(x, -multiply(finite(m), _floor(multiply(x, power(m, -ONE))))),
     sympy.Min: lambda *xs: min(xs),
     sympy.Max: lambda *xs: max(xs),
-    sympy.KroneckerDelta: lambda i, j: mpq(i == j),
+    sympy.KroneckerDelta: lambda i, j, ends=None: mpq(
+        i == j and (not ends or ends[0] <= i <= ends[1])
+    ),
     sympy.Heaviside: lambda x, at_zero: mpq(x > 0) if x else at_zero,
     sympy.gamma: gamma,
-    sympy.loggamma: lambda x: _logarithm(gamma(x)) if x > 0 else _logarithm(-ONE),
+    sympy.loggamma: _log_gamma,
     sympy.factorial: lambda n: gamma(add(n, ONE)),
     sympy.beta: beta,
     sympy.binomial: binomial,

@@ -15,7 +15,9 @@ from exactstat.arith.node import bottom_up
 from exactstat.arith.reading import shown
 
 LOOPS = (sympy.Sum, sympy.Product)
+_BINDERS = (sympy.Integral, sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
 MOST_NESTED = 40
+DEEPEST_WRITTEN = 64
 _LONGEST_NAMED = 120
 
 upward: Callable[..., Iterator[tuple[Any, Sequence[Any]]]] = bottom_up
@@ -52,13 +54,28 @@ def data_name(x: Any) -> str | None:
     return str(x.name) if isinstance(x, AppliedUndef) else None
 
 
+def is_variable(x: Any) -> bool:
+    return isinstance(x, (sympy.Symbol, sympy.Idx))
+
+
 def _arguments(x: Any) -> Sequence[Any]:
-    arguments: Sequence[Any] = x.args
+    arguments: Sequence[Any] = () if isinstance(x, sympy.Idx) else x.args
     return arguments[1:] if isinstance(x, sympy.Indexed) else arguments
 
 
+def check_depth(root: Any, below: Callable[[Any], Any] = lambda node: node.children) -> None:
+    """Refuse a tree on which SymPy, which builds and prints by recursion, would overflow."""
+    depths: dict[int, int] = {}
+    for x, parts in upward(root, below):
+        depths[id(x)] = 1 + max([depths[id(part)] for part in parts], default=0)
+    if depths[id(root)] > DEEPEST_WRITTEN:
+        raise TooLarge(
+            f"a formula nested more than {DEEPEST_WRITTEN} deep is not written out: ask for digits"
+        )
+
+
 class Structure:
-    """The free `symbols` of an expression, the names of its `data`, and its `depth`."""
+    """The free `symbols` of an expression, and the names of its `data`."""
 
     def __init__(self, expression: Any) -> None:
         self.data: set[str] = set()
@@ -66,7 +83,6 @@ class Structure:
         self._sizes: dict[int, int] = {}
         self._root = expression  # which keeps each id in use
         nesting: dict[int, int] = {}
-        depths: dict[int, int] = {}
         for x, parts in upward(expression, _arguments):
             keys = list(map(id, parts))
             nested = max([nesting[key] for key in keys], default=0)
@@ -75,8 +91,10 @@ class Structure:
                 for index, *ends in parts[1:]:
                     free = (free - {index}).union(*map(self.free, ends))
                 nested += len(parts) - 1
-            elif x.is_Symbol and not parts:
+            elif is_variable(x):
                 free = frozenset([x])
+            elif isinstance(x, _BINDERS):
+                free = frozenset(x.free_symbols)
             else:
                 free = frozenset().union(*[self._free[key] for key in keys])
                 nested += isinstance(x, sympy.Piecewise)
@@ -87,8 +105,7 @@ class Structure:
                     f"Sum, Product and Piecewise may be nested {MOST_NESTED} deep at most"
                 )
             self._free[id(x)], nesting[id(x)] = free, nested
-            depths[id(x)] = 1 + max([depths[key] for key in keys], default=0)
-        self.symbols, self.depth = self.free(expression), depths[id(expression)]
+        self.symbols = self.free(expression)
 
     def free(self, part: Any) -> frozenset[Any]:
         return self._free.get(id(part), frozenset())

@@ -15,6 +15,7 @@ from sympy.printing.precedence import PRECEDENCE
 from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.reading import refusal
 from exactstat.symbolic.tabular import GREEK, text_latex
+from exactstat.symbolic.written import WrittenNumber
 
 # A longer integer would run off the page, so only its two ends are shown.
 MOST_DIGITS = 60
@@ -52,7 +53,7 @@ def integer_latex(n: int | mpz, most: int = MOST_DIGITS) -> str:
 def fraction_latex(above: int | mpz, below: int | mpz, most: int = MOST_DIGITS) -> str:
     if below == 1:
         return integer_latex(above, most)
-    parts = integer_latex(abs(above), most), integer_latex(below, most)
+    parts = integer_latex(abs(mpz(above)), most), integer_latex(below, most)
     return "- " * (above < 0) + r"\frac{{{}}}{{{}}}".format(*parts)
 
 
@@ -116,13 +117,13 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         return self._print(x.args[0])
 
     def _needs_brackets(self, x: Any) -> bool:
-        return bool(super()._needs_brackets(_bare(x)))
+        return bool(super()._needs_brackets(bare(x)))
 
     def _needs_mul_brackets(self, x: Any, first: bool = False, last: bool = False) -> bool:
-        return bool(super()._needs_mul_brackets(_bare(x), first, last))
+        return bool(super()._needs_mul_brackets(bare(x), first, last))
 
     def _print_Pow(self, x: Any) -> str:
-        base = _bare(x.base)
+        base = bare(x.base)
         if base.is_Rational and x.exp.is_Rational and x.exp.p < 0:
             # SymPy's own would work this power out.
             below = base if x.exp == -1 else sympy.Pow(base, -x.exp, evaluate=False)
@@ -150,7 +151,8 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         return _raised(text, exp)
 
 
-def _bare(x: Any) -> Any:
-    while isinstance(x, sympy.UnevaluatedExpr):
-        x = x.args[0]
+def bare(x: Any) -> Any:
+    """x without the wrappers that keep SymPy from working it out."""
+    while isinstance(x, (sympy.UnevaluatedExpr, WrittenNumber)):
+        x = x.args[0] if x.args else x.formula
     return x

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy
@@ -21,7 +20,7 @@ from exactstat.arith.node import Node
 from exactstat.arith.summation import Index, _RatioReader
 from exactstat.arith.value import Value
 from exactstat.symbolic import operations
-from exactstat.symbolic.operations import ONE, ZERO, add, finite, is_pole, multiply, settled
+from exactstat.symbolic.operations import ONE, ZERO, add, is_pole, multiply, settled
 from exactstat.symbolic.whole_series import cancelled, whole_series
 
 _MOST_PRODUCTS = 32
@@ -82,18 +81,21 @@ class Factor(NamedTuple):
 
 
 Products = list[list[Factor]]
+Stretch = tuple[int, int | None]
 _FLAT = Line(ZERO, ZERO)
 
 
 class Summand:
-    """Reads a term, in which `index` runs along `line`. `fixed` is the number of a part without it."""
+    """Reads a term whose `index` runs along `line`. `fixed` gives the parts that lack the index."""
 
     def __init__(self, index: Any, line: Line, fixed: Callable[[Any], Real | None]) -> None:
         self.index, self.line, self.fixed = index, line, fixed
 
     def _line(self, x: Any, depth: int = 0) -> Line:
         if (number := self.fixed(x)) is not None:
-            return Line(ZERO, finite(number))
+            if isinstance(number, Value) and not number.is_finite:
+                raise NoRatio
+            return Line(ZERO, number)
         if x == self.index:
             return self.line
         if depth > _DEEPEST or not (x.is_Add or x.is_Mul):
@@ -123,14 +125,13 @@ class Summand:
             return _expanded([terms] * exponent)
         if isinstance(x, (sympy.Pow, sympy.exp)):
             base, outer = x.args if x.is_Pow else (sympy.E, x.exp)
-            if (number := self.fixed(base)) is not None and finite(number):
-                line = self._line(outer)
-                if number > 0 or all(map(is_whole, line)):
-                    return [[Factor("power", line, exponent, number)]]
-            elif (whole := self.fixed(outer)) is not None and is_whole(whole) and whole:
-                if whole > 0 or exponent > 0:
-                    return self.products(base, exponent * int(whole), depth + 1)
-            raise NoRatio
+            if self.fixed(base) is not None:
+                return [_power(self._line(base).offset, self._line(outer), exponent)]
+            slope, whole = self._line(outer)
+            # The reciprocal of a reciprocal would hide a division by zero.
+            if slope or not is_whole(whole) or not whole or (whole < 0 and exponent < 0):
+                raise NoRatio
+            return self.products(base, exponent * int(whole), depth + 1)
         return [[f._replace(exponent=f.exponent * exponent) for f in self._gammas(x)]]
 
     def _gammas(self, x: Any) -> list[Factor]:
@@ -160,6 +161,17 @@ def _gamma(line: Line, exponent: int) -> Factor:
     return Factor("gamma", Line(line.slope, settled(line.offset)), exponent)
 
 
+def _power(base: Real, line: Line, exponent: int) -> list[Factor]:
+    if not (base > 0 or all(map(is_whole, line))):
+        raise NoRatio
+    if base:
+        start, ratio = (operations.power(base, x) for x in (line.offset, line.slope))
+        steps = Factor("power", Line(ONE, ZERO), exponent, ratio)
+        return [Factor("line", Line(ZERO, start), exponent), steps]
+    # For a whole m, 0^m = Γ(1 + m)/Γ(1 - m).
+    return [_gamma(_FLAT.plus(line, sign, 1), sign * exponent) for sign in (1, -1)]
+
+
 def _expanded(sums: list[Products]) -> Products:
     if math.prod(map(len, sums)) > _MOST_PRODUCTS:
         raise NoRatio
@@ -169,19 +181,35 @@ def _expanded(sums: list[Products]) -> Products:
     return products
 
 
-def stretches(products: Products, count: int | None) -> Iterator[tuple[int, int | None]]:
+def summed(summand: Summand, term: Any, count: int | None) -> tuple[list[Real], list[Stretch]]:
+    """The sums of the stretches that have a ratio, and the stretches that are left."""
+    try:
+        products = summand.products(term)
+        pieces = list(_stretches(products, count))
+    except NoRatio:
+        return [], [(0, count)]
+    sums, left = [], []
+    for start, n in pieces:
+        total = None if n is not None and n <= 2 else _stretch_sum(products, start, n)
+        if total is None:
+            left.append((start, n))
+        else:
+            sums.append(total)
+    return sums, left
+
+
+def _stretches(products: Products, count: int | None) -> Iterator[Stretch]:
     """The start and the length of each stretch of n < count. None stands for infinity."""
     factors = [factor for product in products for factor in product]
     if any(f.kind == "line" and not isinstance(f.line.slope, mpq) for f in factors):
         raise NoRatio
     turns = {n for factor in factors for n in factor.turns()}
-    starts = sorted({0, *[n for n in turns if 0 < n < (count or n + 1)]})
-    for start, stop in pairwise([*starts, count]):
-        assert start is not None
+    starts = sorted({0, *[n for n in turns if n > 0 and (count is None or n < count)]})
+    for start, stop in zip(starts, [*starts[1:], count], strict=True):
         yield start, None if stop is None else stop - start
 
 
-def stretch_sum(products: Products, start: int, count: int | None) -> Real | None:
+def _stretch_sum(products: Products, start: int, count: int | None) -> Real | None:
     """The sum over one stretch, or None if its terms must be taken one at a time."""
     sums = []
     for product in products:

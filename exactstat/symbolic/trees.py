@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial, reduce
+from functools import partial, reduce
 from itertools import repeat
 from typing import Any
 
@@ -19,14 +19,23 @@ from sympy.core.function import AppliedUndef
 from exactstat.arith.algebra import Symbol
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real, as_node, is_whole, plain
-from exactstat.arith.limits import check_terms
+from exactstat.arith.hypergeometric import height
+from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.symbolic import operations, ratios
 from exactstat.symbolic.fitted import NamedNumber
 from exactstat.symbolic.operations import ONE, ZERO, add, multiply
-from exactstat.symbolic.parts import LOOPS, PartError, Structure, data_name, named, upward
+from exactstat.symbolic.parts import (
+    LOOPS,
+    PartError,
+    Structure,
+    data_name,
+    is_variable,
+    named,
+    upward,
+)
 from exactstat.symbolic.whole_series import hyper
 
 Scope = Mapping[Any, Any]
@@ -35,7 +44,8 @@ _COLUMN = 1024
 # A shorter sum is quicker term by term than its ratio is to read.
 _SHORT_SUM = 24
 # What a term costs, for each of its parts, in terms of a series: as a fraction, and as a tree.
-_COST_OF_A_PART, _COST_OF_A_TREE = 1, 25
+_COST_OF_A_PART, _COST_OF_A_TREE = 4, 100
+_COST_OF_A_RATIO = 3000
 _OPERATIONS = {**operations.OPERATIONS, sympy.hyper: hyper}
 _IN_PAIRS = {add: operator.add, multiply: operator.mul}
 
@@ -53,9 +63,11 @@ def tree_of(expression: Any, name: str) -> Node:
         raise refusal(name, named(expression), f"must be a real number, but {error}") from None
 
 
-@lru_cache(maxsize=256)
-def _operation(kind: type) -> Callable[..., Any] | None:
-    return next((_OPERATIONS[base] for base in kind.__mro__ if base in _OPERATIONS), None)
+def _operation(kind: Any) -> Callable[..., Any] | None:
+    for base in kind.__mro__:
+        if base in _OPERATIONS:
+            return _OPERATIONS[base]
+    return None
 
 
 def _is_reciprocal_gamma(x: Any) -> bool:
@@ -65,7 +77,7 @@ def _is_reciprocal_gamma(x: Any) -> bool:
     return bool(x.exp.is_Integer and x.exp.p < 0)
 
 
-def _inputs(x: Any) -> Sequence[Any]:
+def _inputs(x: Any) -> Any:
     if isinstance(x, sympy.Indexed):
         return x.args[1:]
     if _is_reciprocal_gamma(x):
@@ -109,7 +121,7 @@ class Walk:
         return result
 
     def _step(self, x: Any, arguments: list[Any], scope: Scope) -> Any:
-        if x.is_Symbol:
+        if is_variable(x):
             return scope[x]
         if x.is_Rational:
             return mpq(x.p, x.q) if x.q == 1 else plain(Value(x))
@@ -145,7 +157,7 @@ class Walk:
         """A Sum or Product over its first `level` limits, of which the last is the outermost."""
         low, high = (self._end(end, scope) for end in x.args[level][1:])
         is_sum = isinstance(x, sympy.Sum)
-        if high + 1 == low if is_whole(low) else False:
+        if is_whole(low) and high == low - 1:
             return ZERO if is_sum else ONE
         if high < low:
             # Karr's convention, which SymPy follows, keeps Σ_a^b + Σ_{b+1}^c = Σ_a^c.
@@ -176,25 +188,16 @@ class Walk:
     ) -> Real:
         """Over the `count` indices first, first + step, …, or over all of them for None."""
         index, combine = x.args[level][0], add if isinstance(x, sympy.Sum) else multiply
-        parts, left = [], [(0, count)]
+        parts: list[Real] = []
+        left = [(0, count)]
         if combine is add and level == 1 and (count is None or count > _SHORT_SUM):
 
             def fixed(part: Any) -> Any:
                 return None if index in self.structure.free(part) else self.number(part, scope)
 
+            check_terms(self.repeats * _COST_OF_A_RATIO, what=f"the Sum over {index.name}")
             summand = ratios.Summand(index, ratios.Line(mpq(step), mpq(first)), fixed)
-            try:
-                products = summand.products(x.function)
-                pieces = list(ratios.stretches(products, count))
-            except ratios.NoRatio:
-                pass
-            else:
-                left = []
-                for start, n in pieces:
-                    short = n is not None and n <= 2
-                    total = None if short else ratios.stretch_sum(products, start, n)
-                    left += [(start, n)] if total is None else []
-                    parts += [] if total is None else [total]
+            parts, left = ratios.summed(summand, x.function, count)
         for start, n in left:
             if n is None:
                 raise DomainError("no bound on its tail is known: its terms need a rational ratio")
@@ -210,18 +213,21 @@ class Walk:
         repeats = outer * abs(indices.stop - indices.start)
         cost, what = repeats * self.structure.size(x), f"the {type(x).__name__} over {index.name}"
         check_terms(cost * _COST_OF_A_PART, what=what)
-        self.repeats = repeats
+        self.repeats, bits = repeats, 0
         try:
             for start in range(0, len(indices), _COLUMN):
                 column = list(map(mpq, indices[start : start + _COLUMN]))
                 if level > 1:
-                    terms = [self._loop(x, level - 1, {**scope, index: i}) for i in column]
+                    terms: Any = [self._loop(x, level - 1, {**scope, index: i}) for i in column]
                 else:
                     terms = self.number(x.function, {**scope, index: column})
                 terms = terms if type(terms) is list else [terms] * len(column)
                 if type(terms[-1]) is Value:
                     check_terms(cost * _COST_OF_A_TREE, what=what)
-                yield combine(*terms)
+                total = combine(*terms)
+                bits += height(total) if type(total) is mpq else 0
+                check_fraction(bits, what)
+                yield total
         finally:
             self.repeats = outer
 

@@ -55,11 +55,11 @@ def whole_series(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
     if end is not None or not finite(z):
         return plain(series(upper, lower, z if z else 0))
     upper, lower = cancelled(upper, lower)
-    if len(upper) < len(lower) or (len(upper) == len(lower) and abs(z) < 1):
+    if len(upper) < len(lower) or (len(upper) == len(lower) and -1 < z < 1):
         return plain(series(upper, lower, z) if lower else 1 / (1 - z))
     # At |z| = 1 the terms fall like n^-(excess + 1).
     excess = add(*lower, -ONE, *[-a for a in upper])
-    if len(upper) > len(lower) or abs(z) > 1 or excess <= (0 if z > 0 else -1):
+    if len(upper) > len(lower) or not -1 <= z <= 1 or excess <= (0 if z > 0 else -1):
         raise DomainError("the series diverges")
     if z == 1 and (known := _at_one(upper, lower)) is not None:
         return known

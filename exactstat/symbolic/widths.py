@@ -1,4 +1,4 @@
-"""How wide TeX sets a piece of mathematics: an estimate, in points of 10-point type, that errs high."""
+"""How wide TeX sets mathematics in 10-point type: an estimate in points, which errs high."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _WIDTHS = {
     **dict.fromkeys(["+", "-", r"\times", r"\cdot", r"\wedge", r"\vee"], 12.3),
     **dict.fromkeys(["=", "<", ">", r"\leq", r"\geq", r"\neq", r"\sim", r"\approx"], 13.4),
     **dict.fromkeys([r"\ldots", r"\cdots", r"\log", r"\exp", r"\min", r"\max"], 20.0),
-    **dict.fromkeys([r"\left", r"\right", r"\Biggl", r"\Biggr"], 1.0),
+    **dict.fromkeys([r"\Bigl", r"\Bigr", r"\Biggl", r"\Biggr"], 4.0),
     **dict.fromkeys([r"\mathrm", r"\text", r"\operatorname", r"\hat", r"\underline"], 0.0),
     **dict.fromkeys([r"\quad", r"\infty", r"\sqrt", "&"], 10.0),
     r"\displaystyle": 0.0,
