@@ -12,6 +12,7 @@ from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 from exactstat.beta.kinv import kinv, prob_less
 from exactstat.beta.law import Beta
+from exactstat.beta.orders.probabilities import prob_best, prob_ordered
 from exactstat.mnb.distances import hellinger, wasserstein
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.hankel import check_moments
@@ -21,6 +22,10 @@ from exactstat.mnb.laws.mixture import Mixture
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.waiting import WaitingTimes
+from exactstat.survival.dirichlet import RestrictedDirichlet
+from exactstat.survival.fit import ordered_survival
+from exactstat.survival.measure import BaseMeasure
+from exactstat.survival.pointwise import pointwise_cdf
 
 if TYPE_CHECKING:
     from exactstat.symbolic.functions import Kinv as Kinv
@@ -29,6 +34,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "MNB",
+    "BaseMeasure",
     "Beta",
     "Density",
     "Discrete",
@@ -39,6 +45,7 @@ __all__ = [
     "Moments",
     "NotRational",
     "PointMass",
+    "RestrictedDirichlet",
     "TooLarge",
     "Undecided",
     "Value",
@@ -48,7 +55,11 @@ __all__ = [
     "hellinger",
     "kinv",
     "limits",
+    "ordered_survival",
+    "pointwise_cdf",
+    "prob_best",
     "prob_less",
+    "prob_ordered",
     "wasserstein",
 ]
 
