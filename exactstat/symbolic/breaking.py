@@ -117,7 +117,7 @@ class Breaker:
             text = self.text(factors[0])
             if self.printer._needs_mul_brackets(factors[0]):
                 text = rf"\left({text}\right)"
-            dot = r"\cdot " if taken and text.startswith((*"0123456789", r"\underbrace")) else ""
+            dot = r"\cdot " * bool(taken and text.startswith((*"0123456789", r"\underb", "{}_")))
             if width(longer := f"{taken} {dot}{text}".strip()) > room - 3:
                 break
             taken = longer
@@ -141,7 +141,7 @@ def name_of(place: int) -> str:
 
 
 def reflowed(text: str, room: float) -> list[str]:
-    """Finished LaTeX, broken outside its braces: at ; or , or a sign, or else at any space."""
+    """Finished LaTeX, broken outside braces: at ; or , or a sign, or else at any space."""
     if width(text) <= room:
         return [text]
     words, depth, start = [], 0, 0
@@ -167,7 +167,7 @@ def _grouped(words: list[str], room: float, rank: int) -> list[str]:
 
 
 def packed(pieces: list[list[str]], room: float) -> list[str]:
-    """Join pieces of one line each while they fit. A longer piece keeps its lines to itself."""
+    """Join pieces of one line each while they fit. Only a short one follows a longer piece."""
     lines: list[str] = []
     used = room
     for piece in pieces:
@@ -177,7 +177,7 @@ def packed(pieces: list[list[str]], room: float) -> list[str]:
             used += needed
         else:
             lines += piece
-            used = needed if len(piece) == 1 else room
+            used = needed if len(piece) == 1 else max(width(piece[-1]), room - 3 * _SIGN)
     return lines
 
 

@@ -90,8 +90,7 @@ def _read(symbol: Any, given: Any) -> Real:
 
 
 def _key(x: Real) -> Any:
-    x = settled(x)
-    if isinstance(x, Value):
+    if isinstance(x, Value) and isinstance(x := settled(x), Value):
         return x
     return int(x) if x.is_integer() else Fraction(int(x.numerator), int(x.denominator))
 

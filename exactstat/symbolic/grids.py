@@ -29,12 +29,14 @@ def booktabs(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
             blocks.append([0])
         blocks[-1].append(column)
 
+    height = _TALLEST * (1 if any("{" in cell for row in rows for cell in row) else 2)
+
     def piece(block: list[int], start: int) -> str:
-        lines = [headers, *rows[start : start + 2 * _TALLEST]]
+        lines = [headers, *rows[start : start + height]]
         top, *body = ([f"${line[i]}$" if line[i] else "" for i in block] for line in lines)
         return "\\noindent\n" + tabular(top, body, "r" * len(block))
 
-    starts = range(0, max(len(rows), 1), 2 * _TALLEST)
+    starts = range(0, max(len(rows), 1), height)
     return "\n\n\\medskip\n".join(piece(block, start) for block in blocks for start in starts)
 
 

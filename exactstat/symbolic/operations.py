@@ -23,7 +23,7 @@ from exactstat.symbolic import functions
 
 ZERO, ONE = mpq(0), mpq(1)
 # A longer power, factorial or binomial stays a tree, until its fraction is asked for.
-_EAGER_BITS = 1 << 15
+EAGER_BITS = 1 << 15
 _EAGER_FACTORIAL = 3000
 
 
@@ -71,7 +71,7 @@ def power(base: Real, exponent: Real) -> Real:
         n = exponent.numerator
         if not base and n < 0:
             raise DivisionByZero("it divides by zero")
-        if -1 <= n <= 1 or height(base) * abs(n) <= _EAGER_BITS:
+        if -1 <= n <= 1 or height(base) * abs(n) <= EAGER_BITS:
             return base**n
     return plain(arith.power(base, exponent))
 
@@ -107,7 +107,7 @@ def binomial(n: Real, k: Real) -> Real:
         return multiply(gamma(add(n, ONE)), *below)
     if k < 0:
         return ZERO
-    if is_whole(n) and k * height(n) <= _EAGER_BITS * 4:
+    if is_whole(n) and k * height(n) <= EAGER_BITS * 4:
         return mpq(gmpy2.comb(n.numerator, k.numerator))
     return multiply(rising(add(n, 1 - k), k), reciprocal_gamma(k + 1))
 

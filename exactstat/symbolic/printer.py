@@ -122,6 +122,10 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def _needs_mul_brackets(self, x: Any, first: bool = False, last: bool = False) -> bool:
         return bool(super()._needs_mul_brackets(bare(x), first, last))
 
+    def _print_Mul(self, x: Any) -> str:
+        # The p of ₚFq must not look like a subscript of the factor before it.
+        return str(super()._print_Mul(x)).replace(" {}_{", r" \, {}_{")
+
     def _print_Pow(self, x: Any) -> str:
         base = bare(x.base)
         if base.is_Rational and x.exp.is_Rational and x.exp.p < 0:

@@ -6,10 +6,8 @@ depends on the index is worked out for many terms at once, as a column: a list o
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial, reduce
-from itertools import repeat
+from functools import partial
 from typing import Any
 
 import sympy
@@ -25,6 +23,7 @@ from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.symbolic import operations, ratios
+from exactstat.symbolic.columnwise import columnwise
 from exactstat.symbolic.fitted import NamedNumber
 from exactstat.symbolic.operations import ONE, ZERO, add, multiply
 from exactstat.symbolic.parts import (
@@ -47,7 +46,6 @@ _SHORT_SUM = 24
 _COST_OF_A_PART, _COST_OF_A_TREE = 4, 100
 _COST_OF_A_RATIO = 3000
 _OPERATIONS = {**operations.OPERATIONS, sympy.hyper: hyper}
-_IN_PAIRS = {add: operator.add, multiply: operator.mul}
 
 
 def tree_of(expression: Any, name: str) -> Node:
@@ -83,17 +81,6 @@ def _inputs(x: Any) -> Any:
     if _is_reciprocal_gamma(x):
         return (x.base.args[0], x.exp)
     return x.args if _operation(type(x)) or isinstance(x, AppliedUndef) else ()
-
-
-def _columnwise(operation: Callable[..., Any], arguments: list[Any]) -> list[Any]:
-    columns = [x for x in arguments if type(x) is list]
-    if operation in _IN_PAIRS and all(set(map(type, column)) == {mpq} for column in columns):
-        fixed = operation(*[x for x in arguments if type(x) is not list])
-        joined = reduce(lambda x, y: list(map(_IN_PAIRS[operation], x, y)), columns)
-        if type(fixed) is mpq:
-            return list(map(_IN_PAIRS[operation], joined, repeat(fixed)))
-        arguments = [joined, fixed]
-    return list(map(operation, *[x if type(x) is list else repeat(x) for x in arguments]))
 
 
 class Walk:
@@ -139,7 +126,7 @@ class Walk:
         if _is_reciprocal_gamma(x):
             operation = partial(_reciprocal_gamma, mpq(isinstance(x.base, sympy.factorial)))
         if any([type(argument) is list for argument in arguments]):
-            return _columnwise(operation, arguments)
+            return columnwise(operation, arguments)
         return operation(*arguments)
 
     def _by_rows(self, x: Any, scope: Scope) -> Any:

@@ -15,7 +15,7 @@ from exactstat.arith.limits import at_most
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.arith.values import Values
-from exactstat.symbolic import grids, notation
+from exactstat.symbolic import grids, notation, survival_notation
 from exactstat.symbolic.displays import (
     ENVIRONMENTS,
     PAGE,
@@ -76,7 +76,7 @@ def _expression(
 
 for _kind in (Values, list, tuple):
     latex.register(_kind, grids.numbers_latex)
-for _described in notation.KINDS:
+for _described in notation.KINDS + survival_notation.KINDS:
     latex.register(_described, notation.object_latex)
 
 

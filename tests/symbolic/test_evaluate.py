@@ -84,6 +84,19 @@ def test_a_sum_by_its_ratio_is_the_sum_of_its_terms(parts, low, count):
     assert max(map(abs, error.bounds_to(100))) < 1e-25
 
 
+@given(st.sampled_from([binomial, sympy.Pow]), lines, lines, st.integers(-20, 20))
+def test_a_column_is_its_entries(function, first, second, low):
+    term = function(first, second, evaluate=False) * A[k]
+    whole = sympy.Basic.__new__(Sum, term, sympy.Tuple(k, low, low + 5))
+    try:
+        terms = xs.evaluate(term, k=range(low, low + 6), A=abs)
+    except xs.DomainError:
+        with pytest.raises(xs.DomainError):
+            xs.evaluate(whole, A=abs)
+    else:
+        assert xs.evaluate(whole, A=abs) == sum(terms)
+
+
 def test_ohs_sum_is_exact_where_floats_lose_everything():
     formula = xs.kinv(a, b, c, d, method="alternating")
     assert xs.evaluate(formula, a=30, b=300, c=30, d=30) == kinv_fraction(30, 300, 30, 30)
@@ -263,6 +276,7 @@ CLOSED = {
     "an infinite mean": xs.MNB(1, xs.Beta(1, 1)).mean(),
     "a skewness": xs.MNB(2, xs.Beta("9/2", sympy.pi)).skewness(),
     "an irrational tail": xs.MNB(sympy.sqrt(2), xs.Beta("1/3", "2/7"), "failures").sf(20),
+    "a best arm": xs.prob_best([xs.Beta("1/3", 2), xs.Beta("3/2", 4), xs.Beta(5, "2/7")])[0],
     "a distance": xs.wasserstein(xs.Beta(2, 3), xs.PointMass("1/2")),
 }
 

@@ -44,6 +44,7 @@ def expressions():
         sympy.Sum(LONG, (b, 0, y), (c, 1, r)),
         sympy.Piecewise((LONG, a > 1), (sympy.oo, True)),
         sympy.Add(*map(sympy.Symbol, [LABEL, r"\input{x}", "a_b_", "$", "θ_1", r"\hat{p}_y", "≤"])),
+        xs.prob_best([xs.Beta(a + m, b) for m in range(9)])[0],
         parse_formula("9^9^9^9 - Sum(lambda[k] * ff(x + 1, k)^2, (k, 0, 1e70))"),
     ]
 
@@ -64,6 +65,17 @@ def objects():
     return [*distributions, WAITS.npmle(), WAITS.fit_beta(), xs.WaitingTimes([1, 1]).fit_beta()]
 
 
+def survival():
+    labels = [LABEL, r"\\ $x^2$ ≥ 5 ~ #1", "a label that goes on and on, " * 3]
+    times = [m * (1 + m % 3) / 4 for m in range(1, 61)]
+    order = [(labels[0], labels[1]), (labels[0], labels[2])]
+    fits = [
+        xs.ordered_survival(times, labels * 20, order, events=[1, 1, 1, 0] * 15, cuts=[2.5, 10]),
+        xs.ordered_survival(times, labels[:2] * 30, order[:1], cuts=range(1, 45)),
+    ]
+    return [*fits, *[fit.posterior for fit in fits]]
+
+
 def gallery():
     pmf = xs.MNB(2, xs.Beta(1, 2)).pmf
     wide = pmf([range(2 + m, 32 + m) for m in range(3)])
@@ -74,6 +86,7 @@ def gallery():
     shown += [xs.latex(x, env="equation") for x in [*expressions()[:4], *values]]
     shown += [xs.latex(x, digits=20, env="align") for x in [*objects()[-4:], *tables]]
     shown += [xs.latex(x, env="tabular") for x in [*tables, *objects()[-3:]]]
+    shown += [xs.latex(x, env=env) for x in survival() for env in ("align*", "tabular")]
     return "\n\n".join([*shown, xs.latex(xs.Value(2).sqrt() / 10**9, 3000, "align*")])
 
 
@@ -134,6 +147,17 @@ def test_labels_stay_text():
     assert xs.latex(sympy.Symbol(LABEL)) == r"\text{Lev+5FU \& 50\%\_a}"
     assert xs.latex(sympy.Function(r"\input{x}")(1)).startswith(r"\text{\textbackslash{}input\{")
     assert xs.latex(sympy.IndexedBase("a%")[1]) == r"\text{a\%}_{1}"
+
+
+def test_a_survival_fit_shows_its_estimates():
+    fit = xs.ordered_survival(
+        [1, 3, 2, 5], [LABEL] * 2 + ["b"] * 2, [(LABEL, "b")], cuts=[2], prior=1
+    )
+    table = xs.latex(fit, digits=4, env="tabular")
+    assert r"$t$ & $\text{Lev+5FU \& 50\%\_a}$ & $\text{b}$" in table
+    assert f"$2$ & ${13 / 35:.4f}$ & ${22 / 35:.4f}$" in table
+    assert "0.371429 & 0.628571" in fit._repr_latex_()
+    assert r"{w}_{1} &= \left(2, 2\right)" in fit.posterior._repr_latex_()
 
 
 def test_objects_render_in_notebooks():

@@ -73,7 +73,7 @@ def test_sympy_works_out_nothing_huge():
     ]
     script = (
         "import sys, exactstat as xs; from exactstat.symbolic.parsing import parse_formula\n"
-        "for text in sys.argv[1:]: print(len(xs.latex(parse_formula(text)) + str(parse_formula(text))))"
+        "for x in map(parse_formula, sys.argv[1:]): print(len(xs.latex(x) + str(x)))"
     )
     output = subprocess.check_output([sys.executable, "-c", script, *texts], timeout=60)
     assert [int(size) < 4000 for size in output.split()] == [True] * len(texts)
