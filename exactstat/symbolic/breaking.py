@@ -9,7 +9,9 @@ from typing import Any
 
 import sympy
 
+from exactstat.arith.errors import DomainError
 from exactstat.symbolic.functions import HeldPower
+from exactstat.symbolic.parts import named
 from exactstat.symbolic.printer import Printer, bare, fraction_latex
 from exactstat.symbolic.widths import width
 
@@ -18,7 +20,7 @@ _SIGN, _BRACKET = 14.0, 10.0
 _NARROWEST = 170.0
 _SHORT_INTEGER = 25
 _TIMES = r"\times"
-_NESTING = re.compile(r"\\begin|\\end|\\.|[{} ]")
+_NESTING = re.compile(r"\\begin|\\end|\\(?:left|right|Big+[lr])[()]|\\.|[{}() ]")
 _SIZED = re.compile(r"\\(left|right)(?![a-z])")
 
 
@@ -33,7 +35,11 @@ class Breaker:
         self.named: list[Any] = []
 
     def text(self, x: Any) -> str:
-        return str(self.printer.doprint(x))
+        try:
+            return str(self.printer.doprint(x))
+        except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
+            # Its printer works out some parts, which fails on one that has no value, as 1/(1/oo).
+            raise DomainError(f"SymPy cannot typeset {named(x)}: {error}") from None
 
     def lines(self, x: Any, room: float) -> list[str]:
         """Lines of at most `room` points. Each but the first starts with its operator."""
@@ -144,10 +150,11 @@ def reflowed(text: str, room: float) -> list[str]:
     """Finished LaTeX, broken outside braces: at ; or , or a sign, or else at any space."""
     if width(text) <= room:
         return [text]
-    words, depth, start = [], 0, 0
+    words, depth, brackets, start = [], 0, 0, 0
     for match in _NESTING.finditer(text):
         depth += {"{": 1, "}": -1, r"\begin": 1, r"\end": -1}.get(match[0], 0)
-        if not depth and match[0] == " ":
+        brackets += 0 if depth else {"(": 1, ")": -1}.get(match[0], 0)
+        if not depth and brackets <= 0 and match[0] == " ":
             words.append(text[start : match.start()])
             start = match.end()
     # A pair of \left and \right cannot span two lines.

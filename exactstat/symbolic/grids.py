@@ -29,11 +29,13 @@ def booktabs(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
             blocks.append([0])
         blocks[-1].append(column)
 
-    height = _TALLEST * (1 if any("{" in cell for row in rows for cell in row) else 2)
+    tall = any(r"\frac" in cell or "brace" in cell for row in rows for cell in row)
+    height, strut = (_TALLEST, r"\rule[-1.2ex]{0pt}{3.8ex}") if tall else (2 * _TALLEST, "")
 
     def piece(block: list[int], start: int) -> str:
         lines = [headers, *rows[start : start + height]]
         top, *body = ([f"${line[i]}$" if line[i] else "" for i in block] for line in lines)
+        body = [[strut + first, *rest] for first, *rest in body]
         return "\\noindent\n" + tabular(top, body, "r" * len(block))
 
     starts = range(0, max(len(rows), 1), height)

@@ -19,6 +19,7 @@ from exactstat.arith.limits import at_most
 from exactstat.arith.reading import read_text, refusal, shown
 from exactstat.symbolic.expressions import rational
 from exactstat.symbolic.functions import Kinv
+from exactstat.symbolic.parts import Structure
 
 LONGEST_TEXT = 10_000
 DEEPEST = 50
@@ -233,6 +234,9 @@ class _Reader:
                 return sympy.true if truth else sympy.false
             case ast.Compare() if all(type(op) in _RELATIONS for op in node.ops):
                 sides = [self.number(x, depth).expr for x in (node.left, *node.comparators)]
+                # SymPy cannot tidy a condition that has no symbol, such as 0 < 0.
+                if not any(Structure(side).symbols for side in sides):
+                    sides = list(map(sympy.UnevaluatedExpr, sides))
                 steps = zip(node.ops, sides, sides[1:], strict=False)
                 relations = [_raw(_RELATIONS[type(op)], x, y) for op, x, y in steps]
                 return _raw(sympy.And, *relations) if len(relations) > 1 else relations[0]
@@ -249,8 +253,12 @@ def _symbol(name: str) -> Any:
 
 
 def _opaque(expr: Any) -> _Part:
-    """A part of unknown size. SymPy would sum a constant one just to learn its sign."""
-    return _Part(expr, 64) if expr.free_symbols else _Part(sympy.UnevaluatedExpr(expr), 0)
+    """A part of unknown size. SymPy would work it out just to learn its sign or its symbols."""
+    return (
+        _Part(expr, _MOST_BITS)
+        if Structure(expr).symbols
+        else _Part(sympy.UnevaluatedExpr(expr), 0)
+    )
 
 
 def _quotient(chain: list[tuple[bool, _Part]]) -> _Part:

@@ -45,7 +45,7 @@ _SHORT_SUM = 24
 # What a term costs, for each of its parts, in terms of a series: as a fraction, and as a tree.
 _COST_OF_A_PART, _COST_OF_A_TREE = 4, 100
 _COST_OF_A_RATIO = 3000
-_OPERATIONS = {**operations.OPERATIONS, sympy.hyper: hyper}
+_OPERATIONS: dict[type, Callable[..., Any]] = {**operations.OPERATIONS, sympy.hyper: hyper}
 
 
 def tree_of(expression: Any, name: str) -> Node:

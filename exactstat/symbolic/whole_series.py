@@ -22,8 +22,8 @@ from exactstat.symbolic.operations import (
     settled,
 )
 
-# A tail that falls more slowly than n^-3 takes millions of terms for the digits of a double.
-_LEAST_EXCESS = 3
+# A tail that falls more slowly than n^-5 takes millions of terms for 25 digits.
+_LEAST_EXCESS = 5
 
 
 def hyper(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
@@ -52,7 +52,7 @@ def whole_series(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
         raise DomainError(
             f"its lower parameter {pole} is a pole, and the series does not end first"
         )
-    if end is not None or not finite(z):
+    if not finite(z) or end is not None:
         return plain(series(upper, lower, z if z else 0))
     upper, lower = cancelled(upper, lower)
     if len(upper) < len(lower) or (len(upper) == len(lower) and -1 < z < 1):

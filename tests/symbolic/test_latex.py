@@ -45,6 +45,7 @@ def expressions():
         sympy.Piecewise((LONG, a > 1), (sympy.oo, True)),
         sympy.Add(*map(sympy.Symbol, [LABEL, r"\input{x}", "a_b_", "$", "θ_1", r"\hat{p}_y", "≤"])),
         xs.prob_best([xs.Beta(a + m, b) for m in range(9)])[0],
+        parse_formula("Piecewise((1, 0 < 0), (x, True))^-3 / Sum(k, (k, 0, x))^2"),
         parse_formula("9^9^9^9 - Sum(lambda[k] * ff(x + 1, k)^2, (k, 0, 1e70))"),
     ]
 

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -107,25 +108,24 @@ def test_arithmetic_is_pythons(text):
         assert xs.evaluate(str(parse_formula(text)), x="-2/3") == truth
 
 
-formulas = st.recursive(
-    st.sampled_from(["0", "1", "2", "-3", "1/2", "40", "1e12", "x", "k", "pi", "oo", "A[k]"]),
-    lambda inner: st.one_of(
-        st.builds("({} {} {})".format, inner, st.sampled_from("+-*/^"), inner),
-        st.builds(
-            lambda name, parts: f"{name}({', '.join(parts)})",
-            st.sampled_from(FUNCTIONS),
-            st.lists(inner, min_size=1, max_size=2) | st.lists(inner, min_size=4, max_size=4),
-        ),
-        st.builds("{}({}, (k, {}, {}))".format, st.sampled_from(["Sum", "Product"]), *[inner] * 3),
-        st.builds("Piecewise(({}, not {} < {}), (1, True))".format, *[inner] * 3),
-        st.builds("hyper([{}, {}], [{}], {})".format, *[inner] * 4),
-    ),
-    max_leaves=8,
-)
+ATOMS = ["0", "1", "2", "-3", "1/2", "40", "1e12", "x", "k", "pi", "oo", "A[k]"]
+FORMS = [
+    *[f"(@ {sign} @)" for sign in "+-*/^" * 6],
+    *[f"{name}({arguments})" for name in FUNCTIONS for arguments in ("@", "@, @")],
+    *["Sum(@, (k, @, @))", "Product(@, (k, @, @))", "hyper([@, @], [@], @)"] * 4,
+    *["Piecewise((@, not @ < @), (1, True))", "Kinv(@, @, @, @)", "betainc(@, @, @, @)"] * 3,
+]
+
+
+@st.composite
+def formulas(draw, depth=3):
+    if not depth or draw(st.booleans()):
+        return draw(st.sampled_from(ATOMS))
+    return re.sub("@", lambda _: draw(formulas(depth - 1)), draw(st.sampled_from(FORMS)))
 
 
 @MANY
-@given(formulas | st.text(max_size=20) | st.text("xk019.e+-*/^()[],<= ", max_size=12))
+@given(formulas() | st.text(max_size=20) | st.text("xk019.e+-*/^()[],<= ", max_size=12))
 def test_any_text_gives_a_value_or_an_error_of_ours(text):
     small = xs.limits(terms=50_000, guard_digits=100, fraction_digits=20_000, digits=2000)
     with small, suppress(xs.ExactStatError):
