@@ -60,7 +60,8 @@ def typeset(job, make, quick):
     ours, text = timed(partial(xs.latex, value), quick)
     digits = value.rational().denominator.digits()
     assert rf"{digits[:12]}\ldots{digits[-12:]}}}_{{{len(digits)}\text" in text
-    return Row(f"LaTeX for {job}, {len(digits):,} digits", ours, "the value itself", theirs, 1)
+    job = f"LaTeX for {job}, {len(digits):,} digits"
+    return Row(job, ours, "the value itself", theirs, None if quick else 1)
 
 
 def rows(rng, quick):
