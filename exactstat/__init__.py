@@ -28,7 +28,9 @@ from exactstat.survival.measure import BaseMeasure
 from exactstat.survival.pointwise import pointwise_cdf
 
 if TYPE_CHECKING:
+    from exactstat.symbolic.evaluation import evaluate as evaluate
     from exactstat.symbolic.functions import Kinv as Kinv
+    from exactstat.symbolic.typesetting import latex as latex
 
 __version__ = "0.1.0"
 
@@ -66,6 +68,8 @@ __all__ = [
 # These names need SymPy, so their modules are imported on first use.
 _ON_USE = {
     "Kinv": "exactstat.symbolic.functions",
+    "evaluate": "exactstat.symbolic.evaluation",
+    "latex": "exactstat.symbolic.typesetting",
 }
 
 

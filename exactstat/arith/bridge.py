@@ -32,6 +32,12 @@ def to_latex(thing: object, digits: int | None = None) -> str:
     return latex(thing, digits=digits)
 
 
+def notebook_latex(thing: object) -> str | None:
+    from exactstat.symbolic.typesetting import notebook_latex
+
+    return notebook_latex(thing)
+
+
 def moment_formula(function: Any, order: Any, compared: range) -> Any:
     from exactstat.symbolic.laws import moment_formula
 

@@ -180,7 +180,11 @@ def enclose_sum(
     weight = max(work, 8 * step_bits)
     if terms is None or terms > 1000:
         most = current_limits().terms if terms is None else min(terms, current_limits().terms)
-        check_terms(min(ratio.predict_terms(bits, most), terms or most + 1), weight)
+        needed = ratio.predict_terms(bits, most)
+        if abs(ratio.z) == 1 and len(ratio.upper) == len(ratio.lower):
+            # Terms that fall like a power leave a tail of about n times the n-th.
+            needed = ratio.predict_terms(bits + needed.bit_length(), most)
+        check_terms(min(needed, terms or most + 1), weight)
     block = max(8 * work // step_bits, min(48, 8000 // step_bits), 1)
     steps, tail_factor = ratio.steps(), remainder or ratio.tail_factor
     n, partial_sum, term = 0, ONE, ONE

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from exactstat.arith import bridge
 from exactstat.arith.errors import ExactStatError
 from exactstat.arith.node import Node, bottom_up
 
@@ -32,6 +33,9 @@ class Stored:
 
     def _arguments(self) -> tuple[Any, ...]:
         raise NotImplementedError
+
+    def _repr_latex_(self) -> str | None:
+        return bridge.notebook_latex(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load_object, (FORMAT, self._tag, self._arguments())

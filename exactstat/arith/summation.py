@@ -61,13 +61,13 @@ def summation(term: Term, count: Real, *, longest_written: int = 12) -> Value:
 def hypergeometric_sum(term: Term, count: Real, *, longest_written: int = 12) -> Value:
     """The same sum, as one Series where the ratio of the terms can be read off their form."""
     if not is_symbolic(count) and count > 3 and not is_symbolic(first := term(mpq(0))) and first:
-        reader = _RatioReader(Index())
+        reader = RatioReader(Index())
         if reader.read(as_node(term(Value(reader.index))), 1) and reader.is_regular(int(count)):
             return as_value(first) * series(reader.upper, reader.lower, reader.z, count)
     return summation(term, count, longest_written=longest_written)
 
 
-class _RatioReader:
+class RatioReader:
     """Collects t_{i+1}/t_i = z Π(upper + i)/Π(lower + i) from the factors of t_i."""
 
     def __init__(self, index: Index) -> None:

@@ -25,6 +25,8 @@ from exactstat.beta.incomplete import IncompleteBeta
 from exactstat.beta.integral import OrderedBeta
 from exactstat.mnb.generating import PowerSeries
 from exactstat.symbolic import fitted, functions
+from exactstat.symbolic.parts import check_depth
+from exactstat.symbolic.written import WrittenNumber
 
 Parts = Sequence[Any]
 
@@ -39,7 +41,8 @@ _QUICK_POWER = 400
 def closed_form(node: Node) -> Any:
     """The SymPy expression for a tree, with all exact arithmetic done that the limits allow."""
     done: dict[int, Any] = {}
-    for part, children in bottom_up(node.reduced(strict=False)):
+    check_depth(reduced := node.reduced(strict=False))
+    for part, children in bottom_up(reduced):
         expression = done[id(part)] = convert(part, [done[id(child)] for child in children])
     return expression
 
@@ -210,4 +213,5 @@ def _power_series(node: PowerSeries, parts: Parts) -> Any:
     index = Index()
     term = closed_form(node.failures.pmf(Value(index)).node) * parts[1] ** convert(index, [])
     i = fresh_index(term)
-    return sympy.Sum(term.xreplace({convert(index, []): i}), (i, 0, sympy.oo))
+    formula = sympy.Sum(term.xreplace({convert(index, []): i}), (i, 0, sympy.oo))
+    return formula if node.symbolic else WrittenNumber(Value(node), formula)

@@ -17,7 +17,7 @@ from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real, as_node, floor, is_whole, plain, power, series
 from exactstat.arith.gamma import Gamma
 from exactstat.arith.node import Node
-from exactstat.arith.summation import Index, _RatioReader
+from exactstat.arith.summation import Index, RatioReader
 from exactstat.arith.value import Value
 from exactstat.symbolic import operations
 from exactstat.symbolic.operations import ONE, ZERO, add, is_pole, multiply, settled
@@ -218,7 +218,7 @@ def _stretch_sum(products: Products, start: int, count: int | None) -> Real | No
             return None
         if singular:
             continue
-        reader = _RatioReader(Index())
+        reader = RatioReader(Index())
         for factor in product:
             if factor.line.slope and not reader.read(
                 factor.node(reader.index, start), factor.exponent
