@@ -10,7 +10,7 @@ import sympy
 from flint import acb, arb, ctx
 
 import exactstat as xs
-from tests.differential import mixing, orders
+from tests.differential import formulas, mixing, orders
 from tests.differential.draws import chance, middle, positive
 from tests.mnb.test_waiting import feller_by_differences, moment_by_sum, shares
 from tests.reference import ball, beta_ball, kinv_ball, kinv_fraction
@@ -254,4 +254,7 @@ FAMILIES = {
     "dirichlet": (orders.dirichlet, 30),
     "pointwise": (orders.pointwise, 30),
     "survival": (orders.survival, 30),
+    "expressions": (formulas.expressions, 10),
+    "finite sums": (formulas.finite_sums, 10),
+    "series": (formulas.series, 10),
 }

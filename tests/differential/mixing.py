@@ -105,7 +105,9 @@ def likelihoods(rng):
     w = xs.WaitingTimes([k + r for k, _ in rows], r, counts, [seen for _, seen in rows])
     for fit in (w.npmle(), w.fit_beta()):
         chances = [
-            _mass(fit.mixing, r, k) if seen else 1 - sum(_mass(fit.mixing, r, n) for n in range(k + 1))
+            _mass(fit.mixing, r, k)
+            if seen
+            else 1 - sum(_mass(fit.mixing, r, n) for n in range(k + 1))
             for k, seen in rows
         ]
         truth = sum(count * p.log() for count, p in zip(counts, chances, strict=True))

@@ -136,7 +136,10 @@ def survival(rng):
     spans = list(zip([0, *cuts], cuts, strict=False))
 
     def cell(j, rows):
-        (start, end), shapes = spans[j], [[sum(weights[j + 1 :]), weights[j]] for _ in range(groups)]
+        (start, end), shapes = (
+            spans[j],
+            [[sum(weights[j + 1 :]), weights[j]] for _ in range(groups)],
+        )
         for t, i, seen, count in rows:
             if seen and start < t <= end:
                 shapes[i][1] += count
