@@ -33,7 +33,7 @@ plugins:
             filters: # what one package offers another, and users should not rely on
               - "!^_"
               - "!^(bounds_to|node|of|rational_within|of_cells|survival_moments)$"
-              - "!^(differences|exceeds|expectation|log_odds_against|lowest|margins|parts|step_ratio)$"
+              - "!^(differences|exceeds|expectation|log_odds_against|lowest|margins|moment_ratio|moment_table|parts|step_ratio)$"
 nav:
   - index.md
   - numbers.md

@@ -149,6 +149,14 @@ def _aligned(parts: Sequence[Enclosure], bits: int) -> list[Enclosure]:
 
 def total(parts: Sequence[Enclosure], bits: int) -> Enclosure:
     """The sum, with an error of 2^-bits of the largest part."""
+    if len(parts) == 2:
+        # The usual case, written out for speed.
+        (a, b, first), (c, d, second) = parts
+        if first < second:
+            a, b, first, c, d, second = c, d, second, a, b, first
+        if first - second <= 2 * bits:
+            shift = first - second
+            return _rounded((a << shift) + c, (b << shift) + d, second, bits + 2)
     lows, highs, exponents = zip(*_aligned(parts, bits), strict=True)
     return Enclosure(sum(lows, mpz(0)), sum(highs, mpz(0)), exponents[0])
 

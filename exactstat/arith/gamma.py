@@ -22,8 +22,9 @@ Points = Sequence[tuple[mpq, int]]
 Risings = list[tuple[mpq, int, int]]
 
 _HALF = mpq(1, 2)
-# Above this precision, whole steps and a series are quicker than MPFR's log Γ.
+# Above these precisions, first whole steps and then a series are quicker than MPFR's log Γ.
 _HIGH_PRECISION = 1000
+_SERIES_PRECISION = 4000
 # In a closed form that keeps Γ factors anyway, only steps this short are multiplied out.
 _SHORT_REACH = 32
 
@@ -45,11 +46,11 @@ class GammaProduct(PointProduct, tag="gamma-product"):
         work = bits + 24 + max(abs(power) for _, power in self.data).bit_length()
         result, far = ONE, []
         for members in _residue_classes(self.data):
-            risings, left = _step_down(members, reach=8 * bits)
+            risings, left = _step_down(members, 8 * bits if bits > _SERIES_PRECISION else bits // 8)
             for x, n, power in risings:
                 result = result.times(_enclose_rising(x, n, work).power(power, work), work)
             for x, power in left:
-                if x < 1 and height(x) < bits // 8:
+                if x < 1 and bits > _SERIES_PRECISION and height(x) < bits // 8:
                     result = result.times(_enclose_small_gamma(x, work).power(power, work), work)
                 elif x != 1:
                     far.append((x, power))

@@ -28,6 +28,8 @@ _WIDEST_GAP = 16
 _SHORTEST_RUN = 4
 # In doubles, this many steps of a recurrence cost about as much as one entry by itself.
 _STEPS_TO_AN_ENTRY = 1000
+# The same, for an entry of a scattered array in NumPy.
+_STEPS_TO_A_PICK = 10
 _FEWEST_FOR_NUMPY = 12
 
 
@@ -75,6 +77,8 @@ class Scattered(Table):
         if positions.dtype != object and min(self.size, picks.size) >= _FEWEST_FOR_NUMPY:
             first = int(positions[0])
             whole = self._over(range(first, int(positions[-1]) + 1))
+            if whole.has_doubles and whole.size < _STEPS_TO_A_PICK * self.size:
+                return whole.floats(positions[picks] - first)
             result = whole.settled_floats(positions - first)
         left = np.unique(picks[np.isnan(result[picks])])
         if left.size:

@@ -94,14 +94,22 @@ class Spike(Exact):
 class RunningSums(Table):
     """Neighbours differ by `steps`, which are positive. The sums start from the smallest entry.
 
-    That is the first entry, or the last if the table is `falling`.
+    That is the first entry, or the last if the table is `falling`. `direct` may give the same
+    table in a form that serves scattered entries.
     """
 
-    def __init__(self, entry: Entry, steps: Table, *, falling: bool) -> None:
+    def __init__(
+        self, entry: Entry, steps: Table, direct: Callable[[], Table | None], *, falling: bool
+    ) -> None:
         super().__init__(steps.size + 1, entry)
+        self._direct = direct
         self.steps, self.has_doubles = steps, steps.has_doubles
         self._order = slice(None, None, -1 if falling else 1)
         self._smallest = steps.size if falling else 0
+
+    def doubles_at(self, picks: Any) -> Doubles | None:
+        direct = self._direct()
+        return None if direct is None else direct.doubles_at(picks)
 
     def _accumulate(
         self, start: Item, steps: Sequence[Item], add: Callable[[Item, Item], Item]
@@ -200,4 +208,5 @@ class Logarithms(Table):
         from exactstat.arith.double_logs import logarithms
 
         entries = self.table.doubles_at(picks)
-        return None if entries is None else logarithms(entries, None)
+        rests = self.complement.doubles_at(picks) if self.complement and entries else None
+        return None if entries is None else logarithms(entries, rests)

@@ -22,7 +22,7 @@ from exactstat.arith.node import Node
 from exactstat.arith.refine import FIRST_GUARD_BITS, Answer
 from exactstat.arith.rounding import enclosed_significant, exact_double
 from exactstat.arith.storage import Stored
-from exactstat.arith.value import Value
+from exactstat.arith.value import DOUBLE_BITS, Value
 
 if TYPE_CHECKING:
     from exactstat.arith.doubles import Doubles
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _BREAK_EVEN = 64
 # A table may hold this many times the digits that one fraction may.
 _FRACTIONS_IN_A_TABLE = 100
+_SHORTEST_IN_NUMPY = 24
 _EXACT = 0
 
 
@@ -121,12 +122,14 @@ class Table:
         import numpy as np
 
         doubles = None
-        with suppress(Imprecise):
-            doubles = self.doubles() if picks.size * _BREAK_EVEN * 16 > self.size else None
+        if _SHORTEST_IN_NUMPY <= self.size < picks.size * _BREAK_EVEN * 16:
+            with suppress(Imprecise):
+                doubles = self.doubles()
         result = np.full(picks.size, np.nan) if doubles is None else doubles.nearest()[picks]
         unsettled = np.isnan(result)
         if unsettled.any():
             distinct, places = np.unique(picks[unsettled], return_inverse=True)
+            self.known_enclosure(0, DOUBLE_BITS + FIRST_GUARD_BITS, len(distinct))
             result[unsettled] = np.array([float(self.value(i)) for i in distinct.tolist()])[places]
         return result
 

@@ -27,8 +27,6 @@ _ONE = Value(1)
 _QUICK_FRACTION_BITS = 30_000
 # An irrational finite form with more terms is less use to read than the series.
 _LONGEST_IRRATIONAL_FORM = 500
-# SymPy's evalf gives up on a sum that cancels by 100 digits.
-_BITS_THAT_MAY_CANCEL = 200
 
 
 class OrderedBeta(Node, tag="ordered-beta"):
@@ -132,16 +130,11 @@ def _series_terms(shapes: Shapes, bits: int, most: mpq) -> int:
 
 
 def _readable(form: forms.FiniteForm, scale: Value) -> Node | None:
-    """The finite form, unless it is irrational and either very long or cancels heavily."""
+    """The finite form, unless it is very long and keeps Γ factors."""
     node = form.build(scale).node
-    if form.terms > _LONGEST_IRRATIONAL_FORM and not all(
-        part.is_elementary for part, _ in bottom_up(node) if isinstance(part, GammaProduct)
-    ):
-        return None
-    if form.cancels:
-        node = node.reduced()
-        return node if node.enclosure(_BITS_THAT_MAY_CANCEL).is_tight(1) else None
-    return node
+    gammas = [part for part, _ in bottom_up(node) if isinstance(part, GammaProduct)]
+    short = form.terms <= _LONGEST_IRRATIONAL_FORM
+    return node if short or all(part.is_elementary for part in gammas) else None
 
 
 def has_positive_route(shapes: Shapes) -> bool:

@@ -69,6 +69,9 @@ class Beta(KnownLaw, tag="Beta"):
     def mass_up_to(self, theta: Real) -> Value:
         return beta_cdf(*self.shapes, theta)
 
+    def moment_ratio(self) -> Ratio | None:
+        return Beta(*self.shapes[::-1]).step_ratio(mpq(0))
+
     def step_ratio(self, j: mpq) -> Ratio | None:
         alpha, beta = self.shapes
         if isinstance(alpha, mpq) and isinstance(beta, mpq):

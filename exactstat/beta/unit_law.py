@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import elementwise, may_exceed, read_real
-from exactstat.arith.functions import Real, finite_if, is_symbolic
+from exactstat.arith.functions import Real, as_value, finite_if, is_symbolic
 from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.positions import tabulate
 from exactstat.arith.reading import refusal, shown
+from exactstat.arith.recurrences import Combination, Terms
 from exactstat.arith.storage import Stored
+from exactstat.arith.tables import Joined, Table
 from exactstat.arith.value import Value
 
 
@@ -38,7 +42,8 @@ class UnitLaw(Stored):
 
     def moment(self, k: Any) -> Any:
         """λ_k = E[u^k], for negative k too. It is infinite where it diverges."""
-        return elementwise(lambda k: self._checked(read_real("k", k), mpq(0)), k=k)
+        at = partial(self._checked, k=mpq(0))
+        return tabulate("k", k, read_real, at, self.moment_table, symbolic=self.symbolic)
 
     def joint_moment(self, j: Any, k: Any) -> Any:
         """m(j, k) = E[u^j (1 - u)^k]."""
@@ -60,6 +65,27 @@ class UnitLaw(Stored):
     def parts(self) -> Sequence[tuple[Real, UnitLaw]]:
         """The law as a weighted sum of ones that have no parts."""
         return [(mpq(1), self)]
+
+    def moment_ratio(self) -> Ratio | None:
+        """λ_{k+1}/λ_k, where it is a positive rational function of k."""
+        return None
+
+    def moment_table(self, span: range) -> Table | None:
+        def entry(law: UnitLaw, start: int, i: int) -> Value:
+            return law.expectation(mpq(start + i), mpq(0))
+
+        below = Table(len(range(span.start, min(span.stop, 0))), partial(entry, self, span.start))
+        size, start = len(span) - below.size, max(span.start, 0)
+        columns: list[tuple[Value, Table]] = []
+        for weight, law in self.parts():
+            if not size or (ratio := law.moment_ratio()) is None:
+                return None
+            columns.append(
+                (as_value(weight), Terms(size, partial(entry, law, start), ratio.shifted(start)))
+            )
+        is_plain = len(columns) == 1 and columns[0][0] == 1
+        table = columns[0][1] if is_plain else Combination(partial(entry, self, start), columns)
+        return Joined([below, table]) if below.size else table
 
     def step_ratio(self, j: mpq) -> Ratio | None:
         """m(j, k + 1)/m(j, k), where it is a positive rational function of k."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 from gmpy2 import mpq
 
@@ -26,6 +27,7 @@ from exactstat.beta.unit_law import UnitLaw
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
 
+_MOST_COLUMNS = 40
 _NEVER, _ALWAYS = PointMass(0), PointMass(1)
 
 
@@ -111,7 +113,29 @@ class Failures:
     def tail_table(self, span: range, *, upper: bool) -> Table | None:
         steps = self.pmf_table(span[1:]) if len(span) > 1 else None
         entry = self._entry(self.sf if upper else self.cdf, span)
-        return None if steps is None else RunningSums(entry, steps, falling=upper)
+        direct = partial(self._by_successes, span, upper)
+        return None if steps is None else RunningSums(entry, steps, direct, falling=upper)
+
+    def _by_successes(self, span: range, upper: bool) -> Table | None:
+        """A tail from the chances of j < r successes in y trials, each a term in y."""
+        r, parts = self.r, self.law.parts()
+        if not is_whole(r) or r * len(parts) > _MOST_COLUMNS:
+            return None
+
+        def chance(law: UnitLaw, j: mpq, k: Real) -> Value:
+            return binomial(r + k, j) * law.expectation(j, r + k - j)
+
+        columns: list[tuple[Value, Table]] = []
+        if not upper:
+            columns.append((Value(1), Terms(len(span), lambda _: Value(1), Ratio((), (), mpq(1)))))
+        for (weight, law), j in product(parts, map(mpq, range(int(r)))):
+            if (step := law.step_ratio(j)) is None:
+                return None
+            ratio = Ratio((j + 1, *step.upper), (mpq(1), *step.lower), step.z) if j else step
+            entry = self._entry(partial(chance, law, j), span)
+            column = Terms(len(span), entry, ratio.shifted(int(r - j) + span.start))
+            columns.append((as_value(weight if upper else -weight), column))
+        return Combination(self._entry(self.sf if upper else self.cdf, span), columns)
 
 
 def _listed(function: Callable[[Real], Value], span: range) -> Table:

@@ -42,7 +42,7 @@ def _about(centre: Real, rising: list[Real], order: int) -> Real:
     weights: list[Real] = [mpq(1)]
     for _ in range(order):
         kept = [-(centre + k) * weight for k, weight in enumerate(weights)]
-        weights = [plain(a + b) for a, b in zip([*kept, _ZERO], [_ZERO, *weights], strict=True)]
+        weights = [a + b for a, b in zip([*kept, _ZERO], [_ZERO, *weights], strict=True)]
     result = add_all(w * moment for w, moment in zip(weights, rising, strict=False))
     return as_real(bridge.tidied(result.node)) if is_symbolic(result) else plain(result)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import singledispatch
+from functools import partial, singledispatch
 from itertools import chain, count
 from typing import Any
 
@@ -13,6 +13,8 @@ from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant, Infinite, Product, Sum, Symbol
 from exactstat.arith.elementary import Exp, Log, Pi, Power
+from exactstat.arith.enclosure import Imprecise
+from exactstat.arith.errors import TooLarge
 from exactstat.arith.functions import FiniteIf, Step
 from exactstat.arith.gamma import Binomial, Gamma, GammaProduct
 from exactstat.arith.hypergeometric import height
@@ -23,8 +25,11 @@ from exactstat.arith.summation import Index, Summation
 from exactstat.arith.value import Value, node_of
 from exactstat.beta.incomplete import IncompleteBeta
 from exactstat.beta.integral import OrderedBeta
+from exactstat.mnb.distances.between_mixing_laws import Wasserstein
+from exactstat.mnb.distances.between_waits import Hellinger
+from exactstat.mnb.fits.likelihood import LogLikelihood
 from exactstat.mnb.generating import PowerSeries
-from exactstat.symbolic import fitted, functions
+from exactstat.symbolic import functions
 from exactstat.symbolic.parts import check_depth
 from exactstat.symbolic.written import WrittenNumber
 
@@ -36,6 +41,8 @@ _LARGE = 20
 _MOST_FACTORS = 12
 # SymPy factorises the base of a root, and works out any power, however long that takes.
 _QUICK_POWER = 400
+# SymPy's evalf gives up on a sum that cancels by 100 digits, and sums may be nested.
+_BITS_THAT_MAY_CANCEL = 120
 
 
 def closed_form(node: Node) -> Any:
@@ -76,8 +83,6 @@ def convert(node: Node, parts: Parts) -> Any:
 convert.register(Constant, lambda node, _: rational(node.number))
 convert.register(Infinite, lambda node, _: node.data[0] * sympy.oo)
 convert.register(Symbol, lambda node, _: node.data[0])
-for _kind in fitted.NAMES:
-    convert.register(_kind, lambda node, _: fitted.NamedNumber(Value(node)))
 convert.register(Pi, lambda *_: sympy.pi)
 convert.register(Exp, lambda _, parts: sympy.exp(*parts))
 convert.register(Power, lambda _, parts: sympy.Pow(*parts))
@@ -99,7 +104,17 @@ def _log(node: Log, parts: Parts) -> Any:
 @convert.register
 def _sum(node: Sum, parts: Parts) -> Any:
     terms = [rational(w) * part for w, part in zip(node.data[1], parts, strict=True)]
-    return sympy.Add(rational(node.offset), *terms)
+    formula = sympy.Add(rational(node.offset), *terms)
+    return WrittenNumber(Value(node), formula) if _cancels(node) else formula
+
+
+def _cancels(node: Sum) -> bool:
+    if node.symbolic or node.positive or len(node.children) + bool(node.offset) == 1:
+        return False
+    try:
+        return not node.enclosure(_BITS_THAT_MAY_CANCEL).is_tight(1)
+    except (Imprecise, TooLarge):
+        return True
 
 
 @convert.register
@@ -215,3 +230,12 @@ def _power_series(node: PowerSeries, parts: Parts) -> Any:
     i = fresh_index(term)
     formula = sympy.Sum(term.xreplace({convert(index, []): i}), (i, 0, sympy.oo))
     return formula if node.symbolic else WrittenNumber(Value(node), formula)
+
+
+def _named(name: str, node: Node, parts: Parts) -> Any:
+    """These have no closed form of a usable size."""
+    return WrittenNumber(Value(node), sympy.Symbol(name))
+
+
+for _kind, _name in ((Hellinger, "h"), (Wasserstein, "W_1"), (LogLikelihood, "ell")):
+    convert.register(_kind, partial(_named, _name))

@@ -11,7 +11,7 @@ from exactstat.arith.value import Value
 from exactstat.beta.kinv import kinv, read_exponents
 
 
-def _proven(self: Any, prec: int) -> Any:
+def proven_evalf(self: Any, prec: int) -> Any:
     """SymPy's `_eval_evalf`, by way of a Value."""
     if self.free_symbols:
         return None
@@ -43,7 +43,7 @@ class Kinv(sympy.Function):  # type: ignore[misc]
             return kinv(*exponents).expr
         return self.func(*exponents)
 
-    _eval_evalf = _proven
+    _eval_evalf = proven_evalf
 
     def _eval_is_positive(self) -> bool | None:
         return True if self.is_number else None
@@ -95,13 +95,13 @@ class gamma(sympy.gamma):  # type: ignore[misc]
     def eval(cls, x: Any) -> None:
         return None
 
-    _eval_evalf = _proven
+    _eval_evalf = proven_evalf
 
 
 class hyper(sympy.hyper):  # type: ignore[misc]
     """A series that mpmath would round the parameters of, or give up on and extrapolate."""
 
-    _eval_evalf = _proven
+    _eval_evalf = proven_evalf
 
 
 class log(sympy.log):  # type: ignore[misc]
@@ -111,14 +111,14 @@ class log(sympy.log):  # type: ignore[misc]
     def eval(cls, *arguments: Any) -> None:
         return None
 
-    _eval_evalf = _proven
+    _eval_evalf = proven_evalf
 
 
 class HeldPower(sympy.Function):  # type: ignore[misc]
     """A power of a fraction that SymPy's Pow would take too long to factorise or work out."""
 
     nargs = 2
-    _eval_evalf = _proven
+    _eval_evalf = proven_evalf
 
     def _eval_is_extended_real(self) -> bool:
         return True

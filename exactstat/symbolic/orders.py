@@ -35,7 +35,7 @@ class OrderIntegral(sympy.Function):  # type: ignore[misc]
     At numbers, `doit` gives the fraction where there is one, and `evalf` proven digits.
     """
 
-    _eval_evalf = functions._proven
+    _eval_evalf = functions.proven_evalf
 
     def doit(self, deep: bool = True, **hints: Any) -> Any:
         arguments = [x.doit(deep=deep, **hints) if deep else x for x in self.args]
@@ -81,4 +81,4 @@ def _best_arm(node: best.BestArm, parts: Parts) -> Any:
     return _formula(node, parts, star(len(parts) // 2, node.data[0]), True)
 
 
-trees._OPERATIONS[OrderIntegral] = _value
+trees.OPERATIONS[OrderIntegral] = _value

@@ -24,7 +24,6 @@ from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.symbolic import operations, ratios
 from exactstat.symbolic.columnwise import columnwise
-from exactstat.symbolic.fitted import NamedNumber
 from exactstat.symbolic.operations import ONE, ZERO, add, multiply
 from exactstat.symbolic.parts import (
     LOOPS,
@@ -36,6 +35,7 @@ from exactstat.symbolic.parts import (
     upward,
 )
 from exactstat.symbolic.whole_series import hyper
+from exactstat.symbolic.written import WrittenNumber
 
 Scope = Mapping[Any, Any]
 
@@ -45,7 +45,7 @@ _SHORT_SUM = 24
 # What a term costs, for each of its parts, in terms of a series: as a fraction, and as a tree.
 _COST_OF_A_PART, _COST_OF_A_TREE = 4, 100
 _COST_OF_A_RATIO = 3000
-_OPERATIONS: dict[type, Callable[..., Any]] = {**operations.OPERATIONS, sympy.hyper: hyper}
+OPERATIONS: dict[type, Callable[..., Any]] = {**operations.OPERATIONS, sympy.hyper: hyper}
 
 
 def tree_of(expression: Any, name: str) -> Node:
@@ -63,8 +63,8 @@ def tree_of(expression: Any, name: str) -> Node:
 
 def _operation(kind: Any) -> Callable[..., Any] | None:
     for base in kind.__mro__:
-        if base in _OPERATIONS:
-            return _OPERATIONS[base]
+        if base in OPERATIONS:
+            return OPERATIONS[base]
     return None
 
 
@@ -114,7 +114,7 @@ class Walk:
             return mpq(x.p, x.q) if x.q == 1 else plain(Value(x))
         if x.is_Float:
             return plain(Value(x))
-        if isinstance(x, NamedNumber):
+        if isinstance(x, WrittenNumber):
             return x.value
         if type(x) in operations.CONSTANTS:
             return operations.CONSTANTS[type(x)]

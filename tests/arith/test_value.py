@@ -240,11 +240,11 @@ def test_threads_at_different_precisions_under_a_hostile_context():
         assert mpmath.mp.prec == 5
 
 
-@given(spread(-30, 40), st.sampled_from([30, 400]))
+@given(spread(-30, 40), st.sampled_from([30, 400, 1300]))
 def test_gamma_against_arb(x, digits):
     for argument in (x, -x if x.denominator > 1 else x + Fraction(1, 2)):
         value = Value(sympy.gamma(sympy.Rational(argument), evaluate=False))
-        with ctx.workprec(2000):
+        with ctx.workprec(5000):
             assert_digits(value, ball(argument).gamma(), digits)
 
 

@@ -79,6 +79,9 @@ def test_moments(case):
     for k, value in zip(range(-3, 4), law.moment(range(-3, 4)), strict=True):
         assert_same(value, expect(u**k))
     assert_same(law.joint_moment(2, 3), expect(u**2 * (1 - u) ** 3))
+    assert law.moment(range(-2, 40)).floats().tolist() == [
+        float(law.moment(k)) for k in range(-2, 40)
+    ]
     assert xs.check_moments(law.moment(range(9)))
 
 

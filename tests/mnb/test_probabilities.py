@@ -235,8 +235,14 @@ def test_bad_arguments(call, message):
         call()
 
 
-@settings(max_examples=25)
-@given(shapes, shapes, shapes, spread(-40, -1), st.randoms(use_true_random=False))
+@settings(max_examples=50)
+@given(
+    st.one_of(shapes, st.integers(1, 5)),
+    shapes,
+    shapes,
+    spread(-40, -1),
+    st.randoms(use_true_random=False),
+)
 def test_a_scattered_array_gives_what_each_scalar_does(r, alpha, beta, p, rng):
     laws = [
         xs.Beta(alpha, beta),
@@ -245,7 +251,7 @@ def test_a_scattered_array_gives_what_each_scalar_does(r, alpha, beta, p, rng):
     ]
     d = failures(r, rng.choice(laws))
     ks = [int(2 ** rng.uniform(0, rng.choice([9, 14, 58]))) - 3 for _ in range(30)]
-    for function in (d.pmf, d.logpmf, getattr(d, rng.choice(["cdf", "logsf"]))):
+    for function in (d.pmf, d.logpmf, getattr(d, rng.choice(["cdf", "sf", "logcdf", "logsf"]))):
         assert function(np.array(ks)).floats().tolist() == [float(function(k)) for k in ks]
     assert d.pmf(ks).digits(20) == [d.pmf(k).digits(20) for k in ks]
 

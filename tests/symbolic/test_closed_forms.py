@@ -26,6 +26,8 @@ AWKWARD = {
     "a float power of a float": xs.MNB(0.3, xs.PointMass(0.7), "failures").cdf(5),
     "a slow incomplete beta": xs.Beta("0.3", "900.7").cdf("0.001"),
     "a fraction past the limits": xs.kinv(10**8, 10**8, 10**8, 10**8 + 1),
+    "a far tail with a whole shape": xs.MNB(2.5, xs.PointMass(0.5), "failures").logsf(500),
+    "a difference near 0": 1 - xs.Value("1e-200").exp(),
     "a huge fraction": HUGE_FRACTION,
 }
 

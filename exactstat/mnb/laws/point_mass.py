@@ -42,6 +42,9 @@ class PointMass(KnownLaw, tag="PointMass"):
     def mass_up_to(self, theta: Real) -> Real:
         return at_least(theta, self.point)
 
+    def moment_ratio(self) -> Ratio | None:
+        return Ratio((), (), self.point) if isinstance(self.point, mpq) and self.point else None
+
     def step_ratio(self, j: mpq) -> Ratio | None:
         p = self.point
         return Ratio((), (), 1 - p) if isinstance(p, mpq) and 0 < p < 1 else None
