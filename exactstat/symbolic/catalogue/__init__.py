@@ -1,0 +1,12 @@
+"""The formulas of Oh and of Peng and Rayner, their derivations and their errata."""
+
+# Each module enters its formulas as it is imported, and this is the order of the catalogue.
+# isort: off
+from exactstat.symbolic.catalogue import integral, dirichlet, mixtures, estimators  # noqa: F401
+from exactstat.symbolic.catalogue import errata_oh, errata_talk, document  # noqa: F401
+
+# isort: on
+from exactstat.symbolic.catalogue.erratum import Erratum, errata
+from exactstat.symbolic.catalogue.formula import Formula, formulas
+
+__all__ = ["Erratum", "Formula", "errata", "formulas"]
