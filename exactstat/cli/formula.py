@@ -10,6 +10,7 @@ import click
 
 import exactstat as xs
 from exactstat.arith.hypergeometric import height
+from exactstat.cli.errata import fail_after_printing
 from exactstat.cli.output import (
     Grid,
     Note,
@@ -140,7 +141,7 @@ def formula(
             "checks", "Against an independent route", {"name": "name", "result": "result"}, rows
         )
         click.echo(rendered([grid], style))
-        raise SystemExit(not all(passed.values()))
+        fail_after_printing(not all(passed.values()))
     elif derivation:
         if name is None or style.form == "json":
             raise click.UsageError("--derivation needs a NAME, and prints LaTeX")

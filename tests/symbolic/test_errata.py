@@ -113,6 +113,7 @@ def test_prose():
 
 def test_the_page_is_current(run):
     page = (ROOT / "docs" / "errata.md").read_text("utf-8")
+    assert all(f"### {name}" in page for name in xs.errata)
     assert run("errata", "--markdown").output == page, (
         "run exactstat errata --markdown > docs/errata.md"
     )

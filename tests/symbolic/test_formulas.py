@@ -164,6 +164,11 @@ def test_data_by_function_list_mapping_or_law():
     assert xs.formulas["moment-estimate"].evaluate(t=3, **smokers) == Fraction(7, 50)
 
 
+def test_moments_that_diverge():
+    assert xs.formulas["mnb-mean"].evaluate(Q=xs.Beta(1, 1), r=2) == math.inf
+    assert xs.formulas["mnb-variance"].evaluate(Q=xs.Beta(2, 1), r=2) == math.inf
+
+
 def test_theta_is_the_decimal_that_it_prints_as():
     feller = xs.formulas["feller-cdf"]
     assert feller.evaluate(Q=xs.Beta(1, 1), m=10, theta=0.3) == Fraction(4, 11)
@@ -177,19 +182,35 @@ CELLS = {"k": 2, "a": {1: 0, 2: 0}, "b": {1: 0, 2: 0}}
     [
         (
             "kinv-alternating",
-            dict(a=2, b="1/2", c=4, d=5),
-            "b = '1/2': kinv-alternating needs b in",
+            {"a": 2, "b": "1/2", "c": 4, "d": 5},
+            "b = 1/2: kinv-alternating needs b in",
         ),
-        ("kinv-alternating", dict(a=-2, b=1, c=4, d=5), "a = -2: kinv-alternating needs a > -1"),
-        ("kinv-alternating", dict(a=2, b=3), "c, d must be given"),
-        ("kinv-alternating", dict(a=2, b=3, c=4, d=5, e=1), "'e' is a value too many"),
-        ("kinv-alternating", dict(a=[1, 2], b=3, c=4, d=5), "must be one number"),
-        ("moment-estimate", dict(A=[29, 16, 17], n=100, r=1, t=2), "must map each index"),
-        ("moment-estimate", dict(A={1: 29, 2: 16}, n=10, r=1, t=2), "n = 10, r = 1, t = 2"),
-        ("mnb-pmf-alternating", dict(lambda_=["1/2", "1/3"], r=1, y=1), "must start at λ_0"),
-        ("mnb-mean", dict(Q="1/2", r=1), "must be a mixing law"),
-        ("mnb-mgf", dict(Q={"1/4": 1}, r=2, t=1), "t = 1, u0 = 1/4"),
-        ("mnb-mgf", dict(Q=xs.Beta(2, 3), r=2, t=-1), "must be discrete"),
+        (
+            "kinv-alternating",
+            {"a": -2, "b": 1, "c": 4, "d": 5},
+            "a = -2: kinv-alternating needs a > -1",
+        ),
+        ("kinv-alternating", {"a": 2, "b": 3}, "c, d must be given"),
+        ("kinv-alternating", {"a": 2, "b": 3, "c": 4, "d": 5, "e": 1}, "'e' is a value too many"),
+        ("kinv-alternating", {"a": [1, 2], "b": 3, "c": 4, "d": 5}, "must be one number"),
+        ("moment-estimate", {"A": [29, 16, 17], "n": 100, "r": 1, "t": 2}, "must map each index"),
+        ("moment-estimate", {"A": {1: 29, 2: 16}, "n": 10, "r": 1, "t": 2}, "n = 10, r = 1, t = 2"),
+        ("mnb-pmf-alternating", {"lambda_": ["1/2", "1/3"], "r": 1, "y": 1}, "must start at λ_0"),
+        (
+            "moment-estimate",
+            {"A": {1: -5}, "n": 10, "r": 1, "t": 1},
+            "A[1] = -5: must be a whole number",
+        ),
+        ("kinv-alternating", {"a": "inf", "b": 1, "c": 1, "d": 1}, "must be finite"),
+        # The formula for the moments of Beta(3/2, 1), carried on past where they diverge.
+        (
+            "mnb-variance",
+            {"lambda_": lambda k: Fraction(3, 2 * k + 3), "r": 1},
+            "needs lambda[-2] >=",
+        ),
+        ("mnb-mean", {"Q": "1/2", "r": 1}, "must be a mixing law"),
+        ("mnb-mgf", {"Q": {"1/4": 1}, "r": 2, "t": 1}, "t = 1, u0 = 1/4"),
+        ("mnb-mgf", {"Q": xs.Beta(2, 3), "r": 2, "t": -1}, "must be discrete"),
         (
             "dirichlet-density",
             dict(CELLS, p={1: "1/4", 2: "3/4"}, q={1: "1/2", 2: "1/2"}),

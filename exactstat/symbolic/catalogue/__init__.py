@@ -2,7 +2,8 @@
 
 # Each module enters its formulas as it is imported, and this is the order of the catalogue.
 # isort: off
-from exactstat.symbolic.catalogue import integral, dirichlet, mixtures, estimators  # noqa: F401
+from exactstat.symbolic.catalogue import integral, partial_orders, dirichlet  # noqa: F401
+from exactstat.symbolic.catalogue import mixtures, estimators, feller  # noqa: F401
 from exactstat.symbolic.catalogue import errata_oh, errata_talk, document  # noqa: F401
 
 # isort: on

@@ -89,8 +89,10 @@ def uniform_order(name: str) -> Formula:
         whole(j, least=1),
         hazards_are_ordered,
         [{**curves, "j": j} for j in (2, 3, 4)],
-        remark="`F_j` and `G_j` are the distribution functions of groups 1 and 2 at successive times. "
-        "The order holds if this is true for every `j`: group 1 then has the larger hazard throughout.",
+        remark="`F_j` and `G_j` are the distribution functions of groups 1 and 2 at successive "
+        "times. "
+        "The order holds if this is true for every `j`: group 1 then has the larger hazard "
+        "throughout.",
     )
 
 
@@ -186,8 +188,8 @@ def kinv_product(name: str) -> Formula:
         WEIGHTS,
         lambda k, a, b: routes.ordered_dirichlet([*map(int, _row(a))], [*map(int, _row(b))]),
         PRIORS,
-        remark="`K⁻¹` is the integral of the product of all `p_j^{a_j} q_j^{b_j}` over the ordered region. "
-        + EXPONENTS,
+        remark="`K⁻¹` is the integral of the product of all `p_j^{a_j} q_j^{b_j}` over the "
+        "ordered region. " + EXPONENTS,
         steps=[Step(Product(integral, (j, 1, k - 1)), reason)],
     )
 
@@ -235,7 +237,8 @@ def survival_estimate(name: str) -> Formula:
         lambda k, a, b, i: 1 - _law(a, b).cdf(1)[i - 1],
         [{**PRIORS[0], "i": 2}, {**PRIORS[1], "i": 1}],
         [{**FRACTIONAL, "i": 2}],
-        remark="It is the posterior mean at the end of cell `i`, when `a_j` and `b_j` include the counts. "
+        remark="It is the posterior mean at the end of cell `i`, when `a_j` and `b_j` include "
+        "the counts. "
         "For group 2, raise `B_j` by 1 in place of `A_j`.",
     )
 
@@ -259,7 +262,8 @@ def _pointwise(name: str, group: int, lhs: Any, title: str) -> Formula:
         [z > -1 for z in TWO_CELLS],
         route,
         cases,
-        remark="Cell 1 ends at `t`, and cell 2 is the rest. `a_1` and `a_2` are group 1's prior weights "
+        remark="Cell 1 ends at `t`, and cell 2 is the rest. "
+        "`a_1` and `a_2` are group 1's prior weights "
         "plus its counts, less 1, and `b_1` and `b_2` are those of group 2.",
         steps=[Step(written.replace(Kinv, ordered), reason)],
     )

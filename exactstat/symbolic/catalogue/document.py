@@ -117,7 +117,8 @@ def document() -> str:
         "\\setlength{\\parindent}{0pt}\n\\raggedright\n\\raggedbottom",
         "\\title{The formulas of exactstat}\n\\author{}\n\\date{}",
         "\\begin{document}\n\\maketitle",
-        r"They come from two works, or add to them. $\mathbb{N}$ starts at 1, and $\mathbb{N}_0$ at 0.",
+        "They come from two works, or add to them. "
+        r"$\mathbb{N}$ starts at 1, and $\mathbb{N}_0$ at 0.",
         "\n".join([r"\begin{itemize}", *[rf"\item[--] {x}" for x in sources], r"\end{itemize}"]),
     ]
     for topic, names in groupby(formulas, formulas.topics.get):

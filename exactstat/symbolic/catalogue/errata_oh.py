@@ -23,7 +23,7 @@ POINT = ("3/2", "5/2", "1/2", "13/4")
 def _against_the_integral(printed: Any, point: Any, case: str) -> Witness:
     at = dict(zip("abcd", point, strict=True))
     corrected = formulas["kinv-hypergeometric"].evaluate(**at)
-    integral, value = kinv(*point, method="series"), evaluate(printed, **at)
+    integral, value = kinv(**at, method="series"), evaluate(printed, **at)
     values = {"as printed": value, "corrected": corrected, "the integral": integral}
     where = f"`(a, b, c, d) = ({', '.join(map(str, point))})`, {case}."
     return witness(where, values, not agree(value, integral), agree(corrected, integral))
@@ -102,5 +102,8 @@ def pointwise_order(first: int = 1, second: int = 2) -> Witness:
     kept = [fit.survival("Y", t) / fit.survival("X", t) for t in (1, 2)]
     values = {f"pointwise, at `t = {t}`": ratio for t, ratio in enumerate(ratios, 1)}
     values |= {f"from three cells, at `t = {t}`": ratio for t, ratio in enumerate(kept, 1)}
-    case = f"One observation in each group, `X = {first}` and `Y = {second}`, and unit weights. `Ŝ_2/Ŝ_1` must not fall."
+    case = (
+        f"One observation in each group, `X = {first}` and `Y = {second}`, and unit weights. "
+        "`Ŝ_2/Ŝ_1` must not fall."
+    )
     return witness(case, values, ratios[1] < ratios[0], kept[1] >= kept[0])

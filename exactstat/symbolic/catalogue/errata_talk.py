@@ -71,7 +71,8 @@ def moment_truncation(t: int = 3) -> Witness:
     TALK,
     "moment-estimate",
     "`λ̂` maximises the likelihood under complete monotonicity.",
-    "It maximises it with no constraint, and may leave `[0, 1]`. The moments of the NPMLE keep to the constraint.",
+    "It maximises it with no constraint, and may leave `[0, 1]`. "
+    "The moments of the NPMLE keep to the constraint.",
 )
 def moment_constraint(y: int = 2) -> Witness:
     sample = WaitingTimes([y])
@@ -85,7 +86,8 @@ def moment_constraint(y: int = 2) -> Witness:
     TALK,
     "moment-variance",
     "`σ_t² = (1/n) Σ_i c_{t,i}² Var(A_i)`.",
-    "That drops the covariances of the counts. The last form printed is right: `σ_t² = Σ_i c_{t,i}² π_i − λ_t²`.",
+    "That drops the covariances of the counts. "
+    "The last form printed is right: `σ_t² = Σ_i c_{t,i}² π_i − λ_t²`.",
 )
 def variance_middle_term(t: int = 2) -> Witness:
     y, pi = notation.y, notation.PI[notation.y]
@@ -115,7 +117,8 @@ def process_covariance(t: int = 2) -> Witness:
     TALK,
     "moment-variance",
     "`λ̂` is efficient as a process in `ℓ^∞`.",
-    "It is efficient coordinate by coordinate. Its variances are unbounded, so it has no tight limit in `ℓ^∞`.",
+    "It is efficient coordinate by coordinate. "
+    "Its variances are unbounded, so it has no tight limit in `ℓ^∞`.",
 )
 def efficiency_sup_norm(law: Any = LINEAR) -> Witness:
     d = MNB(1, law)
@@ -183,7 +186,10 @@ def mixing_cdf_consistency(theta: Fraction = Fraction(4, 5)) -> Witness:
         f"the mean square error of order {m} at `n = 10^{{{m}}}`": e for m, e in slow.items()
     }
     stuck = truth > 0 and all(0.99 < p < q for p, q in pairwise(chances.values()))
-    case = f"The density `4u^3`, and `θ = {theta}`. `F̂` is exactly 0 once no observation is above `n (1 − θ)`."
+    case = (
+        f"The density `4u^3`, and `θ = {theta}`. "
+        "`F̂` is exactly 0 once no observation is above `n (1 − θ)`."
+    )
     return witness(case, values, stuck, all(p > q for p, q in pairwise(slow.values())))
 
 

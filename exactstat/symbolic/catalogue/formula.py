@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import sympy
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import is_array, read_real
+from exactstat.arith.arguments import is_array, read_int, read_real
 from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.value import Value
@@ -150,9 +150,9 @@ class Formula:
         if "Q" in given:
             given[LOWEST.name] = lowest(given["Q"])
         if "A" in indexed and isinstance(counts := given["A"], Mapping):
-            given["A"] = lambda y: counts.get(y, 0)
-        if "theta" in given:
-            given["theta"] = read_real("theta", given["theta"], position=True)
+            given["A"] = lambda y: read_int(f"A[{y}]", counts.get(y, 0))
+        for name in set(needed) - indexed - {"Q"}:
+            given[name] = read_real(name, given[name], position=name == "theta")
         return given
 
     def evaluate(self, **values: Any) -> Any:
@@ -166,7 +166,9 @@ class Formula:
             if not value_at(condition, given):
                 names = sorted(names_in(condition) & set(given) - indexed_names(condition))
                 at = ", ".join(f"{name} = {shown(given[name])}" for name in names)
-                raise DomainError(f"{at}: {self.name} needs {condition_text(condition)}")
+                raise DomainError(
+                    f"{at}: " * bool(at) + f"{self.name} needs {condition_text(condition)}"
+                )
         return value_at(self.expr, given)
 
     def comparisons(self) -> list[Comparison]:

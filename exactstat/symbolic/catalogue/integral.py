@@ -1,4 +1,4 @@
-"""The ordered-Beta integral, and the series for any partial order."""
+"""The ordered-Beta integral: its forms, its identities and the means that it gives."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 import sympy
-from sympy import IndexedBase, Integral, Sum, binomial, factorial, oo, rf
+from sympy import Integral, Sum, binomial, factorial, oo, rf
 
 from exactstat.beta.integral import order_probability, ordered_integral
 from exactstat.beta.kinv import kinv
@@ -23,10 +23,8 @@ from exactstat.symbolic.catalogue.notation import (
     c,
     d,
     delta,
-    g,
     gamma,
     i,
-    j,
     leaf,
     n,
     notation,
@@ -270,34 +268,3 @@ def restricted_mean_u(name: str) -> Formula:
 def restricted_mean_v(name: str) -> Formula:
     lhs = quantity(r"E[V \mid U < V]", "E[V | U < V]")
     return _in_shapes(name, "The mean of the larger", _mean(1), POSITIVE, lhs=lhs, route=_raised(2))
-
-
-@entry
-def order_series(name: str) -> Formula:
-    e, f, A, B = IndexedBase("e"), IndexedBase("f"), *sympy.symbols("A B")
-    written = ((A + B + j - 1) * e[j - 1] + Sum(f[i], (i, 1, g))) / (A + j)
-    shapes = {0: (2, 1), 1: (1, 3), 2: (2, 2)}
-    own = routes.down_set_coefficients(shapes, 4)
-    less = {
-        i: routes.down_set_coefficients({0: shapes[0], 3 - i: shapes[3 - i]}, 4) for i in (1, 2)
-    }
-    cases = [
-        {
-            "A": 5,
-            "B": 6,
-            "g": 2,
-            "j": j,
-            "e": {j - 1: own[j - 1]},
-            "f": {i: less[i][j] for i in less},
-        }
-        for j in (1, 3)
-    ]
-    remark = (
-        "A down-set `S` of Beta variables has shapes that add up to `A` and `B`. Its integral, "
-        "with every variable below `x`, is `x^A (1 − x)^B Σ_j e_j x^j`. It has `g` maximal "
-        "members, and `f_i` is the `e_j` of `S` without member `i`."
-    )
-    title, conditions = "The series for any partial order", [A > 0, *whole(j, g, least=1)]
-    return Formula(
-        name, title, OURS, e[j], written, conditions, lambda j, **_: own[j], cases, remark=remark
-    )

@@ -95,8 +95,8 @@ def mnb_pmf(name: str) -> Formula:
         SUPPORT,
         of_law(routes.waits),
         AT_Y,
-        remark="`Y` counts the trials up to success number `r`, and the chance of success `u` is drawn once. "
-        + JOINTS,
+        remark="`Y` counts the trials up to success number `r`, and the chance of success `u` is "
+        "drawn once. " + JOINTS,
         steps=[Step(_pmf_integral(), "the last trial succeeds, and so do `r − 1` of the others")],
     )
 
@@ -167,7 +167,8 @@ def complete_monotonicity(name: str) -> Formula:
         whole(k, l),
         route,
         cases,
-        remark="An infinite sequence with `λ_0 = 1` holds the moments of some law on `[0, 1]` exactly when this is true for every `k` and `l` (Hausdorff).",
+        remark="An infinite sequence with `λ_0 = 1` holds the moments of some law on `[0, 1]` "
+        "exactly when this is true for every `k` and `l` (Hausdorff).",
     )
 
 
@@ -186,7 +187,8 @@ def mnb_mgf(name: str) -> Formula:
         [*SIZE, (1 - LOWEST) * sympy.exp(t) < 1],
         of_law(route),
         under_laws({"r": 3, "t": -1}, {"r": 1, "t": Fraction(-2, 3)}),
-        remark="`u_0` is the least point of the support of `Q`. If that is 0, the mean is infinite for every `t > 0`.",
+        remark="`u_0` is the least point of the support of `Q`. "
+        "If that is 0, the mean is infinite for every `t > 0`.",
     )
 
 
@@ -201,7 +203,7 @@ def mnb_rising_moment(name: str) -> Formula:
         OURS,
         quantity("E[(Y)_{#1}]", "E[RisingFactorial(Y, #1)]", k),
         sympy.rf(r, k) * LAMBDA[-k],
-        [*SIZE, *whole(k)],
+        [*SIZE, *whole(k), LAMBDA[-k] >= 1],
         of_law(route),
         under_laws({"r": 3, "k": 4}, {"r": 1, "k": 2}),
         remark="`(x)_k` is the rising factorial. `λ_{−k}`, the mean of `u^{−k}`, may be infinite.",
@@ -216,7 +218,7 @@ def mnb_mean(name: str) -> Formula:
         TALK,
         quantity("E[Y]", "E[Y]"),
         ANY.mean(),
-        SIZE,
+        [*SIZE, LAMBDA[-1] >= 1],
         of_law(lambda law, r: routes.mean_of(int, law, r)),
         AT_R,
         remark="`λ_{−1}`, the mean of `1/u`, may be infinite.",
@@ -238,7 +240,7 @@ def mnb_variance(name: str) -> Formula:
         TALK,
         quantity(r"\operatorname{Var} Y", "Var(Y)"),
         written,
-        SIZE,
+        [*SIZE, LAMBDA[-1] >= 1, LAMBDA[-1] < sympy.oo, LAMBDA[-2] >= LAMBDA[-1] ** 2],
         of_law(route),
         AT_R,
         remark="It is infinite where `λ_{−2}` is.",

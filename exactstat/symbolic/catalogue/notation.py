@@ -84,7 +84,7 @@ class OverQ(sympy.Function):  # type: ignore[misc]
     nargs = 1
 
     @property
-    def free_symbols(self) -> set[Any]:
+    def free_symbols(self) -> Any:
         return (self.args[0].free_symbols - {u}) | {sympy.Symbol("Q")}
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
