@@ -184,7 +184,8 @@ def _recurrence() -> Any:
 @entry
 def kinv_recurrence_alpha(name: str) -> Formula:
     outer = notation("w(#1)", "w(#1)", (v,), lambda v: v ** (gamma - 1) * (1 - v) ** (delta - 1))(v)
-    slope = u ** (alpha - 1) * (1 - u) ** (beta - 1) * (alpha - (alpha + beta) * u)
+    derivative = u ** (alpha - 1) * (1 - u) ** (beta - 1) * (alpha - (alpha + beta) * u)
+    slope = notation("g(#1)", "g(#1)", (u,), lambda _: derivative)(u)
     rest = (alpha + beta) * I(alpha + 1, beta, gamma, delta)
     along = Integral(outer * v**alpha * (1 - v) ** beta, (v, 0, 1))
     steps = [
@@ -193,7 +194,7 @@ def kinv_recurrence_alpha(name: str) -> Formula:
         ),
         Step(
             along / alpha + rest / alpha,
-            "the integrand in `u` is the derivative of `u^α (1 − u)^β`",
+            "`g(u)` is the derivative of `u^α (1 − u)^β`",
         ),
     ]
     return _in_shapes(
