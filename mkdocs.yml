@@ -43,6 +43,10 @@ nav:
   - mnb.md
   - waiting.md
   - fits.md
+  - formulas.md
+  - errata.md
+  - evaluate.md
+  - latex.md
   - command.md
   - limits.md
   - proofs.md

@@ -28,6 +28,8 @@ from exactstat.survival.measure import BaseMeasure
 from exactstat.survival.pointwise import pointwise_cdf
 
 if TYPE_CHECKING:
+    from exactstat.symbolic.catalogue import errata as errata
+    from exactstat.symbolic.catalogue import formulas as formulas
     from exactstat.symbolic.evaluation import evaluate as evaluate
     from exactstat.symbolic.functions import Kinv as Kinv
     from exactstat.symbolic.typesetting import latex as latex
@@ -68,7 +70,9 @@ __all__ = [
 # These names need SymPy, so their modules are imported on first use.
 _ON_USE = {
     "Kinv": "exactstat.symbolic.functions",
+    "errata": "exactstat.symbolic.catalogue",
     "evaluate": "exactstat.symbolic.evaluation",
+    "formulas": "exactstat.symbolic.catalogue",
     "latex": "exactstat.symbolic.typesetting",
 }
 

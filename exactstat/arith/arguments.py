@@ -13,7 +13,7 @@ from exactstat.arith import bridge
 from exactstat.arith.algebra import Constant, Infinite
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Operand, Real, as_value, is_symbolic, is_whole
-from exactstat.arith.limits import check_limit
+from exactstat.arith.limits import check_limit, counted, range_length
 from exactstat.arith.reading import refusal
 from exactstat.arith.tables import Listed
 from exactstat.arith.value import Value, node_of
@@ -21,6 +21,7 @@ from exactstat.arith.values import Values
 
 # A Value given as an argument is used as a fraction if it is one of about this size or less.
 _FRACTION_DIGITS = 10_000
+MOST_AXES = 30
 _SCALARS = frozenset([int, float, str, Fraction, mpq, Value])
 
 
@@ -109,12 +110,31 @@ def is_array(given: object) -> bool:
     )
 
 
+def listed(name: str, given: Any) -> list[Any]:
+    """The items of an array or an iterator. Anything else has none."""
+    return counted(name, given) if is_array(given) else []
+
+
+def _check_nesting(name: str, given: Any) -> None:
+    """NumPy would build all of a nested list before anything could be counted."""
+    size = 1
+    for _ in range(MOST_AXES + 1):
+        if not isinstance(given, (list, tuple, range)) or not given:
+            return
+        size, given = (
+            size * (range_length(given) if isinstance(given, range) else len(given)),
+            given[0],
+        )
+        check_limit("entries", size, name)
+    raise DomainError(f"{name} must have at most {MOST_AXES} dimensions")
+
+
 def as_array(name: str, given: Any) -> Any:
     """A NumPy array with the very entries given: none is converted to suit the others."""
     import numpy as np
 
     if isinstance(given, range):
-        check_limit("entries", max(-((given.start - given.stop) // given.step), 0), name)
+        check_limit("entries", range_length(given), name)
         if max(abs(given.start), abs(given.stop), abs(given.step)) < 2**62:
             return np.arange(given.start, given.stop, given.step)
     if isinstance(given, Values):
@@ -124,7 +144,11 @@ def as_array(name: str, given: Any) -> Any:
     if hasattr(given, "__array__") and not bridge.is_sympy(given):
         array = np.asarray(given)
     else:
-        array = np.array(list(given) if is_array(given) else given, dtype=object)
+        given = listed(name, given) if is_array(given) else given
+        _check_nesting(name, given)
+        array = np.array(given, dtype=object)
+    if array.ndim > MOST_AXES:
+        raise DomainError(f"{name} must have at most {MOST_AXES} dimensions")
     check_limit("entries", array.size, name)
     return array
 

@@ -5,15 +5,19 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from exactstat.arith.arguments import is_array, read_int
+from exactstat.arith.arguments import MOST_AXES, is_array, listed, read_int
 from exactstat.arith.limits import check_limit
 from exactstat.arith.reading import refusal
 
 
 def read_size(size: Any, entries_each: int = 1) -> tuple[int, ...]:
-    lengths = [] if size is None else size if is_array(size) else [size]
+    lengths = [] if size is None else listed("size", size) if is_array(size) else [size]
     shape = tuple(read_int("size", length) for length in lengths)
-    check_limit("entries", math.prod(shape) * entries_each, "a sample of this size")
+    if len(shape) > MOST_AXES:
+        raise refusal("size", size, f"must have at most {MOST_AXES} dimensions")
+    check_limit(
+        "entries", math.prod(max(n, 1) for n in shape) * entries_each, "a sample of this size"
+    )
     return shape
 
 

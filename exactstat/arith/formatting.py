@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from gmpy2 import mpz
 
-from exactstat.arith.errors import DomainError
+from exactstat.arith.reading import refusal
 from exactstat.arith.rounding import Significant
 
 _SPEC = re.compile(
@@ -60,7 +60,7 @@ def formatted(
     """
     match = _SPEC.fullmatch(spec)
     if not match:
-        raise DomainError(f"format = {spec!r}: must be a float's format, such as '.30e' or '.5f'")
+        raise refusal("format", spec, "must be a float's format, such as '.30e' or '.5f'")
     kind = match["kind"].lower() or "g"
     precision = int(match["precision"] or (6 if match["kind"] else DEFAULT_DIGITS))
     exponent = None

@@ -11,6 +11,8 @@ from exactstat.arith.arguments import read_real
 from exactstat.arith.reading import refusal
 from exactstat.arith.rounding import exact_double
 
+_EDGE = mpq(1, 10**30)
+
 
 class Interval(NamedTuple):
     """Two floats, rounded outward. Each is within `slack` of the true end."""
@@ -22,8 +24,8 @@ class Interval(NamedTuple):
 
 def read_level(level: object) -> mpq:
     share = read_real("level", level, position=True)
-    if not isinstance(share, mpq) or not 0 < share < 1:
-        raise refusal("level", level, "must be a fraction above 0 and below 1, such as 0.95")
+    if not isinstance(share, mpq) or not _EDGE <= share <= 1 - _EDGE:
+        raise refusal("level", level, "must be a fraction from 1e-30 to 1 - 1e-30, such as 0.95")
     return share
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from gmpy2 import mpz
 
@@ -89,6 +90,20 @@ def check_fraction(bits: int | mpz, what: str = "the exact fraction") -> None:
 def check_terms(count: int | mpz, bits: int = 0, what: str = "the sum") -> None:
     """Refuse `count` steps at a precision of `bits`. A long term counts as several."""
     check_limit("terms", count * (1 + bits // _BITS_OF_A_CHEAP_TERM), what)
+
+
+def range_length(span: range) -> int:
+    """`len`, which for a range fails past a machine word."""
+    return max(-((span.start - span.stop) // span.step), 0)
+
+
+def counted(name: str, items: Iterable[Any]) -> list[Any]:
+    """A list of the items, which are refused before they fill memory."""
+    if isinstance(items, range):
+        check_limit("entries", range_length(items), name)
+    result = list(islice(items, current_limits().entries + 1))
+    check_limit("entries", len(result), name)
+    return result
 
 
 def bits_for(digits: int) -> int:

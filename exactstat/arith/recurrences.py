@@ -12,6 +12,7 @@ from gmpy2 import mpq
 from exactstat.arith import via_mpfr
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.arith.hypergeometric import Ratio, height
+from exactstat.arith.limits import check_terms
 from exactstat.arith.tables import Exact, Table, check_table
 from exactstat.arith.value import Value
 
@@ -146,6 +147,7 @@ class Combination(Table):
         self.has_doubles = all(table.has_doubles for _, table in parts)
 
     def rationals(self) -> list[mpq]:
+        check_terms(self.size * len(self.parts), what="this table")
         everything = range(self.size)
         sums = [mpq(0)] * self.size
         for weight, table in self.parts:
@@ -154,6 +156,7 @@ class Combination(Table):
         return sums
 
     def enclosures(self, bits: int) -> list[Enclosure]:
+        check_terms(5 * self.size * len(self.parts), bits, "this table")
         columns = []
         for weight, table in self.parts:
             times = partial(weight.node.enclosure(bits).times, bits=bits)
@@ -161,9 +164,11 @@ class Combination(Table):
         return [total(row, bits) for row in zip(*columns, strict=True)]
 
     def doubles(self) -> Doubles | None:
+        check_terms(self.size * len(self.parts) // 5, what="this table")
         return self._combined(lambda table: table.doubles())
 
     def doubles_at(self, picks: Any) -> Doubles | None:
+        check_terms(len(picks) * len(self.parts), what="this table")
         return self._combined(lambda table: table.doubles_at(picks))
 
     def _combined(self, take: Callable[[Table], Doubles | None]) -> Doubles | None:

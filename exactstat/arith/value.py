@@ -228,6 +228,7 @@ class Value(Stored, tag="Value"):
 
     def bounds_to(self, bits: int) -> tuple[mpq, mpq]:
         """Two fractions that enclose it, within 2^-bits of the larger of its size and 1."""
+        check_limit("digits", bits * 3 // 10, "this request")
 
         def enclosed(x: Enclosure) -> tuple[mpq, mpq] | None:
             coarse = x.on_grid(max(x.magnitude, 0) - bits - 3)

@@ -8,9 +8,9 @@ from typing import Any
 
 from exactstat.arith import bridge
 from exactstat.arith.errors import ExactStatError
-from exactstat.arith.limits import at_most
+from exactstat.arith.limits import at_most, bits_for, counted
 from exactstat.arith.storage import Stored
-from exactstat.arith.tables import Listed, Table
+from exactstat.arith.tables import Listed, Table, check_table
 from exactstat.arith.value import Value, read_digit_count
 
 _LONGEST_SHOWN = 8
@@ -36,7 +36,7 @@ class Values(Stored, Sequence[Any], tag="Values"):
     def __init__(self, numbers: Sequence[Any], shape: tuple[int, ...] | None = None) -> None:
         import numpy as np
 
-        self._table: Table = Listed([Value(number) for number in numbers])
+        self._table: Table = Listed([Value(x) for x in counted("numbers", numbers)])
         self._picks: Any = np.arange(self._table.size).reshape(shape or self._table.size)
 
     @classmethod
@@ -87,7 +87,8 @@ class Values(Stored, Sequence[Any], tag="Values"):
 
     def digits(self, n: int) -> list[Any]:
         """n correctly rounded digits of each entry, in lists nested to the same shape."""
-        return self._nested(self._table.digits(self._picks.ravel().tolist(), read_digit_count(n)))
+        check_table(self._picks.size, 4 * bits_for(n := read_digit_count(n)))
+        return self._nested(self._table.digits(self._picks.ravel().tolist(), n))
 
     def latex(self, digits: int | None = None) -> str:
         """The closed forms as a LaTeX array, or with `digits` the decimals."""

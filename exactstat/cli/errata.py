@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import textwrap
 from typing import Any
 
@@ -12,12 +11,6 @@ import exactstat as xs
 from exactstat.cli.output import Style, echo_json, styled, value_json
 
 _WIDTH = 96
-
-
-def fail_after_printing(failed: bool) -> None:
-    """Exit with 1 once the command has returned: before that, its output is held back."""
-    if failed:
-        click.get_current_context().call_on_close(lambda: sys.exit(1))
 
 
 def _text(erratum: Any, found: Any, digits: int) -> str:
@@ -69,4 +62,5 @@ def errata(names: tuple[str, ...], markdown: bool, style: Style) -> None:
         preface = [textwrap.fill(document.ERRATA_PREFACE, _WIDTH)] * (not names)
         texts = [_text(*result, style.digits) for result in results]
         click.echo("\n\n".join([*preface, *texts, f"{confirmed} of {len(entries)} confirmed."]))
-    fail_after_printing(confirmed < len(entries))
+    if confirmed < len(entries):
+        click.get_current_context().exit(1)

@@ -10,7 +10,6 @@ import click
 
 import exactstat as xs
 from exactstat.arith.hypergeometric import height
-from exactstat.cli.errata import fail_after_printing
 from exactstat.cli.output import (
     Grid,
     Note,
@@ -141,7 +140,8 @@ def formula(
             "checks", "Against an independent route", {"name": "name", "result": "result"}, rows
         )
         click.echo(rendered([grid], style))
-        fail_after_printing(not all(passed.values()))
+        if not all(passed.values()):
+            click.get_current_context().exit(1)
     elif derivation:
         if name is None or style.form == "json":
             raise click.UsageError("--derivation needs a NAME, and prints LaTeX")

@@ -11,6 +11,8 @@ import click
 from exactstat import __version__
 from exactstat.arith.errors import ExactStatError
 from exactstat.cli.compare import compare
+from exactstat.cli.errata import errata
+from exactstat.cli.formula import formula
 from exactstat.cli.kinv import kinv
 from exactstat.cli.mnb import mnb
 from exactstat.cli.survival import survival
@@ -44,12 +46,12 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[kinv, compare, mnb, waiting, survival],
+    commands=[kinv, compare, mnb, waiting, survival, formula, errata],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="exactstat")
 def main() -> None:
     """Exact statistics: every digit that it shows is right.
 
-    The exit status is 0 on success and 2 for bad input.
+    The exit status is 0 on success, 1 for a failed check and 2 for bad input.
     """

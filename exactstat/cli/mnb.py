@@ -15,6 +15,7 @@ from exactstat.cli.output import Block, Cell, Grid, Note, Style, rendered, style
 from exactstat.cli.plots import plot_option, saved_figure
 from exactstat.mnb.distribution import COUNTS
 
+_COST_OF_A_ROW = 10
 _DEFAULT_ROWS = 10
 _DEFAULT_LEVELS = ("0.05", "0.25", "0.5", "0.75", "0.95")
 
@@ -34,7 +35,7 @@ def _positions(words: Sequence[str]) -> list[int]:
         first, last = read_int("--at", start), read_int("--at", stop if dots else start)
         if last < first:
             raise click.UsageError(f"--at {word} must run upward, as in 1..20")
-        check_limit("entries", len(positions) + last - first + 1, "--at")
+        check_limit("entries", _COST_OF_A_ROW * (len(positions) + last - first + 1), "this table")
         positions += range(first, last + 1)
     return positions
 

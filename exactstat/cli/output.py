@@ -18,6 +18,8 @@ from typing import Any, NamedTuple
 import click
 from gmpy2 import mpz
 
+from exactstat.arith.limits import bits_for
+from exactstat.arith.tables import check_table
 from exactstat.arith.value import Value, read_digit_count
 from exactstat.cli.patience import on_interrupt, working
 
@@ -192,8 +194,14 @@ def _latex(blocks: Sequence[Block], digits: int) -> Iterator[str]:
             yield "\n".join([r"\begin{center}", title, table, r"\end{center}"])
 
 
+def _cells(blocks: Sequence[Block]) -> int:
+    grids = sum(len(x.rows) * len(x.columns) for x in blocks if isinstance(x, Grid))
+    return grids + sum(_cells(x.blocks) for x in blocks if isinstance(x, Section))
+
+
 def rendered(blocks: Sequence[Block], style: Style) -> str:
     """The whole output. Print it only once it is complete, so that an error leaves no half."""
+    check_table(_cells(blocks), 4 * bits_for(style.digits))
     if style.form == "json":
         return json.dumps(_json(blocks, style.digits), indent=2, allow_nan=False)
     return "\n\n".join((_latex if style.form == "latex" else _text)(blocks, style.digits))

@@ -45,15 +45,20 @@ def working() -> Iterator[None]:
 
     Python cannot act on Ctrl-C inside a long call to GMP, so meanwhile it ends the process.
     """
-    done, output = threading.Event(), io.StringIO()
+    done, output, ending = threading.Event(), io.StringIO(), None
     counter = threading.Thread(target=_count_seconds, args=(done,), daemon=True)
     if sys.stderr.isatty():
         counter.start()
     try:
         with on_interrupt(signal.SIG_DFL), redirect_stdout(output):
-            yield
+            try:
+                yield
+            except click.exceptions.Exit as request:
+                ending = request  # a failed check still has its report to print
     finally:
         done.set()
         if counter.ident is not None:
             counter.join()
     click.echo(output.getvalue(), nl=False)
+    if ending:
+        raise ending

@@ -20,7 +20,7 @@ from exactstat.arith.functions import (
     series,
 )
 from exactstat.arith.hypergeometric import Ratio
-from exactstat.arith.limits import check_terms, current_limits
+from exactstat.arith.limits import check_limit, check_terms, current_limits
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
@@ -124,6 +124,9 @@ def mgf(x: Failures, least: Real, t: Real) -> Real:
     if not is_symbolic(t):
         if not t:
             return mpq(1)
+        check_limit(
+            "guard_digits", -as_value(t).node.enclosure(64).magnitude * 3 // 10, "a t this near 0"
+        )
         lows = [low for _, part in parts if not is_symbolic(low := part.lowest())]
         low = min(lows, key=approximate, default=mpq(1))
         if t > 0 and (1 - low) * z >= 1:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import held, is_array, numeric
+from exactstat.arith.arguments import held, listed, numeric
 from exactstat.arith.functions import Real, as_value, plain
 from exactstat.arith.limits import check_terms
 from exactstat.arith.reading import refusal
@@ -119,7 +119,7 @@ def check_moments(sequence: Any) -> MomentCheck:
     >>> xs.check_moments([1, "1/2", "1/5"]).witness  # the mean of (u - 1/2)²
     Witness(coefficients=[mpq(1,4), mpq(-1,1), mpq(1,1)], mean=mpq(-1,20))
     """
-    given = list(sequence) if is_array(sequence) else []
+    given = listed("sequence", sequence)
     if not given:
         raise refusal("sequence", sequence, "must hold the moments λ_0, λ_1, …")
     check_terms(len(given) ** 2, 40 * len(given), "this check")

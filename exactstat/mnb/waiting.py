@@ -11,6 +11,7 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.arguments import (
     elementwise,
     is_array,
+    listed,
     numeric,
     read_int,
 )
@@ -151,7 +152,7 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
     def mixing_moment_interval(self, t: Any, level: Any = 0.95) -> Any:
         """λ̂_t ± z standard errors, an asymptotic confidence Interval; for several t, a list."""
         if is_array(t):
-            return [self.mixing_moment_interval(order, level) for order in t]
+            return [self.mixing_moment_interval(order, level) for order in listed("t", t)]
         share = read_level(level)
         errors = self.mixing_moment_stderr(t).bounds(20)
         least, most = (

@@ -128,7 +128,7 @@ def _checked_sign(terms: Kernels, low: Any, high: Any) -> Kernels:
         raise DomainError(_UNPROVEN_SIGN)
     roots = [lcm(*[int(step[side].q) for step in steps]) for side in (0, 1)]
     degree = max(roots) * max(p + q for p, q, _ in steps)
-    if min(roots) > 1 or degree > _HIGHEST_DEGREE:
+    if min(roots) > 1 or max(degree, *roots) > _HIGHEST_DEGREE:
         raise DomainError(_UNPROVEN_SIGN)
     # In t, a root of u or of 1 - u, the piece is a polynomial times something positive.
     t, n, mirrored = sympy.Dummy("t"), max(roots), roots[1] > 1

@@ -11,6 +11,7 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.str import StrPrinter
 
 from exactstat.arith.errors import DomainError, TooLarge
+from exactstat.arith.limits import check_terms
 from exactstat.arith.node import bottom_up
 from exactstat.arith.reading import shown
 
@@ -66,12 +67,16 @@ def _arguments(x: Any) -> Sequence[Any]:
 def check_depth(root: Any, below: Callable[[Any], Any] = lambda node: node.children) -> None:
     """Refuse a tree on which SymPy, which builds and prints by recursion, would overflow."""
     depths: dict[int, int] = {}
+    sizes: dict[int, int] = {}
     for x, parts in upward(root, below):
+        sizes[id(x)] = 1 + sum([sizes[id(part)] for part in parts])
         depths[id(x)] = 1 + max([depths[id(part)] for part in parts], default=0)
     if depths[id(root)] > DEEPEST_WRITTEN:
         raise TooLarge(
             f"a formula nested more than {DEEPEST_WRITTEN} deep is not written out: ask for digits"
         )
+    # A part that the tree shares is written again at each use.
+    check_terms(200 * sizes[id(root)], what="writing this formula out")
 
 
 class Structure:

@@ -317,3 +317,10 @@ def test_two_fits_share_one_plot(case):
     assert drawn[5] == pytest.approx(
         stats.betanbinom.sf(y[5] - r, r, *map(float, fit.mixing.shapes))
     )
+
+
+def test_an_atom_that_slides_to_zero_does_not_stop_the_search():
+    counts = [659, 196, 74, 39, 12, 3, 3, 4, 3, 1, 2, 1, 1, 2]
+    sample = xs.WaitingTimes([*range(1, 11), 12, 16, 18, 20], counts=counts)
+    fit = sample.npmle()
+    assert fit.gap <= 1e-6 and fit.loglik > sample.fit_beta().loglik

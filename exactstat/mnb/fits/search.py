@@ -83,6 +83,8 @@ class _Search:
         diagonal[:size] += bend / w[free]
         diagonal *= 1 + 1e-13
         diagonal += 1e-30
+        # An atom that explains no row, as one at 0 may, would swamp the others in `nnls`.
+        diagonal[size:] = np.maximum(diagonal[size:], 1e-6 * rows.n)
         moves, target = _newton(curvature, gradient, w)
         if size and not (staying := target[free] > 0).all():
             kept = np.concatenate([staying, np.ones(len(w), dtype=bool)])

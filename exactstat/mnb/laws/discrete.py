@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from exactstat.arith.arguments import held, is_array, read_probability
+from exactstat.arith.arguments import held, listed, read_probability
 from exactstat.arith.functions import Real, approximate, as_node, as_real, is_symbolic, plain
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal, shown
@@ -23,7 +23,7 @@ class Discrete(Composite, tag="Discrete"):
 
     def __init__(self, weights: Any) -> None:
         given = weights.items() if hasattr(weights, "items") else weights
-        pairs = list(given) if is_array(given) else []
+        pairs = listed("weights", given)
         if not pairs or not all(isinstance(x, (tuple, list)) and len(x) == 2 for x in pairs):
             raise refusal("weights", weights, "must map each atom to its weight")
         named = {f"weight {i}, of the atom {shown(p)},": w for i, (p, w) in enumerate(pairs)}

@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from exactstat.arith.arguments import held, is_array, may_exceed, read_real
+from exactstat.arith.arguments import held, listed, may_exceed, read_real
+from exactstat.arith.errors import TooLarge
 from exactstat.arith.functions import Real, add_all, is_symbolic, plain
+from exactstat.arith.limits import check_terms
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.beta.unit_law import KnownLaw, UnitLaw, read_known_law, read_law
+
+_DEEPEST = 50
+_COST_OF_A_PART = 200
 
 
 def normalised(name: str, weights: dict[str, Any]) -> list[Real]:
@@ -29,6 +34,12 @@ class Composite(KnownLaw):
 
     def __init__(self, components: Sequence[tuple[Real, UnitLaw]]) -> None:
         self.components = [(w, law) for w, law in components if is_symbolic(w) or w]
+        inner = [law for _, law in self.components if isinstance(law, Composite)]
+        self.depth: int = 1 + max([law.depth for law in inner], default=0)
+        self.size: int = len(self.components) + sum([law.size for law in inner])
+        check_terms(_COST_OF_A_PART * self.size, what="a law of this many parts")
+        if self.depth > _DEEPEST:
+            raise TooLarge(f"mixtures nest at most {_DEEPEST} deep: list the laws in one Mixture")
         self.symbolic = any(is_symbolic(w) or law.symbolic for w, law in self.components)
 
     def parts(self) -> list[tuple[Real, UnitLaw]]:
@@ -71,9 +82,10 @@ class Mixture(Composite, tag="Mixture"):
     """
 
     def __init__(self, components: Any) -> None:
-        pairs = list(components) if is_array(components) else []
+        pairs = listed("components", components)
         if not pairs or not all(isinstance(x, (tuple, list)) and len(x) == 2 for x in pairs):
             raise refusal("components", components, "must be a list of (weight, law) pairs")
+        check_terms(_COST_OF_A_PART * len(pairs), what="a law of this many parts")
         laws = [read_law(f"components[{i}][1]", law) for i, (_, law) in enumerate(pairs)]
         given = {f"components[{i}][0]": weight for i, (weight, _) in enumerate(pairs)}
         super().__init__(list(zip(normalised("components", given), laws, strict=True)))

@@ -10,7 +10,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith import bridge
-from exactstat.arith.arguments import held, is_array, numeric, read_real
+from exactstat.arith.arguments import held, is_array, listed, numeric, read_real
 from exactstat.arith.errors import DomainError, Undecided
 from exactstat.arith.functions import (
     INFINITY,
@@ -62,7 +62,9 @@ class Moments(UnitLaw, tag="Moments"):
         self._function: Callable[[Any], Any] | None = None
         self._listed: list[Real] = []
         if is_array(moments):
-            self._listed = [read_moment(f"moments[{k}]", x) for k, x in enumerate(moments)]
+            self._listed = [
+                read_moment(f"moments[{k}]", x) for k, x in enumerate(listed("moments", moments))
+            ]
         elif callable(moments):
             self._function = moments
         if not (self._listed or self._function):
