@@ -12,6 +12,7 @@ from gmpy2 import mpq
 from exactstat.arith import via_mpfr
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.arith.hypergeometric import Ratio, height
+from exactstat.arith.limits import check_terms
 from exactstat.arith.tables import Exact, Table, check_table
 from exactstat.arith.value import Value
 
@@ -94,14 +95,22 @@ class Spike(Exact):
 class RunningSums(Table):
     """Neighbours differ by `steps`, which are positive. The sums start from the smallest entry.
 
-    That is the first entry, or the last if the table is `falling`.
+    That is the first entry, or the last if the table is `falling`. `direct` may give the same
+    table in a form that serves scattered entries.
     """
 
-    def __init__(self, entry: Entry, steps: Table, *, falling: bool) -> None:
+    def __init__(
+        self, entry: Entry, steps: Table, direct: Callable[[], Table | None], *, falling: bool
+    ) -> None:
         super().__init__(steps.size + 1, entry)
+        self._direct = direct
         self.steps, self.has_doubles = steps, steps.has_doubles
         self._order = slice(None, None, -1 if falling else 1)
         self._smallest = steps.size if falling else 0
+
+    def doubles_at(self, picks: Any) -> Doubles | None:
+        direct = self._direct()
+        return None if direct is None else direct.doubles_at(picks)
 
     def _accumulate(
         self, start: Item, steps: Sequence[Item], add: Callable[[Item, Item], Item]
@@ -138,6 +147,7 @@ class Combination(Table):
         self.has_doubles = all(table.has_doubles for _, table in parts)
 
     def rationals(self) -> list[mpq]:
+        check_terms(self.size * len(self.parts), what="this table")
         everything = range(self.size)
         sums = [mpq(0)] * self.size
         for weight, table in self.parts:
@@ -146,6 +156,7 @@ class Combination(Table):
         return sums
 
     def enclosures(self, bits: int) -> list[Enclosure]:
+        check_terms(5 * self.size * len(self.parts), bits, "this table")
         columns = []
         for weight, table in self.parts:
             times = partial(weight.node.enclosure(bits).times, bits=bits)
@@ -153,9 +164,11 @@ class Combination(Table):
         return [total(row, bits) for row in zip(*columns, strict=True)]
 
     def doubles(self) -> Doubles | None:
+        check_terms(self.size * len(self.parts) // 5, what="this table")
         return self._combined(lambda table: table.doubles())
 
     def doubles_at(self, picks: Any) -> Doubles | None:
+        check_terms(len(picks) * len(self.parts), what="this table")
         return self._combined(lambda table: table.doubles_at(picks))
 
     def _combined(self, take: Callable[[Table], Doubles | None]) -> Doubles | None:
@@ -200,4 +213,5 @@ class Logarithms(Table):
         from exactstat.arith.double_logs import logarithms
 
         entries = self.table.doubles_at(picks)
-        return None if entries is None else logarithms(entries, None)
+        rests = self.complement.doubles_at(picks) if self.complement and entries else None
+        return None if entries is None else logarithms(entries, rests)
