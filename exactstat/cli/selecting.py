@@ -1,0 +1,131 @@
+"""The options that `table` and `verify` share: which cases, and to what tolerance."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from exactstat.arith.errors import DomainError
+from exactstat.arith.reading import refusal
+from exactstat.cli.columns import Columns, Source
+from exactstat.cli.output import Command
+
+if TYPE_CHECKING:
+    from exactstat.verification.target import Target
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+_RELATIONS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_CONDITION = re.compile(rf"\s*(\w+)\s*({'|'.join(_RELATIONS)})\s*(\S+)\s*")
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+tolerance_options = _together(
+    click.option("--rtol", metavar="X", help="The relative error allowed [1e-12; float32 1e-5]."),
+    click.option("--ulps", metavar="N", help="Or the error allowed in units in the last place."),
+)
+
+selects_cases = _together(
+    click.option(
+        "--dtype", type=click.Choice(["float64", "float32"]), default="float64", help="[float64]"
+    ),
+    click.option("--cases", type=EXISTING_FILE, help="Your own cases, a column for each argument."),
+    click.option("--random", type=click.IntRange(min=1), metavar="N", help="Draw N fresh cases."),
+    click.option(
+        "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For --random."
+    ),
+    click.option("--where", multiple=True, metavar="TEST", help="As in 'alpha >= 1'; repeat it."),
+    click.option("--integers", is_flag=True, help="Only cases whose shapes are all whole."),
+    click.option("--integer", multiple=True, metavar="NAME", help="Only cases where it is whole."),
+    click.option(
+        "--max-k", type=click.IntRange(min=0), metavar="K", help="The largest k or quantile."
+    ),
+)
+
+
+def plain_columns(file: Any, names: Sequence[str], encoding: str = "utf-8") -> Columns:
+    return Columns(Source(file, encoding, None, None, (), (), None, False), names)
+
+
+def _where(target: Target, conditions: Sequence[str]) -> Callable[..., bool]:
+    from exactstat.verification.cases import read_cell
+
+    tests = []
+    for condition in conditions:
+        match = _CONDITION.fullmatch(condition)
+        if not match or match[1] not in target.arguments:
+            rule = (
+                f"must compare one of {', '.join(target.arguments)} with a number, as in 'r <= 10'"
+            )
+            raise refusal("--where", condition, rule)
+        bound = read_cell("the number in --where", match[3].strip("[]"))
+        tests.append((match[1], _RELATIONS[match[2]], bound))
+
+    def holds(**given: Any) -> bool:
+        lists = {name: x if isinstance(x, list) else [x] for name, x in given.items()}
+        return all(relation(x, bound) for name, relation, bound in tests for x in lists[name])
+
+    return holds
+
+
+def _own_cases(target: Target, path: Path) -> list[dict[str, Any]]:
+    from exactstat.verification.cases import read_cell
+
+    def parse(name: str, cell: str) -> Any:
+        try:
+            return read_cell(name, cell)
+        except DomainError:
+            raise DomainError("is not a finite number, or a list as in [1 2 3]") from None
+
+    with path.open("rb") as file:
+        columns = plain_columns(file, target.arguments)
+    table = {name: columns.parsed(name, partial(parse, name)) for name in target.arguments}
+    table |= {name: columns.cells(name) for name in ("id", "kind") if columns.has(name)}
+    for id, count in Counter(table.get("id", ())).items():
+        if count > 1:
+            raise columns.refusal("id", table["id"].index(id), "is given to several cases")
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+
+
+def chosen(
+    target: Target,
+    dtype: str,
+    cases: Path | None,
+    random: int | None,
+    seed: int,
+    where: Sequence[str],
+    integers: bool,
+    integer: Sequence[str],
+    max_k: int | None,
+) -> dict[str, Any]:
+    """The options of `selects_cases`, as the library takes them."""
+    if cases and random:
+        raise click.UsageError("--cases and --random cannot be used together")
+    whole = [*integer, *[x for x in target.arguments if integers and x not in target.fractional]]
+    return {
+        "dtype": dtype,
+        "cases": _own_cases(target, cases)
+        if cases
+        else random and target.random_cases(random, seed),
+        "where": _where(target, where) if where else None,
+        "integers": whole,
+        "max_k": max_k,
+    }

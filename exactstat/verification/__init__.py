@@ -1,0 +1,1 @@
+"""Checking other software against certified references."""

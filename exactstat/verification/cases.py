@@ -1,0 +1,163 @@
+"""Cases: their arguments as text, and seeded draws of them."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import random
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from exactstat.arith.arguments import is_array
+from exactstat.arith.reading import read_number, refusal
+from exactstat.arith.rounding import exact_double
+
+Number = int | float
+Argument = Number | tuple[Number, ...]
+Arguments = tuple[Argument, ...]
+
+# Such a name is plain text in a CSV cell, a Python string and an R string alike.
+_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_. -]{0,99}(?<! )")
+_WHOLE = re.compile(r"[-+]?[0-9]{1,300}")
+# A larger whole number is drawn as a float: it would not fit R's integers.
+_LARGEST_INT = 2**31 - 1
+
+
+class Case(NamedTuple):
+    """One input. `kind` says what is hard about it."""
+
+    id: str
+    kind: str
+    arguments: Arguments
+
+
+def read_name(name: str, given: object) -> str:
+    if not isinstance(given, str) or not _NAME.fullmatch(given):
+        raise refusal(name, given, "must be 1 to 100 letters, digits, spaces, '_', '.' or '-'")
+    return given
+
+
+def read_argument(name: str, given: Any) -> Argument:
+    """The int, the double or the tuple of them that an implementation is to get."""
+    if is_array(given):
+        return tuple([_read_number(name, entry) for entry in given])
+    return _read_number(name, given)
+
+
+def read_arguments(stored: Iterable[Any]) -> Arguments:
+    return tuple([read_argument("arguments", x) for x in stored])
+
+
+def _read_number(name: str, given: Any) -> Number:
+    if type(given) is int or (type(given) is float and math.isfinite(given)):
+        return given
+    if isinstance(given, numbers.Integral):
+        return int(given)
+    number = read_number(given)
+    if number is None or not math.isfinite(double := exact_double(number)):
+        raise refusal(name, given, "must be a finite int or float")
+    return double
+
+
+def entries(argument: Argument) -> tuple[Number, ...]:
+    return argument if isinstance(argument, tuple) else (argument,)
+
+
+def mapped(function: Callable[[Any], Any], argument: Argument) -> Any:
+    return tuple(map(function, argument)) if isinstance(argument, tuple) else function(argument)
+
+
+def size(argument: Argument) -> float:
+    """The place of an argument on an axis: for a list, its largest entry."""
+    return exact_double(max(entries(argument), default=0))
+
+
+def as_passed(arguments: Arguments) -> list[Any]:
+    """With fresh lists, which the code that gets them may change."""
+    return [list(x) if isinstance(x, tuple) else x for x in arguments]
+
+
+def cell_text(argument: Argument) -> str:
+    """Text that reads back as the same int or double. A list is as in [1 2.5 3]."""
+    return f"[{' '.join(map(repr, argument))}]" if isinstance(argument, tuple) else repr(argument)
+
+
+def read_cell(name: str, cell: str) -> Argument:
+    def number(word: str) -> Number:
+        try:
+            return int(word) if _WHOLE.fullmatch(word) else _read_number(name, float(word))
+        except ValueError:
+            raise refusal(name, cell, "must be a finite number, or a list as in [1 2 3]") from None
+
+    is_list = cell.startswith("[") and cell.endswith("]")
+    return tuple(map(number, cell[1:-1].split())) if is_list else number(cell)
+
+
+def tidied(x: Number) -> Number:
+    """A whole number of modest size as an int, which is what a loop needs."""
+    return int(x) if x == int(x) and abs(x) <= _LARGEST_INT else float(x)
+
+
+def named(kind: str, arguments: Arguments) -> Case:
+    """The id comes from the arguments, so that an answer to other arguments never joins it."""
+    digest = crc32(",".join(map(cell_text, arguments)).encode())
+    return Case(f"{kind}-{digest:08x}", kind, arguments)
+
+
+class Draws:
+    """Seeded numbers of three digits, which are the same on every platform and Python."""
+
+    def __init__(self, seed: str) -> None:
+        self.uniform = random.Random(seed).random  # the one method that Python keeps stable
+        self.integral = False
+
+    def real(self, low: float, high: float) -> float:
+        """Uniform in its logarithm."""
+        return float(f"{low * (high / low) ** self.uniform():.3g}")
+
+    def whole(self, low: float, high: float) -> int:
+        return round(self.real(low + 1, high + 1)) - 1
+
+    def shape(self, low: float, high: float, less: int = 0) -> Number:
+        """Whole in every other case, so that code for integers alone meets each kind."""
+        x = self.real(low, high)
+        return tidied(
+            max(round(x), math.ceil(low)) - less if self.integral else round(x - less, 12)
+        )
+
+    def several(self, count: int, draw: Callable[[], Number]) -> tuple[Number, ...]:
+        return tuple([draw() for _ in range(count)])
+
+
+class Kind(NamedTuple):
+    """One way to be hard: some fixed cases, and then a number of `drawn` ones."""
+
+    name: str
+    drawn: int
+    draw: Callable[[Draws], Arguments] | None
+    fixed: Sequence[Arguments] = ()
+
+
+def default_cases(kinds: Sequence[Kind]) -> Iterable[Case]:
+    for kind in kinds:
+        draws = Draws(kind.name)
+        inputs = list(kind.fixed)
+        for index in range(kind.drawn):
+            assert kind.draw
+            draws.integral = not index % 2
+            inputs.append(kind.draw(draws))
+        yield from (named(kind.name, arguments) for arguments in dict.fromkeys(inputs))
+
+
+def random_cases(kinds: Sequence[Kind], count: int, seed: int) -> Iterable[Case]:
+    """A stream that takes the kinds in turn."""
+    drawn = [(kind.name, kind.draw) for kind in kinds if kind.draw]
+    draws = Draws(f"random {seed}")
+    for index in range(count):
+        turn, place = divmod(index, len(drawn))
+        name, draw = drawn[place]
+        draws.integral = not turn % 2
+        case = named(name, draw(draws))
+        yield case._replace(id=f"{case.id}-{index + 1}")

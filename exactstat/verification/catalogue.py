@@ -1,0 +1,171 @@
+"""The built-in targets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from functools import partial
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import read_int
+from exactstat.arith.errors import DomainError, ExactStatError
+from exactstat.arith.reading import refusal, shown
+from exactstat.arith.value import Value
+from exactstat.verification import kinds, references
+from exactstat.verification.cases import Arguments, Case, Kind, default_cases, random_cases
+from exactstat.verification.target import Formula, Target
+
+_LISTS = ("values", "alphas", "betas", "shorter", "longer")
+_SCALES = {
+    **dict.fromkeys(["pmf", "cdf", "sf"], "probability"),
+    **dict.fromkeys(["logpmf", "logcdf", "logsf"], "log"),
+    **dict.fromkeys(["ppf", "isf"], "quantile"),
+}
+
+
+class BuiltIn(Target, tag="targets"):
+    """A target of ours, which pickles as its name."""
+
+    fractional = ("p", "q", "theta")
+
+    def __init__(self, name: str) -> None:
+        arguments, first, second, self.kinds, self.scale = _DEFINITIONS[name]
+        super().__init__(name, arguments.split(), first, (), second)
+        self.family, _, self.function = name.partition("_")
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return (self.name,)
+
+    def _exact(self, x: Any) -> mpq:
+        return mpq(x)
+
+    def _read_case(self, given: Any, index: int) -> Case:
+        case = super()._read_case(given, index)
+        for name, x in zip(self.arguments, case.arguments, strict=True):
+            if isinstance(x, tuple) != (name in _LISTS):
+                rule = "must be a list" if name in _LISTS else "must be one number"
+                raise refusal(f"{name} of cases[{index}]", x, rule)
+        return case
+
+    def _is_defined(self, case: Case) -> bool:
+        """The moments share their cases, and some have no shape."""
+        try:
+            if self.function in references.MOMENTS:
+                self.evaluate(self.formula, case.arguments)
+        except DomainError:
+            return False
+        return True
+
+    def _default_cases(self) -> Iterable[Case]:
+        return filter(self._is_defined, default_cases(self.kinds))
+
+    def random_cases(self, count: int, seed: int = 0) -> Iterator[Case]:
+        return iter(random_cases(self.kinds, read_int("count", count), read_int("seed", seed)))
+
+    def step(self, k: int, arguments: Arguments) -> Value:
+        tail = partial(references.at_first, "cdf" if self.function == "ppf" else "sf")
+        return Value(self.evaluate(tail, (k, *arguments[1:])))
+
+    def count(self, arguments: Arguments) -> Any:
+        if self.scale != "quantile":
+            return super().count(arguments)
+        try:
+            return self.evaluate(self.formula, arguments)
+        except ExactStatError:
+            return 0  # the case stays, to be reported as skipped
+
+
+Definition = tuple[str, Formula, Formula | None, Sequence[Kind], str]
+
+
+def _distribution(family: str, parameters: str) -> Iterator[tuple[str, Definition]]:
+    mixed = family == "bnb"
+    for name, scale in _SCALES.items():
+        first, second = partial(references.at_first, name), partial(references.at_second, name)
+        if scale == "quantile":
+            x, cases = "q", kinds.quantiles(mixed=mixed, upper=name == "isf")
+        else:
+            x, cases = "k", kinds.BNB if mixed else kinds.NB
+        yield f"{family}_{name}", (f"{x} {parameters}", first, second, cases, scale)
+    for order, name in enumerate(references.MOMENTS, 1):
+        first = partial(references.moment_first, name)
+        second = partial(references.moment_second, name)
+        cases = kinds.bnb_moments(order) if mixed else kinds.NB_MOMENTS
+        yield f"{family}_{name}", (parameters, first, second, cases, "number")
+
+
+_DEFINITIONS: dict[str, Definition] = {
+    "kinv": ("a b c d", references.kinv_first, references.kinv_second, kinds.KINV, "number"),
+    "prob_less": (
+        "alpha1 beta1 alpha2 beta2",
+        references.less_first,
+        references.less_second,
+        kinds.PROB_LESS,
+        "probability",
+    ),
+    "prob_best": (
+        "alphas betas",
+        references.best_first,
+        references.best_second,
+        kinds.PROB_BEST,
+        "probability",
+    ),
+    "pointwise_cdf": (
+        "shorter longer t",
+        references.pointwise_first,
+        references.pointwise_second,
+        kinds.POINTWISE_CDF,
+        "probability",
+    ),
+    **dict(_distribution("bnb", "r alpha beta")),
+    **dict(_distribution("nb", "r p")),
+    "mixing_moment": (
+        "values r t",
+        references.mixing_moment_first,
+        references.mixing_moment_second,
+        kinds.MIXING_MOMENT,
+        "number",
+    ),
+    "mixing_cdf": (
+        "values theta order",
+        references.mixing_cdf_first,
+        references.mixing_cdf_second,
+        kinds.MIXING_CDF,
+        "number",
+    ),
+}
+
+
+class UnknownTarget(DomainError, KeyError):
+    """There is no built-in target of this name."""
+
+    __str__ = DomainError.__str__
+
+
+class _Targets(Mapping[str, Target]):
+    """The built-in targets, by name."""
+
+    def __getitem__(self, name: str) -> Target:
+        if not isinstance(name, str) or name not in _DEFINITIONS:
+            close = get_close_matches(str(name), _DEFINITIONS, 1)
+            hint = f" (did you mean {close[0]}?)" if close else ""
+            raise UnknownTarget(f"target = {shown(name)}{hint}: must be one of {', '.join(self)}")
+        return BuiltIn(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_DEFINITIONS)
+
+    def __len__(self) -> int:
+        return len(_DEFINITIONS)
+
+    def __repr__(self) -> str:
+        return f"<targets: {', '.join(self)}>"
+
+
+targets = _Targets()
+
+
+def read_target(given: Any) -> Target:
+    return given if isinstance(given, Target) else targets[given]

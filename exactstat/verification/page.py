@@ -1,0 +1,104 @@
+"""Findings as one HTML page, which has no script and loads nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from html import escape
+
+from exactstat.verification import wording
+from exactstat.verification.cases import cell_text
+from exactstat.verification.findings import Findings
+from exactstat.verification.judging import Result
+from exactstat.verification.plots import COLOURS, chart, svg
+
+_WORST_SHOWN = 25
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 62rem;
+       margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { font-size: 1.3rem; border-left: 6px solid #d1495b; padding-left: .7rem }
+h1.passed { border-color: #2e8b57 }
+h2 { font-size: 1.1rem; margin-top: 2rem }
+pre { background: #f4f4f4; padding: .6rem; margin: .2rem 0 .8rem; white-space: pre-wrap }
+.table { overflow-x: auto }
+table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
+th, td { text-align: left; padding: .2rem .6rem; border-bottom: 1px solid #ddd;
+         overflow-wrap: normal; vertical-align: top }
+td:first-child { white-space: nowrap }
+.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(24rem, 100%), 1fr)) }
+svg text { font-size: 12px; fill: #444 }
+circle { opacity: .7 }
+.grid { stroke: #e4e4e4 } .axis { stroke: #666 } .limit { stroke: #666; stroke-dasharray: 5 4 }
+"""
+
+
+def _tag(name: str, text: object) -> str:
+    return f"<{name}>{escape(wording.printable(str(text)))}</{name}>"
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = ["".join(_tag("th", x) for x in headings)]
+    lines += ["".join(_tag("td", x) for x in row) for row in rows]
+    return f'<div class="table"><table>{"".join(f"<tr>{x}</tr>" for x in lines)}</table></div>'
+
+
+def _row(findings: Findings, result: Result) -> list[object]:
+    error = result.error if findings.ulps is None else result.ulps
+    status = f"{result.status}{', known' * result.known}"
+    answer = result.note if result.answer is None else result.answer
+    return [
+        result.id,
+        *map(cell_text, result.arguments),
+        status,
+        answer,
+        result.reference,
+        f"{error:.2g}",
+    ]
+
+
+def _body(findings: Findings) -> Iterable[str]:
+    verdict = "passed" if findings.passed else "failed"
+    yield f'<h1 class="{verdict}">{escape(wording.headline(findings))}</h1>'
+    yield _tag("p", wording.tally(findings))
+    yield from (_tag("p", f"Problem: {x}") for x in wording.problems(findings))
+    if findings.failed:
+        yield _tag("h2", "Diagnosis")
+        for cause in findings.causes:
+            name = _tag("strong", f"{cause.name} ({cause.family}).")
+            yield f"<p>{name} {_tag('span', wording.cause_text(cause))}</p>"
+        if not findings.causes:
+            yield _tag("p", wording.NO_CAUSE)
+        yield _tag("p", wording.confirmation(findings))
+    for label, result in wording.highlights(findings):
+        yield _tag("div", label) + _tag("pre", wording.line(findings, result))
+    if not findings.checked:
+        return
+    yield _tag("h2", "Error across each argument")
+    keys = [f'<span style="color:{colour}">●</span> {group}' for group, colour in COLOURS.items()]
+    keys.append("Dashes mark the tolerance. Errors are clipped at both ends.")
+    yield f"<p>{' &emsp; '.join(keys)}</p>"
+    describe = partial(wording.line, findings)
+    plots = [svg(chart(findings, i), describe) for i in range(len(findings.arguments))]
+    yield f'<div class="plots">{"".join(plots)}</div>'
+    yield _tag("h2", "The worst cases")
+    checked = [x for x in findings.results if x.status != "skipped"]
+    worst = sorted(checked, key=lambda x: x.severity, reverse=True)[:_WORST_SHOWN]
+    measure = "error" if findings.ulps is None else "ulps"
+    headings = ["case", *findings.arguments, "status", "answer", "true value", measure]
+    yield _table(headings, [_row(findings, x) for x in worst])
+    kept = len(checked) < findings.checked
+    yield _tag("h2", "By kind" + f", among the {len(checked):,} cases kept" * kept)
+    yield _table(["kind", "failed", "checked"], wording.by_kind(findings))
+
+
+def page(findings: Findings) -> str:
+    policy = "default-src 'none'; style-src 'unsafe-inline'"
+    head = [
+        '<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
+        _tag("title", wording.headline(findings)),
+        f"<style>{_STYLE}</style>",
+    ]
+    parts = ["<!DOCTYPE html>", '<html lang="en"><head>', *head, "</head><body>", *_body(findings)]
+    return "\n".join([*parts, "</body></html>\n"])

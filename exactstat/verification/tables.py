@@ -1,0 +1,210 @@
+"""Reference tables: cases and their true results, for tests that do not depend on exactstat."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from exactstat.arith.arguments import read_choice
+from exactstat.arith.errors import DomainError, ExactStatError
+from exactstat.arith.reading import refusal
+from exactstat.arith.storage import Stored
+from exactstat.arith.value import read_digit_count
+from exactstat.verification.cases import Arguments, Case, cell_text, read_arguments, read_cell
+from exactstat.verification.catalogue import read_target, targets
+from exactstat.verification.files import (
+    VERSIONS,
+    PathLike,
+    check_version,
+    header,
+    json_pieces,
+    read_document,
+    reading,
+    write_pieces,
+)
+from exactstat.verification.judging import reference_text
+from exactstat.verification.suites import suite
+from exactstat.verification.target import Selection, Target
+
+FORMS = {".csv": "csv", ".json": "json", ".py": "pytest", ".r": "testthat"}
+DEFAULT_DIGITS = 40
+
+
+class Row(NamedTuple):
+    """`reference` is correctly rounded text, or a tuple of such where a result is a list."""
+
+    id: str
+    kind: str
+    arguments: Arguments
+    reference: str | tuple[str, ...]
+
+
+def case_lines(names: Sequence[str], cases: Iterable[Case | Row]) -> Iterator[str]:
+    """The first columns of the CSV, without line ends. No cell can need quotes."""
+    yield ",".join(["id", "kind", *names])
+    yield from (",".join([x.id, x.kind, *map(cell_text, x.arguments)]) for x in cases)
+
+
+class ReferenceTable(Stored, tag="ReferenceTable"):
+    """The `rows` of a table. `source` is the Target, or its name if it was read from a file."""
+
+    def __init__(
+        self,
+        source: str | Target,
+        arguments: Sequence[str],
+        rows: Iterable[Sequence[Any]],
+        dtype: str = "float64",
+    ) -> None:
+        self._source, self.arguments, self.dtype = source, tuple(arguments), dtype
+        self.target = source if isinstance(source, str) else source.name
+        self.rows = [Row(*row) for row in rows]
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self._source, self.arguments, list(map(tuple, self.rows)), self.dtype
+
+    def __eq__(self, other: object) -> bool:
+        return self.text() == other.text() if isinstance(other, ReferenceTable) else NotImplemented
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<ReferenceTable of {self.target}({', '.join(self.arguments)}): {len(self)} cases>"
+
+    def cases(self) -> list[Case]:
+        """The cases alone, for `verify(..., cases=)`."""
+        return [Case(*row[:3]) for row in self.rows]
+
+    def _csv(self) -> Iterator[str]:
+        tail = f"{self.target},{VERSIONS['table']}"
+        references = (x.reference for x in self.rows)
+        ends = (
+            f"{x if isinstance(x, str) else '[' + ' '.join(x) + ']'},{tail}" for x in references
+        )
+        lines = zip(
+            case_lines(self.arguments, self.rows),
+            chain(["reference,target,format"], ends),
+            strict=True,
+        )
+        return (f"{start},{end}\n" for start, end in lines)
+
+    def _pieces(self, format: str, **options: Any) -> Iterable[str]:
+        read_choice("format", format, list(FORMS.values()))
+        if format in ("pytest", "testthat"):
+            source = self._source
+            target = targets[source] if isinstance(source, str) else source
+            return suite(format, target, self.cases(), self.dtype, **options)
+        for name, given in options.items():
+            if given is not None:
+                raise refusal(name, given, "applies only to a test file, for pytest or testthat")
+        if format == "csv":
+            return self._csv()
+        head = {**header("table"), "target": self.target, "arguments": self.arguments}
+        return json_pieces(head, "cases", (row._asdict() for row in self.rows))
+
+    def text(
+        self,
+        format: str = "csv",
+        *,
+        function: str | None = None,
+        rtol: Any = None,
+        ulps: Any = None,
+    ) -> str:
+        """The table as "csv" or "json", or a "pytest" or "testthat" file that tests `function`."""
+        return "".join(self._pieces(format, function=function, rtol=rtol, ulps=ulps))
+
+    def write(
+        self,
+        path: PathLike,
+        format: str | None = None,
+        *,
+        function: str | None = None,
+        rtol: Any = None,
+        ulps: Any = None,
+    ) -> None:
+        """Write `text`, in the format that the suffix names: .csv, .json, .py or .R."""
+        format = format or FORMS.get(Path(path).suffix.lower())
+        if format is None:
+            raise refusal("path", path, "must end in .csv, .json, .py or .R, or come with a format")
+        write_pieces(path, self._pieces(format, function=function, rtol=rtol, ulps=ulps))
+
+    @classmethod
+    def read(cls, path: PathLike) -> ReferenceTable:
+        """A CSV or JSON table that `write` made, in this release or an earlier one."""
+        with reading("table", path) as text:
+            return cls._from_json(text) if text.startswith("{") else cls._from_csv(text)
+
+    @classmethod
+    def _from_json(cls, text: str) -> ReferenceTable:
+        document = read_document("table", text)
+        rows = [
+            (
+                x["id"],
+                x["kind"],
+                read_arguments(x["arguments"]),
+                x["reference"] if isinstance(x["reference"], str) else tuple(x["reference"]),
+            )
+            for x in document["cases"]
+        ]
+        return cls(document["target"], document["arguments"], rows)
+
+    @classmethod
+    def _from_csv(cls, text: str) -> ReferenceTable:
+        records = list(csv.DictReader(text.splitlines()))
+        check_version("table", int(records[0]["format"]))
+        names = list(records[0])[2:-3]
+        rows = [
+            (
+                x["id"],
+                x["kind"],
+                tuple([read_cell(name, x[name]) for name in names]),
+                tuple(cell[1:-1].split()) if (cell := x["reference"])[0] == "[" else cell,
+            )
+            for x in records
+        ]
+        return cls(records[0]["target"], names, rows)
+
+
+def _row(target: Target, case: Case, digits: int) -> Row:
+    try:
+        truth = target.evaluate(target.formula, case.arguments)
+        if isinstance(truth, list):
+            return Row(*case, tuple([x.digits(digits) for x in truth]))
+        return Row(*case, reference_text(target, truth, digits))
+    except ExactStatError as error:
+        raise type(error)(f"case {case.id}: {error}") from None
+
+
+def reference_table(
+    target: str | Target,
+    digits: int = DEFAULT_DIGITS,
+    *,
+    dtype: Any = "float64",
+    cases: Iterable[Any] | None = None,
+    where: Callable[..., Any] | None = None,
+    integers: bool | Sequence[str] = False,
+    max_k: int | None = None,
+) -> ReferenceTable:
+    """The true results of a target's cases, to `digits` digits. The options are those of `verify`.
+
+    >>> import exactstat as xs
+    >>> print(xs.reference_table("kinv", digits=10, cases=[(2, 3, 4, 5)]).text(), end="")
+    id,kind,a,b,c,d,reference,target,format
+    case-1,own,2,3,4,5,7.261257261e-6,kinv,1
+    """
+    target, digits = read_target(target), read_digit_count(digits)
+    selection = Selection(target, where, integers, max_k, dtype)
+    rows: dict[str, Row] = {}
+    for case in selection.of(cases):
+        if case.id in rows:
+            raise refusal("id", case.id, "is given to two cases")
+        rows[case.id] = _row(target, case, digits)
+    if not rows:
+        raise DomainError("no case is left for the table: loosen where, integers or max_k")
+    return ReferenceTable(target, target.arguments, rows.values(), selection.format.name)

@@ -1,0 +1,224 @@
+"""Target: a function with a certified reference, and the cases to try it on."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from exactstat.arith.arguments import is_array
+from exactstat.arith.errors import DomainError, ExactStatError
+from exactstat.arith.reading import refusal
+from exactstat.arith.storage import Stored
+from exactstat.arith.value import Value
+from exactstat.verification.cases import (
+    Arguments,
+    Case,
+    as_passed,
+    entries,
+    mapped,
+    read_argument,
+    read_name,
+)
+from exactstat.verification.tolerance import Format, read_format
+
+Formula = Callable[..., Any]
+
+# A table has these columns beside the arguments.
+_RESERVED = ("id", "kind", "reference", "target", "format")
+
+
+class InexactReference(ExactStatError, TypeError):
+    """A reference gave a rounded number."""
+
+
+class Target(Stored, tag="Target"):
+    """A function to check others against.
+
+    `reference` gets each float as the Fraction that it is, and returns a Value, a fraction or a
+    list of them. Outside its domain it raises a ValueError. `confirm` is a second route to the
+    same number.
+
+    >>> import exactstat as xs
+    >>> expm1 = xs.Target("expm1", ["x"], lambda x: xs.Value(x).exp() - 1, [(1e-9,), (0.5,)])
+    >>> expm1.reference(1e-9).digits(12)
+    '1.00000000050e-9'
+    """
+
+    # What a result is: "number", "probability", "log" of a probability, or "quantile".
+    scale = "number"
+    # Arguments that `integers=True` leaves alone.
+    fractional: Sequence[str] = ()
+
+    def __init__(
+        self,
+        name: str,
+        arguments: Sequence[str],
+        reference: Formula,
+        cases: Iterable[Any] = (),
+        confirm: Formula | None = None,
+    ) -> None:
+        self.name = read_name("name", name)
+        self.arguments = tuple(arguments) if is_array(arguments) else ()
+        usable = {x for x in self.arguments if str(x).isidentifier() and x not in _RESERVED}
+        if not self.arguments or len(usable) < len(self.arguments):
+            rule = f"must be a list of distinct names, other than {', '.join(_RESERVED)}"
+            raise refusal("arguments", arguments, rule)
+        for role, route in ("reference", reference), ("confirm", confirm or reference):
+            if not callable(route):
+                raise refusal(role, route, "must be a function")
+        self.formula, self.confirm = reference, confirm
+        self._own = list(self._read_cases(cases))
+
+    def _arguments(self) -> tuple[Any, ...]:
+        cases = [{"id": x.id, "kind": x.kind, **self.by_name(x.arguments)} for x in self._own]
+        return self.name, self.arguments, self.formula, cases, self.confirm
+
+    def __repr__(self) -> str:
+        return f"<Target {self.name}({', '.join(self.arguments)})>"
+
+    def by_name(self, arguments: Arguments) -> dict[str, Any]:
+        return dict(zip(self.arguments, as_passed(arguments), strict=True))
+
+    def _exact(self, x: Any) -> Any:
+        return Fraction(x) if isinstance(x, float) else x
+
+    def evaluate(self, formula: Formula, arguments: Arguments) -> Value | list[Value]:
+        """A formula at exactly these ints and doubles."""
+        result = formula(*[mapped(self._exact, x) for x in arguments])
+        return [_certain(x) for x in result] if is_array(result) else _certain(result)
+
+    def reference(self, *arguments: Any) -> Any:
+        """The true result at exactly these ints and doubles: a Value, or a list of them."""
+        return self.evaluate(self.formula, self._read_case(arguments, 0).arguments)
+
+    def step(self, k: int, arguments: Arguments) -> Value:
+        """For a quantile: the q at which it passes from k to k + 1."""
+        raise NotImplementedError
+
+    def count(self, arguments: Arguments) -> Any:
+        """How far code that loops over k must go, or None where there is no k."""
+        return arguments[self.arguments.index("k")] if "k" in self.arguments else None
+
+    def _read_case(self, given: Any, index: int) -> Case:
+        name, id, kind = f"cases[{index}]", f"case-{index + 1}", "own"
+        if isinstance(given, Case):
+            id, kind, given = given
+        if isinstance(given, Mapping):
+            id, kind = given.get("id", id), given.get("kind", kind)
+            values = [given[key] for key in self.arguments if key in given]
+        else:
+            values = list(given) if is_array(given) else [given]
+        if len(values) != len(self.arguments):
+            raise refusal(name, given, f"must give {', '.join(self.arguments)}")
+        pairs = zip(self.arguments, values, strict=True)
+        arguments = tuple([read_argument(f"{key} of {name}", x) for key, x in pairs])
+        return Case(read_name(f"id of {name}", id), read_name(f"kind of {name}", kind), arguments)
+
+    def _read_cases(self, cases: Any) -> Iterator[Case]:
+        if hasattr(cases, "itertuples"):
+            columns = list(cases.columns)
+            cases = (dict(zip(columns, row, strict=True)) for row in cases.itertuples(index=False))
+        if not is_array(cases):
+            raise refusal("cases", cases, "must be a list or an iterator of argument tuples")
+        return (self._read_case(given, index) for index, given in enumerate(cases))
+
+    def _default_cases(self) -> Iterable[Case]:
+        return self._own
+
+    def random_cases(self, count: int, seed: int = 0) -> Iterator[Case]:
+        """A stream of `count` fresh cases of the default kinds, for `cases=`."""
+        raise DomainError(f"{self.name} is not a built-in target: draw its cases yourself")
+
+    def cases(
+        self,
+        *,
+        where: Callable[..., Any] | None = None,
+        integers: bool | Sequence[str] = False,
+        max_k: int | None = None,
+        dtype: Any = "float64",
+    ) -> list[Case]:
+        """The default cases, which never change. The options are those of `verify`."""
+        return list(Selection(self, where, integers, max_k, dtype).of(None))
+
+
+def _certain(result: Any) -> Value:
+    if isinstance(result, Value):
+        return result
+    if hasattr(result, "_mpf_") or (isinstance(result, float) and math.isfinite(result)):
+        raise InexactReference(
+            f"the reference returned {result}, which may be rounded: it must return a Value, "
+            "a Fraction or an int"
+        )
+    return Value(result)
+
+
+class Selection:
+    """Which cases an implementation is meant to handle, and in which format it gets them."""
+
+    def __init__(
+        self, target: Target, where: Any, integers: Any, max_k: int | None, dtype: Any
+    ) -> None:
+        self.target, self.max_k = target, max_k
+        self.format: Format = read_format(dtype)
+        self._where = None if where is None else _by_name_or_place(where, target.arguments)
+        if isinstance(integers, bool):
+            integers = [x for x in target.arguments if integers and x not in target.fractional]
+        names = list(integers) if is_array(integers) else [integers]
+        if any([name not in target.arguments for name in names]):
+            rule = f"must be True, or some of {', '.join(target.arguments)}"
+            raise refusal("integers", integers, rule)
+        self._whole = {target.arguments.index(name) for name in names}
+        if max_k is not None and "k" not in target.arguments and target.scale != "quantile":
+            raise refusal("max_k", max_k, f"needs a target with a k, which {target.name} is not")
+        if max_k is not None and not isinstance(read_argument("max_k", max_k), (int, float)):
+            raise refusal("max_k", max_k, "must be a number")
+
+    def admitted(self, case: Case) -> Case | None:
+        """The case as the implementation gets it, or None if it is left out."""
+        arguments = case.arguments
+        if self.format.name != "float64":
+            arguments = tuple([mapped(self.format.nearest, x) for x in arguments])
+            before, after = (
+                [x for y in z for x in entries(y)] for z in (case.arguments, arguments)
+            )
+            # A number that the format turns into 0, 1 or infinity is another kind of case.
+            if any([x != y and (y in (0, 1) or y - y) for x, y in zip(before, after, strict=True)]):
+                return None
+        if self._whole:
+            if any([x != int(x) for i in self._whole for x in entries(arguments[i])]):
+                return None
+            arguments = tuple(
+                [mapped(int, x) if i in self._whole else x for i, x in enumerate(arguments)]
+            )
+        if self._where and not self._where(*as_passed(arguments)):
+            return None
+        if self.max_k is not None and self.target.count(arguments) > self.max_k:
+            return None
+        if arguments == case.arguments:
+            return Case(case.id, case.kind, arguments)
+        return Case(f"{case.id}-{self.format.name}", case.kind, arguments)
+
+    def of(self, cases: Any) -> Iterator[Case]:
+        """The user's cases, or with None the target's, as a stream."""
+        target = self.target
+        stream = target._default_cases() if cases is None else target._read_cases(cases)
+        return filter(None, map(self.admitted, stream))
+
+
+def _by_name_or_place(where: Any, names: Sequence[str]) -> Callable[..., Any]:
+    """`lambda k: …` gets k alone. A function with other names gets all arguments, in order."""
+    if not callable(where):
+        raise refusal("where", where, "must be a function, such as lambda k: k < 100")
+    signature = inspect.signature(where)
+    wanted = [x.name for x in signature.parameters.values() if x.kind != x.VAR_KEYWORD]
+    if set(wanted) <= set(names):
+        keys = wanted if len(wanted) == len(signature.parameters) else names
+        return lambda *arguments: where(**{key: arguments[names.index(key)] for key in keys})
+    try:
+        signature.bind(*names)
+    except TypeError:
+        raise refusal("where", signature, f"must take some of {', '.join(names)}") from None
+    return where  # type: ignore[no-any-return]

@@ -1,0 +1,126 @@
+"""The two floating-point formats, and how far an answer may lie from the truth."""
+
+from __future__ import annotations
+
+import math
+import struct
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq
+
+from exactstat.arith.arguments import read_choice, read_real
+from exactstat.arith.functions import Real
+from exactstat.arith.reading import refusal
+from exactstat.arith.rounding import exact_double
+
+_TWO = mpq(2)
+
+
+def _size(x: Real) -> Real:
+    return -x if x < 0 else x
+
+
+class Format(NamedTuple):
+    """`least` is the smallest subnormal number, and `overflow` the first that rounds to inf."""
+
+    name: str
+    bits: int
+    least: mpq
+    normal: mpq
+    overflow: mpq
+    default_rtol: float
+
+    @property
+    def unit(self) -> float:
+        """The spacing just below 1."""
+        return math.ldexp(1, -self.bits)
+
+    def nearest(self, x: Any) -> Any:
+        """An int or a double, rounded to this format."""
+        if self.name == "float64":
+            return x
+        if abs(x) >= float(self.overflow):
+            return math.inf if x > 0 else -math.inf
+        return type(x)(struct.unpack("f", struct.pack("f", x))[0])
+
+    def spacing(self, x: mpq) -> mpq:
+        """One unit in the last place at x."""
+        if abs(x) < self.normal:
+            return self.least
+        exponent = x.numerator.bit_length() - x.denominator.bit_length()
+        return _TWO ** (exponent + (abs(x) >= _TWO**exponent) - self.bits)
+
+
+def _format(name: str, bits: int, top: int, default_rtol: float) -> Format:
+    normal = _TWO ** (2 - top)
+    overflow = _TWO**top - _TWO ** (top - bits - 1)
+    return Format(name, bits, normal * _TWO ** (1 - bits), normal, overflow, default_rtol)
+
+
+FORMATS = {
+    x.name: x for x in (_format("float64", 53, 1024, 1e-12), _format("float32", 24, 128, 1e-5))
+}
+
+
+def read_format(dtype: Any) -> Format:
+    name = "float64" if dtype is float else getattr(dtype, "__name__", str(dtype))
+    return FORMATS[read_choice("dtype", name, list(FORMATS))]
+
+
+class Tolerance(NamedTuple):
+    """A relative error of `limit`, or with `in_ulps` that many units in the last place."""
+
+    format: Format
+    limit: mpq
+    in_ulps: bool
+
+    @property
+    def relative(self) -> float:
+        """About the relative error that it allows."""
+        return float(self.limit) * (2 * self.format.unit if self.in_ulps else 1)
+
+    @property
+    def digits(self) -> int:
+        """Enough digits of the truth that the verdict is seldom in doubt."""
+        return max(22, 8 + self.limit.denominator.num_digits() - self.limit.numerator.num_digits())
+
+    def allowed(self, truth: Real, near: mpq) -> Real:
+        """The largest distance from the truth, which is about `near`."""
+        return self.limit * (self.format.spacing(near) if self.in_ulps else _size(truth))
+
+    def _is_subnormal(self, answer: mpq, near: mpq) -> bool:
+        """Whether the answer has only the few bits that the format has at so small a truth."""
+        return abs(near) < self.format.normal and (answer / self.format.least).is_integer()
+
+    def accepts(self, answer: mpq, truth: Real, near: mpq) -> bool:
+        format = self.format
+        if answer * near <= 0:
+            return not answer and _size(truth) < format.least
+        gap, allowed = _size(answer - truth), self.allowed(truth, near)
+        if self._is_subnormal(answer, near):
+            return gap <= allowed if self.in_ulps else gap < allowed + format.least
+        if self.in_ulps and abs(near) < format.normal:
+            # A number from a wider format gets no share of the subnormals' coarseness.
+            return gap <= allowed * _size(truth) / format.normal
+        return gap <= allowed
+
+    def errors(self, answer: mpq, near: mpq) -> tuple[float, float]:
+        """The relative error and the error in ulps."""
+        gap = abs(answer - near)
+        if not near:
+            return (math.inf, math.inf) if gap else (0.0, 0.0)
+        rounded = gap < self.format.least and self._is_subnormal(answer, near)
+        relative = 0.0 if rounded else exact_double(gap / abs(near))
+        return relative, exact_double(gap / self.format.spacing(near))
+
+
+def read_tolerance(rtol: Any, ulps: Any, dtype: Any) -> Tolerance:
+    format = read_format(dtype)
+    if ulps is not None and rtol is not None:
+        raise refusal("ulps", ulps, "cannot be given together with rtol")
+    name, given = ("ulps", ulps) if ulps is not None else ("rtol", rtol)
+    limit = read_real(name, format.default_rtol if given is None else given, position=True)
+    top = 1 if ulps is None else 2 ** (format.bits - 1)
+    if not isinstance(limit, mpq) or not 0 <= limit < top:
+        raise refusal(name, given, f"must be at least 0 and below {top:,}")
+    return Tolerance(format, limit, ulps is not None)

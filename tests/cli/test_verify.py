@@ -1,0 +1,195 @@
+import json
+import math
+import shlex
+import shutil
+import sys
+import time
+from fractions import Fraction
+
+import pytest
+
+import exactstat as xs
+from exactstat.verification.answers import read_answer
+from exactstat.verification.tolerance import FORMATS
+from tests.conftest import ROOT
+
+MEAN = "def mean(r, p):\n    print('noise')\n    return r * (1 - p) / p\n"
+PROGRAM = """
+import csv, os, subprocess, sys, time
+print("id,value", flush=True)
+for n, row in enumerate(csv.DictReader(sys.stdin)):
+    r, p = float(row["r"]), float(row["p"])
+    value = r * (1 - p) / p
+    {}
+    print(row["id"], value.hex(), sep=",", flush=True)
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return tmp_path
+
+
+@pytest.fixture
+def command(run, folder):
+    def check(change, *options):
+        (folder / "my program.py").write_text(PROGRAM.format(change))
+        words = shlex.join([sys.executable, "-S", "my program.py"])
+        return run("verify", "nb_mean", "--command", words, *options)
+
+    return check
+
+
+def answers():
+    cases = xs.targets["nb_mean"].cases()
+    return [f"{id},{r * (1 - p) / p!r}" for id, _, (r, p) in cases]
+
+
+def test_table(run, folder):
+    assert "bnb_sf(k, r, alpha, beta)" in run("table").output
+    assert run("table", "nb_mean", "-o", "t.csv", "--digits", 12).exit_code == 0
+    expected = xs.reference_table("nb_mean", 12).text().encode()
+    assert (folder / "t.csv").read_bytes() == expected
+    assert run("table", "nb_mean", "--digits", 12).stdout_bytes == expected
+    assert run("table", "nb_mean", "--digits", 12, "--cases", "t.csv").stdout_bytes == expected
+    options = ["--where", "k >= 3", "--where", "p<0.5", "--max-k", 9, "--integers", "--json"]
+    cases = [x["arguments"] for x in json.loads(run("table", "nb_sf", *options).output)["cases"]]
+    assert cases and all(3 <= k <= 9 and p < 0.5 and type(r) is int for k, r, p in cases)
+    assert "test_that" in run("table", "nb_mean", "--random", 3, "--format", "testthat").output
+
+
+def test_a_function_and_its_reports(run, folder):
+    (folder / "right_mean.py").write_text(MEAN)
+    result = run("verify", "nb_mean", "right_mean:mean", "--json")
+    assert result.exit_code == 0 and json.loads(result.stdout)["counts"]["ok"] == len(answers())
+    (folder / "wrong_mean.py").write_text(MEAN.replace("(1 - p)", "1"))
+    wrong = ["verify", "nb_mean", folder / "wrong_mean.py:mean"]
+    files = [
+        "--html",
+        "r.html",
+        "--junit",
+        "r.xml",
+        "--plot",
+        "r.png",
+        "--write-baseline",
+        "b.json",
+    ]
+    result = run(*wrong, *files)
+    assert result.exit_code == 1 and "Cause, trials" in result.stdout
+    assert all((folder / name).stat().st_size > 1000 for name in files[1::2])
+    assert run(*wrong, "--jobs", 2).stdout == result.stdout
+    assert run(*wrong, "--baseline", "b.json").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "said"),
+    [
+        (lambda rows: rows[::-1], 0, "PASSED"),
+        (lambda rows: rows[1:], 1, "missing rows: 1 (ordinary-"),
+        (lambda rows: rows + rows[:2], 1, "repeated rows: 2"),
+        (lambda rows: [*rows, "other,1"], 1, "unknown id: 1 (other)"),
+        (lambda rows: [rows[0].split(",")[0] + ",NA", *rows[1:]], 1, "1 NaN"),
+        (lambda rows: [rows[0].split(",")[0] + ",no luck", *rows[1:]], 1, "fails with 'no luck'"),
+        (lambda rows: [], 2, "no rows"),
+    ],
+)
+def test_results(run, folder, change, status, said):
+    (folder / "mine.csv").write_text("\n".join(["id,value", *change(answers())]))
+    result = run("verify", "nb_mean", "--results", "mine.csv")
+    assert result.exit_code == status and said in result.output
+
+
+def test_results_from_a_european_spreadsheet_for_some_cases(run):
+    text = "\n".join(["ID,mean", *answers()]).replace(",", ";").replace(".", ",")
+    options = ["--results", "-", "--column", "mean", "--where", "r < 5"]
+    assert run("verify", "nb_mean", *options, stdin=text).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("cell", "numbers"),
+    [
+        ("Inf", [math.inf]),
+        ("-Infinity", [-math.inf]),
+        ("0x1.8p-1", [0.75]),
+        ("0x0.0000000000001p-1022", [5e-324]),
+        ("0.1", [0.1]),
+        ("1.0000000000000001E-01", [0.1]),
+        ("0.100000000000000000001", [Fraction(10**20 + 1, 10**21)]),
+        ("1e-725", [Fraction(1, 10**725)]),
+        ("1/3", [Fraction(1, 3)]),
+        ("[0.5 0x1p-2]", [0.5, 0.25]),
+        ("1e99999999999", []),
+        ("0x1p99999", []),
+    ],
+)
+def test_numbers_in_text(cell, numbers):
+    assert [x.number for x in read_answer(cell, FORMATS["float64"]).entries] == numbers
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "said"),
+    [
+        ("pass", 0, "PASSED"),
+        ("value += r", 1, "my program.py(1, 0.5) gives 2.0"),
+        ("if n == 3: continue", 1, "missing rows: 1"),
+        ("if n == 3: sys.exit('out of luck')", 1, "exit status 1. It said: out of luck"),
+        ("if n == 3: os.kill(os.getpid(), 9)", 1, "signal 9"),
+        ("if n == 3: print('a,b,c')", 1, "no table of answers"),
+    ],
+)
+def test_a_command(command, change, status, said):
+    result = command(change)
+    assert result.exit_code == status and said in " ".join(result.output.split())
+
+
+def test_a_hang_is_stopped_with_what_it_started(command, folder):
+    child = "import time; time.sleep(1.5); open('alive', 'w')"
+    result = command(
+        f"if n == 5: subprocess.run([sys.executable, '-c', {child!r}])", "--timeout", 1
+    )
+    assert result.exit_code == 1 and "timed out" in result.output and "5 ok" in result.output
+    time.sleep(1.5)
+    assert not (folder / "alive").exists()
+
+
+def test_a_command_meets_no_shell(command, run, folder):
+    words = shlex.join([sys.executable, "-c", "pass"]) + " ; touch a $(touch b) > c"
+    assert run("verify", "nb_mean", "--command", words).exit_code == 1
+    assert not list(folder.iterdir())
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_the_r_example(run):
+    words = shlex.join(["Rscript", str(ROOT / "examples" / "nb_sf.R")])
+    assert run("verify", "nb_sf", "--command", words).exit_code == 0
+    result = run("verify", "nb_cdf", "--command", words, "--budget", 0, "--jobs", 2)
+    assert result.exit_code == 1 and "it is nb_sf" in result.output
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("verify nb_mean", "give one of"),
+        ("verify nb_meen math:pow", "did you mean nb_mean"),
+        ("verify nb_mean math.pow", "module:function"),
+        ("verify nb_mean math:nothing", "cannot import"),
+        ("verify nb_mean math:pi", "not a function"),
+        ("verify nb_mean math:pow --rtol x", "rtol"),
+        ("verify nb_mean math:pow --where 'z>1'", "one of r, p"),
+        ("verify nb_mean math:pow --html no/such.html", "no folder"),
+        ("verify nb_mean math:pow --baseline cases.csv", "not an exactstat baseline"),
+        ("verify nb_mean math:pow --cases cases.csv", "row 3, column 'p'"),
+        ("verify nb_mean --results cases.csv", "no column 'id'"),
+        ("verify nb_mean --command no-such-program", "cannot run"),
+        ('verify nb_mean --command "\'open"', "no closing quotation"),
+        ("table nb_mean -o t.txt", "must end in"),
+        ("table nb_mean --rtol 1e-3", "only to a test file"),
+        ("table nb_mean --where 'r<0'", "no case is left"),
+    ],
+)
+def test_bad_input(run, folder, words, said):
+    (folder / "cases.csv").write_text("r,p\n1,0.5\n1,half\n")
+    result = run(*shlex.split(words))
+    assert result.exit_code == 2 and said in result.output

@@ -1,0 +1,212 @@
+"""Tables, test files and reports, and the stored ones of earlier releases."""
+
+import csv
+import io
+import json
+import math
+import os
+import pickle
+import re
+import shutil
+import subprocess
+import sys
+from fractions import Fraction
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import exactstat as xs
+from exactstat.verification.suites import accepted
+from exactstat.verification.tolerance import read_tolerance
+from tests.conftest import ROOT
+from tests.verification import implementations as right
+
+STORED = ROOT / "tests" / "stored"
+HOSTILE = '</td></title><script>document.title="run"</script><img src=x>]]>&\x1b[2J\0\ud800$_$'
+ARMS = [((1, 3, 5), (2, 4, 6)), ((0.5,), (0.1,))]
+
+needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+
+
+def flawed(k, r, p):
+    if k == 0:
+        raise ValueError(HOSTILE)
+    return math.nan if k == 1 else 1 - right.cdf(k, r, p)
+
+
+def stored_report(**options):
+    cases = [(k, 2, 0.3) for k in (0, 1, 2, 40, 50, 60, 70, 200)] + [(1, 2, 3.0)]
+    return xs.verify(flawed, "nb_sf", cases=cases, **options)
+
+
+@pytest.fixture(scope="module")
+def report():
+    return xs.verify(flawed, "nb_sf", name=HOSTILE)
+
+
+def test_a_table_reads_back(tmp_path):
+    for name in "nb_logsf", "pointwise_cdf", "bnb_ppf":
+        table = xs.reference_table(name, 25)
+        for path in tmp_path / "t.csv", tmp_path / "t.json":
+            table.write(path)
+            back = xs.ReferenceTable.read(path)
+            assert repr(back.rows) == repr(table.rows) and back.cases() == xs.targets[name].cases()
+    for row in csv.DictReader(io.StringIO(xs.reference_table("nb_sf").text())):
+        assert float(row["reference"]) == right.sf(*[float(row[x]) for x in "krp"])
+
+
+def test_format_1_opens():
+    fresh = xs.reference_table("prob_best", 20, cases=ARMS)
+    assert fresh.rows[0].reference[2] == xs.Value("365/884").digits(20)
+    for format in "csv", "json":
+        path = STORED / f"verifier-table-1.{format}"
+        assert xs.ReferenceTable.read(path) == fresh
+        assert path.read_bytes() == fresh.text(format).encode()
+    old, new = xs.Report.read(STORED / "verifier-report-1.json"), stored_report()
+    assert repr(old.results) == repr(new.results) and old.counts == new.counts
+    assert old.causes[0].name == "one-minus-cdf" and "<svg" in old.to_html()
+    assert stored_report(baseline=STORED / "verifier-baseline-1.json").passed
+    report, table, built_in, own = pickle.loads((STORED / "verifier-1.pickle").read_bytes())
+    assert (report, table, built_in.name) == (old, fresh, "kinv") and xs.verify(abs, own).passed
+
+
+def test_other_files_are_refused_clearly(tmp_path):
+    path = tmp_path / "file"
+    readers = {
+        "table": xs.ReferenceTable.read,
+        "report": xs.Report.read,
+        "baseline": lambda path: stored_report(baseline=path),
+    }
+    for kind, read in readers.items():
+        text = (STORED / f"verifier-{kind}-1.json").read_text()
+        path.write_text(text.replace('"version": 1', '"version": 2'))
+        with pytest.raises(xs.ExactStatError, match="newer exactstat"):
+            read(path)
+        for broken in "", "[]", "{}", text[:-30], text.replace(kind, "other"):
+            path.write_text(broken)
+            with pytest.raises(xs.DomainError, match=f"not an exactstat {kind}"):
+                read(path)
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "test_it.py"
+    path.write_text("old")
+    with pytest.raises(xs.DomainError, match="function's name"):
+        xs.reference_table("nb_mean").write(path, function="os:system('x')")
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@given(
+    st.fractions(-10, 10),
+    st.sampled_from([0, -130, -150, -1022, -1070, -1080, 1020]),
+    st.sampled_from([(1e-12, None), (0.9, None), (None, 1), (None, 1000)]),
+    st.sampled_from(["float64", "float32"]),
+)
+def test_a_test_file_has_the_same_rule(x, exponent, limits, dtype):
+    truth = x * Fraction(2) ** exponent
+    target = xs.Target("constant", ["x"], lambda x: truth, [0])
+    low, high = accepted(target, None, xs.Value(truth), read_tolerance(*limits, dtype))
+
+    def passes(answer):
+        options = {"rtol": limits[0], "ulps": limits[1], "dtype": dtype, "budget": 0}
+        return xs.verify(lambda x: answer, target, **options).passed
+
+    number = np.dtype(dtype).type
+    if math.isinf(low):
+        assert low > high or passes(low)
+    else:
+        assert passes(low) and passes(high) and (number(low), number(high)) == (low, high)
+        for end, side in (low, -1), (high, 1):
+            beyond = np.nextafter(number(end), number(side * math.inf))
+            assert abs(beyond) >= np.finfo(number).max or not passes(beyond)
+    assert low <= high or (dtype, limits) == ("float32", (1e-12, None))
+
+
+def test_the_pytest_file_fails_where_verify_does(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import sys\nsys.modules['exactstat'] = None\n"
+        "def pmf(k, r, p):\n    return k + r + p if k == 2 else p * (1 - p) ** k\n"
+        "def ppf(q, r, a, b):\n    return 3\n"
+        "def best(alphas, betas):\n    return [0.5, 0.5]\n"
+    )
+    for name, target, cases in [
+        ("pmf", "nb_pmf", [(1, 1, 0.3), (2, 1, 0.3), (1040, 1, 0.5), (2000, 1, 0.5)]),
+        ("ppf", "bnb_ppf", [(0.75, 1, 1, 1), (0.7, 1, 1, 1)]),
+        ("best", "prob_best", [([1, 1], [2, 2]), ([1, 2], [2, 2])]),
+    ]:
+        table = xs.reference_table(target, cases=cases)
+        table.write(tmp_path / f"test_{name}.py", function=f"mine:{name}")
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [sys.executable, "-m", "pytest", "-q"]
+    output = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert "3 failed, 5 passed" in output.stdout
+    assert set(re.findall(r"^FAILED \S+\[(.*?)\]", output.stdout, re.M)) == {"case-2"}
+
+
+@needs_r
+def test_the_testthat_file_and_the_doubles_that_r_reads(tmp_path):
+    xs.reference_table("nb_cdf").write(tmp_path / "test-a.R", function="stats::pnbinom")
+    xs.reference_table("nb_ppf").write(tmp_path / "test-b.R", function="qnbinom")
+    tiny = xs.reference_table("nb_pmf", cases=[(1040, 1, 0.5), (2000, 1, 0.5), (1010, 1, 0.5)])
+    tiny.write(tmp_path / "test-c.R", function="dnbinom", rtol=1e-9)
+    xs.reference_table("nb_sf", cases=[(1, 2, 0.3)]).write(
+        tmp_path / "test-d.R", function="pnbinom"
+    )
+    arguments = {
+        x for name in ("bnb_sf", "nb_sf", "nb_isf", "bnb_ppf", "kinv", "prob_less", "nb_var")
+        for case in xs.targets[name].cases() for x in case.arguments
+    }  # fmt: skip
+    (tmp_path / "x.csv").write_text("x\n" + "".join(f"{x!r}\n" for x in arguments))
+    script = """
+        if (!requireNamespace("testthat")) quit(status = 7)
+        r <- as.data.frame(testthat::test_dir(".", reporter = "silent", stop_on_failure = FALSE))
+        cat(nrow(r), r$file[r$failed > 0 | r$error], "\n", sprintf("%a", read.csv("x.csv")$x))
+    """
+    done = subprocess.run(["Rscript", "-e", script], cwd=tmp_path, capture_output=True, text=True)
+    if done.returncode == 7:
+        pytest.skip("R's testthat is not installed")
+    verdict, doubles = done.stdout.split("\n")
+    total = sum(len(xs.targets[name].cases()) for name in ("nb_cdf", "nb_ppf")) + 4
+    assert verdict.split() == [str(total), "test-d.R"]
+    assert list(map(float.fromhex, doubles.split())) == list(arguments)
+
+
+def test_json_and_junit(report, tmp_path):
+    report.to_json(tmp_path / "r.json")
+    document = json.loads((tmp_path / "r.json").read_text(), parse_constant=pytest.fail)
+    assert document["passed"] is False and len(document["results"]) == report.checked
+    assert xs.Report.read(tmp_path / "r.json") == report == pickle.loads(pickle.dumps(report))
+    report.to_junit(tmp_path / "r.xml")
+    (suite,) = ElementTree.parse(tmp_path / "r.xml").getroot()
+    assert int(suite.get("failures")) + int(suite.get("errors")) == report.failed
+    assert len(suite.findall("testcase/error")) == report.counts["raised"] > 0
+    assert "<script>" in suite.find("testcase/error").text
+    assert all(line.isprintable() for line in str(report).splitlines())
+    empty = xs.verify(flawed, "nb_sf", cases=[])
+    assert 'errors="1"' in empty.to_junit() and "No case was checked" in empty.to_html()
+
+
+def test_the_plot(report):
+    ax = report.plot(argument="k")
+    ax.figure.savefig(io.BytesIO())
+    assert ax.get_xlabel() == "k"
+    assert sum(len(dots.get_offsets()) for dots in ax.collections) == report.checked
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_the_page_in_a_browser(report, tmp_path):
+    page = tmp_path / "report.html"
+    assert not re.search(r"<script|<link|<img|https?:", report.to_html(page))
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync"
+    flags += " --disable-background-networking --disable-component-update"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
+    dom = subprocess.run(
+        [*command, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=60
+    ).stdout
+    assert "<title>FAILED: &lt;/td&gt;" in dom and not re.search("<script|<img", dom)
+    assert dom.count("<svg") == 3 and dom.count("<circle") == 3 * report.checked
+    assert "one-minus-cdf" in dom and "ValueError: &lt;/td&gt;" in dom
