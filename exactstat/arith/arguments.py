@@ -119,7 +119,7 @@ def as_array(name: str, given: Any) -> Any:
             return np.arange(given.start, given.stop, given.step)
     if isinstance(given, Values):
         return np.array(given.tolist(), dtype=object).reshape(given.shape)
-    if np.ma.is_masked(given):
+    if isinstance(given, np.ndarray) and np.ma.is_masked(given):
         raise DomainError(f"{name} has masked entries: each must be a number")
     if hasattr(given, "__array__") and not bridge.is_sympy(given):
         array = np.asarray(given)
@@ -145,6 +145,14 @@ def as_integers(array: Any) -> Any | None:
         return None
     whole = array.astype(np.int64)
     return whole if array.dtype.kind != "f" or (whole == array).all() else None
+
+
+def as_doubles(array: Any) -> Any | None:
+    """The array in float64, if each of its entries is a double."""
+    is_doubles = array.dtype == float or (
+        array.dtype == object and set(map(type, array.flat)) == {float}
+    )
+    return array.astype(float, copy=False) if is_doubles else None
 
 
 def entry_name(name: str, flat_index: int, shape: tuple[int, ...]) -> str:
