@@ -76,9 +76,8 @@ def main(word=""):
     warnings.simplefilter("ignore", RuntimeWarning)
     for title, reports in audits():
         if word in title:
-            print(
-                f"\n### {title}\n\n| Target | Fails | Causes | Simplest failure |\n|---|--:|---|---|"
-            )
+            print(f"\n### {title}\n")
+            print("| Target | Fails | Causes | Simplest failure |\n|---|--:|---|---|")
             for report in reports:
                 print(row(report), flush=True)
 

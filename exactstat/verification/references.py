@@ -11,8 +11,9 @@ from gmpy2 import mpq
 
 from exactstat.arith.arguments import read_int, read_positive
 from exactstat.arith.columns import same_length
-from exactstat.arith.functions import INFINITY, Real, as_value, floor, series
-from exactstat.arith.limits import check_terms
+from exactstat.arith.errors import TooLarge
+from exactstat.arith.functions import INFINITY, Real, as_value, floor, power, series
+from exactstat.arith.limits import at_most, check_terms
 from exactstat.arith.reading import read_text, refusal
 from exactstat.arith.transforms import choose
 from exactstat.arith.value import Value
@@ -31,6 +32,7 @@ from exactstat.survival.pointwise import pointwise_cdf
 
 MOMENTS = ("mean", "var", "skewness", "kurtosis")
 _LONGEST_ALTERNATING_SUM = 300
+_LONGEST_WALK, _WALK_BITS = 3000, 120
 
 
 def kinv_first(a: mpq, b: mpq, c: mpq, d: mpq) -> Value:
@@ -88,39 +90,65 @@ def distribution(r: mpq, *law: mpq) -> MNB:
 
 def at_first(function: str, x: mpq, *parameters: mpq) -> Any:
     """A probability at k, its logarithm, or a quantile at q."""
-    return getattr(distribution(*parameters), function)(x)
+    law = distribution(*parameters)
+    if function in ("ppf", "isf") and 0 < x < 1:
+        k = _short_quantile(law, x if function == "ppf" else 1 - x, *parameters)
+        if k is not None:
+            return k
+    return getattr(law, function)(x)
 
 
-def _summed_cdf(k: int, r: mpq, *law: mpq) -> Value:
-    first = distribution(r, *law).failures.pmf(mpq(0))
-    if len(law) == 2:
-        return first * series([r, law[1]], [1, law[0] + law[1] + r], 1, k + 1)
-    return first * series([r], [1], 1 - law[0], k + 1)
+def _short_quantile(law: MNB, q: mpq, r: mpq, *mixing: mpq) -> int | None:
+    """The quantile by a running sum, or None if it is far out or too near a step to tell.
+
+    The terms P(k)/P(0) are held in fixed point, once rounded down and once rounded up.
+    """
+    first = law.failures.pmf(mpq(0))
+    try:
+        with at_most(fraction_digits=1000):
+            least, most = first.bounds(_WALK_BITS // 4)
+    except TooLarge:
+        return None
+    low = high = total_low = total_high = 1 << _WALK_BITS
+    surely, perhaps = int(math.ceil(q * low / least)), int(math.floor(q * low / most))
+    # P(k + 1)/P(k) = (r + k)/(k + 1) · (b + k·slope)/(c + k·slope), in integers.
+    b, c = (mixing[1], mixing[0] + mixing[1] + r) if mixing[1:] else (1 - mixing[0], mpq(1))
+    scale = int(b.denominator * c.denominator)
+    above, below, slope = int(b * scale), int(c * scale), scale * (len(mixing) - 1)
+    size, unit = int(r.numerator), int(r.denominator)
+    for k in range(1, _LONGEST_WALK):
+        if total_high >= perhaps:
+            return k - 1 if total_low >= surely else None
+        numerator, denominator = size * above, k * unit * below
+        low, high = low * numerator // denominator, high * numerator // denominator + 1
+        total_low, total_high = total_low + low, total_high + high
+        size, above, below = size + unit, above + slope, below + slope
+    return None
 
 
 def _cdf_second(k: int, r: mpq, *law: mpq) -> Value:
+    """By the series at 1/4 for Beta mixing, and otherwise as the sum of the pmf."""
     if k < 0:
         return Value(0)
-    return less_second(r, mpq(k + 1), *law) if len(law) == 2 else _summed_cdf(k, r, *law)
+    if len(law) == 2:
+        return less_second(r, mpq(k + 1), *law)
+    return power(law[0], r) * series([r], [1], 1 - law[0], k + 1)
 
 
 def at_second(function: str, x: mpq, *parameters: mpq) -> Any:
     if function.startswith("log"):
         return at_second(function[3:], x, *parameters).log()
-    if function == "pmf":
-        below, up_to = (at_first("cdf", k, *parameters) for k in (mpq(math.ceil(x) - 1), x))
-        return up_to - below if x.is_integer() else 0
     if function in ("cdf", "sf"):
-        cdf = _cdf_second(floor(x), *parameters)
-        return cdf if function == "cdf" else 1 - cdf
-    # Walk from the first route's quantile to where the sum of the pmf passes q.
-    start, q = at_first(function, x, *parameters), x if function == "ppf" else 1 - x
-    if not start.is_finite:
-        return None
-    k = int(start)
-    while k and _summed_cdf(k - 1, *parameters) >= q:
+        lower = _cdf_second(floor(x), *parameters)
+        return lower if function == "cdf" else 1 - lower
+    cdf = distribution(*parameters).cdf
+    if function == "pmf":
+        return cdf(x) - cdf(x - 1) if x.is_integer() else 0
+    # Walk from the first route's quantile to where the cdf passes q. Infinity has no second route.
+    k, q = int(at_first(function, x, *parameters)), x if function == "ppf" else 1 - x
+    while k and cdf(k - 1) >= q:
         k -= 1
-    while _summed_cdf(k, *parameters) < q:
+    while cdf(k) < q:
         k += 1
     return k
 

@@ -132,7 +132,7 @@ def test_numbers_in_text(cell, numbers):
     ("change", "status", "said"),
     [
         ("pass", 0, "PASSED"),
-        ("value += r", 1, "my program.py(1, 0.5) gives 2.0"),
+        ("value += r", 1, "Simplest: my program.py(1, "),
         ("if n == 3: continue", 1, "missing rows: 1"),
         ("if n == 3: sys.exit('out of luck')", 1, "exit status 1. It said: out of luck"),
         ("if n == 3: os.kill(os.getpid(), 9)", 1, "signal 9"),

@@ -3,7 +3,6 @@
 import math
 from fractions import Fraction
 from functools import cache, wraps
-from itertools import count
 
 import mpmath
 
@@ -64,11 +63,11 @@ def _log(p, rest):
 
 def _quantile(q, r, *law):
     term = total = _pmf(0, r, *law)
-    for k in count():
-        if total >= q:
-            return k
+    k = 0
+    while total < q:
         term *= _ratio(k, r, *law)
-        total += term
+        k, total = k + 1, total + term
+    return k
 
 
 def _moment(order, r, *law):
@@ -90,11 +89,6 @@ def _moment(order, r, *law):
     return third / (m2 - m1**2) ** 1.5 if order == 3 else fourth / (m2 - m1**2) ** 2 - 3
 
 
-def _kurtosis(*parameters):
-    with mp.workdps(500):  # at p = 1e-200 nothing cancels, but at large shapes much does
-        return _moment(4, *parameters)
-
-
 pmf = precise(_pmf)
 cdf = precise(lambda *xs: _tails(*xs)[0])
 sf = precise(lambda *xs: _tails(*xs)[1])
@@ -106,7 +100,7 @@ isf = precise(lambda q, *xs: _quantile(1 - q, *xs))
 mean = precise(lambda *xs: _moment(1, *xs))
 var = precise(lambda *xs: _moment(2, *xs))
 skewness = precise(lambda *xs: _moment(3, *xs))
-kurtosis = precise(_kurtosis)
+kurtosis = precise(lambda *xs: _moment(4, *xs))
 
 
 @cache

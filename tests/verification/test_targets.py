@@ -8,6 +8,8 @@ from hashlib import sha256
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.verification.judging import listed
@@ -51,6 +53,19 @@ def test_the_two_routes_agree_and_loops_stay_short(target):
         first, second = ([x.digits(22) for x in listed(route)] for route in routes)
         assert first == second, case
     assert sum((target.count(case.arguments) or 0) > 2000 for case in cases) <= 1
+
+
+@given(
+    st.floats(0, 1) | st.sampled_from([0.5, 0.75, 1e-300]),
+    st.sampled_from([1, 2, 0.3, 40]),
+    st.tuples(st.floats(0.01, 1)) | st.tuples(*[st.sampled_from([1, 2, 2.7, 30])] * 2),
+)
+def test_the_running_sum_gives_the_librarys_quantile(q, r, law):
+    family, mixing = ("bnb", xs.Beta(*law)) if law[1:] else ("nb", xs.PointMass(*law))
+    d = xs.MNB(r, mixing, "failures")
+    assert xs.targets[f"{family}_ppf"].reference(q, r, *law) == d.ppf(Fraction(q))
+    assume(q > 1e-20)
+    assert xs.targets[f"{family}_isf"].reference(q, r, *law) == d.isf(Fraction(q))
 
 
 def test_the_default_cases_never_change():
