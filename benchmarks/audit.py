@@ -35,7 +35,8 @@ def in_r(family, names):
         target = xs.targets[f"{family}_{name}"]
         command = shlex.join(["Rscript", str(Path(__file__).with_suffix(".R")), target.name])
         program = ExternalCommand(command, 60, target, "value", FORMATS["float64"])
-        yield xs.verify(program, target, name=name)
+        letter = "d" if name.endswith("pmf") else "q" if name in QUANTILES else "p"
+        yield xs.verify(program, target, name=f"{letter}{family}inom")
 
 
 def formulas():

@@ -9,8 +9,8 @@ import signal
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Collection, Sequence
-from contextlib import redirect_stdout, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -36,16 +36,43 @@ def _imported(name: str, folder: str) -> Any:
     return resolve_name(name)
 
 
+class _Overdue(BaseException):
+    """Unlike a TimeoutError, this gets past the `except Exception` of the code under test."""
+
+
+def _ring(number: int, frame: object) -> None:
+    raise _Overdue
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    if sys.platform == "win32":  # it has no alarm
+        yield
+        return
+    before = signal.signal(signal.SIGALRM, _ring)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    except _Overdue:
+        raise TimeoutError(f"stopped after {seconds:g} s (see --timeout)") from None
+    finally:
+        signal.signal(signal.SIGALRM, before)
+
+
 class Imported:
     """module:function, or file.py:function. It reaches other processes by name."""
 
-    def __init__(self, given: str) -> None:
+    def __init__(self, given: str, timeout: float) -> None:
         module, colon, function = given.rpartition(":")
         if not colon:
             raise refusal("FUNCTION", given, "must be module:function, as in scipy.stats:nbinom.sf")
         path = Path(module).absolute()
         module, folder = (path.stem, path.parent) if path.suffix == ".py" else (module, Path.cwd())
         self._place = f"{module}:{function}", str(folder)
+        self._timeout = timeout
         self.__name__ = f"{module}.{function}"
         try:
             with redirect_stdout(sys.stderr):
@@ -56,8 +83,10 @@ class Imported:
             raise refusal("FUNCTION", given, "is not a function")
 
     def __call__(self, *arguments: Any) -> Any:
-        with redirect_stdout(sys.stderr):  # what it prints must not get into our JSON
-            return _imported(*self._place)(*arguments)
+        function = _imported(*self._place)
+        # What it prints must not get into our JSON.
+        with redirect_stdout(sys.stderr), _time_limit(self._timeout):
+            return function(*arguments)
 
 
 def _some(ids: Collection[str]) -> str:

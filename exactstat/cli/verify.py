@@ -26,7 +26,7 @@ _FAILED = 1
     type=click.FloatRange(0, 1e6, min_open=True),
     default=60,
     metavar="SECONDS",
-    help="For each start of the command [60].",
+    help="For each call, or each start of the command [60].",
 )
 @tolerance_options
 @selects_cases
@@ -92,7 +92,7 @@ def verify(
     elif command is not None:
         subject = ExternalCommand(command, timeout, goal, column, format)
     else:
-        subject = Imported(function or "")
+        subject = Imported(function or "", timeout)
     with ProcessPoolExecutor(jobs) if jobs else nullcontext() as executor:
         report = check(subject, goal, executor=executor, **settings)
     click.echo(report.to_json() if as_json else f"{report}\n", nl=False)

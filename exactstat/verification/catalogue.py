@@ -13,7 +13,7 @@ from exactstat.arith.arguments import read_int
 from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.value import Value
-from exactstat.verification import kinds, references
+from exactstat.verification import distribution_kinds, kinds, references
 from exactstat.verification.cases import Arguments, Case, Kind, default_cases, random_cases
 from exactstat.verification.target import Formula, Target
 
@@ -85,14 +85,14 @@ def _distribution(family: str, parameters: str) -> Iterator[tuple[str, Definitio
     for name, scale in _SCALES.items():
         first, second = partial(references.at_first, name), partial(references.at_second, name)
         if scale == "quantile":
-            x, cases = "q", kinds.quantiles(mixed=mixed, upper=name == "isf")
+            x, cases = "q", distribution_kinds.quantiles(mixed=mixed, upper=name == "isf")
         else:
-            x, cases = "k", kinds.BNB if mixed else kinds.NB
+            x, cases = "k", distribution_kinds.BNB if mixed else distribution_kinds.NB
         yield f"{family}_{name}", (f"{x} {parameters}", first, second, cases, scale)
     for order, name in enumerate(references.MOMENTS, 1):
         first = partial(references.moment_first, name)
         second = partial(references.moment_second, name)
-        cases = kinds.bnb_moments(order) if mixed else kinds.NB_MOMENTS
+        cases = distribution_kinds.bnb_moments(order) if mixed else distribution_kinds.NB_MOMENTS
         yield f"{family}_{name}", (parameters, first, second, cases, "number")
 
 

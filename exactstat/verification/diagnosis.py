@@ -20,7 +20,7 @@ _MOST_RESULTS = 2500
 
 
 class Cause(NamedTuple):
-    """`family` is "convention", "erratum" or "numerical". `cases` are failures that show it."""
+    """`family` is "convention", "erratum", "numerical" or "domain". `cases` are the evidence."""
 
     name: str
     family: str
@@ -71,7 +71,7 @@ def diagnose(target: Target, tolerance: Tolerance, results: Sequence[Result]) ->
         if shown := _evidence(target, rival, wrong, right, close):
             return [Cause(rival.name, rival.family, rival.text, tuple(x.id for x in shown))]
     causes = [
-        Cause(fault.name, "numerical", fault.text, tuple(x.id for x in fault.failures))
+        Cause(fault.name, fault.family, fault.text, tuple(x.id for x in fault.failures))
         for fault in Examination(target, tolerance, results).faults()
     ]
     return sorted(causes, key=lambda cause: -len(cause.cases))

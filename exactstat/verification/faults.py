@@ -24,6 +24,7 @@ class Fault(NamedTuple):
     name: str
     text: str
     failures: list[Result]
+    family: str = "numerical"
 
 
 def most(flags: Sequence[bool], share: float) -> bool:
@@ -105,13 +106,14 @@ class Examination:
             return None
         name = self._target.arguments[place]
         text = f"It takes only a whole {name}. If that is meant, restrict the cases to integers."
-        return Fault("whole-only", text, [x for x in sides[0] if x.status in ("nan", "raised")])
+        refused = [x for x in sides[0] if x.status in ("nan", "raised")]
+        return Fault("whole-only", text, refused, "domain")
 
     def _divergence(self) -> Fault | None:
         found = [x for x in self._failures if x.reference == "inf" and math.isfinite(_answer(x))]
         text = "It gives a finite number where the truth is infinite: a formula outside its domain."
         passes = any([not x.failed for x in self._left])
-        return Fault("divergence", text, found) if passes and len(found) > 1 else None
+        return Fault("divergence", text, found, "domain") if passes and len(found) > 1 else None
 
     def _on_grid(
         self, small: Callable[[float], float], back: Callable[[float], float], lost: list[Result]
@@ -254,5 +256,5 @@ class Examination:
         if abs(trend) < 0.8 or errors[0] > 100 * self._unit or errors[-1] < 1e4 * self._unit:
             return None
         change = "grows" if trend > 0 else "nears 0"
-        text = f"Cancellation: rounding errors of both signs are magnified as {name} {change}."
+        text = f"Rounding errors of both signs are magnified as {name} {change}."
         return Fault("cancellation", text, found)

@@ -20,8 +20,8 @@ class Findings:
     """`counts` has each status, and "known" and "fixed" for the baseline.
 
     `problems` are faults of the run as a whole, such as a crash. `results` are all the cases,
-    or of a large sweep the first ones and the worst. `found` is a failure worse than any among
-    the cases, and `smallest` the simplest failure, from the search.
+    or of a large sweep the first ones and the worst. The search gives `found`, a finite error
+    larger than any among the cases, and `smallest`, the simplest failure.
     """
 
     target: str

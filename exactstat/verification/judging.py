@@ -168,6 +168,9 @@ class Judge(NamedTuple):
         status, error, ulps, note = verdicts[i]
         reference = reference_text(self.target, values[i], _REFERENCE_DIGITS)
         double, place = exact_double(answer.entries[i].number), i if truth is values else None
+        number = answer.entries[i].number
+        if isinstance(number, mpq) and number and abs(double) in (0, math.inf):
+            note = ", ".join(filter(None, [f"in full {Value(number).digits(17)}", note]))
         return Result(*case, status, double, reference, error, ulps, note, place)
 
     def _confirmed(self, result: Result, truths: list[Value]) -> Result:

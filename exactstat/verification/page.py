@@ -7,14 +7,14 @@ from functools import partial
 from html import escape
 
 from exactstat.verification import wording
-from exactstat.verification.cases import cell_text
+from exactstat.verification.cases import Argument, cell_text
 from exactstat.verification.findings import Findings
 from exactstat.verification.judging import Result
 from exactstat.verification.plots import COLOURS, chart, svg
 
 _WORST_SHOWN = 25
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 62rem;
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 72rem;
        margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h1 { font-size: 1.3rem; border-left: 6px solid #d1495b; padding-left: .7rem }
 h1.passed { border-color: #2e8b57 }
@@ -24,8 +24,8 @@ pre { background: #f4f4f4; padding: .6rem; margin: .2rem 0 .8rem; white-space: p
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .2rem .6rem; border-bottom: 1px solid #ddd;
          overflow-wrap: normal; vertical-align: top }
-td:first-child { white-space: nowrap }
-.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(24rem, 100%), 1fr)) }
+td > span { white-space: nowrap }
+.plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(27rem, 100%), 1fr)) }
 svg text { font-size: 12px; fill: #444 }
 circle { opacity: .7 }
 .grid { stroke: #e4e4e4 } .axis { stroke: #666 } .limit { stroke: #666; stroke-dasharray: 5 4 }
@@ -36,9 +36,19 @@ def _tag(name: str, text: object) -> str:
     return f"<{name}>{escape(wording.printable(str(text)))}</{name}>"
 
 
+def _cell(content: object) -> str:
+    """A number must not break at the minus sign of its exponent."""
+    return _tag("td", content) if " " in str(content) else f"<td>{_tag('span', content)}</td>"
+
+
+def _argument_text(x: Argument) -> str:
+    short = f"{x:g}" if isinstance(x, float) else ""
+    return short if short and float(short) == x else cell_text(x)
+
+
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = ["".join(_tag("th", x) for x in headings)]
-    lines += ["".join(_tag("td", x) for x in row) for row in rows]
+    lines += ["".join(map(_cell, row)) for row in rows]
     return f'<div class="table"><table>{"".join(f"<tr>{x}</tr>" for x in lines)}</table></div>'
 
 
@@ -48,7 +58,7 @@ def _row(findings: Findings, result: Result) -> list[object]:
     answer = result.note if result.answer is None else result.answer
     return [
         result.id,
-        *map(cell_text, result.arguments),
+        *map(_argument_text, result.arguments),
         status,
         answer,
         result.reference,

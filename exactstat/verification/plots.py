@@ -80,7 +80,12 @@ def _x_ticks(data: Chart, low: float, high: float) -> list[float]:
 
 
 def _tick_text(x: float) -> str:
-    return f"{x:.4g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+    return (
+        format(x, ".0e" if 0 < abs(x) < 1e-3 else ".4g")
+        .replace("e+0", "e")
+        .replace("e+", "e")
+        .replace("e-0", "e-")
+    )
 
 
 def svg(data: Chart, describe: Callable[[Result], str]) -> str:

@@ -82,14 +82,14 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         return [Case(*row[:3]) for row in self.rows]
 
     def _csv(self) -> Iterator[str]:
-        tail = f"{self.target},{VERSIONS['table']}"
+        tail = f"{self.target},{self.dtype},{VERSIONS['table']}"
         references = (x.reference for x in self.rows)
         ends = (
             f"{x if isinstance(x, str) else '[' + ' '.join(x) + ']'},{tail}" for x in references
         )
         lines = zip(
             case_lines(self.arguments, self.rows),
-            chain(["reference,target,format"], ends),
+            chain(["reference,target,dtype,format"], ends),
             strict=True,
         )
         return (f"{start},{end}\n" for start, end in lines)
@@ -105,7 +105,12 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
                 raise refusal(name, given, "applies only to a test file, for pytest or testthat")
         if format == "csv":
             return self._csv()
-        head = {**header("table"), "target": self.target, "arguments": self.arguments}
+        head = {
+            **header("table"),
+            "target": self.target,
+            "arguments": self.arguments,
+            "dtype": self.dtype,
+        }
         return json_pieces(head, "cases", (row._asdict() for row in self.rows))
 
     def text(
@@ -152,13 +157,13 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
             )
             for x in document["cases"]
         ]
-        return cls(document["target"], document["arguments"], rows)
+        return cls(document["target"], document["arguments"], rows, document["dtype"])
 
     @classmethod
     def _from_csv(cls, text: str) -> ReferenceTable:
         records = list(csv.DictReader(text.splitlines()))
         check_version("table", int(records[0]["format"]))
-        names = list(records[0])[2:-3]
+        names = list(records[0])[2:-4]
         rows = [
             (
                 x["id"],
@@ -168,7 +173,7 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
             )
             for x in records
         ]
-        return cls(records[0]["target"], names, rows)
+        return cls(records[0]["target"], names, rows, records[0]["dtype"])
 
 
 def _row(target: Target, case: Case, digits: int) -> Row:
@@ -195,8 +200,8 @@ def reference_table(
 
     >>> import exactstat as xs
     >>> print(xs.reference_table("kinv", digits=10, cases=[(2, 3, 4, 5)]).text(), end="")
-    id,kind,a,b,c,d,reference,target,format
-    case-1,own,2,3,4,5,7.261257261e-6,kinv,1
+    id,kind,a,b,c,d,reference,target,dtype,format
+    case-1,own,2,3,4,5,7.261257261e-6,kinv,float64,1
     """
     target, digits = read_target(target), read_digit_count(digits)
     selection = Selection(target, where, integers, max_k, dtype)

@@ -27,7 +27,7 @@ from exactstat.verification.tolerance import Format, read_format
 Formula = Callable[..., Any]
 
 # A table has these columns beside the arguments.
-_RESERVED = ("id", "kind", "reference", "target", "format")
+_RESERVED = ("id", "kind", "reference", "target", "dtype", "format")
 
 
 class InexactReference(ExactStatError, TypeError):

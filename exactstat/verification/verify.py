@@ -100,7 +100,8 @@ def verify(
     if failures:
         causes = diagnose(target, tolerance, results)
         smallest = _simplest(failures, causes)
-        if not record.problems and (not program or program.live):
+        hangs = any([x.note.startswith("TimeoutError") for x in failures])
+        if not hangs and not record.problems and (not program or program.live):
             search = Search(selection, run, results, budget)
             with suppress(BrokenExecutor):  # the verdict stands without the search
                 found = search.worsen(failures)

@@ -70,7 +70,7 @@ def problems(findings: Findings) -> list[str]:
 
 
 def cause_text(cause: Cause) -> str:
-    return f"{cause.text} Seen in {len(cause.cases):,} cases."
+    return f"{cause.text} Evidence: {len(cause.cases):,} cases."
 
 
 def highlights(findings: Findings) -> Iterator[tuple[str, Result]]:
@@ -79,7 +79,7 @@ def highlights(findings: Findings) -> Iterator[tuple[str, Result]]:
     for label, result in (
         ("Simplest", findings.smallest),
         ("Worst" if worst and worst.failed else "Worst pass", worst),
-        ("Worse still, by search", findings.found),
+        ("Found by search", findings.found),
         ("First skipped", None if findings.problems else skipped),
     ):
         if result and not result.known and not (result is worst and result == findings.smallest):

@@ -154,6 +154,12 @@ def test_a_hang_is_stopped_with_what_it_started(command, folder):
     assert not (folder / "alive").exists()
 
 
+def test_a_function_that_hangs(run, folder):
+    (folder / "stuck.py").write_text(MEAN.replace("print('noise')", "while p == 1: pass"))
+    result = run("verify", "nb_mean", "stuck:mean", "--timeout", 0.3)
+    assert result.exit_code == 1 and "1 raised" in result.output and "after 0.3 s" in result.output
+
+
 def test_a_command_meets_no_shell(command, run, folder):
     words = shlex.join([sys.executable, "-c", "pass"]) + " ; touch a $(touch b) > c"
     assert run("verify", "nb_mean", "--command", words).exit_code == 1

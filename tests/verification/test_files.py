@@ -49,11 +49,13 @@ def report():
 
 def test_a_table_reads_back(tmp_path):
     for name in "nb_logsf", "pointwise_cdf", "bnb_ppf":
-        table = xs.reference_table(name, 25)
+        dtype = "float32" if name == "nb_logsf" else "float64"
+        table = xs.reference_table(name, 25, dtype=dtype)
         for path in tmp_path / "t.csv", tmp_path / "t.json":
             table.write(path)
             back = xs.ReferenceTable.read(path)
-            assert repr(back.rows) == repr(table.rows) and back.cases() == xs.targets[name].cases()
+            assert repr(back.rows) == repr(table.rows) and back.dtype == dtype
+            assert back.cases() == xs.targets[name].cases(dtype=dtype)
     for row in csv.DictReader(io.StringIO(xs.reference_table("nb_sf").text())):
         assert float(row["reference"]) == right.sf(*[float(row[x]) for x in "krp"])
 

@@ -86,6 +86,10 @@ def test_ulps_count_doubles(x, steps, allowed):
     assert result.ulps == distance and result.failed == (distance > allowed)
 
 
+def test_an_answer_beyond_the_doubles_is_shown_in_full():
+    assert judged(Decimal("-2e-400"), LEAST**2).note == "in full -2.0000000000000000e-400"
+
+
 def test_runs_that_prove_nothing_fail():
     def stops(*arguments):
         raise SystemExit(0)
