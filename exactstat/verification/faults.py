@@ -112,7 +112,7 @@ class Examination:
     def _divergence(self) -> Fault | None:
         found = [x for x in self._failures if x.reference == "inf" and math.isfinite(_answer(x))]
         text = "It gives a finite number where the truth is infinite: a formula outside its domain."
-        passes = any([not x.failed for x in self._left])
+        passes = most([not x.failed for x in self._left], 0.5)
         return Fault("divergence", text, found, "domain") if passes and len(found) > 1 else None
 
     def _on_grid(

@@ -192,6 +192,11 @@ def test_no_cause_is_named_without_evidence(fault, target):
     assert not report.passed and report.causes == [] and "No known cause" in str(report)
 
 
+def test_one_lucky_pass_is_no_evidence():
+    report = xs.verify(lambda *_: 2.0, "bnb_mean", budget=0)
+    assert report.counts["ok"] and not report.causes
+
+
 def test_cancellation_in_a_target_of_ones_own():
     def slope(x):
         return (xs.Value(x).exp() - 1) / x
