@@ -145,8 +145,6 @@ class UnknownTarget(DomainError, KeyError):
 
 
 class _Targets(Mapping[str, Target]):
-    """The built-in targets, by name."""
-
     def __getitem__(self, name: str) -> Target:
         if not isinstance(name, str) or name not in _DEFINITIONS:
             close = get_close_matches(str(name), _DEFINITIONS, 1)
@@ -165,6 +163,7 @@ class _Targets(Mapping[str, Target]):
 
 
 targets = _Targets()
+"""The built-in targets, by name."""
 
 
 def read_target(given: Any) -> Target:

@@ -95,7 +95,9 @@ def verdict(
     if not answer and not entry.exact and not float(truth):
         return _EXACT
     low, high = truth.bounds(tolerance.digits)
-    errors = tolerance.errors(answer, low)
+    # Unlike its bounds, the digits of the truth do not depend on the route to them.
+    near = low if low == high else Value(truth.digits(tolerance.digits)).rational()
+    errors = tolerance.errors(answer, near)
     if target.scale == "quantile":
         ok = answer == low
         if abs(answer - low) == 1 and not entry.exact:

@@ -68,7 +68,9 @@ def test_format_1_opens():
         assert xs.ReferenceTable.read(path) == fresh
         assert path.read_bytes() == fresh.text(format).encode()
     old, new = xs.Report.read(STORED / "verifier-report-1.json"), stored_report()
-    assert repr(old.results) == repr(new.results) and old.counts == new.counts
+    assert old.counts == new.counts
+    for before, now in zip(old.results, new.results, strict=True):
+        assert repr(before[:6]) == repr(now[:6]) and before.error == pytest.approx(now.error, 1e-3)
     assert old.causes[0].name == "one-minus-cdf" and "<svg" in old.to_html()
     assert stored_report(baseline=STORED / "verifier-baseline-1.json").passed
     report, table, built_in, own = pickle.loads((STORED / "verifier-1.pickle").read_bytes())
