@@ -47,6 +47,8 @@ nav:
   - errata.md
   - evaluate.md
   - latex.md
+  - verifier.md
+  - audit.md
   - command.md
   - limits.md
   - proofs.md

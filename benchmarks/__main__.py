@@ -8,7 +8,7 @@ import click
 from benchmarks.harness import HEADER, markdown
 
 # Each is a module here, whose `rows(rng, quick)` yields the rows of one table.
-SUITES = ["engine", "mnb", "fits", "orders", "survival", "formulas"]
+SUITES = ["engine", "mnb", "fits", "orders", "survival", "formulas", "verifier"]
 
 
 @click.command()

@@ -33,6 +33,13 @@ if TYPE_CHECKING:
     from exactstat.symbolic.evaluation import evaluate as evaluate
     from exactstat.symbolic.functions import Kinv as Kinv
     from exactstat.symbolic.typesetting import latex as latex
+    from exactstat.verification.catalogue import targets as targets
+    from exactstat.verification.report import Report as Report
+    from exactstat.verification.tables import ReferenceTable as ReferenceTable
+    from exactstat.verification.tables import reference_table as reference_table
+    from exactstat.verification.target import Target as Target
+    from exactstat.verification.verify import assert_accurate as assert_accurate
+    from exactstat.verification.verify import verify as verify
 
 __version__ = "0.1.0"
 
@@ -67,13 +74,20 @@ __all__ = [
     "wasserstein",
 ]
 
-# These names need SymPy, so their modules are imported on first use.
+# These names need SymPy or the verifier, so their modules are imported on first use.
 _ON_USE = {
     "Kinv": "exactstat.symbolic.functions",
     "errata": "exactstat.symbolic.catalogue",
     "evaluate": "exactstat.symbolic.evaluation",
     "formulas": "exactstat.symbolic.catalogue",
     "latex": "exactstat.symbolic.typesetting",
+    "ReferenceTable": "exactstat.verification.tables",
+    "Report": "exactstat.verification.report",
+    "Target": "exactstat.verification.target",
+    "assert_accurate": "exactstat.verification.verify",
+    "reference_table": "exactstat.verification.tables",
+    "targets": "exactstat.verification.catalogue",
+    "verify": "exactstat.verification.verify",
 }
 
 

@@ -5,6 +5,7 @@ A pickle names only the two `load_` functions of this module, a format version, 
 
 from __future__ import annotations
 
+import sys
 from typing import Any, ClassVar
 
 from exactstat.arith import bridge
@@ -63,6 +64,9 @@ def _check_format(version: int) -> None:
 
 def load_object(version: int, tag: str, arguments: tuple[Any, ...]) -> Stored:
     _check_format(version)
+    if tag not in Stored._by_tag:
+        # A class that loads on use has a public name as its tag.
+        getattr(sys.modules["exactstat"], tag)
     return Stored._by_tag[tag](*arguments)
 
 

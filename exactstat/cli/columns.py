@@ -96,6 +96,9 @@ class Columns:
             if not self._rows:
                 raise DomainError("every row has a missing cell")
 
+    def has(self, name: str) -> bool:
+        return name in self._sheet.headings
+
     def cells(self, name: str) -> list[str]:
         place = self._sheet.place(name)
         return [row[place] for _, row in self._rows]

@@ -16,6 +16,8 @@ from exactstat.cli.formula import formula
 from exactstat.cli.kinv import kinv
 from exactstat.cli.mnb import mnb
 from exactstat.cli.survival import survival
+from exactstat.cli.table import table
+from exactstat.cli.verify import verify
 from exactstat.cli.waiting import waiting
 
 _INTERRUPTED = 130
@@ -46,7 +48,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[kinv, compare, mnb, waiting, survival, formula, errata],
+    commands=[kinv, compare, mnb, waiting, survival, formula, errata, table, verify],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="exactstat")

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-import os
 import signal
-import tempfile
 import textwrap
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +16,7 @@ from typing import Any, NamedTuple
 import click
 from gmpy2 import mpz
 
+from exactstat.arith import files
 from exactstat.arith.limits import bits_for
 from exactstat.arith.tables import check_table
 from exactstat.arith.value import Value, read_digit_count
@@ -209,14 +208,6 @@ def rendered(blocks: Sequence[Block], style: Style) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path of the same name, which takes the place of `path` if all goes well."""
-    if not path.parent.is_dir():
-        raise NotADirectoryError(f"cannot write {path}: there is no folder {path.parent}")
-    # Ctrl-C must raise here, so that the scratch folder is removed.
-    with (
-        on_interrupt(signal.default_int_handler),
-        tempfile.TemporaryDirectory(dir=path.parent) as folder,
-    ):
-        scratch = Path(folder, path.name)
+    """`files.replacing`, in which Ctrl-C raises, so that the scratch folder is removed."""
+    with on_interrupt(signal.default_int_handler), files.replacing(path) as scratch:
         yield scratch
-        os.replace(scratch, path)
