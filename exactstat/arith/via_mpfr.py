@@ -107,6 +107,10 @@ def log_gamma_sum(
     So rounding x, rounding log Γ and rounding the running sum each cost a term at most
     2^-precision G Σ|power|. A logarithm is smaller, and has its power rounded too.
     """
+    if bits > 1000:
+        # At such a precision MPFR can take minutes next to 0, 1 and 2.
+        powers = [*powers, *[(x * (x + 1) * (x + 2), mpq(-n)) for x, n in points if x < 3]]
+        points = [(x + 3 if x < 3 else x, n) for x, n in points]
     bases = [x for x, _ in points] + [x for x, _ in powers]
     sizes = [x.numerator.bit_length() - x.denominator.bit_length() for x in bases]
     largest, smallest = max(*sizes, 0) + 1, min(sizes) - 1
@@ -116,7 +120,9 @@ def log_gamma_sum(
     work = bits + largest + (roundings * (max(largest, -smallest) + 2)).bit_length() + 1
     if work > 2000:
         # MPFR's time goes to the Bernoulli numbers of Stirling's series.
-        bernoulli = work // (2 * max(smallest - work.bit_length() + 4, 3))
+        bernoulli = work // (
+            2 * max(min(sizes[: len(points)], default=work) - work.bit_length() + 3, 3)
+        )
         check_terms(bernoulli**3 // 4000, what="log Γ at this precision")
     context = gmpy2.context(precision=work)
     result = gmpy2.mpfr(0, work, context)

@@ -96,10 +96,15 @@ class Failures:
             return Exact(len(span), entry, partial(self._from_moments, self.law, span))
         if not self.symbolic and self.law in (_NEVER, _ALWAYS):
             return Spike(len(span), entry(0).rational())
-        if (step := self.law.step_ratio(r)) is None:
+        ratio = self.pmf_ratio()
+        return None if ratio is None else Terms(len(span), entry, ratio.shifted(span.start))
+
+    def pmf_ratio(self) -> Ratio | None:
+        """P(X = k + 1)/P(X = k), where it is a positive rational function of k."""
+        r = self.r
+        if not isinstance(r, mpq) or (step := self.law.step_ratio(r)) is None:
             return None
-        ratio = Ratio((r, *step.upper), (mpq(1), *step.lower), step.z) if r != 1 else step
-        return Terms(len(span), entry, ratio.shifted(span.start))
+        return Ratio((r, *step.upper), (mpq(1), *step.lower), step.z) if r != 1 else step
 
     def _from_moments(self, law: Moments, span: range) -> list[mpq]:
         transform = law.differences(self.r, span.stop)

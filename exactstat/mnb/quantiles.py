@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from gmpy2 import isqrt, mpq, mpz
@@ -17,6 +18,7 @@ from exactstat.arith.limits import check_limit
 from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
 
+_LONGEST_WALK, _WALK_BITS = 1200, 100
 _FEWEST_FOR_A_TABLE = 8
 _ROWS_TO_A_SEARCH = 4000
 _LONGEST_TABLE = 10**6
@@ -46,7 +48,6 @@ class Quantiles:
 
     def __init__(self, x: Failures) -> None:
         self._x = x
-        self._first = x.cdf(mpq(0))
         self._probes: dict[int, _Probe] = {}
 
     def _probe(self, k: int) -> _Probe:
@@ -58,8 +59,30 @@ class Quantiles:
             self._probes[k] = _Probe(k, cdf, position, _log_odds(cdf, sf, _digits(k)))
         return self._probes[k]
 
+    def _by_walking(self, q: mpq) -> int | None:
+        """The quantile by a running sum, or None if it is far out or too near a step to tell.
+
+        The terms P(k)/P(0) are held in fixed point, once rounded down and once rounded up.
+        """
+        if (ratio := self._x.pmf_ratio()) is None:
+            return None
+        first = self._x.pmf(mpq(0)).node.enclosure(_WALK_BITS - 20)
+        if first.low <= 0 or first.magnitude < -_LONGEST_WALK:
+            return None
+        least, most = first.bounds()
+        low = high = total_low = total_high = mpz(1) << _WALK_BITS
+        surely, perhaps = q * low // least + 1, q * low // most
+        for k, (above, below) in enumerate(islice(ratio.steps(), _LONGEST_WALK)):
+            if total_high >= perhaps:
+                return k if total_low >= surely else None
+            low, high = low * above // below, high * above // below + 1
+            total_low, total_high = total_low + low, total_high + high
+        return None
+
     def at(self, q: Real) -> Real:
-        if self._first >= q:
+        if isinstance(q, mpq) and 0 < q < 1 and (near := self._by_walking(q)) is not None:
+            return mpq(near)
+        if self._x.cdf(mpq(0)) >= q:
             return mpq(0)
         with suppress(Undecided):  # then a level past the total mass meets a limit
             if q == 1 or q >= 1 - self._x.law.mass_at_zero():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -11,9 +10,8 @@ from gmpy2 import mpq
 
 from exactstat.arith.arguments import read_int, read_positive
 from exactstat.arith.columns import same_length
-from exactstat.arith.errors import TooLarge
 from exactstat.arith.functions import INFINITY, Real, as_value, floor, power, series
-from exactstat.arith.limits import at_most, check_terms
+from exactstat.arith.limits import check_terms
 from exactstat.arith.reading import read_text, refusal
 from exactstat.arith.transforms import choose
 from exactstat.arith.value import Value
@@ -32,7 +30,6 @@ from exactstat.survival.pointwise import pointwise_cdf
 
 MOMENTS = ("mean", "var", "skewness", "kurtosis")
 _LONGEST_ALTERNATING_SUM = 300
-_LONGEST_WALK, _WALK_BITS = 3000, 120
 
 
 def kinv_first(a: mpq, b: mpq, c: mpq, d: mpq) -> Value:
@@ -90,40 +87,7 @@ def distribution(r: mpq, *law: mpq) -> MNB:
 
 def at_first(function: str, x: mpq, *parameters: mpq) -> Any:
     """A probability at k, its logarithm, or a quantile at q."""
-    law = distribution(*parameters)
-    if function in ("ppf", "isf") and 0 < x < 1:
-        k = _short_quantile(law, x if function == "ppf" else 1 - x, *parameters)
-        if k is not None:
-            return k
-    return getattr(law, function)(x)
-
-
-def _short_quantile(law: MNB, q: mpq, r: mpq, *mixing: mpq) -> int | None:
-    """The quantile by a running sum, or None if it is far out or too near a step to tell.
-
-    The terms P(k)/P(0) are held in fixed point, once rounded down and once rounded up.
-    """
-    first = law.failures.pmf(mpq(0))
-    try:
-        with at_most(fraction_digits=1000):
-            least, most = first.bounds(_WALK_BITS // 4)
-    except TooLarge:
-        return None
-    low = high = total_low = total_high = 1 << _WALK_BITS
-    surely, perhaps = int(math.ceil(q * low / least)), int(math.floor(q * low / most))
-    # P(k + 1)/P(k) = (r + k)/(k + 1) · (b + k·slope)/(c + k·slope), in integers.
-    b, c = (mixing[1], mixing[0] + mixing[1] + r) if mixing[1:] else (1 - mixing[0], mpq(1))
-    scale = int(b.denominator * c.denominator)
-    above, below, slope = int(b * scale), int(c * scale), scale * (len(mixing) - 1)
-    size, unit = int(r.numerator), int(r.denominator)
-    for k in range(1, _LONGEST_WALK):
-        if total_high >= perhaps:
-            return k - 1 if total_low >= surely else None
-        numerator, denominator = size * above, k * unit * below
-        low, high = low * numerator // denominator, high * numerator // denominator + 1
-        total_low, total_high = total_low + low, total_high + high
-        size, above, below = size + unit, above + slope, below + slope
-    return None
+    return getattr(distribution(*parameters), function)(x)
 
 
 def _cdf_second(k: int, r: mpq, *law: mpq) -> Value:

@@ -153,3 +153,10 @@ def test_an_enclosure_has_digits_only_if_both_ends_round_to_them(low, width, two
     first, last = (rounded(end, n) for end in corners(x))
     result = enclosed_significant(x, n)
     assert (result and Decimal(digits_text(result, n))) == (first if first == last else None)
+
+
+@pytest.mark.parametrize("whole", [0, 1, 2])
+def test_log_gamma_next_to_its_zeros_and_pole(whole):
+    x = whole + Fraction(1, 2**700)
+    with ctx.workprec(3000):
+        assert_encloses(via_mpfr.log_gamma_sum([(mpq(x), 2)], 1500), 2 * ball(x).lgamma())
