@@ -1,4 +1,4 @@
-"""Eight threads, each at its own precision and in a hostile context, get a calm thread's answers."""
+"""Eight threads, at different precisions and in hostile contexts, get a calm thread's answers."""
 
 import decimal
 import pickle

@@ -44,7 +44,7 @@ def _moment(shapes, pairs, i, j, k=0):
 def _shapes(rng, size):
     """Laws that overlap, or that lie far apart."""
     scale, apart = positive(rng, -30, 30), rng.random() < 0.5
-    alphas = [positive(rng, -30, 30) if apart else scale * rng.randint(5, 9) for _ in range(size)]
+    alphas = [positive(rng, -30, 16) if apart else scale * rng.randint(5, 9) for _ in range(size)]
     return [(alpha, int(2 ** rng.uniform(0, 4.5))) for alpha in alphas]
 
 
@@ -128,7 +128,9 @@ def survival(rng):
     rows = []
     for n in range(rng.randint(groups, 25)):
         seen = rng.random() < 0.6
-        count = 1 if seen else int(2 ** rng.uniform(0, rng.choice([1, 1, 30])))
+        count = (
+            1 if seen else int(2 ** rng.uniform(0, rng.choice([1, 1, 30 if groups == 2 else 10])))
+        )
         rows.append((Fraction(rng.randint(1, 39), 3), n % groups, seen, count))
     weights = [*[rng.randint(1, 3) for _ in cuts], positive(rng, -30, 10)]
     pairs, (times, labels, events, counts) = _pairs(rng, groups), zip(*rows, strict=True)

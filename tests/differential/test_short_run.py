@@ -11,7 +11,7 @@ from tests.differential.runner import compare, run
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_short_run(name):
-    count = run(seed=0, comparisons=600 // FAMILIES[name][1] + 100, names=[name])[name]
+    count = run(seed=0, comparisons=1500 // FAMILIES[name][1] + 10, names=[name])[name]
     assert count["refused"] < count["cases"] / 2
 
 

@@ -1,0 +1,331 @@
+"""Weaken each error bound in turn, and see a test fail.
+
+    python -m tests.mutations [FILE...]
+
+Each row makes one bound false in a temporary copy of the package, and runs the tests that should
+notice. A bound has slack, so most rows take a whole term away. The run needs `os.fork`.
+"""
+
+import importlib
+import os
+import re
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import pytest
+
+ROOT = Path(__file__).parent.parent
+SECONDS = 120
+# Imported once, before any fork. exactstat is not among them, as each child needs its own copy.
+LIBRARIES = ["flint", "hypothesis", "matplotlib.pyplot", "pandas", "scipy.stats", "sympy"]
+
+BOUNDS, ENCLOSURE, DOUBLES = "test_bounds.py", "arith/test_enclosure.py", "arith/test_doubles.py"
+
+
+def _rows(file, tests, *changes):
+    return [(file, text, weakened, tests) for text, weakened in changes]
+
+
+# (file in exactstat/, exact text, weakened text, pytest's selections in tests/)
+MUTATIONS = [
+    *_rows(
+        "arith/enclosure.py",
+        [BOUNDS, ENCLOSURE],
+        ("-(-high >> shift), exponent)", "high >> shift, exponent)"),
+        ("min(corners), max(corners)", "a * c, b * d"),
+        ("-(-high // denominator)", "high // denominator"),
+        ("-(-high >> -shift)", "high >> -shift"),
+        ("high * p // q + 1", "high * p // q"),
+        ("-(-one // low)", "one // low"),
+        ("-(-high >> excess)", "high >> excess"),
+        ("mpz(-1), mpz(1), magnitude", "mpz(-1), mpz(1), magnitude - 4"),
+    ),
+    *_rows(
+        "arith/via_mpfr.py",
+        [ENCLOSURE],
+        ("mantissa - 1, mantissa + 1", "mantissa, mantissa"),
+        ("(stop - start) >> -grid - 1", "(stop - start) >> -grid"),
+        ("total([x, within(2 * x.magnitude)], bits)", "x"),
+        ("work = bits + largest + (", "work = bits + ("),
+        ("Enclosure(low - 1, high + 1, -bits)", "Enclosure(low, high, -bits)"),
+        ("width * log_size, exponent", "width, exponent"),
+        ("drift -= -(width << bits) // low", "pass"),
+    ),
+    *_rows(
+        "arith/via_mpmath.py",
+        ["beta/test_kinv.py::test_the_bound_on_mpmath_holds_against_exact_partial_sums"],
+        ("low + (1 << error_bits)", "low + (1 << stop_bits)"),
+    ),
+    *_rows("arith/functions.py", [BOUNDS], ("for top in (False, True)", "for top in (False,)")),
+    *_rows(
+        "arith/hypergeometric.py",
+        [
+            BOUNDS,
+            "arith/test_sums.py::test_the_tail_factor_at_1_against_gauss",
+            "arith/test_sums.py::test_whole_series_against_arb",
+        ],
+        ("return slope * shift if", "return slope * shift / 4 if"),
+        ("if all(map(ge, left, right)) else", "if left else"),
+        ("bound *= max(a / b, mpq(1))", "bound *= a / b"),
+        ("return bound / (1 - bound) if", "return bound if"),
+        ("term.magnitude + (int(factor) + 1).bit_length()", "term.magnitude"),
+        ("partial_sum + (1 << error_bits)", "partial_sum + stop"),
+    ),
+    *_rows(
+        "arith/series.py",
+        [BOUNDS],
+        ("return largest.tail_factor(n) if", "return mpq(0) if"),
+        ("lambda _: mpq(tail_factor)", "lambda _: mpq(0)"),
+    ),
+    *_rows("arith/gamma.py", [BOUNDS], ("bits * 7 // 10 + 1", "bits * 6 // 10")),
+    *_rows(
+        "arith/interval.py",
+        [BOUNDS, "mnb/test_theory.py::test_the_interval_is_rounded_outward"],
+        ("math.nextafter(near, math.inf) if x > near else near", "near"),
+        ("max(low[1] - mpq(below), mpq(above) - high[0])", "mpq(above) - high[0]"),
+    ),
+    *_rows(
+        "arith/doubles.py",
+        [BOUNDS, DOUBLES],
+        ("reach = 2 * (self.error + ROUNDING * np.abs(self.low))", "reach = 0 * self.error"),
+        ("np.where(units % 1 == 0.5, np.nan, np.rint(units))", "np.rint(units)"),
+        ("error + _UNDERFLOW\n", "error\n"),
+        ("float(upper - lower) * INFLATION + abs(low) * ROUNDING", "abs(low) * ROUNDING"),
+        ("2.0**-78 + largest * (2.0**-39 + largest) + 2", "2"),
+        (" + 2 * anchor.error[0] / anchor.high[0]", " + 0"),
+        ("np.cumsum(error + ROUNDING", "np.cumsum(ROUNDING"),
+        ("error + ROUNDING * (np.abs(low) + np.abs(small_sums))", "error"),
+        ("error = a_error + b_error + 2", "error = a_error + 2"),
+        ("b_error + 2 * ROUNDING", "b_error + 0 * ROUNDING"),
+        ("x.error * (y_size + y.error) + y.error * x_size", "x.error * y_size + y.error * x_size"),
+        ("error += 2 * ROUNDING * sum", "error += 0 * sum"),
+    ),
+    *_rows(
+        "arith/double_logs.py",
+        [BOUNDS, DOUBLES],
+        ("error = 2 * relative + 4", "error = 4"),
+        ("4 * ROUNDING * np.abs(cubic)", "0"),
+        ("2.0**-98 * (np.abs(count) + 1)", "0"),
+        ("rest.error * 1.01 + 4", "4"),
+        ("4 * ROUNDING * (np.abs(whole * size) + np.abs(rest.low))", "0"),
+    ),
+    *_rows(
+        "arith/double_gammas.py",
+        [BOUNDS, DOUBLES],
+        ("self.error + other.error + ROUNDING", "self.error + ROUNDING"),
+        ("ROUNDING**2 * 4 * (abs(a) + abs(b))", "0"),
+        ("self.error * (abs(b) + other.error) + other.error * abs(a)", "self.error * abs(b)"),
+        ("error + ROUNDING**2 * 4 * abs(high)", "error"),
+        ("(2 * self.error * abs(high) + ROUNDING", "(ROUNDING"),
+        ("abs(high) + ROUNDING**2 * 4)", "abs(high))"),
+        ("abs(high) * ROUNDING**2)", "0.0)"),
+        ("first.error + 2.0**-78", "first.error"),
+        ("np.abs(rest) * 2.0**-49", "0"),
+        ("2 * error + 2.0**-73", "2.0**-73"),
+        ("error + 2.0**-73", "error"),
+    ),
+    *_rows(
+        "beta/incomplete.py",
+        [BOUNDS],
+        ("return (a + n) / slope if", "return mpq(0) if"),
+        ("int(1 / (1 - largest)) + 1", "0"),
+        ("(False, True, True), bits", "(True, True, True), bits"),
+    ),
+    *_rows(
+        "beta/quick.py",
+        ["beta/test_kinv.py::test_the_quick_path_encloses_what_the_plain_one_does"],
+        ("int(size) + 4, min", "0, min"),
+    ),
+    *_rows(
+        "beta/integral.py",
+        [BOUNDS],
+        ("(False, self.normalised, self.normalised, False)", "(False, False, False, False)"),
+    ),
+    *_rows("beta/orders/best.py", [BOUNDS], ("(k // 2 == arm) != k % 2", "False")),
+    *_rows(
+        "beta/orders/laws.py", [BOUNDS], (".enclosure(20)._replace(low=mpz(0))", ".enclosure(20)")
+    ),
+    *_rows(
+        "beta/orders/integral.py", [BOUNDS], ("total([kept, failures.negated()], bits)", "kept")
+    ),
+    *_rows(
+        "beta/orders/series.py",
+        [BOUNDS, "beta/test_orders.py::test_whole_shapes_against_iterated_integrals"],
+        ("mpz(2 * t * top * (a + b + (j - 1) * unit))", "mpz(0)"),
+        ("high * bottom * unit, own", "mpz(0), own"),
+        ("s + (s >> accuracy) +", "s +"),
+        ("(s * roundings >> self.bits) + 2", "0"),
+        (
+            "slope.denominator, slope.numerator, bits",
+            "slope.denominator, 4 * slope.numerator, bits",
+        ),
+    ),
+    *_rows(
+        "beta/orders/curves.py",
+        [BOUNDS, "beta/test_order_best.py::test_the_trapezoid_rule_holds_the_fraction"],
+        ("(2 * x[0] * error >> bits) + 1", "1"),
+        ("2 * slope.denominator, slope.numerator", "slope.denominator, 4 * slope.numerator"),
+        ("exponent + excess, error + 3", "exponent + excess, error"),
+        ("f.bit_length() + 2 * bits <", "f.bit_length() + bits + 16 <"),
+        ("1 << work - bits - 4 * steepness - 6", "1 << work - bits // 2"),
+        (
+            "total([around(masses[-1], error, grid.bits), excess], bits)",
+            "around(masses[-1], error, grid.bits)",
+        ),
+    ),
+    *_rows(
+        "beta/orders/layout.py",
+        [BOUNDS],
+        ("depth = (bits + 2) * _ABOVE_LOG_TWO", "depth = (bits + 2) * _ABOVE_LOG_TWO / 2"),
+    ),
+    *_rows(
+        "beta/orders/trapezoid.py",
+        [BOUNDS],
+        ("tail._replace(low=-tail.high)", "tail._replace(low=0 * tail.low, high=0 * tail.low)"),
+        ("if tails.magnitude > -accuracy:", "if False:"),
+        ("radius = whole.high * 5 * len(parts)", "radius = whole.high * 0"),
+    ),
+    *_rows(
+        "mnb/generating.py",
+        [BOUNDS],
+        ("sides = {alpha - step, alpha + step}", "sides = {alpha - 1024 * step}"),
+        ("total([result, within(rest.node.enclosure(bits).magnitude)], bits)", "result"),
+        ("(False, True, False, True), bits", "(True, True, False, True), bits"),
+    ),
+    *_rows(
+        "mnb/normal.py",
+        [BOUNDS],
+        ("(high):\n            return low, high", "(high):\n            return low, low"),
+        ("middle)\n    return low, high", "middle)\n    return low, low"),
+    ),
+    *_rows(
+        "mnb/quantiles.py",
+        [
+            "mnb/test_distribution.py::test_cases_that_other_software_gets_wrong",
+            "mnb/test_distribution.py::test_many_quantiles_are_what_each_is_alone",
+        ],
+        ("if apart else last.cdf >= q", "if apart else False"),
+        ("settled = (left == right) &", "settled ="),
+    ),
+    *_rows(
+        "mnb/distances/between_mixing_laws.py",
+        [BOUNDS],
+        ("Enclosure(mpz(0), slack, -grid)", "Enclosure(mpz(0), mpz(0), -grid)"),
+    ),
+    *_rows(
+        "mnb/distances/between_waits.py",
+        [BOUNDS],
+        ("isqrt(high) + 1", "isqrt(high)"),
+        ("hull([ZERO, _root(first.times(second, _ROUGH), _ROUGH)], _ROUGH)", "ZERO"),
+        ("mpq(6 * size**2, k)", "mpq(0)"),
+        ("mpz(4 * (2 * n) ** (n + 1))", "mpz(4 * (2 * n) ** (n + 1)) << 30"),
+        ("doubt += abs(weight) * (width << q)", "pass"),
+        ("return total(margin, bits).low > 0", "return True"),
+    ),
+    *_rows(
+        "mnb/fits/powers.py",
+        [BOUNDS],
+        ("return 5 + (self.error", "return (self.error"),
+        ("(self.error + 2.0**-100) *", "0 *"),
+    ),
+    *_rows(
+        "mnb/fits/proof.py",
+        [BOUNDS],
+        ("(major[:, -1] + rounding", "(rounding"),
+        ("rounding + dropped + later", "dropped"),
+        ("tops = current.max(axis=1) + errors[box]", "tops = current.max(axis=1)"),
+    ),
+    *_rows("survival/cell.py", [BOUNDS], ("total([ONE, within(doubt)], bits)", "ONE")),
+    *_rows("survival/decimals.py", [BOUNDS], ("_MARGIN = 2.0**-40", "_MARGIN = 0.0")),
+    *_rows("survival/grid.py", [BOUNDS], ("_FAR = 50", "_FAR = 1")),
+    *_rows(
+        "survival/margins.py",
+        [BOUNDS],
+        ("_ROUNDING = 2.0**-47", "_ROUNDING = 0.0"),
+        (
+            "_line_integrals(low[:-1], low[1:], widths), above]",
+            "_line_integrals(low[:-1], low[1:], widths)] * 2",
+        ),
+        ("density[1, 0] + np.log(width / rise) if", "density[1, 0] - 50 if"),
+        ("np.floor(low * WHOLE) - 1", "np.ceil(low * WHOLE)"),
+        ("np.ceil(high * WHOLE) + 1", "np.floor(high * WHOLE)"),
+    ),
+    *_rows(
+        "survival/intervals.py",
+        [BOUNDS],
+        ("low[:-1], high[1:], int", "low[1:], high[1:], int"),
+        ("low[:-1], high[1:],", "low[:-1], high[:-1],"),
+        ("int(high[0]) if offset else 0", "0"),
+        ("-(-_convolved(x.high, y.high) // WHOLE)", "_convolved(x.high, y.high) // WHOLE"),
+    ),
+]
+
+
+def outcome(copy, selections):
+    """pytest's exit code in the copy, from a child process."""
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    signal.alarm(SECONDS)
+    os.chdir(copy)
+    sys.path.insert(0, str(copy))
+    for name in [name for name in sys.modules if name.partition(".")[0] == "tests"]:
+        del sys.modules[name]
+    os.dup2(os.open(copy / "log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 1)
+    options = ["-qx", "--tb=no", "--assert=plain", "--hypothesis-profile=unshrunk"]
+    options += ["-k", "not test_each_mutation_still_has_one_place"]  # which any mutation fails
+    code = pytest.main([*options, *[f"tests/{selection}" for selection in selections]])
+    sys.stdout.flush()
+    os._exit(code)
+
+
+@click.command()
+@click.argument("files", nargs=-1)
+def main(files):
+    """Run every mutation, or those whose file starts with one of FILES."""
+    rows = [row for row in MUTATIONS if row[0].startswith(files or "")]
+    os.environ.update(OPENBLAS_NUM_THREADS="1", MPLBACKEND="Agg", COLUMNS="200")
+    for library in LIBRARIES:
+        importlib.import_module(library)
+    from hypothesis import HealthCheck, Phase, settings
+
+    # As the seeded profile, but the first failing example is enough.
+    settings.register_profile(
+        "unshrunk",
+        derandomize=True,
+        max_examples=60,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+        phases=[Phase.explicit, Phase.generate],
+    )
+    sys.dont_write_bytecode = True  # or a mutation of the same length could be missed
+    survivors, start = 0, time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder)
+        for name in ("exactstat", "tests", "examples"):
+            shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copy(ROOT / "pyproject.toml", copy)
+        if outcome(copy, sorted({test for row in rows for test in row[3]})) != pytest.ExitCode.OK:
+            raise click.ClickException(f"with no mutation:\n{(copy / 'log').read_text()}")
+        for file, text, weakened, tests in rows:
+            path = copy / "exactstat" / file
+            source = path.read_text("utf-8")
+            path.write_text(source.replace(text, weakened), "utf-8")
+            killed = outcome(copy, tests) == pytest.ExitCode.TESTS_FAILED
+            # A weakened text that no longer runs shows nothing about the bound.
+            killed &= not re.search("(Name|Type|Attribute)Error", (copy / "log").read_text())
+            path.write_text(source, "utf-8")
+            survivors += not killed
+            click.echo(f"{'killed  ' if killed else 'SURVIVED'} {file}: {text.strip()}")
+    seconds = time.monotonic() - start
+    click.echo(f"{survivors} of {len(rows)} mutations survived, in {seconds:.0f} s")
+    sys.exit(bool(survivors))
+
+
+if __name__ == "__main__":
+    main()

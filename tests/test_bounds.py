@@ -1,0 +1,465 @@
+"""Error bounds at their weakest, where a missing term shows. `tests/mutations.py` relies on these.
+
+Operands are either exact, so that only the rounding counts, or at the very edge of a wide bound.
+"""
+
+import math
+import operator
+import random
+from fractions import Fraction
+from itertools import accumulate, pairwise, product
+
+import numpy as np
+import pytest
+from flint import arb, ctx
+from gmpy2 import mpq, mpz
+
+import exactstat as xs
+from exactstat.arith import double_gammas, doubles, functions
+from exactstat.arith.double_gammas import _Ball
+from exactstat.arith.double_logs import logarithms
+from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, within
+from exactstat.arith.functions import as_node
+from exactstat.arith.gamma import _enclose_small_gamma
+from exactstat.arith.hypergeometric import Ratio, sum_in_fixed_point
+from exactstat.arith.interval import outward
+from exactstat.beta import incomplete, quick
+from exactstat.beta.orders import curves, layout, series, trapezoid
+from exactstat.beta.orders.integral import _without_sure_relations
+from exactstat.beta.orders.order import numbered
+from exactstat.mnb.distances import between_waits
+from exactstat.mnb.fits import proof
+from exactstat.mnb.fits.powers import UNIT, logs_of
+from exactstat.mnb.fits.rows import Rows
+from exactstat.mnb.generating import BetaGenerating
+from exactstat.mnb.normal import two_sided_quantile
+from exactstat.survival import intervals, margins
+from exactstat.survival.cell import Cell
+from exactstat.survival.decimals import shortest_decimals
+from exactstat.survival.grid import log_density, logit_grid
+from exactstat.survival.margins import WHOLE
+from tests.beta.test_order_best import by_polynomials
+from tests.beta.test_orders import by_sympy
+from tests.mutations import MUTATIONS, ROOT
+from tests.reference import (
+    assert_encloses,
+    ball,
+    beta_ball,
+    ends,
+    kinv_ball,
+)
+
+SIZE = 60
+
+
+@pytest.fixture(autouse=True)
+def precision():
+    with ctx.workprec(400):
+        yield
+
+
+def operands(seed, width, low=1.0, high=2.0):
+    """high, low and error, and true values at an end of each bound."""
+    rng = np.random.default_rng(seed)
+    highs = rng.uniform(low, high, SIZE)
+    parts = highs, highs * rng.uniform(-1, 1, SIZE) * 2.0**-54, abs(highs) * width
+    signs = rng.choice([-1, 1], SIZE).tolist()
+    return parts, [arb(a) + b + sign * c for a, b, c, sign in zip(*parts, signs, strict=True)]
+
+
+def as_doubles(parts, exponent=0):
+    return doubles.Doubles(*parts, np.full(SIZE, exponent))
+
+
+def assert_holds(x, truths):
+    exponents = getattr(x, "exponent", np.zeros(len(x.high), int)).tolist()
+    errors = np.broadcast_to(x.error, x.high.shape)
+    for high, low, error, twos, truth in zip(x.high, x.low, errors, exponents, truths, strict=True):
+        # A _Ball leaves the rounding of its own bound to the last step.
+        assert abs(truth * arb(2) ** -twos - high - low) <= error * (1 + 2.0**-40) + 2.0**-350
+
+
+@pytest.mark.parametrize(("first", "second"), list(product([0, 2.0**-10], repeat=2)))
+def test_sums_and_products_of_doubles(first, second):
+    (x, a), (y, b) = operands(1, first), operands(2, second)
+    sums, products = ([*map(step, a, b)] for step in (operator.add, operator.mul))
+    assert_holds(doubles.added(as_doubles(x), as_doubles(y)), sums)
+    assert_holds(doubles.multiplied(as_doubles(x), as_doubles(y)), products)
+    assert_holds(doubles.running_sums(as_doubles(x)), accumulate(a))
+    assert_holds(_Ball(*x).plus(_Ball(*y)), sums)
+    assert_holds(_Ball(*x).times(_Ball(*y)), products)
+    assert_holds(_Ball(*x).reciprocal(), [1 / value for value in a])
+
+
+def test_a_change_of_units_counts_what_underflows():
+    high, low, error = as_doubles(operands(1, 0)[0], -2000).in_units(0)
+    assert not high.any() and not low.any() and (error > 0).all()
+
+
+def test_a_second_rounding_to_a_subnormal_never_settles_a_tie():
+    just_above = doubles.Doubles(*np.array([[2.5], [2.0**-60], [0.0]]), np.array([-1074]))
+    assert np.isnan(just_above.nearest()[0])
+
+
+def test_terms_carry_the_width_of_the_first():
+    first = Enclosure(mpz(2**45), mpz(2**45 + 1), -45)
+    table = doubles.terms(Ratio((), (), mpq(1, 3)), 9, lambda _: first)
+    assert_holds(table, [ends(first)[1] / 3**n for n in range(9)])
+
+
+@pytest.mark.parametrize("width", [0, 2.0**-32])
+def test_logarithms_and_exponentials_of_doubles(width):
+    for span, twos in [((1, 2), 0), ((1, 1 + 1e-9), 0), ((1, 1 + 1e-9), 10**9)]:
+        x, truths = operands(3, width, *span)
+        logs = [truth.log() + twos * arb(2).log() for truth in truths]
+        assert_holds(logarithms(as_doubles(x, twos), None), logs)
+    rest, truths = operands(4, width, 1e-4, 1e-3)
+    near_one = as_doubles((1 - rest[0], *rest[1:]))
+    assert_holds(logarithms(near_one, as_doubles(rest)), [(-truth).log1p() for truth in truths])
+    x, truths = operands(5, width, -2, 2)
+    assert_holds(double_gammas._exp(_Ball(*x)), [truth.exp() for truth in truths])
+
+
+def test_the_parts_of_stirlings_series():
+    third = double_gammas._constant(mpq(1, 3))
+    assert abs(arb(1) / 3 - third.high - third.low) < third.error
+
+    def rest(x):
+        return x.lgamma() - (x - 0.5) * x.log() + x - (2 * arb.pi()).log() / 2
+
+    x, truths = operands(6, 0, 128, 140)
+    assert_holds(double_gammas._stirling_rest(_Ball(*x).reciprocal()), map(rest, truths))
+    # A wide gap, which is still a tiny step beside n.
+    ns, a, b = np.arange(SIZE) * 7.0**9 + 2**52 // 3, mpq(10**9, 3), mpq(1, 3)
+    found = double_gammas._log_ratio(_Ball(ns, 0.0, 0.0), a, b)
+    assert_holds(
+        found, [(n + ball(a)).lgamma() - (n + ball(b)).lgamma() + ball(a - b) for n in ns.tolist()]
+    )
+
+
+def test_the_error_term_reaches_its_magnitude():
+    assert within(-3).bounds() == (mpq(-1, 8), mpq(1, 8))
+
+
+def test_the_reciprocal_of_a_point():
+    for n in (3, -7):
+        assert_encloses(Enclosure(mpz(n), mpz(n), 0).reciprocal(20), 1 / arb(n))
+
+
+def test_fixed_point_sums_of_slow_series():
+    steps = Ratio((), (), mpq(99, 100)).steps()
+    assert_encloses(sum_in_fixed_point(steps, 100, 10**4, 20), arb(100))
+
+
+def test_an_interval_is_outside_its_ends_by_at_most_the_slack():
+    for first, second in product([mpq(1, 10**20), mpq(1, 10)], repeat=2):
+        low, high = (mpq(1, 3), mpq(1, 3) + first), (mpq(2, 3) - second, mpq(2, 3))
+        below, above, slack = map(mpq, outward(low, high))
+        assert low[1] - slack <= below <= low[0] and high[1] <= above <= high[0] + slack
+
+
+def test_a_series_with_an_irrational_ratio_whose_terms_dip_and_rise():
+    a = mpq(1, 2**100)
+    value = functions.series([a], [1, 1], xs.Value(5000).sqrt())
+    assert_encloses(value.node.enclosure(40), arb(5000).sqrt().hypgeom_1f1(ball(a), 1))
+
+
+def test_gamma_by_its_series():
+    assert_encloses(_enclose_small_gamma(mpq(9, 10), 200), ball("9/10").gamma())
+
+
+def cdf_ball(a, b, x):
+    return ball(x).beta_lower(ball(a), ball(b), regularized=True)
+
+
+def less_ball(*shapes):
+    a, b, c, d = map(ball, shapes)
+    return kinv_ball(*[x - 1 for x in shapes], bits=60) / beta_ball(a, b) / beta_ball(c, d)
+
+
+def mgf_ball(*numbers):
+    a, b, r, t = map(ball, numbers)
+    return (-t).exp().hypgeom_2f1(r, b, a + b + r) * beta_ball(a + r, b) / beta_ball(a, b)
+
+
+@pytest.mark.parametrize(
+    ("ours", "truth"),
+    [
+        (lambda a, b, _, x: xs.Beta(a, b).cdf(x), lambda a, b, _, x: cdf_ball(a, b, x)),
+        (lambda a, b, c, d: xs.prob_less(xs.Beta(a, b), xs.Beta(c, d)), less_ball),
+        (lambda a, b, r, t: xs.MNB(r, xs.Beta(a, b), "failures").mgf(-t), mgf_ball),
+        (
+            lambda a, b, c, _: xs.prob_best([xs.Beta(a, 1), xs.Beta(b, 1), xs.Beta(c, 1)])[0],
+            lambda a, b, c, _: ball(a / (a + b + c)),
+        ),
+    ],
+    ids=["cdf", "prob_less", "mgf", "prob_best"],
+)
+def test_each_irrational_argument_is_taken_at_the_right_end(ours, truth):
+    lows = [Fraction(n, 8) for n in (19, 21, 11, 3)]
+    arguments = [xs.Value(x * x + Fraction(1, 2**40)).sqrt() for x in lows]
+    value = ours(*arguments)
+    # From here on, it is only known of each that it lies from x to x + 2^-12.
+    for argument, x in zip(arguments, lows, strict=True):
+        argument.node._best = (10**6, Enclosure(mpz(x * 2**12), mpz(x * 2**12 + 1), -12))
+    enclosure = value.node.enclosure(200).rounded(40)
+    for corner in product(*[(x, x + Fraction(1, 2**12)) for x in lows]):
+        assert_encloses(enclosure, truth(*corner))
+
+
+def test_the_incomplete_beta_function_by_parts():
+    a, b, x = mpq(400), mpq(380), mpq(1, 2)
+    assert_encloses(incomplete._enclose_by_parts(a, b, x, 3, 60), cdf_ball(a, b, x))
+
+
+def test_a_slow_power_series_of_the_incomplete_beta_function():
+    a, b, x = mpq(1, 2), mpq(1, 2), mpq(98, 100)
+    truth = cdf_ball(a, b, x)
+    for bits in (8, 16):
+        assert_encloses(incomplete._enclose_quickly(a, b, x, bits), truth)
+
+
+def test_the_slow_series_of_equal_laws():
+    # By symmetry, I is half of the square.
+    n = mpq(10**7)
+    square = beta_ball(ball(n), ball(n)) ** 2
+    side = square / 2 / beta_ball(ball(2 * n), ball(2 * n))
+    with xs.limits(terms=16_000):
+        assert_encloses(quick._small_side([n] * 4, 10), side)
+    for bits in (10, 30):
+        assert_encloses(xs.kinv(*[n - 1] * 4, method="series").node.enclosure(bits), square / 2)
+
+
+def test_the_generating_function_at_a_whole_shape():
+    # Under the uniform law with r = 1, E[z^X] = Σ z^k/((k + 1)(k + 2)).
+    z = 1 - mpq(1, 1000)
+    truth = (ball(z) + ball(1 - z) * ball(1 - z).log()) / ball(z) ** 2
+    node = BetaGenerating((), tuple(map(as_node, (mpq(1), mpq(1), mpq(1), z))))
+    assert_encloses(node.enclose(30), truth)
+
+
+def test_a_generating_function_whose_series_is_cut_too_soon(monkeypatch):
+    monkeypatch.setattr(Ratio, "predict_terms", lambda *_: 4)
+    uniform = xs.Moments(lambda k: Fraction(1, k + 1))
+    value = xs.MNB(1, uniform, "failures").mgf(-xs.Value(2).log())
+    assert_encloses(value.node.enclosure(40), 2 - 2 * arb(2).log())
+
+
+@pytest.mark.parametrize("level", ["19/20", "1e-9"])
+def test_the_normal_quantile(level):
+    low, high = two_sided_quantile(mpq(level))
+    assert ball(low) < ball(level).erfinv() * arb(2).sqrt() < ball(high)
+
+
+@pytest.mark.parametrize(
+    "shapes", [[(1, 1)], [(1, 1), (1, 1)], [(1, 1), (200, 1)], [(300, 1), (1, 1)]]
+)
+@pytest.mark.parametrize(("work", "accuracy"), [(60, 3), (60, 6), (60, 12), (16, 100)])
+def test_the_series_of_a_chain_when_its_tail_or_its_rounding_is_all(shapes, work, accuracy):
+    # With each β = 1, the integral below x is x^A over the product of the running sums of α.
+    x, size = mpq(99, 100), len(shapes)
+    chain = numbered(size, pairwise(range(size))).lattice()
+    sums = series._Sums([(mpq(a), mpq(b)) for a, b in shapes], chain, x, work)
+    truth = 1 / ball(1 - x) ** size / math.prod(accumulate(a for a, _ in shapes))
+    assert_encloses(sums.enclosures(1, accuracy)[-1], truth)
+
+
+def test_the_tail_of_a_chain_takes_in_the_tails_below_it():
+    shapes = [(mpq(10**n), mpq(1, 1000)) for n in (0, 6, 12)]
+    sums = series._Sums(shapes, numbered(3, [(0, 1), (1, 2)]).lattice(), mpq(999, 1000), 60)
+    sums._advance()
+    so_far, tail = math.ldexp(*sums.totals[-1]), list(sums._tails())[-1]
+    for _ in range(50):
+        sums._advance()
+    assert math.ldexp(*sums.totals[-1]) < so_far + 2.0**tail
+
+
+def test_a_hopeless_arm_at_first_glance():
+    value = xs.prob_best([xs.Beta(3000, 1), xs.Beta(2999, 1), xs.Beta(1, 3000)])[2]
+    assert_encloses(value.node.enclose(60), 3000 * beta_ball(arb(6000), arb(3000)))
+
+
+def test_a_relation_that_is_taken_as_sure_may_still_fail():
+    shapes, chain = [(1, 30), (30, 1), (30, 1)], numbered(3, [(0, 1), (1, 2)])
+    found = _without_sure_relations([(mpq(a), mpq(b)) for a, b in shapes], chain, 0, 20)
+    assert_encloses(found, ball(by_sympy(shapes, "a < b < c")))
+
+
+def test_the_bounds_on_the_tail_of_a_law():
+    alpha, beta, x = mpq(3), mpq(40), mpq(1, 2)
+    tail = cdf_ball(beta, alpha, 1 - x)
+    assert tail < ends(curves.tail_above(alpha, beta, x))[0]
+    below = series._side([(beta, alpha)], numbered(1, ()), 1 - x, 0, 40)[1]
+    assert_encloses(below, tail * beta_ball(ball(alpha), ball(beta)) / ball(x) ** 43)
+
+
+def test_the_distribution_function_along_a_long_grid():
+    # The uniform law has F(x) = x.
+    grid = curves.Grid(mpq(1, 2**20), mpq(1, 64), 4000, mpq(2), 60)
+    _, masses, error = curves.curve(mpq(1), mpq(1), grid, 0)
+    for k in range(0, grid.size, 9):
+        assert_encloses(curves.around(masses[k], error, 60), ball(grid.point(k)))
+
+
+def test_steps_up_from_a_tail_that_matters(monkeypatch):
+    monkeypatch.setattr(curves, "reach", lambda fall, t, step, depth: t + 3 * step)
+    alpha, x = mpq(400), mpq(49, 100)
+    truth = cdf_ball(alpha, alpha, x)
+    assert_encloses(curves._mass_by_steps(alpha, alpha, x, 40), truth)
+
+
+def by_trapezoids(shapes, bits, change):
+    (stretch,) = layout.layout([(mpq(a), mpq(b)) for a, b in shapes], [1], bits)
+    return trapezoid.enclose_by_trapezoids([change(stretch)], bits)[1]
+
+
+def test_the_trapezoid_rule_on_a_layout_that_was_badly_estimated():
+    shapes = [(310, 290), (300, 300), (260, 340)]
+    truth = ball(by_polynomials(shapes)[1])
+    short = [layout.Window(-0.2, 0.3, 1)]
+    assert_encloses(by_trapezoids(shapes, 40, lambda s: s._replace(windows=short)), truth)
+    with pytest.raises(Imprecise):
+        by_trapezoids(shapes, 40, lambda s: s._replace(windows=short, passed=frozenset([2])))
+
+
+def test_the_error_of_the_trapezoid_rule_itself(monkeypatch):
+    # At far more bits than the step is made for, no tail and no rounding hides it.
+    shapes = [(mpq(4000), mpq(4000))] * 2
+    (stretch,) = layout.layout(shapes, [0], 60)
+    step = layout._step(shapes, 20)
+    ((_, part),) = trapezoid._parts(stretch._replace(step=step), 60)
+    assert all(abs(2 * end - 1) < 2.0**-20 for end in ends(part))
+    # An error of that size is then allowed for.
+    worst = enclose_fraction(mpq(2**20 + 1, 2**21), 60)
+    monkeypatch.setattr(trapezoid, "_parts", lambda *_: [(0, worst)])
+    assert_encloses(trapezoid.enclose_by_trapezoids([stretch], 20)[0], arb(1) / 2)
+
+
+def test_a_square_root_is_rounded_up():
+    assert_encloses(between_waits._root(Enclosure(mpz(2), mpz(2), 0), 20), arb(2).sqrt())
+
+
+def test_the_tails_and_blocks_of_an_affinity():
+    # A law's affinity with itself sums its probabilities: P(Y >= y) = 2/(y (y + 1)) here.
+    def from_on(y):
+        return arb(2) / y / (y + 1)
+
+    affinity = between_waits._Affinity((xs.MNB(1, xs.Beta(2, 1)),) * 2, 36)
+    assert_encloses(affinity.tail(50), from_on(50))
+    assert_encloses(affinity.power_tail(1000), from_on(1000))
+    blocks = [(n, h, affinity.block(4000, n, h)) for n in (2, 12) for h in (2, 8, 32, 128, 512)]
+    assert sum(block is not None for _, _, block in blocks) >= 4
+    for n, h, block in blocks:
+        if block is not None:
+            assert_encloses(block, from_on(4000) - from_on(4000 + n * h))
+
+
+def test_a_wasserstein_distance_below_the_grid():
+    # Between Beta(2, 2) and Beta(3, 3) it is 1/32.
+    laws = [xs.Mixture([(1, xs.Beta(n, n)), (2**40, xs.Beta(1, 1))]) for n in (2, 3)]
+    assert_encloses(xs.wasserstein(*laws).node.enclose(10), arb(1) / 32 / (1 + 2**40))
+
+
+def test_a_disc_with_a_zero_in_it_is_refused():
+    # (1/2)^z + c (1/4)^z is 0 at log2 c + iπ/log 2, and c is near 2^40 here.
+    d = xs.MNB(1, xs.Discrete({"1/2": 1, "3/4": 2**40}))
+    assert between_waits._Side(d, 80).on_disc(40, 10) is None
+
+
+def test_powers_far_from_their_peak():
+    rng = random.Random(0)
+    for _ in range(40):
+        u, k = rng.uniform(0.002, 0.9), rng.randint(1, 10**11)
+        truth = (1 - arb(u)) ** k
+        shift, logs = -round(float(truth.log() / arb(2).log())), logs_of(np.array([u]))
+        found = logs.powers(np.zeros(1), np.array([float(k)]), np.array([float(shift)]))[0, 0]
+        assert abs(found / (truth * arb(2) ** shift) - 1) < logs.units(np.array([shift])) * UNIT
+
+
+@pytest.mark.parametrize("box", [(0.01, 0.2), (0.05, 0.0501)])
+def test_the_polynomial_for_the_gradient_is_within_its_error(box):
+    ys, counts, p = [1, 7, 100], [10**6, 3 * 10**5, 12345], 0.05
+    rows = Rows(1, *np.array([ys, counts, [0, 0, 0]], dtype=float))
+    gradient = proof._Gradient(rows, logs_of(np.array([p])), np.ones(1), 128)
+    low, high = np.array(box)[:, None]
+    (coefficients,), (error,) = gradient.polynomials(low, high, logs_of(np.array(box)))
+    for x in (0, 0.5, 1):
+        u = box[0] + x * (arb(box[1]) - box[0])
+        ratios = [u / p * ((1 - u) / (1 - arb(p))) ** (y - 1) for y in ys]
+        truth = sum(n * (ratio - 1) for n, ratio in zip(counts, ratios, strict=True))
+        assert abs(sum(arb(c) * x**n for n, c in enumerate(coefficients.tolist())) - truth) < error
+
+
+def test_the_bound_on_a_polynomial_adds_its_error():
+    assert proof._search(np.zeros((1, 28)), np.array([0.25]), 1.0)[0] >= 0.25
+
+
+def test_the_mean_of_a_cell_whose_order_is_nearly_sure():
+    shapes = [(mpq(10), mpq(30)), (mpq(30), mpq(10))]
+    integral = kinv_ball(9, 29, 29, 9)
+    push = beta_ball(arb(40), arb(40)) / integral
+    for bits in range(20, 40):
+        assert_encloses(Cell(shapes, numbered(2, [(0, 1)]))._enclose_push(bits), push)
+
+
+def test_the_logarithms_of_a_margin_are_moved_past_their_rounding():
+    z = np.linspace(-3, 3, 50)
+    for point, low, high in zip(
+        z.tolist(), *margins._padded(log_density(7.0, 9.0, z)), strict=True
+    ):
+        assert arb(low) < 7 * arb(point) - 16 * arb(point).exp().log1p() < arb(high)
+
+
+def test_the_mass_up_to_each_point_of_a_grid():
+    # The uniform law has the mass u below u.
+    one, alone = np.ones(1), numbered(1, ())
+    z = logit_grid(one, one, alone, 0.2, "")
+    density = margins._padded(log_density(1.0, 1.0, z))
+    bounds = margins._all_below(density[None], one, np.diff(z), alone)[1]
+    for point, low, high in zip(z.tolist(), *bounds, strict=True):
+        assert arb(low) < -arb(-point).exp().log1p() < arb(high)
+
+
+def test_a_double_midway_between_two_short_decimals():
+    x = 2.0**49 + np.array([0.25, 0.75, 0.5])
+    digits, places, sure = shortest_decimals(x)
+    assert sure.any()
+    for double, m, p in zip(*(part[sure].tolist() for part in (x, digits, places)), strict=True):
+        assert Fraction(repr(double)) == Fraction(m, 10**p)
+
+
+def test_the_mass_left_of_a_grid_is_counted():
+    # ∫ e^z up to 0 is 1.
+    density = np.array([[0.0, 1.0]] * 2)
+    assert margins._mass_up_to(density, np.zeros((2, 1)), 1.0)[1, 0] >= 0
+
+
+def test_a_margin_in_the_last_units_of_its_tails():
+    # The least of two uniform variables has P(-log u <= x) = (1 - e^-x)².
+    law = xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b")
+    points = np.concatenate([np.geomspace(1e-6, 1e-3, 40), np.linspace(15, 25, 40)])
+    low, high = margins.margins(law.cells[0])[0].cdf(points)
+    truth = WHOLE * np.expm1(-points) ** 2
+    assert (low <= truth).all() and (truth <= high).all()
+
+
+def test_a_term_on_the_grid_of_a_convolution():
+    class Uniform:
+        """On [0, 7], said to start at 1/2."""
+
+        start = 0.5
+
+        def cdf(self, x):
+            return np.floor(x / 7 * WHOLE).astype(int), np.ceil(x / 7 * WHOLE).astype(int)
+
+    term = intervals._rounded(Uniform(), 1.0, 0.25, 4)
+    edges = (term.offset + np.arange(5)) * 0.25 / 7 * WHOLE
+    assert (term.low <= edges[:-1]).all() and (term.high >= edges[1:]).all()
+    assert term.leak >= edges[0]
+    both = intervals._added(term, term)
+    assert both.low[0] * WHOLE <= term.low[0] ** 2 and both.high[0] * WHOLE >= term.high[0] ** 2
+
+
+def test_each_mutation_still_has_one_place():
+    for file, text, _, _ in MUTATIONS:
+        assert (ROOT / "exactstat" / file).read_text("utf-8").count(text) == 1, (file, text)
