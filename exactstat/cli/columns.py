@@ -23,6 +23,7 @@ _EVENT_WORDS = {
     **dict.fromkeys(["0", "false", "f", "no", "n"], False),
 }
 _PLAIN = re.compile(r"[0-9]+(\.[0-9]+)?")
+_NUMBER_LIKE = re.compile(r"[-+]?[0-9.,'’ ]+([eE][-+]?[0-9]+)?")
 _OTHER_MARK = {".": ",", ",": "."}
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,'’ ])[0-9]{3}(\1[0-9]{3})*(?![0-9])")
@@ -83,7 +84,7 @@ class Columns:
         self._source = source
         self._sheet = sheet = read_sheet(source.file.read(), wanted, source.encoding, source.sheet)
         self._rows = sheet.rows
-        used = [sheet.place(name) for name in wanted or ["value"]]
+        self._used = used = [sheet.place(name) for name in wanted or ["value"]]
         self.notes: list[Note] = []
         if unused := [x for i, x in enumerate(sheet.headings) if x and i not in used]:
             self.notes.append(Note(f"Columns not used: {', '.join(unused)}."))
@@ -97,7 +98,7 @@ class Columns:
                 raise DomainError("every row has a missing cell")
 
     def has(self, name: str) -> bool:
-        return name in self._sheet.headings
+        return bool(self._sheet.places(name))
 
     def cells(self, name: str) -> list[str]:
         place = self._sheet.place(name)
@@ -121,20 +122,31 @@ class Columns:
                 raise self.refusal(name, cells.index(cell), str(error)) from None
         return [results[cell] for cell in cells]
 
-    def _number_reader(self, name: str) -> Callable[[str], mpq]:
-        cells = set(self.cells(name))
-        marks = {_evident_mark(cell) for cell in cells if not _PLAIN.fullmatch(cell)} - {None}
-        if any(_evident_mark(cell) == "." for cell in cells):
+    def _marks(self, place: int) -> set[str]:
+        """The decimal marks that the numbers in a column show."""
+        cells = {row[place] for _, row in self._rows}
+        plain = {cell for cell in cells if _PLAIN.fullmatch(cell)}
+        marks = {_evident_mark(cell) for cell in cells - plain if _NUMBER_LIKE.fullmatch(cell)}
+        if any(map(_evident_mark, plain)):
             marks.add(".")
-        mark = self._source.decimal or (marks.pop() if len(marks) == 1 else None)
-        has_points = mark == "." or (mark is None and self._sheet.separator != ";")
+        return {mark for mark in marks if mark}
+
+    def _number_reader(self, name: str, *, whole: bool = False) -> Callable[[str], mpq]:
+        mark, separator = self._source.decimal, self._sheet.separator
+        if mark is None and separator:
+            marks = self._marks(self._sheet.place(name)) or set().union(
+                *map(self._marks, self._used)
+            )
+            mark = marks.pop() if len(marks) == 1 else None
+        # Points may part thousands in a file with semicolons, and in counts if commas are free.
+        points_in_doubt = separator == ";" or (whole and separator not in ",")
+        has_points = mark == "." or (mark is None and not points_in_doubt)
 
         def number(cell: str) -> mpq:
             if has_points and _PLAIN.fullmatch(cell):
                 return mpq(cell)
             own = mark or _evident_mark(cell) or "."
-            # Only a file with semicolons is likely to have points between its thousands.
-            in_doubt = "," in cell or self._sheet.separator == ";"
+            in_doubt = "," in cell or points_in_doubt
             if not mark and in_doubt and _COULD_BE_THOUSANDS.fullmatch(cell):
                 raise DomainError(
                     "could be a decimal or thousands: pass --decimal . or --decimal , to say "
@@ -158,7 +170,7 @@ class Columns:
         return self.parsed(name, self._number_reader(name))
 
     def wholes(self, name: str) -> list[int]:
-        number = self._number_reader(name)
+        number = self._number_reader(name, whole=True)
 
         def whole(cell: str) -> int:
             if not (result := number(cell)).is_integer():

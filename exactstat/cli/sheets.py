@@ -29,10 +29,15 @@ class Sheet(NamedTuple):
     rows: list[Row]
     separator: str
 
+    def places(self, name: str) -> list[int]:
+        """The columns of this name. Letter case counts only where it must."""
+        exact = [i for i, heading in enumerate(self.headings) if heading == tidy(name)]
+        return exact or [
+            i for i, heading in enumerate(self.headings) if _key(heading) == _key(name)
+        ]
+
     def place(self, name: str) -> int:
-        """Which column has this name. Letter case counts only where it must."""
-        places = [i for i, heading in enumerate(self.headings) if heading == tidy(name)]
-        places = places or [i for i, x in enumerate(self.headings) if _key(x) == _key(name)]
+        places = self.places(name)
         if len(places) > 1:
             raise DomainError(f"{len(places)} columns are called {name!r}: rename all but one")
         return places[0]
@@ -81,8 +86,21 @@ def _from_lines(lines: list[str], wanted: Sequence[str]) -> Sheet:
         found = [(row, s) for s in separators if (row := _header(readings[s], wanted))]
         if found:
             (number, headings), separator = max(found, key=lambda pair: len(pair[0][1]))
-            return _sheet(headings, _records(lines, number, separator), separator, wanted)
+            rows = list(_records(lines, number, separator))
+            if _has_row_names(lines[number - 1 :], headings, rows):
+                headings = ["", *headings]
+            return _sheet(headings, rows, separator, wanted)
     raise _not_found([readings[separator] for separator in _SEPARATORS[:-1]], wanted)
+
+
+def _has_row_names(lines: list[str], headings: list[str], rows: list[Row]) -> bool:
+    """R's `write.table` starts each row with its name, in quotes, and gives that no heading."""
+    filled = [cells for _, cells in rows if any(cells)]
+    return (
+        all(len(cells) == len(headings) + 1 and cells[-1] for cells in filled)
+        and len({cells[0] for cells in filled}) == len(filled)
+        and all(line.startswith('"') for line in lines if line.strip())
+    )
 
 
 def _records(lines: list[str], start: int, separator: str) -> Iterator[Row]:
@@ -97,20 +115,30 @@ def _records(lines: list[str], start: int, separator: str) -> Iterator[Row]:
                 list(_split(lines[line:end], separator, strict=True))
             except csv.Error:
                 raise DomainError(f"row {line + 1} opens a quote that it does not close") from None
-        yield line + 1, list(map(clean, cells))
+        # In a file of one column, this is how pandas writes a missing value.
+        yield line + 1, ["NA"] if cells == [""] and '"' in lines[line] else list(map(clean, cells))
         line = end
+
+
+def _cell(computed: object, written: object) -> str:
+    """A formula that was never worked out shows as itself, not as an empty cell."""
+    cell = written if computed is None else computed
+    return "" if cell is None else tidy(str(cell))
 
 
 def _from_workbook(data: bytes, wanted: Sequence[str], tab: str | None) -> Sheet:
     openpyxl = import_extra("openpyxl")
     tabs: dict[str, list[Row]] = {}
     try:
-        for page in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
-            page.reset_dimensions()  # some programs state a wrong size, which would drop rows
-            tabs[page.title] = [
-                (n, ["" if cell is None else tidy(str(cell)) for cell in cells])
-                for n, cells in enumerate(page.iter_rows(values_only=True), 1)
-            ]
+        books = [
+            openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
+            for computed in (True, False)
+        ]
+        for pages in zip(*books, strict=True):
+            for page in pages:
+                page.reset_dimensions()  # some programs state a wrong size, which would drop rows
+            rows = zip(*[page.iter_rows(values_only=True) for page in pages], strict=True)
+            tabs[pages[0].title] = [(n, list(map(_cell, *row))) for n, row in enumerate(rows, 1)]
     except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
         raise DomainError(f"the file is not an xlsx workbook ({error}): save it as one") from None
     chosen = {name: rows for name, rows in tabs.items() if tab is None or _key(name) == _key(tab)}

@@ -59,9 +59,10 @@ CELLS = [
         'The arm, "time, n and seen\n\n' + CLEAN,
         '"","ARM","Time","N","Seen"\n"1","Zoé","1,5",12.0,TRUE\n"2","b","2,25",3e0,FALSE',
         'arm,note,time,n,seen\nZoé,"two\nlines",1.50,12,yes\nb,,2.250,3,No',
+        '"arm" "time" "n" "seen"\n"1" "Zoé" 1.5 12 TRUE\n"2" "b" 2.25 3 FALSE\n',
         workbook(notes=[["nothing"]], data=CELLS),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_ways_of_saving(content):
     assert read(content) == EXPECTED
@@ -167,3 +168,24 @@ def test_what_is_left_out_is_reported():
         "Columns not used: arm, n, seen.",
         "Rows left out for a missing cell: 1 (4).",
     ]
+
+
+def test_one_column_shows_the_decimal_mark_of_another():
+    file = columns("time\tn\n1,5\t1.000\n2,5\t250\n", ["time", "n"])
+    assert file.wholes("n") == [1000, 250] and file.has("TIME")
+    with pytest.raises(xs.DomainError, match="decimal or thousands"):
+        columns("time\tn\n1\t1.000\n2\t250\n", ["time", "n"]).wholes("n")
+    assert columns("time\tn\n1.234\t1\n", ["time"]).numbers("time") == [mpq(1234, 1000)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('y\n1\n""\n3\n', "is missing"),
+        (workbook(a=[["y"], [1], ["=A2+1"]]), "'=A2\\+1' is not a number"),
+    ],
+    ids=["pandas", "formula"],
+)
+def test_a_row_with_no_value_is_not_taken_for_an_empty_one(content, message):
+    with pytest.raises(xs.DomainError, match=f"row 3, column 'y': .*{message}"):
+        columns(content, ["y"]).wholes("y")
