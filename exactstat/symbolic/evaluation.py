@@ -52,7 +52,11 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
     >>> xs.evaluate("Sum(y * A[y], (y, 1, 3))", A={1: 29, 2: 16, 3: 17})
     Value(112)
     """
-    expr = parse_formula(expr) if isinstance(expr, str) else expr
+    if isinstance(expr, str):
+        expr = parse_formula(expr)
+        for name, constant in (("pi", sympy.pi), ("E", sympy.E)):
+            if name in values and expr.has(constant):
+                raise refusal(name, values[name], "is a constant in a formula: use another name")
     if not isinstance(expr, sympy.Basic):
         return Value(read_real("expr", expr, infinite=True))
     if not isinstance(expr, sympy.Expr):
@@ -96,6 +100,12 @@ def _key(x: Real) -> Any:
 
 
 def _entry(data: Any, keys: tuple[Any, ...]) -> Any:
+    if len(keys) > 1 and len(getattr(data, "shape", ())) == len(keys):
+        if hasattr(data, "loc"):
+            return data.loc[keys]  # by row and then column, where `data[key]` is a column
+        if not all(type(key) is int and key >= 0 for key in keys):
+            raise IndexError
+        return data[keys]
     if hasattr(data, "keys"):
         if len(keys) == 1 or keys in data:
             return data[keys if len(keys) > 1 else keys[0]]

@@ -148,6 +148,16 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         text = rf"{{{base}}}^{{\underline{{{self._print(x.args[1])}}}}}"
         return text if exp is None else _raised(rf"\left({text}\right)", exp)
 
+    def _print_log(self, x: Any, exp: str | None = None) -> str:
+        # SymPy's own drops the base.
+        base = f"_{{{self._print(x.args[1])}}}" if x.args[1:] else ""
+        text = rf"\log{base}{{\left({self._print(x.args[0])} \right)}}"
+        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+
+    def _print_Mod(self, x: Any, exp: str | None = None) -> str:
+        # Without brackets, -Mod(a, b) would read as Mod(-a, b).
+        return _raised(rf"\left({super()._print_Mod(x)}\right)", exp)
+
     def _print_hyper(self, x: Any, exp: str | None = None) -> str:
         upper, lower = (", ".join(map(self._print, row)) or "-" for row in x.args[:2])
         text = (

@@ -53,6 +53,7 @@ class Factor(NamedTuple):
     line: Line
     exponent: int
     base: Real = ONE
+    may_vanish: bool = True  # false in the reciprocal of a function that has poles of its own
 
     def at(self, n: int) -> Real:
         x = self.line.at(n)
@@ -132,7 +133,9 @@ class Summand:
             if slope or not is_whole(whole) or not whole or (whole < 0 and exponent < 0):
                 raise NoRatio
             return self.products(base, exponent * int(whole), depth + 1)
-        return [[f._replace(exponent=f.exponent * exponent) for f in self._gammas(x)]]
+        plainly = exponent > 0 or isinstance(x, (sympy.gamma, sympy.factorial))
+        gammas = self._gammas(x)
+        return [[f._replace(exponent=f.exponent * exponent, may_vanish=plainly) for f in gammas]]
 
     def _gammas(self, x: Any) -> list[Factor]:
         if isinstance(x, (sympy.gamma, sympy.factorial)):
@@ -214,7 +217,7 @@ def _stretch_sum(products: Products, start: int, count: int | None) -> Real | No
     sums = []
     for product in products:
         singular = [factor for factor in product if factor.is_singular(start)]
-        if any((factor.exponent > 0) == (factor.kind == "gamma") for factor in singular):
+        if any((f.exponent > 0) == (f.kind == "gamma") or not f.may_vanish for f in singular):
             return None
         if singular:
             continue

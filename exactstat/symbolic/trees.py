@@ -45,6 +45,7 @@ _SHORT_SUM = 24
 # What a term costs, for each of its parts, in terms of a series: as a fraction, and as a tree.
 _COST_OF_A_PART, _COST_OF_A_TREE = 4, 100
 _COST_OF_A_RATIO = 3000
+_GAMMAS = (sympy.gamma, sympy.factorial)
 OPERATIONS: dict[type, Callable[..., Any]] = {**operations.OPERATIONS, sympy.hyper: hyper}
 
 
@@ -68,18 +69,24 @@ def _operation(kind: Any) -> Callable[..., Any] | None:
     return None
 
 
-def _is_reciprocal_gamma(x: Any) -> bool:
-    """1/Γ is 0 at a pole of Γ, so it is one step."""
-    if not x.is_Pow or not isinstance(x.base, (sympy.gamma, sympy.factorial)):
-        return False
-    return bool(x.exp.is_Integer and x.exp.p < 0)
+def _divisors(x: Any) -> list[Any]:
+    """The factors below the line, if a Γ is among them: 1/Γ is 0 at a pole, so it is one step."""
+    if not (x.is_Pow and x.exp.is_Integer and x.exp.p < 0):
+        return []
+    factors, pending = [], [x.base]
+    while pending:
+        if (y := pending.pop()).is_Mul:
+            pending += y.args
+        else:
+            factors.append(y)
+    return factors if any(isinstance(y, _GAMMAS) for y in factors) else []
 
 
 def _inputs(x: Any) -> Any:
     if isinstance(x, sympy.Indexed):
         return x.args[1:]
-    if _is_reciprocal_gamma(x):
-        return (x.base.args[0], x.exp)
+    if divisors := _divisors(x):
+        return (x.exp, *[y.args[0] if isinstance(y, _GAMMAS) else y for y in divisors])
     return x.args if _operation(type(x)) or isinstance(x, AppliedUndef) else ()
 
 
@@ -123,8 +130,8 @@ class Walk:
         operation = self.data[name] if (name := data_name(x)) else _operation(type(x))
         if operation is None:
             raise PartError(f"{named(x)} is not a part that exactstat can prove digits of")
-        if _is_reciprocal_gamma(x):
-            operation = partial(_reciprocal_gamma, mpq(isinstance(x.base, sympy.factorial)))
+        if divisors := _divisors(x):
+            operation = partial(_divided, divisors)
         if any([type(argument) is list for argument in arguments]):
             return columnwise(operation, arguments)
         return operation(*arguments)
@@ -219,5 +226,11 @@ class Walk:
             self.repeats = outer
 
 
-def _reciprocal_gamma(shift: mpq, x: Real, exponent: mpq) -> Real:
-    return operations.power(operations.reciprocal_gamma(add(x, shift)), -exponent)
+def _divided(divisors: list[Any], exponent: mpq, *numbers: Real) -> Real:
+    reciprocals = [
+        operations.reciprocal_gamma(add(x, mpq(isinstance(divisor, sympy.factorial))))
+        if isinstance(divisor, _GAMMAS)
+        else operations.power(x, -ONE)
+        for divisor, x in zip(divisors, numbers, strict=True)
+    ]
+    return operations.power(multiply(*reciprocals), -exponent)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import pairwise, permutations
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, as_node, floor, is_whole, plain, series
+from exactstat.arith.functions import Real, approximate, as_node, floor, is_whole, plain, series
 from exactstat.arith.limits import check_terms
 from exactstat.beta.kinv import kinv
 from exactstat.symbolic.operations import (
@@ -17,6 +17,7 @@ from exactstat.symbolic.operations import (
     gamma,
     is_pole,
     multiply,
+    power,
     reciprocal_gamma,
     rising,
     settled,
@@ -24,6 +25,8 @@ from exactstat.symbolic.operations import (
 
 # A tail that falls more slowly than n^-5 takes millions of terms for 25 digits.
 _LEAST_EXCESS = 5
+# Parameters this few whole steps apart make a polynomial factor.
+_STEPS = 10
 
 
 def hyper(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
@@ -56,7 +59,8 @@ def whole_series(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
         return plain(series(upper, lower, z if z else 0))
     upper, lower = cancelled(upper, lower)
     if len(upper) < len(lower) or (len(upper) == len(lower) and -1 < z < 1):
-        return plain(series(upper, lower, z) if lower else 1 / (1 - z))
+        known = _by_binomial_series(upper, lower, z) if len(upper) == len(lower) else None
+        return plain(series(upper, lower, z)) if known is None else known
     # At |z| = 1 the terms fall like n^-(excess + 1).
     excess = add(*lower, -ONE, *[-a for a in upper])
     if len(upper) > len(lower) or not -1 <= z <= 1 or excess <= (0 if z > 0 else -1):
@@ -66,6 +70,32 @@ def whole_series(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
     if excess < _LEAST_EXCESS:
         raise DomainError("the series converges too slowly for its tail to be bounded")
     return plain(series(upper, lower, z))
+
+
+def _by_binomial_series(upper: list[Real], lower: list[Real], z: Real) -> Real | None:
+    """Σ P(n) (a)_n z^n/n! for a polynomial P, which is any moment of a negative binomial.
+
+    It is (1 - z)^-a Σ_j Δ^j P(0) (a)_j/j! · (z/(1 - z))^j.
+    """
+    left = [*upper, ONE]
+    factors: list[Real] = []
+    for b in sorted(lower, key=approximate, reverse=True):
+        gaps = [plain(a - b) for a in left]
+        place = next(
+            (i for i, gap in enumerate(gaps) if is_whole(gap) and 0 <= gap <= _STEPS), None
+        )
+        if place is None:
+            return None
+        del left[place]
+        factors += [b + i for i in range(int(gaps[place]))]
+    (a,), degrees = left, range(len(factors) + 1)
+    row = [multiply(*[(x + n) / x for x in factors]) for n in degrees]
+    weight, terms = power(1 - z, -a), []
+    for j in degrees:
+        terms.append(multiply(row[0], weight))
+        row = [add(y, -x) for x, y in pairwise(row)]
+        weight = multiply(weight, a + j, z / (1 - z), ONE / (j + 1))
+    return add(*terms)
 
 
 def _at_one(upper: list[Real], lower: list[Real]) -> Real | None:

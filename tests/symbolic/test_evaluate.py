@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from flint import arb, ctx
@@ -339,3 +340,31 @@ class TestKinv:
             result = sympy.lambdify((a, c), self.formula, "mpmath")(2, 4)
             assert result == mpmath.mpf(self.truth.numerator) / self.truth.denominator
         assert sympy.lambdify((a, c), self.formula, "sympy")(a, 4) == xs.Kinv(a, 3, 4, 5)
+
+
+def test_moments_of_negative_binomials_are_exact():
+    assert xs.evaluate("Sum(k*p*(1-p)^(k-1), (k, 1, oo))", p="1e-6").rational() == 10**6
+    moment = "Sum(k^2 * binomial(k+r-1, k) * p^r * (1-p)^k, (k, 0, oo))"
+    # The variance is r(1 - p)/p², and the mean r(1 - p)/p.
+    assert xs.evaluate(moment, r=3, p="1/4").rational() == 36 + 81
+    assert xs.evaluate(moment, r="5/2", p="1/4").rational() == 30 + Fraction(15, 2) ** 2
+
+
+def test_poles_do_not_depend_on_how_a_sum_is_written_or_how_long_it_is():
+    for last in (10, 40):
+        text = f"Sum(1/(2*factorial(k)*factorial(n-k)), (k, 0, {last}))"
+        assert xs.evaluate(text, n=5) == Fraction(2, 15)
+        with pytest.raises(xs.DomainError, match="pole"):
+            xs.evaluate(f"Sum(1/beta(x, k), (k, 1, {last}))", x=0)
+
+
+def test_a_value_for_a_constant_is_not_ignored():
+    with pytest.raises(xs.DomainError, match="pi = '1/4': is a constant"):
+        xs.evaluate("pi*(1-pi)", pi="1/4")
+
+
+@pytest.mark.parametrize("kind", [list, np.array, pd.DataFrame, sympy.Matrix])
+def test_a_table_of_data_is_read_by_row(kind):
+    assert xs.evaluate("A[0, 1]", A=kind([[1, 2], [3, 4]])) == 2
+    with pytest.raises(xs.DomainError, match="not in the data"):
+        xs.evaluate("A[0, -1]", A=kind([[1, 2], [3, 4]]))

@@ -184,3 +184,8 @@ def test_bad_arguments():
         deep = (deep + 1).log()
     with pytest.raises(xs.TooLarge, match="ask for digits"):
         xs.latex(deep)
+
+
+def test_a_base_and_a_sign_are_kept():
+    assert xs.latex(parse_formula("log(x, 2)")) == r"\log_{2}{\left(x \right)}"
+    assert r"\left(a \bmod b\right)" in xs.latex(parse_formula("-Mod(a, b)"))
