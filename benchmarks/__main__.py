@@ -1,14 +1,23 @@
-"""python -m benchmarks [SUITE ...] [--seed N] [--quick]"""
+"""python -m benchmarks [SUITE ...] [--seed N] [--quick] [--output FILE.md] [--plot FILE.png]"""
 
 import random
 from importlib import import_module
+from pathlib import Path
 
 import click
 
-from benchmarks.harness import HEADER, markdown
+from benchmarks import report
 
 # Each is a module here, whose `rows(rng, quick)` yields the rows of one table.
-SUITES = ["engine", "mnb", "fits", "orders", "survival"]
+SUITES = ["survey", "engine", "mnb", "fits", "orders", "survival"]
+_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+def _in_a_folder(context, option, path):
+    """A mistyped folder must not cost the whole run."""
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}")
+    return path
 
 
 @click.command()
@@ -17,12 +26,27 @@ SUITES = ["engine", "mnb", "fits", "orders", "survival"]
 @click.option(
     "--quick", is_flag=True, help="Small inputs, timed once: it only shows that all runs."
 )
-def main(suites: tuple[str, ...], seed: int, quick: bool) -> None:
+@click.option("--only", default="", help="Run just the jobs of the survey that match this regex.")
+@click.option("--output", type=_FILE, callback=_in_a_folder, help="Also write a Markdown page.")
+@click.option("--plot", type=_FILE, callback=_in_a_folder, help="Plot the survey's main jobs.")
+def main(suites, seed, quick, only, output, plot):
     """Time exactstat beside its peers, check their answers, and print Markdown tables."""
+    tables = {}
     for suite in suites or SUITES:
-        click.echo(f"\n## {suite}\n\n{HEADER}")
-        for row in import_module(f"benchmarks.{suite}").rows(random.Random(seed), quick):
-            click.echo(markdown(row))
+        options = {"only": only} if suite == "survey" else {}
+        module = import_module(f"benchmarks.{suite}")
+        tables[suite] = list(module.rows(random.Random(seed), quick, **options))
+        click.echo(report.sections({suite: tables[suite]}), nl=False)
+    rows = [row for own in tables.values() for row in own]
+    gaps = report.sections(report.gaps(rows))
+    click.echo(gaps, nl=False)
+    if plot:
+        report.plot(rows, plot)
+    if output:
+        flags = ["--quick"] * quick + [f"--only '{only}'"] * bool(only)
+        command = " ".join(["python -m benchmarks", *suites, f"--seed {seed}", *flags])
+        head = f"# Measured speed\n\nFrom `{command}`, on {report.machine()}.\n\n{report.KEY}\n"
+        output.write_text(head + gaps + report.sections(tables), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,38 +1,72 @@
 """Timing two ways of doing one job, side by side."""
 
+import math
 import sys
 import time
 from collections.abc import Callable
 from decimal import Decimal
+from functools import cache
 from typing import Any, NamedTuple
 
 _SECONDS_PER_SIDE = 0.6
 _MOST_ROUNDS = 300
 
 
+class Growth(NamedTuple):
+    """The factors by which time and memory rose from a tenth of the size, and the most allowed."""
+
+    time: float
+    memory: float
+    most_time: float
+    most_memory: float
+
+    @property
+    def excess(self) -> float:
+        return max(self.time / self.most_time, self.memory / self.most_memory)
+
+
 class Row(NamedTuple):
-    """`target` is the least ratio aimed for. A `note` may say how many digits the peer got."""
+    """`target` is the least ratio aimed for. A `note` may say how many digits the peer got.
+
+    Rows that share a `title` make one panel of the plot.
+    """
 
     job: str
     ours: float
-    peer_name: str
-    peer: float
-    target: float | None
+    peer_name: str = ""
+    peer: float | None = None
+    target: float | None = None
     note: str = ""
+    size: int | None = None
+    memory: int | None = None
+    growth: Growth | None = None
+    title: str = ""
+
+    @property
+    def ratio(self) -> float:
+        return math.inf if self.peer is None else self.peer / self.ours
+
+
+@cache
+def _caches(module_count: int) -> set[Any]:
+    modules = [module for name, module in sys.modules.items() if name.startswith("exactstat")]
+    members = [member for module in modules for member in vars(module).values()]
+    return {
+        f for f in members if hasattr(f, "cache_parameters") and f.cache_parameters()["maxsize"]
+    }
 
 
 def clear_caches() -> None:
     """Empty every cache of results. The unbounded ones hold only code and constants."""
-    for name, module in list(sys.modules.items()):
-        if name.startswith("exactstat"):
-            for function in list(vars(module).values()):
-                if hasattr(function, "cache_parameters") and function.cache_parameters()["maxsize"]:
-                    function.cache_clear()
+    for function in _caches(len(sys.modules)):
+        function.cache_clear()
     if "sympy" in sys.modules:
         sys.modules["sympy"].core.cache.clear_cache()
 
 
-def timed(call: Callable[[], Any], quick: bool = False) -> tuple[float, Any]:
+def timed(
+    call: Callable[[], Any], quick: bool = False, seconds: float = _SECONDS_PER_SIDE
+) -> tuple[float, Any]:
     """The best time in seconds, with caches cleared before each call, and the result."""
     times: list[float] = []
     while True:
@@ -41,7 +75,7 @@ def timed(call: Callable[[], Any], quick: bool = False) -> tuple[float, Any]:
         result = call()
         times.append(time.perf_counter() - start)
         # A first call may pay for an import, so it never stands alone unless it is very long.
-        enough = sum(times) > _SECONDS_PER_SIDE and (len(times) > 2 or times[-1] > 3)
+        enough = sum(times) > seconds and (len(times) > 2 or times[-1] > 5 * seconds)
         if quick or enough or len(times) == _MOST_ROUNDS:
             return min(times), result
 
@@ -49,29 +83,9 @@ def timed(call: Callable[[], Any], quick: bool = False) -> tuple[float, Any]:
 def right_digits(answer: Any, truth: str) -> int:
     """How many leading digits of an answer agree with a longer decimal."""
     exact = Decimal(truth)
+    if not exact:
+        return 0 if Decimal(str(answer)) else len(truth)
     error = abs((Decimal(str(answer)) - exact) / exact)
     if not error.is_finite():
         return 0
     return max(-error.adjusted() - 1, 0) if error else len(exact.as_tuple().digits)
-
-
-def _duration(seconds: float) -> str:
-    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
-    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
-
-
-HEADER = (
-    "| Job | exactstat | Peer | Its time | Ratio | Target | Note |\n|---|--:|---|--:|--:|--:|---|"
-)
-
-
-def markdown(row: Row) -> str:
-    ratio = row.peer / row.ours
-    target = (
-        ""
-        if row.target is None
-        else f"{row.target:.3g}×{'' if ratio >= row.target else ', missed'}"
-    )
-    shown = f"{float(format(ratio, '.3g')):,g}×"
-    cells = [row.job, _duration(row.ours), row.peer_name, _duration(row.peer), shown, target]
-    return f"| {' | '.join([*cells, row.note])} |"
