@@ -1,85 +1,87 @@
-"""LaTeX that needs only amsmath and amssymb."""
+"""LaTeX that needs only amsmath, amssymb and booktabs, and fits a page."""
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import singledispatch
+from numbers import Number
 from typing import Any
 
 import sympy
-from gmpy2 import mpz
-from sympy.printing.latex import LatexPrinter
+from sympy.core.relational import Relational
 
+from exactstat.arith.errors import ExactStatError
+from exactstat.arith.limits import at_most
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.arith.values import Values
+from exactstat.symbolic import grids, notation, survival_notation
+from exactstat.symbolic.displays import (
+    ENVIRONMENTS,
+    PAGE,
+    Row,
+    Symbols,
+    decimal_latex,
+    display,
+    number_latex,
+    one_line,
+)
 
-# A longer integer would run off the page, so only its two ends are shown.
-_MOST_DIGITS = 60
-_END_DIGITS = 12
+__all__ = [
+    "ENVIRONMENTS",
+    "PAGE",
+    "Row",
+    "Symbols",
+    "decimal_latex",
+    "display",
+    "latex",
+    "notebook_latex",
+    "number_latex",
+    "one_line",
+]
 
-
-def integer_latex(n: int) -> str:
-    size = abs(mpz(n))
-    length = size.num_digits()  # may be one too many
-    if length <= _MOST_DIGITS:
-        return mpz(n).digits()
-    dropped = length - _END_DIGITS - 1
-    head = (size // mpz(10) ** dropped).digits()
-    tail = (size % 10**_END_DIGITS).digits().zfill(_END_DIGITS)
-    ends = rf"{head[:_END_DIGITS]}\ldots{tail}"
-    return rf"{'-' * (n < 0)}\underbrace{{{ends}}}_{{{dropped + len(head)}\text{{ digits}}}}"
-
-
-class Printer(LatexPrinter):  # type: ignore[misc]
-    """SymPy's printer, with the notation of the sources and with integers of any size."""
-
-    def _print_Rational(self, x: Any) -> str:
-        if x.q == 1:
-            return integer_latex(x.p)
-        return rf"{'- ' * (x.p < 0)}\frac{{{integer_latex(abs(x.p))}}}{{{integer_latex(x.q)}}}"
-
-    def _print_RisingFactorial(self, x: Any, exp: str | None = None) -> str:
-        base, order = map(self._print, x.args)
-        return rf"\left({base}\right)_{{{order}}}" + (f"^{{{exp}}}" if exp else "")
-
-    def _print_hyper(self, x: Any, exp: str | None = None) -> str:
-        upper, lower = (", ".join(map(self._print, row)) for row in (x.ap, x.bq))
-        text = (
-            rf"{{}}_{{{len(x.ap)}}}F_{{{len(x.bq)}}}\left(\genfrac{{}}{{}}{{0pt}}{{}}"
-            rf"{{{upper}}}{{{lower}}}; {self._print(x.argument)}\right)"
-        )
-        return text if exp is None else rf"{{{text}}}^{{{exp}}}"
-
-
-def decimal_latex(text: str) -> str:
-    """LaTeX for a result of `Value.digits`."""
-    mantissa, _, exponent = text.replace("inf", r"\infty").partition("e")
-    return rf"{mantissa} \times 10^{{{exponent.lstrip('+')}}}" if exponent else mantissa
+_RELATIONS = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
 
 
 @singledispatch
-def latex(thing: object, digits: int | None = None) -> str:
-    """LaTeX for a closed form, or with `digits` for its decimal."""
-    raise refusal("thing", thing, "must be a Value, a table of them or a SymPy expression")
+def latex(
+    thing: object, digits: int | None = None, env: str | None = None, symbols: Symbols = None
+) -> str:
+    """LaTeX for a Value, table, expression, distribution, law, fit, formula or erratum.
+
+    `digits` gives decimals in place of closed forms. `env` is "inline", "equation", "equation*",
+    "align" or "align*", or for a table "tabular". `symbols` maps names to LaTeX.
+
+    >>> import exactstat as xs
+    >>> print(xs.latex(xs.kinv(2, 3, 4, 5), env="inline"))
+    $\\frac{157}{21621600}$
+    """
+    rule = "must be a number, table, SymPy expression, distribution, law, fit, formula or erratum"
+    raise refusal("thing", thing, rule)
 
 
 @latex.register(sympy.Basic)
-def _expression(thing: Any, digits: int | None = None) -> str:
-    if digits is not None and not thing.free_symbols:
-        return latex(Value(thing), digits)
-    text: str = Printer().doprint(thing)
-    return text
+@latex.register(Number)
+@latex.register(Value)
+def _expression(
+    thing: Any, digits: int | None = None, env: str | None = None, symbols: Symbols = None
+) -> str:
+    if isinstance(thing, Relational):
+        relation = _RELATIONS.get(thing.rel_op, thing.rel_op)
+        right = number_latex(thing.rhs, digits)
+        rounded = relation == "=" and right is not thing.rhs
+        return display([Row(thing.lhs, r"\approx" if rounded else relation, right)], env, symbols)
+    return display([Row("", "", number_latex(thing, digits))], env, symbols)
 
 
-@latex.register
-def _value(thing: Value, digits: int | None = None) -> str:
-    return latex(thing.expr) if digits is None else decimal_latex(thing.digits(digits))
+for _kind in (Values, list, tuple):
+    latex.register(_kind, grids.numbers_latex)
+for _described in notation.KINDS + survival_notation.KINDS:
+    latex.register(_described, notation.object_latex)
 
 
-@latex.register
-def _values(thing: Values, digits: int | None = None) -> str:
-    rows = [row if isinstance(row, Values) else [row] for row in thing]
-    lines = [" & ".join(latex(entry, digits) for entry in row) for row in rows]
-    columns = "c" * max([len(row) for row in rows], default=1)
-    body = " \\\\[0.5ex]\n".join(lines)
-    return f"\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}"
+def notebook_latex(thing: object) -> str | None:
+    """What a notebook shows, or None for it to show the repr."""
+    with suppress(ExactStatError), at_most(fraction_digits=100_000):
+        return latex(thing, env="inline")
+    return None
