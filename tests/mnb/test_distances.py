@@ -3,6 +3,7 @@
 import math
 import pickle
 from decimal import Decimal
+from itertools import accumulate
 
 import mpmath
 import pytest
@@ -16,6 +17,7 @@ from sympy.abc import u
 
 import exactstat as xs
 from exactstat import MNB, Beta, Discrete, Mixture, PointMass, hellinger, wasserstein
+from exactstat.mnb.distances.power_tail import PowerTail
 from tests.reference import assert_digits, assert_encloses, ball
 
 STEP = xs.Density(sympy.Piecewise((2, u > sympy.S.Half), (0, True)))
@@ -67,6 +69,7 @@ def test_hellinger_against_a_plain_sum(d1, d2):
     [
         (MNB(1, Beta("1/2", 2)), MNB(1, Beta("7/10", 3))),
         (MNB(3, Beta(2, 3)), MNB(2, Beta(1, 30))),
+        (MNB(2, Mixture([(1, Beta(1, 2)), (9, Beta(3, 200))])), MNB(1, Beta(3, 2))),
         (
             MNB(1, Beta("1/2", 2)),
             MNB(1, Discrete({"1e-9": 1, "1e-5": 30, "1/100": 300, "1/2": 700})),
@@ -88,6 +91,44 @@ def test_hellinger_with_heavy_tails_against_euler_maclaurin(d1, d2):
     cuts = [*mp.linspace(mp.log(1000), 26, 50), *range(28, 76, 4)]
     total += mp.quad(lambda t: f(mp.exp(t)) * mp.exp(t), cuts, method="gauss-legendre", maxdegree=3)
     assert float(hellinger(d1, d2)) == pytest.approx(float(mp.sqrt(1 - total)), rel=1e-15, abs=0)
+
+
+shapes = st.fractions("1/20", 40, max_denominator=50)
+
+
+@given(st.integers(1, 5), shapes, shapes, st.integers(4, 60), st.integers(4, 40))
+def test_the_power_tail_of_a_law_with_itself_is_its_survival_function(r, a, b, accuracy, far):
+    a, b = mpq(a), mpq(b)
+    tail = PowerTail([mpq(r), b] * 2, [mpq(1), r + a + b] * 2, accuracy)
+    k = far * tail.radius
+    with ctx.workprec(400):
+        # P(at least k failures) = Σ_{j<r} C(k + r - 1, j) m(j, k + r - 1 - j), here over P(k).
+        terms = [
+            math.comb(k + r - 1, j) * ball(b + k).rising(r - 1 - j) / ball(a + j).rising(r - j)
+            for j in range(r)
+        ]
+        truth = sum(terms) * ball(a + b + k + r - 1) / math.comb(k + r - 1, r - 1)
+        if factor := tail.factor(k, 120):
+            assert_encloses(factor, truth)
+        assert tail.factor(2**40 * k, 120).is_tight(accuracy // 2)
+
+
+@pytest.mark.parametrize("alpha", ["3/10", sympy.sqrt(2)])
+def test_many_digits_of_hellinger_with_two_heavy_tails(alpha):
+    mp = mpmath.mp.clone()
+    mp.dps = 70
+    a = mp.mpf(str(sympy.N(sympy.S(alpha), 80)))
+
+    def f(y):
+        first = mp.beta(a + 1, y + 1) / mp.beta(a, 2)
+        return mp.sqrt(first * (y - 1) * mp.beta(2.5, y + 1) / mp.beta(0.5, 3))
+
+    # Richardson's method, as the partial sums have a series in N^(-d - i).
+    sums, d = list(accumulate(map(f, range(2, 1301)))), (a + 0.5) / 2
+    rows = [[1, *[(mp.mpf(1000) / n) ** (d + i) for i in range(20)]] for n in range(300, 1301, 50)]
+    total = mp.lu_solve(rows, [sums[n - 2] for n in range(300, 1301, 50)])[0]
+    found = hellinger(MNB(1, Beta(alpha, 2)), MNB(2, Beta("1/2", 3))).digits(30)
+    assert abs(mp.mpf(found) - mp.sqrt(1 - total)) < 5e-31
 
 
 def test_densities():

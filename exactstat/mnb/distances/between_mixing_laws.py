@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import Enclosure, total
-from exactstat.arith.functions import Real, add_all, as_node, as_value, plain
+from exactstat.arith.functions import Real, add_all, approximate, as_node, as_value, plain
 from exactstat.arith.limits import check_terms
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
@@ -91,6 +92,14 @@ class Wasserstein(Node, tag="wasserstein"):
         return total([add_all(terms).node.enclosure(grid), Enclosure(mpz(0), slack, -grid)], bits)
 
 
+def _secant(x: mpq, height: mpz, last: mpq, last_height: mpz, bits: int) -> mpq | None:
+    """A short point just past the secant's zero, for as long as the steps shrink quickly."""
+    if 2 * abs(last_height) >= abs(last_height - height):
+        return None
+    zero = (last + last_height * (x - last) / (last_height - height)) * 2**bits
+    return mpq(zero.__floor__() + (zero > last * 2**bits), 2**bits)
+
+
 def _signs(
     parts: list[tuple[Real, Any]], start: Real, stop: Real, level: Real, grid: int
 ) -> Iterator[tuple[Real, int, int]]:
@@ -101,20 +110,23 @@ def _signs(
     leanings = _leanings(parts) if stop - start == 1 and not level else None
     sides = [[(s * w, part) for w, part in parts if s * w > 0] for s in (1, -1)]
 
+    latest: deque[tuple[mpq, mpz]] = deque(maxlen=2)
+
     def at(x: Real) -> list[Enclosure]:
         up, down = (add_all(w * part.mass_up_to(x) for w, part in side) for side in sides)
-        return [side.node.enclosure(grid).on_grid(-grid) for side in (up + level, down)]
+        found = [side.node.enclosure(grid).on_grid(-grid) for side in (up + level, down)]
+        latest.append((approximate(x), found[0].low - found[1].low))
+        return found
 
     waiting, count = [(start, at(start), stop, at(stop))], 0
     while waiting:
         a, left, b, right = waiting.pop()
         low, high = left[0].low - right[1].high, right[0].high - left[1].low
-        if leanings:
-            # Two Beta distribution functions cross once at most.
-            signs = [(up.low > down.high) - (up.high < down.low) for up, down in (left, right)]
-            if signs[1] == leanings[0] or signs[0] == leanings[1]:
-                yield a, leanings[signs[1] != leanings[0]], 0
-                continue
+        signs = [(up.low > down.high) - (up.high < down.low) for up, down in (left, right)]
+        # Two Beta distribution functions cross once at most.
+        if leanings and (signs[1] == leanings[0] or signs[0] == leanings[1]):
+            yield a, leanings[signs[1] != leanings[0]], 0
+            continue
         width = as_node(b - a).enclosure(32).bounds()[1]
         doubt = int((2 * width * max(min(high, -low), mpz(0))).__ceil__())
         if doubt <= 1 << 12:
@@ -124,7 +136,8 @@ def _signs(
         check_terms(
             count * len(parts) * _COST_OF_A_CDF * (1 + grid // 200) ** 2, what="this distance"
         )
-        middle = plain((a + b) / 2)
+        guess = _secant(*latest[0], *latest[1], grid // 2) if signs[0] * signs[1] < 0 else None
+        middle = guess if guess is not None and a < guess < b else plain((a + b) / 2)
         there = at(middle)
         waiting += [(middle, there, b, right), (a, left, middle, there)]
 

@@ -16,6 +16,7 @@ from gmpy2 import isqrt, mpq, mpz
 
 from exactstat.arith.enclosure import ONE, ZERO, Enclosure, enclose_fraction, hull, total
 from exactstat.arith.functions import (
+    Real,
     add_all,
     as_node,
     as_value,
@@ -32,6 +33,7 @@ from exactstat.arith.transforms import choose
 from exactstat.arith.value import Value
 from exactstat.beta.law import Beta
 from exactstat.mnb.distances.between_mixing_laws import net_parts, read_numeric_law
+from exactstat.mnb.distances.power_tail import PowerTail
 from exactstat.mnb.distances.walk import Walk
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.laws.point_mass import PointMass
@@ -62,6 +64,7 @@ class _Side:
     def __init__(self, d: MNB, bits: int) -> None:
         self.r, self.least, self.bits = d.failures.r, int(d.least), bits
         self.whole = -floor(-self.r)
+        self.is_geometric = isinstance(self.r, mpq) and self.r == 1
         self.parts = [(w, part) for w, part in d.mixing.parts() if part != PointMass(0)]
         self.weights = [as_node(w).enclosure(bits) for w, _ in self.parts]
         self.walks = [Walk(part, self.r, bits) for _, part in self.parts]
@@ -70,6 +73,10 @@ class _Side:
             for weight, (_, part) in zip(self.weights, self.parts, strict=True)
             if part != PointMass(1)
         ]
+        # For Beta laws with positive weights, a bound on the powers by which their m(r, k) fall.
+        betas = [walk.law for w, walk in self.probes if isinstance(walk.law, Beta) and w.low > 0]
+        powers = [floor(law.shapes[0] + self.r) + 1 for law in betas]
+        self.decay = max(powers, default=0) if len(betas) == len(self.probes) else 0
 
     def coefficient(self, k: int, bits: int) -> Enclosure:
         if is_whole(self.r) and self.r < 200:
@@ -79,8 +86,16 @@ class _Side:
     def pmf(self, y: int) -> Enclosure:
         k, bits = y - self.least, self.bits
         pairs = zip(self.weights, self.walks, strict=True)
-        moment = total([weight.times(walk.at(k), bits) for weight, walk in pairs], bits)
-        return moment.times(self.coefficient(k, bits), bits)
+        parts = [weight.times(walk.at(k), bits) for weight, walk in pairs]
+        moment = total(parts, bits) if len(parts) > 1 else parts[0]
+        return moment if self.is_geometric else moment.times(self.coefficient(k, bits), bits)
+
+    def shifts(self) -> tuple[list[Real], list[Real]]:
+        """For one Beta law, the a and the b of p(y+1)/p(y) = Π (y + a)/(y + b)."""
+        ((_, law),) = self.parts
+        assert isinstance(law, Beta)
+        (alpha, beta), r, least = law.shapes, self.r, self.least
+        return [r - least, beta - least], [mpq(1 - least), r + alpha + beta - least]
 
     def beyond(self, y: int) -> Enclosure:
         """A bound on P(y <= Y < ∞). More successes take longer, so r may be rounded up."""
@@ -95,7 +110,8 @@ class _Side:
             return None
         lefts = [weight.times(walk.at(k - radius), bits) for weight, walk in self.probes]
         laws = [walk.law for _, walk in self.probes]
-        if len(laws) > 1 or not isinstance(laws[0], (Beta, PointMass)):
+        alone = len(laws) == 1 and isinstance(laws[0], (Beta, PointMass))
+        if not alone and not (self.decay and self.decay * radius < 2 * (k - 1)):
             middles = [weight.times(walk.at(k), bits) for weight, walk in self.probes]
             if any(x.low <= 0 <= x.high for x in lefts + middles):
                 return None
@@ -152,6 +168,10 @@ class _Affinity:
         costs = [4 if isinstance(part, PointMass) else 100 for part in parts]
         self.cost = sum(costs) * (1 + (self.bits // 600) ** 2)
         self.per_octave = target * (8 + r) // 12
+        self.telescope = None
+        if len(parts) == 2 and all([isinstance(part, Beta) for part in parts]):
+            first, second = (side.shifts() for side in self.sides)
+            self.telescope = PowerTail(first[0] + second[0], first[1] + second[1], target)
 
     def term(self, y: int) -> Enclosure:
         first, second = self.sides
@@ -163,19 +183,9 @@ class _Affinity:
         return hull([ZERO, _root(first.times(second, _ROUGH), _ROUGH)], _ROUGH)
 
     def power_tail(self, y: int) -> Enclosure | None:
-        """The same for two Beta laws, far more tightly, by telescoping y F(y)."""
-        laws = [part for side in self.sides for _, part in side.parts]
-        betas = [law for law in laws if isinstance(law, Beta)]
-        if not len(laws) == len(betas) == 2:
-            return None
-        pairs = zip(self.sides, betas, strict=True)
-        size = max([side.whole - floor(-add_all(law.shapes)) for side, law in pairs])
-        size, k = size + self.start + 1, y - self.start
-        mean, doubt = (betas[0].shapes[0] + betas[1].shapes[0]) / 2, mpq(6 * size**2, k)
-        if k < 10 * size**2 or mean < 2 * doubt:
-            return None
-        ends = [as_node(y / (mean + sign * doubt)).enclosure(self.bits) for sign in (1, -1)]
-        return self.term(y).times(hull(ends, self.bits), self.bits)
+        """The same for two Beta laws, far more tightly."""
+        factor = self.telescope and self.telescope.factor(y, self.bits)
+        return factor and self.term(y).times(factor, self.bits)
 
     def end(self) -> tuple[int, Callable[[int], Enclosure | None]]:
         """A y from which one of the two bounds on the tail is tight enough, and that bound."""
