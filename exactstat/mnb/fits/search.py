@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,13 @@ _NONE = np.empty(0)
 
 def _unstabilised(x: Floats) -> Floats:
     return np.cosh(x / 2) ** -2
+
+
+def _gram(rows: Floats) -> Any:
+    """rows @ rows.T, in pieces too small for BLAS's threads, which stall on a busy machine."""
+    width = max(2**18 // len(rows) ** 2, 16)
+    pieces = [rows[:, i : i + width] for i in range(0, rows.shape[1], width)]
+    return reduce(np.add, (piece @ piece.T for piece in pieces))
 
 
 class _Search:
@@ -71,7 +79,7 @@ class _Search:
         if new.size:
             u, w, g = np.append(u, new), np.append(w, 0 * new), np.vstack([g, self.terms(new)])
         columns = rows.by_row(np.concatenate([slopes, g])) * (self.roots / self.f)
-        gradient, curvature = columns @ self.roots, columns @ columns.T
+        gradient, curvature = columns @ self.roots, _gram(columns)
         size = len(free)
         gradient[size:] -= rows.n
         diagonal = curvature.reshape(-1)[:: len(gradient) + 1]
