@@ -26,6 +26,7 @@ _BINS_FOR_A_CELL = 1024
 _BINS = (2**13, 2**15)
 # The first rounds only find the window, with this many times fewer bins.
 _ROUGHER = 8
+_STRAY = 4
 _FINEST_WIDTH = 2.0**-50
 _LEAST_FRACTION = mpq(1, 10**100)
 # exp of minus this is below the smallest double.
@@ -35,7 +36,8 @@ _UNDERFLOW = 800
 class Rounded(NamedTuple):
     """P(X <= (offset + n) · width) >= low[n], and P(X < (offset + n + 1) · width) <= high[n].
 
-    `leak` is to be added to `high`: it bounds the chance of a term below its own offset.
+    `leak` is to be added to `high`: it bounds the chance of a term below its own offset, and
+    the units that were dropped from the start of `high`.
     """
 
     offset: int
@@ -46,22 +48,41 @@ class Rounded(NamedTuple):
 
 def _rounded(margin: Margin, fraction: float, width: float, bins: int) -> Rounded:
     offset = int(margin.start * fraction / width)
-    low, high = margin.cdf((float(offset) + np.arange(bins + 1)) * width / fraction)
-    return Rounded(offset, low[:-1], high[1:], int(high[0]) if offset else 0)
+    # Past its end a term has only a few units left. There `low` stays level, and `high` is whole.
+    count = int(min(margin.end * fraction / width - offset + 2, bins))
+    low, high = margin.cdf((float(offset) + np.arange(count + 1)) * width / fraction)
+    return Rounded(
+        offset,
+        np.append(low[:-1], np.full(bins - count, low[-1])),
+        np.append(high[1:], np.full(bins - count, WHOLE)),
+        int(high[0]) if offset else 0,
+    )
+
+
+def _masses(cdf: Any) -> tuple[int, mpz]:
+    """The first bin with any mass, and the masses from there on as the digits of one integer."""
+    first, last = cdf.searchsorted([1, cdf[-1]])
+    digits = cdf[first : last + 1].astype("<i8")
+    digits[1:] -= cdf[first:last]
+    return int(first), mpz.from_bytes(digits.tobytes(), "little")
 
 
 def _convolved(cdf: Any, other: Any) -> Any:
     """The distribution function of a sum, in units of 1/WHOLE², from one product of integers."""
-    a, b = (
-        mpz.from_bytes(x.astype("<i8").tobytes(), "little")
-        for x in (cdf, np.diff(other, prepend=0))
-    )
-    return np.frombuffer((a * b).to_bytes(16 * len(cdf), "little"), "<i8", len(cdf))
+    (i, a), (j, b) = _masses(cdf), _masses(other)
+    product, masses = a * b, np.zeros(len(cdf), np.int64)
+    digits = np.frombuffer(product.to_bytes(product.bit_length() // 64 * 8 + 8, "little"), "<i8")
+    place = masses[i + j : i + j + len(digits)]
+    place[:] = digits[: len(place)]
+    return masses.cumsum(out=masses)
 
 
 def _added(x: Rounded, y: Rounded) -> Rounded:
     low, high = _convolved(x.low, y.low) // WHOLE, -(-_convolved(x.high, y.high) // WHOLE)
-    return Rounded(x.offset + y.offset, low, high, x.leak + y.leak)
+    # Rounding leaves a few units far out in the tails, which would lengthen every later product.
+    np.minimum(low, max(low[-1] - _STRAY, 0), out=low)
+    high[: high.searchsorted(_STRAY, "right")] = 0
+    return Rounded(x.offset + y.offset, low, high, x.leak + y.leak + _STRAY)
 
 
 def _first_reaching(cdf: Any, other: Any, target: mpq) -> int:

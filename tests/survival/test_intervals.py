@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, special
 
 import exactstat as xs
+from exactstat.survival.intervals import Rounded, _added
 from exactstat.survival.margins import WHOLE, margins
 from tests.survival.routes import chain_density, dirichlet_rejection
 
@@ -119,6 +120,18 @@ def test_coverage_under_the_prior():
         low, high, _ = fit.interval(group, 2, 0.8)
         inside.append(low <= p[group][2] <= high)
     assert abs(np.mean(inside) - 0.8) < 3 * math.sqrt(0.8 * 0.2 / 200)
+
+
+levels = st.lists(st.sampled_from([0, 1, 5, WHOLE - 2, WHOLE]) | st.integers(0, WHOLE), min_size=9)
+
+
+@given(levels, levels)
+def test_a_trimmed_sum_lies_on_either_side_of_the_plain_convolution(first, second):
+    x, y = (np.sort(cdf[:9]) for cdf in (first, second))
+    plain = np.convolve(x.astype(object), np.diff(y, prepend=0).astype(object))[:9]
+    _, low, high, leak = _added(Rounded(0, x, x, 0), Rounded(0, y, y, 0))
+    assert (low * WHOLE <= plain).all() and (plain <= (high + leak) * WHOLE).all()
+    assert (np.abs(high - low) <= 2 * leak + 1).all()
 
 
 def test_arrays_of_times():
