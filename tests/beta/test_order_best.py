@@ -74,6 +74,11 @@ def test_the_trapezoid_rule_holds_the_fraction(shapes, bits):
             assert_encloses(enclosures[arm], ball(truth), bits - 7)
 
 
+@given(st.lists(whole, min_size=3, max_size=4))
+def test_doubles_are_the_same_from_the_fraction_and_from_an_enclosure(shapes):
+    assert best(shapes).floats().tolist() == list(map(nearest_double, by_polynomials(shapes)))
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_trapezoid_rule_agrees_with_the_series(seed):
     rng = random.Random(seed)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant
-from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.functions import add_all, approximate, enclose_monotone, is_symbolic
 from exactstat.arith.limits import check_terms, current_limits
@@ -35,7 +35,9 @@ from exactstat.beta.shapes import Shapes
 # e^-this is far below the least double.
 _UNDERFLOW = 760
 # The series has this many terms a down-set at the least, with its overheads.
-_SHORTEST_SERIES = 400
+_SHORTEST_SERIES = 1000
+# The fractions are quicker than any enclosure while trials × arms is below this for each bit.
+_FEW_TRIALS = 30
 
 
 class BestArm(OfLaws, tag="best-arm"):
@@ -80,6 +82,10 @@ def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
 def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     """Worked out together, and kept for the other arms' nodes."""
     size = len(shapes)
+    numbers = [x for law in shapes for x in law]
+    if all([x.is_integer() for x in numbers]) and sum(numbers) * len(arms) < _FEW_TRIALS * bits:
+        with suppress(TooLarge):
+            return {arm: enclose_fraction(mpq(exact_best(shapes, arm)), bits) for arm in arms}
     stretches = layout(shapes, arms, bits)
     terms = cost(stretches, bits)
     if plans := _shorter_series(shapes, arms, bits, terms):
