@@ -28,7 +28,7 @@ class Growth(NamedTuple):
 class Row(NamedTuple):
     """`target` is the least ratio aimed for. A `note` may say how many digits the peer got.
 
-    Rows that share a `title` make one panel of the plot.
+    Rows that share a `title` make one panel of the plot, which has the time of each of `peers`.
     """
 
     job: str
@@ -41,6 +41,7 @@ class Row(NamedTuple):
     memory: int | None = None
     growth: Growth | None = None
     title: str = ""
+    peers: tuple[tuple[str, float], ...] = ()
 
     @property
     def ratio(self) -> float:

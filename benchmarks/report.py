@@ -9,10 +9,14 @@ from operator import attrgetter
 from pathlib import Path
 
 LIBRARIES = ("gmpy2", "numpy", "scipy", "mpmath", "sympy", "python-flint", "lifelines")
+COLOURS = {"SciPy": "C1", "Arb": "C2", "mpmath": "C4"}
 KEY = """\
 A time is the best of several, with caches cleared. *Ratio* is the peer's time over ours. *Memory* is the rise in
 peak resident memory, which includes GMP's, and is blank below 1 MB. *Growth* gives the factors in time and in memory
-from a tenth of the size, with memory taken as 1 MB at least. The target is 15×, unless the answer itself grows faster.\
+from a tenth of the size, with memory taken as 4 MB at least. The target is 15×, unless the answer itself grows faster.
+The first tables have what falls short: each job once, at its worst size, and the worst job first. In the survey, Arb and
+mpmath are given the best formula that we know, which is often our own. The peer shown is the one with the hardest target
+to meet, and one with too few right digits sets none.\
 """  # noqa: E501
 
 
@@ -54,16 +58,25 @@ def table(rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def _worst_first(rows, shortfall):
+    """One row for each job, at the size where it does worst."""
+    worst = {}
+    for row in sorted(rows, key=shortfall):
+        worst.setdefault(row.job, row)
+    return list(worst.values())
+
+
 def gaps(rows):
-    """Tables of all that falls short, each with the worst first."""
-    # Some suites set our time against our own at another size. That is no peer's win.
-    lost = [row for row in rows if row.ratio < 1 and (row.target or row.size)]
-    near = [row for row in rows if 1 <= row.ratio < (row.target or 0)]
+    """Tables of all that falls short."""
+    # Our own time at another size is no peer's. Nor does a peer win with the wrong digits.
+    fair = [x for x in rows if not x.peer_name.startswith("exactstat") and (x.target or not x.size)]
+    lost = [row for row in fair if row.ratio < 1]
+    near = [row for row in rows if row.ratio < (row.target or 0) and row not in lost]
     steep = [row for row in rows if row.growth and row.growth.excess > 1]
     return {
-        "Where a peer wins": sorted(lost, key=attrgetter("ratio")),
-        "Ahead, but short of the target": sorted(near, key=lambda row: row.ratio / row.target),
-        "Growth past the target": sorted(steep, key=lambda row: -row.growth.excess),
+        "Where a peer wins": _worst_first(lost, attrgetter("ratio")),
+        "Other missed targets": _worst_first(near, lambda row: row.ratio / row.target),
+        "Growth past the target": _worst_first(steep, lambda row: -row.growth.excess),
         "No answer": [row for row in rows if math.isinf(row.ours)],
     }
 
@@ -95,9 +108,9 @@ def plot(rows, path):
     for i, (title, own) in enumerate(panels, 1):
         ax = figure.add_subplot(height, 3, i, xscale="log", yscale="log", xlabel="n")
         ax.plot([row.size for row in own], [row.ours for row in own], "o-", label="exactstat")
-        for name in dict.fromkeys(row.peer_name for row in own if row.peer):
-            points = [(row.size, row.peer) for row in own if row.peer_name == name]
-            ax.plot(*zip(*points, strict=True), "s--", label=name.replace("`", ""))
+        for name in dict.fromkeys(name for row in own for name, _ in row.peers):
+            points = [(row.size, time) for row in own for peer, time in row.peers if peer == name]
+            ax.plot(*zip(*points, strict=True), "s--", label=name, color=COLOURS.get(name, "C3"))
         ax.yaxis.set(major_formatter=EngFormatter("s"), minor_formatter=NullFormatter())
         ax.xaxis.set_minor_formatter(NullFormatter())
         ax.set_title(title, fontsize=10)

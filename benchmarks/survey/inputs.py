@@ -8,6 +8,7 @@ import sympy
 
 import exactstat as xs
 from benchmarks import cells, orders
+from benchmarks.formulas import ALTERNATING
 
 
 def _generator(rng):
@@ -48,6 +49,15 @@ def arrays_of_exponents(rng, n):
 
 def symbols(rng, n):
     return {name: sympy.Symbol(name, positive=True) for name in [*"abcdrk", "alpha", "beta"]}
+
+
+def sums_of_n_terms(rng, n):
+    point = {**whole_exponents(rng, n), "b": n}
+    return {"point": point, "alternating": ALTERNATING, "x": rng.uniform(-50, -1)}
+
+
+def random_cases(rng, n):
+    return {"seed": rng.randrange(10**6), "points": [(rng.uniform(-9, 9),) for _ in range(n)]}
 
 
 def _arms(shapes):

@@ -16,7 +16,7 @@ FORMS = {
 
 
 class Job:
-    """`forms` has letters of FORMS. One that is followed by "<" stops a size short.
+    """`forms` has letters of FORMS. Each "<" after one leaves out the largest size.
 
     `peers` gives code for kinds of `peers.KINDS`, and `both` is code for Arb and for mpmath. The
     exact answer grows as n to the power `answer`. `plot` gives titles to the forms that are drawn.
@@ -88,7 +88,7 @@ JOBS = [
     Job(KINV, i.tiny_shapes, tens(10, 10**6), "d 5", **K_PEERS),
     Job(KINV, i.arrays_of_exponents, tens(10), "d", scipy="list(map(kinv_by_quad, a, b, c, d))"),
     Job(LESS, i.whole_exponents, tens(10, 10**4), "d 5 q<", **L_PEERS),
-    Job(LESS, i.float_exponents, tens(10, 10**4), "d 5 k<", **L_PEERS, plot={"d": "P(U < V) as a double, real shapes near n"}),
+    Job(LESS, i.float_exponents, (10, 1000, 10**4, 10**5), "d 5 k<<", **L_PEERS, plot={"d": "P(U < V) as a double, real shapes near n"}),
     Job(LESS, i.lopsided_exponents, tens(1000, 10**6), "d 5", **L_PEERS),
     Job(BEST, i.four_arms_of_n_trials, tens(100, 10**4), "d 5 q<<", scipy=QUAD, target=1 / 3, plot={"d": "Best of four arms of n trials, as doubles"}),
     Job(BEST, i.four_arms_with_a_float_prior, tens(30, 1000), "d 5 k<<", scipy=QUAD, target=1 / 3),
@@ -110,7 +110,7 @@ JOBS = [
     Job("d().cdf(k)", i.tiny_mixing_shapes, tens(5, 1000), "d 5", scipy=f"betanbinom.cdf({BNB})", both=f"1 - sf_by(M, {BNB})"),
     Job("d().logsf(k)", i.real_r, tens(5, 1000), "d 5", scipy=f"betanbinom.logsf({BNB})", both="M.log(less_by(M, alpha, beta, r, k + 1))"),
     Job("d().logcdf(k)", i.lopsided_mixing_shapes, tens(100, 10**4), "d", scipy=f"betanbinom.logcdf({BNB})"),
-    Job("d().pmf(k)", i.dense_array, tens(10, 10**4), "d 5 k<<", scipy=PMF["scipy"], arb=TABLE, plot={"d": "Beta-NB pmf at n points, as doubles", "5": "Beta-NB pmf at n points, to 50 digits"}),
+    Job("d().pmf(k)", i.dense_array, (10, 1000, 10**4, 10**5), "d 5< k<<", scipy=PMF["scipy"], arb=TABLE, plot={"d": "Beta-NB pmf at n points, as doubles", "5": "Beta-NB pmf at n points, to 50 digits"}),
     Job("d().cdf(k)", i.dense_array, tens(10, 1000), "d 5", scipy=f"betanbinom.cdf({BNB})", arb=f"sums({TABLE})"),
     Job("d().pmf(k)", i.dense_array_with_rational_shapes, tens(10, 300), "q", flint=EXACT, answer=2),
     Job("d().cdf(k)", i.dense_array_with_rational_shapes, tens(10, 300), "q", flint=f"sums({EXACT})", answer=2),
@@ -138,6 +138,7 @@ JOBS = [
     Job("MNB(1, Beta(alpha, beta)).feller_var(0.5, n)", i.rational_shapes, tens(4, 40), "d q"),
     Job("hellinger(MNB(2, Beta(*first)), MNB(2, Beta(*second)))", i.two_pairs_of_shapes, tens(1, 5), "d 5"),
     Job("hellinger(MNB(2, Beta(1.5, n)), MNB(2, Discrete(atoms)))", i.two_pairs_of_shapes, tens(2, 100), "d"),
+    Job("hellinger(MNB(1, Beta(*first)), MNB(1, Mixture([(1, Beta(2, 3)), (1, Beta(*second))])))", i.two_pairs_of_shapes, (2, 20), "d"),
     Job("wasserstein(Beta(*first), Beta(*second))", i.two_pairs_of_shapes, tens(1, 5), "d 5", scipy="wasserstein_by_quad(first, second)"),
     Job("wasserstein(Beta(*first), Discrete(atoms))", i.two_pairs_of_shapes, tens(1, 5), "d 5"),
     # Estimation from waiting times
@@ -153,7 +154,7 @@ JOBS = [
     Job(f"{CENSORED}.npmle().loglik", i.censored_waits, tens(100, 10**4), "d 5"),
     Job(f"{WAITS}.fit_beta()", i.heavy_tailed_waits, tens(100, 10**4), "r", scipy="beta_by_scipy(values)"),
     # Ordered survival
-    Job(f"{FIT}.survival(0, {TIMES}).floats()", i.two_groups, tens(100, 10**5), "r", lifelines=LIFELINES, plot={"r": "Ordered survival curves of n rows"}),
+    Job(f"{FIT}.survival(0, {TIMES}).floats()", i.two_groups, (100, 10**4, 10**5, 10**6), "r", lifelines=LIFELINES, plot={"r": "Ordered survival curves of n rows"}),
     Job(f"{FIT}.survival(0, 1)", i.two_groups, tens(100, 1000), "5 k<<"),
     Job(f"{FIT}.survival(1, 300)", i.four_groups_in_whole_days, tens(100, 10**4), "d"),
     Job(f"{FIT}.std(0, {TIMES})", i.two_groups, tens(100, 10**4), "d"),
@@ -173,8 +174,8 @@ JOBS = [
     Job("(Value(alpha).log() + Value(beta).sqrt()).exp()", i.float_shapes, ONE, "d 5 k", both="M.exp(M.log(M.number(alpha)) + M.number(beta) ** 0.5)"),
     Job("sum(Values(q))", i.unsorted_draws, tens(10, 1000), "d q"),
     Job("limits(digits=10**6)(lambda: kinv(0.5, 1.5, 2.5, 0.5).digits(n))()", i.nothing, tens(100), "r"),
-    Job("all(float(prob_less(Beta(5, 9 + j), Beta(6.5, j + 1))) > 0 for j in range(n))", i.nothing, (10, 1000, 10**4), "r", most_memory=2),
-    Job("all(float(MNB(2, Beta(2.5, j + 1)).pmf(j + 2)) > 0 for j in range(n))", i.nothing, (10, 1000, 10**4), "r", most_memory=2),
+    Job("all(float(prob_less(Beta(5, 9 + j), Beta(6.5, j + 1))) > 0 for j in range(n))", i.nothing, (10, 1000, 10**4), "r", most_memory=1.25),
+    Job("all(float(MNB(2, Beta(2.5, j + 1)).pmf(j + 2)) > 0 for j in range(n))", i.nothing, (10, 1000, 10**4), "r", most_memory=1.25),
     # Formulas
     Job("kinv(a, b, c, d, method='alternating')", i.symbols, ONE, "f"),
     Job("Kinv(a, b, c, d).evalf(50)", i.float_exponents, tens(2, 20), "f"),
@@ -183,6 +184,18 @@ JOBS = [
     Job("MNB(r, Beta(alpha, beta), 'failures').pmf(k)", i.symbols, ONE, "f"),
     Job("MNB(r, Beta(alpha, beta)).moment(n)", i.symbols, (2, 4), "f"),
     Job("d().pmf(k).latex()", i.dense_array_with_rational_shapes, tens(5, 20), "f", answer=2),
+    Job("evaluate(alternating, **point)", i.sums_of_n_terms, tens(10, 100), "d 5 q", sympy="by_subs(alternating, point)"),
+    Job("evaluate('Sum(x^k / factorial(k), (k, 0, oo))', x=x)", i.sums_of_n_terms, ONE, "d 5 k"),
+    Job("evaluate('gamma(a) / gamma(a + b)', a=a, b=b)", i.arrays_of_exponents, tens(10), "d", scipy="1 / special.poch(a, b)"),
+    Job(f"latex({KINV})", i.whole_exponents, tens(10, 1000), "f"),
+    Job("latex(d())", i.rational_shapes, ONE, "f"),
+    Job("formulas['kinv-alternating'].evaluate(**point)", i.sums_of_n_terms, tens(10, 100), "d q"),
+    Job("formulas['mnb-mean'].check()", i.nothing, ONE, "r"),
+    Job("errata['kinv-prefactor'].check()", i.nothing, ONE, "r"),
+    # The verifier
+    Job("reference_table('bnb_sf', 40, cases=targets['bnb_sf'].random_cases(n, seed))", i.random_cases, tens(3, 30), "r"),
+    Job("verify(nbinom.pmf, 'nb_pmf', cases=targets['nb_pmf'].random_cases(n, seed))", i.random_cases, tens(3, 30), "r"),
+    Job("assert_accurate(math.exp, Target('exp', ['x'], lambda x: Value(x).exp(), points), 1e-15)", i.random_cases, tens(3, 300), "r"),
     # The command
     Job("kinv 2 3 4 5", i.nothing, ONE, "$", start=START),
     Job("--help", i.nothing, ONE, "$", start=START),
@@ -191,5 +204,9 @@ JOBS = [
     Job("mnb -r {r} --beta {alpha} {beta} --at {k}", i.float_shapes, (1000,), "$"),
     Job("waiting {csv(table)} --value value --event event", i.censored_waits, tens(100, 10**4), "$"),
     Job("survival {csv(table)} --time time --event event --group group --order '0 < 1'", i.two_groups, tens(40, 10**4), "$", r="survfit(csv(table))"),
+    Job("formula kinv-alternating a={a} b={b} c={c} d={d}", i.whole_exponents, (1000,), "$"),
+    Job("errata kinv-prefactor", i.nothing, ONE, "$"),
+    Job("table nb_mean --output cases.csv", i.nothing, ONE, "$"),
+    Job("verify nb_mean scipy.stats:nbinom.mean", i.nothing, ONE, "$"),
 ]
 # fmt: on

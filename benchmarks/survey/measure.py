@@ -13,6 +13,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from importlib import import_module
+from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -25,12 +26,21 @@ from benchmarks.survey.peers import Reported
 SECONDS_PER_SIDE = 0.04
 OUR_PATIENCE = 30
 PEER_PATIENCE = 2
-# A peer that takes this long, or is this far behind another, is not tried on the next size.
-PEER_SLOW, PEER_BEHIND = 0.3, 5
+# A peer that takes this long is not tried on the next size.
+PEER_SLOW = 0.3
 MEGABYTE = 2**20
+# Less than this may fit in memory that the process already has, and so cannot show growth.
+LEAST_MEMORY = 4 * MEGABYTE
 NAMES = {"Fraction": Fraction, "np": np, "sympy": sympy, **vars(peers)}
 
 DIGITS = {"double": 16, "50 digits": 50, "1,000 digits": 1000}
+
+
+class Rival(NamedTuple):
+    kind: str
+    seconds: float
+    target: float | None
+    note: str
 
 
 def load_all():
@@ -126,10 +136,10 @@ def _measure(job, form, small, names, kinds, quick):
     seconds, answer = _time(lambda: ask(call(), form), quick)
     memory = answer.memory if isinstance(answer, Reported) else _peak() - before
     result = call() if kinds and form in (*DIGITS, "fraction") else None
-    found = {}
+    found = []
     for kind in kinds:
         with suppress(TimeoutError):
-            found[kind] = _against(job, form, kind, names, result, quick)
+            found.append(Rival(kind, *_against(job, form, kind, names, result, quick)))
     return seconds, memory, found
 
 
@@ -154,14 +164,35 @@ def apart(call, folder):
         process.join()
 
 
+def _with_growth(row, last, job, form):
+    if not last or row.size != 10 * last.size:
+        return row
+    new, old = (max(x.memory or 0, LEAST_MEMORY) for x in (row, last))
+    most = 1.5 * 10 ** job.power(form)
+    return row._replace(
+        growth=Growth(row.ours / last.ours, new / old, most, job.most_memory or most)
+    )
+
+
+def _with_peers(row, found):
+    """The row shows the peer whose target is the hardest to meet."""
+    hardest = min(found, key=lambda x: (not x.target, x.seconds / (x.target or 1)))
+    return row._replace(
+        peer_name=peers.KINDS[hardest.kind].name,
+        peer=hardest.seconds,
+        target=hardest.target,
+        note=hardest.note,
+        peers=tuple((peers.KINDS[x.kind].name, x.seconds) for x in found if x.target),
+    )
+
+
 def series(job, form, seed, folder, quick):
     """A row for each size. The seed and the size alone fix the input, so one job can be rerun."""
     kinds = [kind for kind in job.peers if form in peers.KINDS[kind].forms]
     kinds = [kind for kind in kinds if not (quick and peers.KINDS[kind].external)]
-    has_peers = bool(kinds)
-    sizes = job.sizes[: 1 if quick else job.forms[form]]
-    small, last, name = None, None, job.name(form)
-    for size in sizes:
+    small, last, name, title = None, None, job.name(form), job.plot.get(form, "")
+    note = "the peers were too slow" if kinds else ""
+    for size in job.sizes[: 1 if quick else job.forms[form]]:
         names = {"n": size, **job.inputs(random.Random(seed), size)}
         small = small or names
         outcome = apart(partial(_measure, job, form, small, names, kinds, quick), folder)
@@ -169,22 +200,8 @@ def series(job, form, seed, folder, quick):
             yield Row(name, math.inf, note=outcome, size=size)
             return
         seconds, memory, found = outcome
-        row = Row(name, seconds, size=size, memory=memory if memory > MEGABYTE else None)
-        if last and size == 10 * last.size:
-            factor = (row.memory or MEGABYTE) / (last.memory or MEGABYTE)
-            most = 1.5 * 10 ** job.power(form)
-            row = row._replace(
-                growth=Growth(seconds / last.ours, factor, most, job.most_memory or most)
-            )
-        if found:
-            # The quickest of the peers with the right digits, measured against its own target.
-            kind = min(found, key=lambda k: (not found[k][1], found[k][0] / (found[k][1] or 1)))
-            theirs, target, note = found[kind]
-            row = row._replace(
-                peer_name=peers.KINDS[kind].name, peer=theirs, target=target, note=note
-            )
-            kinds = [k for k in found if found[k][0] < min(PEER_SLOW, PEER_BEHIND * theirs)]
-        elif has_peers:
-            kinds, row = [], row._replace(note="peers too slow")
-        last = row._replace(title=job.plot.get(form, ""))
+        memory = memory if memory > MEGABYTE else None
+        row = Row(name, seconds, note=note, size=size, memory=memory, title=title)
+        last = _with_growth(_with_peers(row, found) if found else row, last, job, form)
+        kinds = [x.kind for x in found if x.seconds < PEER_SLOW or peers.KINDS[x.kind].external]
         yield last

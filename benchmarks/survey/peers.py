@@ -26,8 +26,9 @@ from scipy import integrate, optimize, special, stats
 
 import exactstat as xs
 from benchmarks import engine, fits
+from benchmarks.formulas import term_by_term
 from benchmarks.harness import timed
-from benchmarks.mnb import by_quadrature as less_by_quad  # noqa: F401
+from benchmarks.mnb import by_quadrature as less_by_quad
 from benchmarks.survival import by_lifelines  # noqa: F401
 from exactstat.cli.main import main
 
@@ -145,7 +146,7 @@ KINDS = {
     "flint": Kind("FLINT", ("fraction",), 2),
     "fractions": Kind("`fractions`", ("fraction",), 1),
     "shift": Kind("FLINT Taylor shift", ("result",), 1 / 3),
-    "sympy": Kind("SymPy", ("formula",), 2),
+    "sympy": Kind("SymPy", ("fraction", "formula"), 2),
     "mixsqp": Kind("R mixsqp", ("result",), 2, external=True),
     "r": Kind("R", ("shell",), 1, external=True),
     "start": Kind("`import sympy`", ("shell",), 2, external=True),
@@ -289,6 +290,10 @@ def by_mixsqp(values):
     lines = subprocess.check_output(["Rscript", fits.SCRIPT, "0.1"], input=line + "\n", text=True)
     size, seconds, _ = map(float, lines.splitlines()[-1].split())
     return Reported(seconds, note=f"{size:.0f} points; within 0.1, and no proof")
+
+
+def by_subs(formula, point):
+    return term_by_term(formula.subs(point))
 
 
 def survfit(path):
