@@ -138,7 +138,7 @@ JOBS = [
     Job("MNB(1, Beta(alpha, beta)).feller_var(0.5, n)", i.rational_shapes, tens(4, 40), "d q"),
     Job("hellinger(MNB(2, Beta(*first)), MNB(2, Beta(*second)))", i.two_pairs_of_shapes, tens(1, 5), "d 5"),
     Job("hellinger(MNB(2, Beta(1.5, n)), MNB(2, Discrete(atoms)))", i.two_pairs_of_shapes, tens(2, 100), "d"),
-    Job("hellinger(MNB(1, Beta(*first)), MNB(1, Mixture([(1, Beta(2, 3)), (1, Beta(*second))])))", i.two_pairs_of_shapes, (2, 20), "d"),
+    Job("hellinger(MNB(1, Beta(*first)), MNB(1, Mixture([(1, Beta(2, 3)), (1, Beta(*second))])))", i.two_pairs_of_shapes, (20, 2), "d"),
     Job("wasserstein(Beta(*first), Beta(*second))", i.two_pairs_of_shapes, tens(1, 5), "d 5", scipy="wasserstein_by_quad(first, second)"),
     Job("wasserstein(Beta(*first), Discrete(atoms))", i.two_pairs_of_shapes, tens(1, 5), "d 5"),
     # Estimation from waiting times

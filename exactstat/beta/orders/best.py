@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
+from typing import cast
 
 from gmpy2 import mpq
 
@@ -85,7 +86,8 @@ def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int
     numbers = [x for law in shapes for x in law]
     if all([x.is_integer() for x in numbers]) and sum(numbers) * len(arms) < _FEW_TRIALS * bits:
         with suppress(TooLarge):
-            return {arm: enclose_fraction(mpq(exact_best(shapes, arm)), bits) for arm in arms}
+            exact = {arm: cast(mpq, exact_best(shapes, arm)) for arm in arms}
+            return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
     stretches = layout(shapes, arms, bits)
     terms = cost(stretches, bits)
     if plans := _shorter_series(shapes, arms, bits, terms):

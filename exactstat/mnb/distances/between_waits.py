@@ -184,7 +184,7 @@ class _Affinity:
 
     def power_tail(self, y: int) -> Enclosure | None:
         """The same for two Beta laws, far more tightly."""
-        factor = self.telescope and self.telescope.factor(y, self.bits)
+        factor = self.telescope.factor(y, self.bits) if self.telescope else None
         return factor and self.term(y).times(factor, self.bits)
 
     def end(self) -> tuple[int, Callable[[int], Enclosure | None]]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from gmpy2 import mpq
 
 from exactstat.arith.enclosure import Enclosure, enclose_fraction
 from exactstat.arith.functions import Real
+from exactstat.arith.gamma import gamma_product
 from exactstat.arith.hypergeometric import rising_product
 from exactstat.beta.unit_law import UnitLaw
 
@@ -26,6 +27,16 @@ class Walk:
     def _afresh(self, k: int) -> Enclosure:
         return self.law.expectation(self.j, mpq(k)).node.enclosure(self.bits)
 
+    def _gammas(self, k: int) -> Enclosure:
+        """The Γ factors that change with k."""
+        assert self.ratio is not None
+        factors = [(a + k, 1) for a in self.ratio.upper] + [(b + k, -1) for b in self.ratio.lower]
+        return gamma_product(factors).enclosure(self.bits)
+
+    @cached_property
+    def _scale(self) -> Enclosure:
+        return self.first[1].times(self._gammas(0).reciprocal(self.bits), self.bits)
+
     def _power(self, n: int) -> Enclosure:
         """z^n, from the two halves of n's binary digits."""
         assert self.ratio is not None
@@ -40,8 +51,10 @@ class Walk:
         ratio, steps = self.ratio, k - start
         if not steps:
             return result
-        if ratio is None or (ratio.upper and steps > _LONGEST_PRODUCT):
+        if ratio is None:
             result = self._afresh(k)
+        elif ratio.z == 1 and steps > _LONGEST_PRODUCT:
+            result = self._scale.times(self._gammas(k), self.bits)
         else:
             if ratio.z != 1:
                 result = result.times(self.power(steps), self.bits)
