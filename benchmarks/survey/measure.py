@@ -138,7 +138,7 @@ def _measure(job, form, small, names, kinds, quick):
     result = call() if kinds and form in (*DIGITS, "fraction") else None
     found = []
     for kind in kinds:
-        with suppress(TimeoutError):
+        with suppress(TimeoutError, *peers.NO_CONVERGENCE):
             found.append(Rival(kind, *_against(job, form, kind, names, result, quick)))
     return seconds, memory, found
 
@@ -159,6 +159,8 @@ def apart(call, folder):
     sender.close()
     try:
         return receiver.recv() if receiver.poll(OUR_PATIENCE) else f"over {OUR_PATIENCE} s"
+    except EOFError:
+        return "it failed"  # the fork has printed why, and the other jobs can still be timed
     finally:
         process.kill()
         process.join()
@@ -191,7 +193,7 @@ def series(job, form, seed, folder, quick):
     kinds = [kind for kind in job.peers if form in peers.KINDS[kind].forms]
     kinds = [kind for kind in kinds if not (quick and peers.KINDS[kind].external)]
     small, last, name, title = None, None, job.name(form), job.plot.get(form, "")
-    note = "the peers were too slow" if kinds else ""
+    note = "no peer answered in time" if kinds else ""
     for size in job.sizes[: 1 if quick else job.forms[form]]:
         names = {"n": size, **job.inputs(random.Random(seed), size)}
         small = small or names

@@ -32,6 +32,7 @@ from benchmarks.mnb import by_quadrature as less_by_quad
 from benchmarks.survival import by_lifelines  # noqa: F401
 from exactstat.cli.main import main
 
+NO_CONVERGENCE = (ValueError, mpmath.libmp.NoConvergence)
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 betanbinom, nbinom = stats.betanbinom, stats.nbinom
 
