@@ -18,11 +18,13 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real
 from exactstat.arith.interval import Interval, outward
+from exactstat.arith.limits import check_terms
 from exactstat.arith.value import Value
 from exactstat.survival.cell import Cell
 from exactstat.survival.margins import WHOLE, Margin, margins
 
 _BINS_FOR_A_CELL = 1024
+_BINS_FOR_A_TERM = 32
 _BINS = (2**13, 2**15)
 # The first rounds only find the window, with this many times fewer bins.
 _ROUGHER = 8
@@ -119,7 +121,8 @@ class Quantiles:
         """Bounds on the p-quantile of the sum, of whose last term only `fraction` counts."""
         *whole, last = terms
         span = sum(x.end - x.start for x in whole) + fraction * (last.end - last.start)
-        bins, spare = max(self._bins // _ROUGHER, 32 * len(terms)), 2 * len(terms) + 2
+        bins = max(self._bins // _ROUGHER, _BINS_FOR_A_TERM * len(terms))
+        spare = 2 * len(terms) + 2
         while True:
             width = 2.0 ** math.ceil(math.log2(max(span / (bins - spare), _FINEST_WIDTH)))
             x, y = self._sum(whole, width, bins), _rounded(last, fraction, width, bins)
@@ -149,6 +152,7 @@ class Bands:
             return Interval(1.0, 1.0, 0.0)
         if fraction < _LEAST_FRACTION:
             raise DomainError("t is within 1e-100 of a cell's start: too near for an interval")
+        check_terms(_BINS_FOR_A_TERM * (j + 1) ** 2, what=f"an interval over {j + 1:,} cells")
         for n in range(j + 1):
             if n not in self._margins:
                 self._margins[n] = margins(self._cells[n])

@@ -235,3 +235,17 @@ def test_limits():
         best([(i + 1, "1e-9") for i in range(30)]).floats()
     with pytest.raises(xs.TooLarge):
         best([(10**9 + i, 10**9) for i in range(3)]).rationals()
+
+
+def test_too_many_laws_are_refused_at_once():
+    laws = [xs.Beta(k + 1, 2) for k in range(2000)]
+    with pytest.raises(xs.TooLarge, match="2,000 arms"):
+        xs.prob_best(laws)
+    with pytest.raises(xs.TooLarge, match="2,000 labels"):
+        xs.prob_ordered(laws, "0 < 1")
+
+
+def test_a_long_text_is_no_order_and_is_not_repeated():
+    with pytest.raises(xs.DomainError, match="not among the labels") as caught:
+        xs.prob_ordered([xs.Beta(1, 2)] * 2, "0 < 1" + " " * 200_000 + "x")
+    assert len(str(caught.value)) < 300

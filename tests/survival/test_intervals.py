@@ -134,6 +134,12 @@ def test_a_trimmed_sum_lies_on_either_side_of_the_plain_convolution(first, secon
     assert (np.abs(high - low) <= 2 * leak + 1).all()
 
 
+def test_too_many_cells_are_refused_at_once():
+    fit = xs.ordered_survival([1, 2], ["a", "b"], "a < b", cuts=range(1, 1301))
+    with pytest.raises(xs.TooLarge, match="1,300 cells"):
+        fit.interval("a", 1300)
+
+
 def test_arrays_of_times():
     fit = chain_fit([(6, 3, 2), (2, 0, 9)], cuts=[1, 2])
     times = [2, 0, 0.5, 1.5]

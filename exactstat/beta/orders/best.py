@@ -119,6 +119,7 @@ def best_probabilities(laws: Laws) -> list[Value]:
     """P(each arm is the best). The leader's is held as 1 less the others', so 1 - p is cheap."""
     if len(laws) == 2:
         return [order_probability(Shapes(*laws[1 - arm], *laws[arm])) for arm in (0, 1)]
+    check_terms(20 * len(laws) ** 2, what=f"the best of {len(laws):,} arms")
     keys = paired(children_of(laws))
     counts, law_of = Counter(keys), dict(zip(keys, laws, strict=True))
     symbolic = is_symbolic(*[x for law in laws for x in law])

@@ -10,11 +10,12 @@ from itertools import pairwise
 from typing import Any
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.reading import refusal
+from exactstat.arith.limits import check_terms
+from exactstat.arith.reading import refusal, shown
 from exactstat.beta.orders.order import Order, Pair, generated
 
 _FORMS = "must be a text such as 'a < b < c' or 'a < b, a < c', or a list of (lower, higher) pairs"
-_SIGN = re.compile(r"\s*(<=|>=|[<>≤≥,;]|$)\s*")
+_SIGN = re.compile(r"(?<!\s)\s*(<=|>=|[<>≤≥,;]|$)\s*")
 _MOST_LISTED = 12
 
 
@@ -36,10 +37,14 @@ class _Labels:
             return found[0]
         if found:
             both = " or ".join(repr(self.labels[i]) for i in found)
-            raise DomainError(f"the order names {text!r}, which may be {both}: give it as pairs")
+            raise DomainError(
+                f"the order names {shown(text)}, which may be {both}: give it as pairs"
+            )
         listed = ", ".join(repr(str(label)) for label in self.labels[:_MOST_LISTED])
         more = ", …" * (len(self.labels) > _MOST_LISTED)
-        raise DomainError(f"the order names {text!r}, which is not among the labels {listed}{more}")
+        raise DomainError(
+            f"the order names {shown(text)}, which is not among the labels {listed}{more}"
+        )
 
     def of_label(self, label: object) -> int:
         if isinstance(label, Hashable) and label in self.labels:
@@ -83,6 +88,7 @@ def _pairs_of_list(order: Any, labels: _Labels) -> Iterator[Pair]:
 def read_order(order: Any, labels: Iterable[Hashable]) -> Order:
     """Read a text such as "a < b < c, a < d", or a list of (lower, higher) pairs of labels."""
     names = tuple(labels)
+    check_terms(len(names) ** 3 // 4, what=f"an order on {len(names):,} labels")
     if isinstance(order, Order):
         order = [(order.labels[i], order.labels[j]) for i, j in order.covers]
     read = _pairs_of_text if isinstance(order, str) else _pairs_of_list
