@@ -90,8 +90,8 @@ def _likelihood(rows: Rows, shapes: Floats) -> tuple[float, Floats, Floats]:
     return loglik, means @ rows.counts, hessian
 
 
-def _climb(rows: Rows, shapes: Floats) -> Shapes | None:
-    """Newton's method in log α and log β. None if it runs off towards a point mass."""
+def _climb(rows: Rows, shapes: Floats, known: Shapes | None = None) -> Shapes | None:
+    """Newton's method in log α and log β. None if it nears a point mass, or a `known` maximum."""
     loglik, gradient, hessian = _likelihood(rows, shapes)
     noise, last = 1e-14 * rows.n * (10 + np.abs(rows.log_c).max()), math.inf
     for _ in range(200):
@@ -108,7 +108,7 @@ def _climb(rows: Rows, shapes: Floats) -> Shapes | None:
         else:
             break
         shapes, (loglik, gradient, hessian), last = shapes * np.exp(step), trial, length
-        if shapes.min() > _LARGEST_SHAPE:
+        if shapes.min() > _LARGEST_SHAPE or (known and abs(shapes / known.shapes - 1).max() < 0.01):
             return None
     (aa, ab), (_, bb) = -hessian
     return Shapes(loglik, shapes, np.sqrt(np.array([bb, aa]) / (aa * bb - ab * ab)))
@@ -138,7 +138,8 @@ def best_shapes(rows: Rows, p: float) -> Shapes | None:
     binned = rows.binned()
     odds = np.exp(np.average(np.log((binned.y + 0.5) / rows.r - 1), weights=binned.counts))
     starts = [size * np.array([1, odds]) / min(odds, 1) for size in (0.3, 10.0 * rows.r)]
-    found = [fit for start in starts if (fit := _climb(binned, start))]
+    first = _climb(binned, starts[0])
+    found = filter(None, [first, _climb(binned, starts[1], first)])
     best = max(found, key=lambda fit: fit.loglik, default=None)
     if binned is not rows:
         best = _climb(rows, best.shapes if best else starts[-1])
