@@ -113,6 +113,8 @@ def plot(rows, path):
             ax.plot(*zip(*points, strict=True), "s--", label=name, color=COLOURS.get(name, "C3"))
         ax.yaxis.set(major_formatter=EngFormatter("s"), minor_formatter=NullFormatter())
         ax.xaxis.set_minor_formatter(NullFormatter())
+        low, high = map(math.log10, ax.dataLim.intervaly)
+        ax.set_ylim(10 ** math.floor(low - 0.1), 10 ** math.ceil(high + 0.1))
         ax.set_title(title, fontsize=10)
         ax.grid(alpha=0.3)
         ax.legend(fontsize=8)

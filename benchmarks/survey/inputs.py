@@ -171,6 +171,11 @@ def two_pairs_of_shapes(rng, n):
     return {"first": first, "second": second, "atoms": atoms}
 
 
+def laws_that_cross(rng, n):
+    first = [n * rng.uniform(1, 1.5) for _ in range(2)]
+    return {"first": first, "second": [x * rng.uniform(2, 2.5) for x in first]}
+
+
 def _waits(values, events=None):
     table = {"value": values} if events is None else {"value": values, "event": events}
     return {"values": values, "events": events, "table": table}

@@ -23,7 +23,7 @@ from benchmarks.harness import Growth, Row, right_digits, timed
 from benchmarks.survey import peers
 from benchmarks.survey.peers import Reported
 
-SECONDS_PER_SIDE = 0.04
+SECONDS_PER_SIDE = 0.06
 OUR_PATIENCE = 30
 PEER_PATIENCE = 2
 # A peer that takes this long is not tried on the next size.

@@ -59,7 +59,9 @@ sys.exit(status != 0)
 
 def shell(*words):
     command = [sys.executable, "-S", "-c", _LAUNCHER, *words]
-    seconds, peak = subprocess.check_output(command).split()
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+    seconds, peak = done.stdout.split()
     return Reported(float(seconds), int(peak) * RSS_UNIT)
 
 
