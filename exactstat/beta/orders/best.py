@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
+from typing import cast
 
 from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant
-from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.functions import add_all, approximate, enclose_monotone, is_symbolic
 from exactstat.arith.limits import check_terms, current_limits
@@ -35,7 +36,9 @@ from exactstat.beta.shapes import Shapes
 # e^-this is far below the least double.
 _UNDERFLOW = 760
 # The series has this many terms a down-set at the least, with its overheads.
-_SHORTEST_SERIES = 400
+_SHORTEST_SERIES = 1000
+# The fractions are quicker than any enclosure while trials × arms is below this for each bit.
+_FEW_TRIALS = 30
 
 
 class BestArm(OfLaws, tag="best-arm"):
@@ -80,6 +83,11 @@ def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
 def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     """Worked out together, and kept for the other arms' nodes."""
     size = len(shapes)
+    numbers = [x for law in shapes for x in law]
+    if all([x.is_integer() for x in numbers]) and sum(numbers) * len(arms) < _FEW_TRIALS * bits:
+        with suppress(TooLarge):
+            exact = {arm: cast(mpq, exact_best(shapes, arm)) for arm in arms}
+            return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
     stretches = layout(shapes, arms, bits)
     terms = cost(stretches, bits)
     if plans := _shorter_series(shapes, arms, bits, terms):
@@ -111,6 +119,7 @@ def best_probabilities(laws: Laws) -> list[Value]:
     """P(each arm is the best). The leader's is held as 1 less the others', so 1 - p is cheap."""
     if len(laws) == 2:
         return [order_probability(Shapes(*laws[1 - arm], *laws[arm])) for arm in (0, 1)]
+    check_terms(20 * len(laws) ** 2, what=f"the best of {len(laws):,} arms")
     keys = paired(children_of(laws))
     counts, law_of = Counter(keys), dict(zip(keys, laws, strict=True))
     symbolic = is_symbolic(*[x for law in laws for x in law])
