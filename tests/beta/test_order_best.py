@@ -74,6 +74,11 @@ def test_the_trapezoid_rule_holds_the_fraction(shapes, bits):
             assert_encloses(enclosures[arm], ball(truth), bits - 7)
 
 
+@given(st.lists(whole, min_size=3, max_size=4))
+def test_doubles_are_the_same_from_the_fraction_and_from_an_enclosure(shapes):
+    assert best(shapes).floats().tolist() == list(map(nearest_double, by_polynomials(shapes)))
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_trapezoid_rule_agrees_with_the_series(seed):
     rng = random.Random(seed)
@@ -230,3 +235,17 @@ def test_limits():
         best([(i + 1, "1e-9") for i in range(30)]).floats()
     with pytest.raises(xs.TooLarge):
         best([(10**9 + i, 10**9) for i in range(3)]).rationals()
+
+
+def test_too_many_laws_are_refused_at_once():
+    laws = [xs.Beta(k + 1, 2) for k in range(2000)]
+    with pytest.raises(xs.TooLarge, match="2,000 arms"):
+        xs.prob_best(laws)
+    with pytest.raises(xs.TooLarge, match="2,000 labels"):
+        xs.prob_ordered(laws, "0 < 1")
+
+
+def test_a_long_text_is_no_order_and_is_not_repeated():
+    with pytest.raises(xs.DomainError, match="not among the labels") as caught:
+        xs.prob_ordered([xs.Beta(1, 2)] * 2, "0 < 1" + " " * 200_000 + "x")
+    assert len(str(caught.value)) < 300
