@@ -167,7 +167,7 @@ MUTATIONS = [
     ),
     *_rows(
         "beta/orders/curves.py",
-        [BOUNDS, "beta/test_order_best.py::test_the_trapezoid_rule_holds_the_fraction"],
+        [BOUNDS],
         ("(2 * x[0] * error >> bits) + 1", "1"),
         ("2 * slope.denominator, slope.numerator", "slope.denominator, 4 * slope.numerator"),
         ("exponent + excess, error + 3", "exponent + excess, error"),
@@ -222,11 +222,12 @@ MUTATIONS = [
         [BOUNDS],
         ("isqrt(high) + 1", "isqrt(high)"),
         ("hull([ZERO, _root(first.times(second, _ROUGH), _ROUGH)], _ROUGH)", "ZERO"),
-        ("mpq(6 * size**2, k)", "mpq(0)"),
+        ("self.decay * radius < 2 * (k - 1)", "True"),
         ("mpz(4 * (2 * n) ** (n + 1))", "mpz(4 * (2 * n) ** (n + 1)) << 30"),
         ("doubt += abs(weight) * (width << q)", "pass"),
         ("return total(margin, bits).low > 0", "return True"),
     ),
+    *_rows("mnb/distances/power_tail.py", [BOUNDS], ("total([ONE, within(error)], bits)", "ONE")),
     *_rows(
         "mnb/fits/powers.py",
         [BOUNDS],
@@ -258,8 +259,11 @@ MUTATIONS = [
     *_rows(
         "survival/intervals.py",
         [BOUNDS],
-        ("low[:-1], high[1:], int", "low[1:], high[1:], int"),
-        ("low[:-1], high[1:],", "low[:-1], high[:-1],"),
+        ("np.append(low[:-1],", "np.append(low[1:],"),
+        ("np.append(high[1:],", "np.append(high[:-1],"),
+        ("bins - count, WHOLE", "bins - count, high[-1]"),
+        ("bins - count, low[-1]", "bins - count, WHOLE"),
+        ("y.leak + _STRAY", "y.leak"),
         ("int(high[0]) if offset else 0", "0"),
         ("-(-_convolved(x.high, y.high) // WHOLE)", "_convolved(x.high, y.high) // WHOLE"),
     ),
@@ -321,7 +325,7 @@ def main(files):
             killed &= not re.search("(Name|Type|Attribute)Error", (copy / "log").read_text())
             path.write_text(source, "utf-8")
             survivors += not killed
-            click.echo(f"{'killed  ' if killed else 'SURVIVED'} {file}: {text.strip()}")
+            click.echo(f"{'killed  ' if killed else 'SURVIVED'} {file}: {text!r}")
     seconds = time.monotonic() - start
     click.echo(f"{survivors} of {len(rows)} mutations survived, in {seconds:.0f} s")
     sys.exit(bool(survivors))

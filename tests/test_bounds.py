@@ -28,6 +28,7 @@ from exactstat.beta.orders import curves, layout, series, trapezoid
 from exactstat.beta.orders.integral import _without_sure_relations
 from exactstat.beta.orders.order import numbered
 from exactstat.mnb.distances import between_waits
+from exactstat.mnb.distances.power_tail import PowerTail
 from exactstat.mnb.fits import proof
 from exactstat.mnb.fits.powers import UNIT, logs_of
 from exactstat.mnb.fits.rows import Rows
@@ -298,7 +299,8 @@ def test_the_distribution_function_along_a_long_grid():
     grid = curves.Grid(mpq(1, 2**20), mpq(1, 64), 4000, mpq(2), 60)
     _, masses, error = curves.curve(mpq(1), mpq(1), grid, 0)
     for k in range(0, grid.size, 9):
-        assert_encloses(curves.around(masses[k], error, 60), ball(grid.point(k)))
+        m, exponent = masses[k]
+        assert_encloses(curves.around((m << 99, exponent - 99), error, 60), ball(grid.point(k)))
 
 
 def test_steps_up_from_a_tail_that_matters(monkeypatch):
@@ -354,6 +356,12 @@ def test_the_tails_and_blocks_of_an_affinity():
             assert_encloses(block, from_on(4000) - from_on(4000 + n * h))
 
 
+def test_the_power_tail_from_the_first_y_that_it_takes():
+    # F(y) = 1/(y + 1/2)², whose sum is a Hurwitz ζ.
+    tail, y = PowerTail([mpq(1, 2)] * 4, [mpq(3, 2)] * 4, 16), arb(100.5)
+    assert_encloses(tail.factor(100, 200), arb(2).zeta(y) * y**2)
+
+
 def test_a_wasserstein_distance_below_the_grid():
     # Between Beta(2, 2) and Beta(3, 3) it is 1/32.
     laws = [xs.Mixture([(1, xs.Beta(n, n)), (2**40, xs.Beta(1, 1))]) for n in (2, 3)]
@@ -364,6 +372,9 @@ def test_a_disc_with_a_zero_in_it_is_refused():
     # (1/2)^z + c (1/4)^z is 0 at log2 c + iπ/log 2, and c is near 2^40 here.
     d = xs.MNB(1, xs.Discrete({"1/2": 1, "3/4": 2**40}))
     assert between_waits._Side(d, 80).on_disc(40, 10) is None
+    # These two parts are equal near 1100, and 20 powers apart: they cancel at an angle of π/20.
+    d = xs.MNB(1, xs.Mixture([(1, xs.Beta(1, 1)), (10**40, xs.Beta(21, 1))]))
+    assert between_waits._Side(d, 80).on_disc(1100, 500) is None
 
 
 def test_powers_far_from_their_peak():
@@ -445,19 +456,25 @@ def test_a_margin_in_the_last_units_of_its_tails():
 
 def test_a_term_on_the_grid_of_a_convolution():
     class Uniform:
-        """On [0, 7], said to start at 1/2."""
+        """On [0, 7], though said to lie from 1/2 to 1."""
 
-        start = 0.5
+        start, end = 0.5, 1.0
 
         def cdf(self, x):
             return np.floor(x / 7 * WHOLE).astype(int), np.ceil(x / 7 * WHOLE).astype(int)
 
-    term = intervals._rounded(Uniform(), 1.0, 0.25, 4)
-    edges = (term.offset + np.arange(5)) * 0.25 / 7 * WHOLE
+    term = intervals._rounded(Uniform(), 1.0, 0.25, 8)
+    edges = (term.offset + np.arange(9)) * 0.25 / 7 * WHOLE
     assert (term.low <= edges[:-1]).all() and (term.high >= edges[1:]).all()
     assert term.leak >= edges[0]
-    both = intervals._added(term, term)
-    assert both.low[0] * WHOLE <= term.low[0] ** 2 and both.high[0] * WHOLE >= term.high[0] ** 2
+
+
+@pytest.mark.parametrize("units", [50_000, WHOLE // 7])
+def test_a_convolution_is_rounded_outward(units):
+    cdf = np.array([units, WHOLE])
+    both = intervals._added(*[intervals.Rounded(0, cdf, cdf, 0)] * 2)
+    dropped = 0 if both.high[0] else both.leak
+    assert both.low[0] * WHOLE <= units**2 <= (both.high[0] + dropped) * WHOLE
 
 
 def test_each_mutation_still_has_one_place():

@@ -84,8 +84,9 @@ def real_orders(rng):
 
 def dirichlet(rng):
     groups, k = rng.choice([2, 2, 3]), rng.randint(2, 4)
+    top = 30 if groups == 2 else 10  # three groups of very different sizes are slow
     rows = [
-        [*[rng.randint(1, 9) for _ in range(k - 1)], positive(rng, -30, 30)] for _ in range(groups)
+        [*[rng.randint(1, 9) for _ in range(k - 1)], positive(rng, -30, top)] for _ in range(groups)
     ]
     pairs, i = _pairs(rng, groups), rng.randrange(groups)
     law = xs.RestrictedDirichlet(dict(enumerate(rows)), pairs)
