@@ -12,7 +12,7 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.tables import check_table
 
-_LEAF = 32
+_SHORT, _LEAF = 24, 420
 
 
 def common_denominator(fractions: Iterable[mpq]) -> mpz:
@@ -26,6 +26,8 @@ def binomial_bits(m: int, j: int) -> int:
 
 def choose(n: int, k: int) -> mpz:
     """C(n, k) for n >= 0, sized first."""
+    if 0 <= k <= n <= 1000:
+        return gmpy2.comb(n, k)
     k = min(k, n - k)
     if k <= 0:
         return mpz(k == 0)
@@ -90,12 +92,28 @@ class BinomialTransform:
 def _by_halves(x: list[mpz], size: int, rows: dict[int, list[mpz]]) -> list[mpz]:
     """Σ_j C(m, j) x_j for m < size: the first entry after m rounds of adding neighbours."""
     x = x[:size]
-    if size > _LEAF:
-        half = size // 2
-        return _by_halves(x, half, rows) + _by_halves(_advanced(x, half, rows), size - half, rows)
-    sums = [x[-1]] * (size - len(x) + 1)
-    for entry in reversed(x[:-1]):
-        sums = list(accumulate(sums, initial=entry))
+    if len(x) <= _SHORT:
+        sums = [x[-1]] * (size - len(x) + 1)
+        for entry in reversed(x[:-1]):
+            sums = list(accumulate(sums, initial=entry))
+        return sums
+    if size <= _LEAF:
+        return _by_shifts(x + [mpz(0)] * (size - len(x)))
+    half = size // 2
+    return _by_halves(x, half, rows) + _by_halves(_advanced(x, half, rows), size - half, rows)
+
+
+def _by_shifts(x: list[mpz]) -> list[mpz]:
+    """The rounds themselves, on all the entries as the digits of one integer."""
+    offset = mpz(1) << max(max(x), -min(x)).bit_length()  # which makes every digit positive
+    slot = offset.bit_length() + len(x)
+    packed, mask = gmpy2.pack([entry + offset for entry in x], slot), (mpz(1) << slot) - 1
+    sums = []
+    for m in range(len(x)):
+        sums.append((packed & mask) - (offset << m))
+        packed += packed >> slot
+        if not m % 16:
+            packed = gmpy2.f_mod_2exp(packed, slot * (len(x) - m))
     return sums
 
 

@@ -25,9 +25,9 @@ from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2, sum_in_fixe
 from exactstat.arith.limits import current_limits
 from exactstat.arith.node import Node
 from exactstat.arith.value import Value
-from exactstat.beta.quick import QUICK_BITS
 
-_QUICK_RATIO = mpq(999, 1000)
+_QUICK_BITS, _QUICK_TERMS = 900, 5000
+_QUICK_RATIO = 1 - mpq(1, 10**5)
 
 
 class IncompleteBeta(Node, tag="incomplete-beta"):
@@ -85,12 +85,10 @@ def _enclose_by_parts(a: mpq, b: mpq, x: mpq, terms: int, bits: int) -> Enclosur
 def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
     """The power series with no tree built, where every ratio is well below 1."""
     largest = max((a + b + 1) / (a + 2), mpq(1)) * x
-    if largest > _QUICK_RATIO or max(a, b) > 10**9:
+    if largest > _QUICK_RATIO or (1 - x) * _QUICK_TERMS < 4 * bits or max(a, b) > 10**9:
         return None
-    steps = Ratio((a + b,), (a + 1,), x).steps()
-    found = sum_in_fixed_point(
-        steps, int(1 / (1 - largest)) + 1, min(current_limits().terms, 1000), bits
-    )
+    steps, most = Ratio((a + b,), (a + 1,), x).steps(), min(current_limits().terms, _QUICK_TERMS)
+    found = sum_in_fixed_point(steps, int(1 / (1 - largest)) + 1, most, bits)
     gammas = [(a + b, 1), (a + 1, -1), (b, -1)]
     logarithm = via_mpfr.log_gamma_sum(gammas, bits + 3, powers=[(x, a), (1 - x, b)])
     return found and found.times(via_mpfr.exp(logarithm, bits), bits)
@@ -99,7 +97,7 @@ def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
 def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
     if min(a, b, x, 1 - x) <= 0:
         raise Imprecise
-    if bits <= QUICK_BITS and (quick := _enclose_quickly(a, b, x, bits)):
+    if bits <= _QUICK_BITS and (quick := _enclose_quickly(a, b, x, bits)):
         return quick
     most = current_limits().terms
     direct = Ratio((a + b,), (a + 1,), x).predict_terms(bits, most)

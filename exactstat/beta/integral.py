@@ -15,7 +15,7 @@ from exactstat.arith.gamma import GammaProduct
 from exactstat.arith.node import Node, bottom_up
 from exactstat.arith.value import Value
 from exactstat.beta import forms
-from exactstat.beta.quick import QUICK_BITS, enclose_quickly
+from exactstat.beta.quick import enclose_quickly
 from exactstat.beta.shapes import Shapes
 from exactstat.beta.whole import whole_integral, working_bits
 
@@ -54,12 +54,12 @@ class OrderedBeta(Node, tag="ordered-beta"):
         return 1 / shapes.square() if self.normalised else _ONE
 
     def _whole_shapes(self) -> list[int] | None:
-        numbers = [
-            int(child.number)
-            for child in self.children
-            if type(child) is Constant and child.positive and child.number.is_integer()
-        ]
-        return numbers if len(numbers) == 4 and not self.data[0] else None
+        numbers = []
+        for child in self.children:
+            if type(child) is not Constant or not (child.positive and child.number.is_integer()):
+                return None
+            numbers.append(int(child.number))
+        return None if self.data[0] else numbers
 
     def _named_form(self, shapes: Shapes) -> Value:
         scale = self._scale(shapes)
@@ -105,9 +105,7 @@ class OrderedBeta(Node, tag="ordered-beta"):
         if whole and working_bits(*whole) < _QUICK_FRACTION_BITS + 100 * bits:
             with suppress(TooLarge):
                 return self.reduced().enclosure(bits)
-        quick = (
-            enclose_quickly(list(numbers), self.normalised, bits) if bits <= QUICK_BITS else None
-        )
+        quick = enclose_quickly(list(numbers), self.normalised, bits)
         return quick or self._cheapest_form(shapes, bits).enclosure(bits)
 
     def _cheapest_form(self, shapes: Shapes, bits: int) -> Node:
@@ -148,15 +146,15 @@ def has_alternating_route(shapes: Shapes) -> bool:
 
 def _canonical(children: tuple[Node, ...]) -> tuple[Node, ...]:
     """Of a point and its mirror, always the same one, so that the two are seen to be equal."""
-    digests = [child.digest for child in children]
-    return children if digests <= digests[::-1] else children[::-1]
+    a, b, c, d = children
+    return children if (a.digest, b.digest) <= (d.digest, c.digest) else (d, c, b, a)
 
 
 def ordered_integral(shapes: Shapes, route: str = "auto") -> Value:
     """I(α, β, γ, δ), for shapes at which it is finite."""
     children = tuple(map(as_node, shapes))
-    if route == "auto" and not is_symbolic(*shapes):
-        children = _canonical(children)
+    if route == "auto" and not (node := OrderedBeta((0, False), _canonical(children))).symbolic:
+        return Value(node)
     return Value(OrderedBeta((ROUTES.index(route), False), children))
 
 

@@ -1,4 +1,4 @@
-"""I(α, β, γ, δ) to the precision of a double, for positive fractions, with no tree built.
+"""I(α, β, γ, δ) for positive fractions, with no tree built: a short sum, or else a double.
 
 Both series have positive terms, and no tail exceeds N + 3 times its first term
 (`docs/proofs.md`).
@@ -10,12 +10,13 @@ from itertools import chain
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosure import Enclosure, total
+from exactstat.arith.enclosure import ONE, Enclosure, total
 from exactstat.arith.gamma import enclose_gammas
-from exactstat.arith.hypergeometric import Ratio, sum_in_fixed_point
+from exactstat.arith.hypergeometric import Ratio, split, sum_in_fixed_point
 from exactstat.arith.limits import current_limits
 
-QUICK_BITS = 80
+_DOUBLE_BITS = 80
+_SHORT_SUM, _SPARE_BITS, _MOST_BITS = 24, 24, 900
 # Beyond this N the series may be long, and its cost has to be predicted first.
 _LARGEST_SIZE = 10**8
 _MOST_TERMS = 10**6
@@ -41,18 +42,48 @@ def _small_side(shapes: list[mpq], bits: int) -> Enclosure | None:
     return found and found.scaled(alpha.denominator, alpha.numerator, bits)
 
 
+def _by_short_sum(shapes: list[mpq], normalised: bool, bits: int) -> Enclosure | None:
+    """The positive sum for a small whole γ or β, or its complement for a small whole α or δ."""
+    whole = [i for i in (2, 1, 0, 3) if shapes[i] <= _SHORT_SUM and shapes[i].is_integer()]
+    if not whole or bits > _MOST_BITS:
+        return None
+    # Mirror and complement bring that shape into γ's place.
+    alpha, beta, gamma, delta = (shapes[i ^ whole[0] ^ 2] for i in range(4))
+    _, below, partial = split(
+        Ratio((alpha, delta), (_ONE, alpha + beta + delta), _ONE).steps(), int(gamma) - 1
+    )
+    first = [(beta + delta, 1), (alpha + beta, 1), (alpha + beta + delta, -1), (beta, -1)]
+    result = enclose_gammas(first, bits + _SPARE_BITS).scaled(
+        below + partial, below, bits + _SPARE_BITS
+    )
+    if whole[0] in (0, 3):
+        result = total([ONE, result.negated()], bits + _SPARE_BITS)
+    if not result.is_tight(bits - 4):
+        return None
+    return result if normalised else result.times(enclose_gammas(_square(shapes), bits), bits)
+
+
+def _square(shapes: list[mpq]) -> list[tuple[mpq, int]]:
+    alpha, beta, gamma, delta = shapes
+    return [*[(x, 1) for x in shapes], (alpha + beta, -1), (gamma + delta, -1)]
+
+
 def enclose_quickly(shapes: list[mpq], normalised: bool, bits: int) -> Enclosure | None:
     """I, or P(U < V) if `normalised`; None where the general routes must serve."""
     alpha, beta, gamma, delta = shapes
     size = alpha + beta + gamma + delta
     small = alpha * delta >= beta * gamma
-    if min(shapes) <= 0 or size > _LARGEST_SIZE or (normalised and not small):
+    if min(shapes) <= 0:
+        return None
+    if short := _by_short_sum(shapes, normalised, bits):
+        return short
+    if bits > _DOUBLE_BITS or size > _LARGEST_SIZE or (normalised and not small):
         return None
     side = _small_side(shapes if small else [gamma, delta, alpha, beta], bits)
     if side is None:
         return None
     diagonal = [(alpha + gamma, 1), (beta + delta, 1), (size, -1)]
-    square = [*[(x, 1) for x in shapes], (alpha + beta, -1), (gamma + delta, -1)]
+    square = _square(shapes)
     if normalised:
         diagonal += [(x, -power) for x, power in square]
     side = side.times(enclose_gammas(diagonal, bits), bits)

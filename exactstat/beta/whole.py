@@ -14,6 +14,7 @@ from exactstat.arith.transforms import binomial_bits, choose
 
 # Up to here, a loop over the terms beats binary splitting.
 _LONGEST_LOOP = 300
+_SURELY_SMALL = 100
 
 
 def _tail(alpha: int, beta: int, gamma: int, delta: int) -> mpz:
@@ -40,7 +41,8 @@ def working_bits(alpha: int, beta: int, gamma: int, delta: int) -> int:
 
 def whole_integral(alpha: int, beta: int, gamma: int, delta: int, *, normalised: bool) -> mpq:
     """I, or P(U < V) if `normalised`."""
-    check_fraction(working_bits(alpha, beta, gamma, delta))
+    if alpha + beta + gamma + delta > _SURELY_SMALL:
+        check_fraction(working_bits(alpha, beta, gamma, delta))
     tables = choose(alpha + beta + gamma + delta - 2, alpha + gamma - 1)
     if min(alpha, beta, gamma, delta) in (beta, gamma):
         tail = _tail(alpha, beta, gamma, delta)

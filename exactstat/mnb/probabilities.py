@@ -17,7 +17,7 @@ from exactstat.arith.functions import (
     is_whole,
     plain,
 )
-from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.hypergeometric import Ratio, exact_sum
 from exactstat.arith.recurrences import Combination, RunningSums, Spike, Terms
 from exactstat.arith.summation import summation
 from exactstat.arith.tables import Exact, Table
@@ -28,6 +28,8 @@ from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
 
 _MOST_COLUMNS = 40
+# Up to this many trials, the exact fraction is the quickest way to a tail.
+_SHORT_WAIT = 24
 _NEVER, _ALWAYS = PointMass(0), PointMass(1)
 
 
@@ -67,6 +69,11 @@ class Failures:
                 return 1 - upper, upper
             lower = add_all(weight * cdf for weight, (cdf, _) in tails)
             return lower, 1 - lower
+        is_short = not formula and is_whole(self.r) and self.r + k <= _SHORT_WAIT
+        ratio = self.pmf_ratio() if is_short else None
+        if ratio and isinstance(first := plain(self.pmf(mpq(0))), mpq):
+            fraction = first * exact_sum(ratio, int(k) + 1)
+            return as_value(fraction), as_value(1 - fraction)
         if not formula and (below := self.law.exceeds(self.r, k + 1)) is not None:
             return below, 1 - below
         mass = 1 if self.parts else self.law.expectation(mpq(0), mpq(0))

@@ -26,6 +26,8 @@ from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
 
 _ZERO = mpq(0)
+# Factorising the formula of a higher moment can take minutes.
+_TIDY_ORDER = 4
 
 
 def _rising_moments(x: Failures, order: int) -> list[Real]:
@@ -44,7 +46,11 @@ def _about(centre: Real, rising: list[Real], order: int) -> Real:
         kept = [-(centre + k) * weight for k, weight in enumerate(weights)]
         weights = [a + b for a, b in zip([*kept, _ZERO], [_ZERO, *weights], strict=True)]
     result = add_all(w * moment for w, moment in zip(weights, rising, strict=False))
-    return as_real(bridge.tidied(result.node)) if is_symbolic(result) else plain(result)
+    return (
+        as_real(bridge.tidied(result.node))
+        if is_symbolic(result) and order <= _TIDY_ORDER
+        else plain(result)
+    )
 
 
 def _summary(x: Failures, order: int, formula: Callable[[list[Real]], Real]) -> Value:

@@ -209,7 +209,11 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         """`rows` as a DataFrame of floats."""
         pandas = import_extra("pandas")
         floats = dict.fromkeys(set(Row._fields) - {"group", "at_risk"}, float)
-        return pandas.DataFrame(self.rows(t, level), dtype=object).astype(floats).infer_objects()
+        return (
+            pandas.DataFrame(list(self.rows(t, level)), columns=Row._fields, dtype=object)
+            .astype(floats)
+            .infer_objects()
+        )
 
     def plot(self, ax: Any = None, level: Any = 0.95) -> Any:
         """Draw the curves and their credible bands over the Kaplan–Meier steps."""

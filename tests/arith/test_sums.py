@@ -83,8 +83,16 @@ def test_binomial_transform_matches_its_sums(x, start, size):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_largest_transform_fits_its_slots(sign):
-    transform = BinomialTransform({j: mpq(sign * 255 * (-1) ** j) for j in range(200)})
-    assert transform.over(range(200)) == [sign * 255 * 2**m for m in range(200)]
+    transform = BinomialTransform({j: mpq(sign * 255 * (-1) ** j) for j in range(900)})
+    assert transform.over(range(900)) == [sign * 255 * 2**m for m in range(900)]
+
+
+@pytest.mark.parametrize("length", [30, 500, 1000])
+def test_a_long_transform_matches_its_sums(length):
+    x = {j: (j * 7919) % 101 - 50 for j in range(length)}
+    table = BinomialTransform({j: mpq(value) for j, value in x.items()}).over(range(1000))
+    for m in range(0, 1000, 37):
+        assert table[m] == sum((-1) ** j * comb(m, j) * value for j, value in x.items())
 
 
 @pytest.mark.parametrize(("n", "k"), [(5, 7), (10**30, 3), (2**63, 2), (10**30, 10**30 - 2)])

@@ -212,3 +212,10 @@ def test_refusals():
         wasserstein(xs.Moments([1, "1/2"]), Beta(1, 1))
     with pytest.raises(xs.TooLarge, match="Hellinger"):
         hellinger(MNB(1, Beta(1, 1)), MNB(1, Beta(1, 2))).digits(2000)
+
+
+def test_one_density_written_in_two_ways():
+    uniform, halves = xs.Beta(1, 1), xs.Mixture([(1, xs.Beta(2, 1)), (1, xs.Beta(1, 2))])
+    assert (
+        xs.wasserstein(uniform, halves) == xs.hellinger(xs.MNB(1, uniform), xs.MNB(1, halves)) == 0
+    )

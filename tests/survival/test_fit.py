@@ -266,3 +266,9 @@ def test_bad_questions_are_refused_by_name():
         fit.interval("6-MP", 1, 95)
     with pytest.raises(xs.DomainError, match="group = 'drug'"):
         fit.mle("drug", 1)
+
+
+def test_whole_labels_held_as_floats_and_a_table_of_no_times():
+    fit = xs.ordered_survival([1, 2, 3, 4], [1.0, 1.0, 0.0, 0.0], "1 < 0")
+    assert fit.survival(1, 2) < fit.survival(0, 2)
+    assert fit.to_pandas([]).shape == (0, 10)

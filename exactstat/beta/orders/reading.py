@@ -30,6 +30,9 @@ class _Labels:
         self.by_text: dict[str, list[int]] = {}
         for i, label in enumerate(labels):
             self.by_text.setdefault(_plain(str(label)), []).append(i)
+            # One missing value makes pandas read a column of whole numbers as floats.
+            if isinstance(label, float) and label.is_integer():
+                self.by_text.setdefault(f"{label:.0f}", []).append(i)
 
     def of_text(self, text: str) -> int:
         found = self.by_text.get(_plain(text), [])

@@ -10,7 +10,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import Enclosure, total
-from exactstat.arith.functions import Real, add_all, approximate, as_node, as_value, plain
+from exactstat.arith.functions import Real, add_all, approximate, as_node, as_value, is_whole, plain
 from exactstat.arith.limits import check_terms
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
@@ -22,6 +22,7 @@ from exactstat.mnb.laws.slice import Slice
 
 _ZERO, _ONE = mpq(0), mpq(1)
 _COST_OF_A_CDF = 2000
+_HIGHEST_DEGREE = 200
 
 
 def read_numeric_law(name: str, given: object) -> KnownLaw:
@@ -39,7 +40,19 @@ def net_parts(first: UnitLaw, second: UnitLaw) -> list[tuple[Real, Any]]:
     for sign, law in ((1, first), (-1, second)):
         for weight, part in law.parts():
             net[part] = plain(net.get(part, _ZERO) + sign * weight)
-    return [(weight, part) for part, weight in net.items() if weight]
+    parts = [(weight, part) for part, weight in net.items() if weight]
+    return [] if _is_zero_polynomial(parts) else parts
+
+
+def _is_zero_polynomial(parts: list[tuple[Real, Any]]) -> bool:
+    """Beta laws with whole shapes sum to a polynomial, which is 0 if its first moments are."""
+    if not all(isinstance(part, Beta) and all(map(is_whole, part.shapes)) for _, part in parts):
+        return False
+    degree = max([int(sum(part.shapes)) for _, part in parts], default=0)
+    return degree <= _HIGHEST_DEGREE and not any(
+        add_all(weight * part.expectation(mpq(k), _ZERO) for weight, part in parts)
+        for k in range(1, degree + 1)
+    )
 
 
 def _area(part: Any, x: Real) -> Real:

@@ -75,6 +75,7 @@ class Logs(NamedTuple):
         return two_to(high, low, shift)
 
 
+@np.errstate(all="ignore")
 def logs_of(u: Floats, low: Any = 0.0) -> Logs:
     """The logarithms at u + low, where `low` may have been rounded once."""
     rest = 1 - u
