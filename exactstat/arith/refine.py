@@ -17,6 +17,7 @@ from exactstat.arith.node import Node
 
 Answer = TypeVar("Answer")
 
+DOUBLE_BITS = 56
 FIRST_GUARD_BITS = 16
 
 

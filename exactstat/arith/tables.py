@@ -19,10 +19,10 @@ from exactstat.arith.errors import NotRational, TooLarge
 from exactstat.arith.formatting import digits_text
 from exactstat.arith.limits import bits_for, check_fraction
 from exactstat.arith.node import Node
-from exactstat.arith.refine import FIRST_GUARD_BITS, Answer
+from exactstat.arith.refine import DOUBLE_BITS, FIRST_GUARD_BITS, Answer
 from exactstat.arith.rounding import enclosed_significant, exact_double
 from exactstat.arith.storage import Stored
-from exactstat.arith.value import DOUBLE_BITS, Value
+from exactstat.arith.value import Value
 
 if TYPE_CHECKING:
     from exactstat.arith.doubles import Doubles

@@ -12,12 +12,11 @@ from typing import Any, SupportsIndex, overload
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith import bridge, rounding
-from exactstat.arith.algebra import Constant, Infinite, constant, linear, multiply
-from exactstat.arith.elementary import exponential, logarithm, raised
+from exactstat.arith import bridge, operators, rounding
+from exactstat.arith.algebra import Constant, Infinite, constant
+from exactstat.arith.elementary import exponential, logarithm
 from exactstat.arith.enclosure import Enclosure
 from exactstat.arith.errors import (
-    DivisionByZero,
     DomainError,
     ExactStatError,
     NotRational,
@@ -27,12 +26,11 @@ from exactstat.arith.formatting import DEFAULT_DIGITS, digits_text, formatted
 from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import at_most, bits_for, check_limit
 from exactstat.arith.node import Node
+from exactstat.arith.operators import sign_of
 from exactstat.arith.reading import read_number, read_text, refusal
-from exactstat.arith.refine import Answer, refine
+from exactstat.arith.refine import DOUBLE_BITS, Answer, refine
 from exactstat.arith.storage import FlatTree, Stored
 
-DOUBLE_BITS = 56
-_ONE = mpq(1)
 _SHORT_FRACTION_BITS = 130
 
 
@@ -66,75 +64,18 @@ def _operand(given: object) -> Node | None:
     return None
 
 
-def sign_of(node: Node) -> int:
-    if node.positive:
-        return 1
-    return refine(node, DOUBLE_BITS, rounding.enclosed_sign, rounding.exact_sign)
-
-
-def _add(a: Node, b: Node, sign: int = 1) -> Node:
-    signs = {s * x.data[0] for x, s in ((a, 1), (b, sign)) if type(x) is Infinite}
-    if len(signs) > 1:
-        raise DomainError("inf - inf is not defined")
-    return Infinite((signs.pop(),)) if signs else linear([(_ONE, a), (mpq(sign), b)])
-
-
-def _subtract(a: Node, b: Node) -> Node:
-    return _add(a, b, -1)
-
-
-def _multiply(a: Node, b: Node) -> Node:
-    if type(a) is not Infinite and type(b) is not Infinite:
-        return multiply(a, b)
-    sign = math.prod(1 if x.symbolic else sign_of(x) for x in (a, b))
-    if not sign:
-        raise DomainError("0 * inf and inf / inf are not defined")
-    return Infinite((sign,))
-
-
-def _divide(a: Node, b: Node) -> Node:
-    if type(b) is Constant and b.number:
-        return _multiply(a, Constant((1 / b.number,)))
-    return _multiply(a, _power(b, constant(-1)))
-
-
-def _power(base: Node, exponent: Node) -> Node:
-    if base.symbolic or exponent.symbolic:
-        return raised(base, exponent)
-    whole = type(exponent) is Constant and exponent.number.is_integer()
-    if whole and exponent.positive and type(base) is not Infinite:
-        return raised(base, exponent)
-    if type(exponent) is Infinite:
-        raise DomainError("the exponent of a power must be finite")
-    sign = sign_of(base)
-    if sign < 0 and not whole:
-        exponent = exponent.reduced()
-        if not (type(exponent) is Constant and exponent.number.is_integer()):
-            raise refusal("base", Value(base), "must not be negative under a root")
-    if sign and type(base) is not Infinite:
-        return raised(base, exponent)
-    direction = sign_of(exponent)
-    if not direction:
-        return constant(1)
-    if not sign and direction < 0:
-        raise DivisionByZero("division by a Value that is exactly zero")
-    if not sign or direction < 0:
-        return constant(0)
-    return Infinite((-1 if sign < 0 and exponent.data[0] % 2 else 1,))
-
-
 def _floor_divide(a: Node, b: Node) -> Node:
-    return constant(math.floor(Value(_divide(a, b))))
+    return constant(math.floor(Value(operators.divide(a, b))))
 
 
 def _remainder(a: Node, b: Node) -> Node:
-    return _subtract(a, _multiply(b, _floor_divide(a, b)))
+    return operators.subtract(a, operators.multiply(b, _floor_divide(a, b)))
 
 
 Operator = Callable[["Value", Any], "Value"]
 
 
-def _operators(operation: Callable[[Node, Node], Node]) -> tuple[Operator, Operator]:
+def _both_sides(operation: Callable[[Node, Node], Node]) -> tuple[Operator, Operator]:
     def forward(self: Value, other: object) -> Any:
         node = _operand(other)
         return NotImplemented if node is None else Value(operation(self.node, node))
@@ -154,7 +95,7 @@ def _comparison(holds: Callable[[int, int], bool]) -> Callable[[Value, Any], boo
         if theirs is None:
             return NotImplemented
         ours = self.node
-        return holds(0 if ours == theirs else sign_of(_subtract(ours, theirs)), 0)
+        return holds(0 if ours == theirs else sign_of(operators.subtract(ours, theirs)), 0)
 
     return compare
 
@@ -284,13 +225,13 @@ class Value(Stored, tag="Value"):
         """The square root."""
         return self ** mpq(1, 2)
 
-    __add__, __radd__ = _operators(_add)
-    __sub__, __rsub__ = _operators(_subtract)
-    __mul__, __rmul__ = _operators(_multiply)
-    __truediv__, __rtruediv__ = _operators(_divide)
-    __pow__, __rpow__ = _operators(_power)
-    __floordiv__, __rfloordiv__ = _operators(_floor_divide)
-    __mod__, __rmod__ = _operators(_remainder)
+    __add__, __radd__ = _both_sides(operators.add)
+    __sub__, __rsub__ = _both_sides(operators.subtract)
+    __mul__, __rmul__ = _both_sides(operators.multiply)
+    __truediv__, __rtruediv__ = _both_sides(operators.divide)
+    __pow__, __rpow__ = _both_sides(operators.power)
+    __floordiv__, __rfloordiv__ = _both_sides(_floor_divide)
+    __mod__, __rmod__ = _both_sides(_remainder)
     __eq__ = _comparison(operator.eq)
     __ne__ = _comparison(operator.ne)
     __lt__ = _comparison(operator.lt)

@@ -8,7 +8,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import elementwise, is_array, read_positive
+from exactstat.arith.arguments import elementwise, is_array, listed, read_positive
 from exactstat.arith.functions import Real, is_symbolic
 from exactstat.arith.reading import refusal
 from exactstat.beta.integral import ordered_integral
@@ -21,7 +21,7 @@ _PRIOR_RULE = "must be two pairs of weights, such as ((1, 1), (1, 1)), or BaseMe
 
 
 def _two(name: str, given: Any) -> list[Any]:
-    if not is_array(given) or len(entries := list(given)) != 2:
+    if not is_array(given) or len(entries := listed(name, given)) != 2:
         raise refusal(name, given, _PRIOR_RULE)
     return entries
 
@@ -74,7 +74,7 @@ def pointwise_cdf(shorter: Any, longer: Any, t: Any, prior: Any = ((1, 1), (1, 1
     first = _shapes_at("shorter", shorter, "prior[0]", priors[0])
     second = _shapes_at("longer", longer, "prior[1]", priors[1])
     if is_array(t) and iter(t) is t:
-        t = list(t)  # it is read twice
+        t = listed("t", t)  # it is read twice
 
     def at(which: int, given: Any) -> Real:
         time = read_time("t", given)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from exactstat.arith.arguments import deliver, deliver_all, is_array
+from exactstat.arith.arguments import deliver, deliver_all, listed
 from exactstat.arith.reading import refusal
 from exactstat.beta.law import read_beta
 from exactstat.beta.orders.best import best_probabilities
@@ -16,9 +16,7 @@ from exactstat.beta.orders.reading import read_order
 
 def _read_laws(laws: Any) -> tuple[list[Hashable], Laws]:
     """The labels and the shapes. The labels of a list are its indices."""
-    items = list(
-        laws.items() if hasattr(laws, "items") else enumerate(laws) if is_array(laws) else ()
-    )
+    items = list(laws.items() if hasattr(laws, "items") else enumerate(listed("laws", laws)))
     if not items:
         raise refusal("laws", laws, "must be a list or a dict of one or more Beta laws")
     shapes = [read_beta(f"laws[{label!r}]", law).shapes for label, law in items]

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.limits import check_terms
+from exactstat.arith.limits import check_terms, counted
 from exactstat.arith.reading import refusal, shown
 from exactstat.beta.orders.order import Order, Pair, generated
 
@@ -95,7 +95,7 @@ def read_order(order: Any, labels: Iterable[Hashable]) -> Order:
     if isinstance(order, Order):
         order = [(order.labels[i], order.labels[j]) for i, j in order.covers]
     read = _pairs_of_text if isinstance(order, str) else _pairs_of_list
-    pairs = list(read(order, _Labels(names)))
+    pairs = counted("order", read(order, _Labels(names)))
     graph: TopologicalSorter[int] = TopologicalSorter()
     for i, j in pairs:
         graph.add(j, i)
