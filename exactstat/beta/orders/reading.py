@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.limits import check_terms
+from exactstat.arith.limits import check_terms, counted
 from exactstat.arith.reading import refusal, shown
 from exactstat.beta.orders.order import Order, Pair, generated
 
@@ -30,6 +30,9 @@ class _Labels:
         self.by_text: dict[str, list[int]] = {}
         for i, label in enumerate(labels):
             self.by_text.setdefault(_plain(str(label)), []).append(i)
+            # One missing value makes pandas read a column of whole numbers as floats.
+            if isinstance(label, float) and label.is_integer():
+                self.by_text.setdefault(f"{label:.0f}", []).append(i)
 
     def of_text(self, text: str) -> int:
         found = self.by_text.get(_plain(text), [])
@@ -92,7 +95,7 @@ def read_order(order: Any, labels: Iterable[Hashable]) -> Order:
     if isinstance(order, Order):
         order = [(order.labels[i], order.labels[j]) for i, j in order.covers]
     read = _pairs_of_text if isinstance(order, str) else _pairs_of_list
-    pairs = list(read(order, _Labels(names)))
+    pairs = counted("order", read(order, _Labels(names)))
     graph: TopologicalSorter[int] = TopologicalSorter()
     for i, j in pairs:
         graph.add(j, i)
