@@ -52,5 +52,6 @@ nav:
   - command.md
   - limits.md
   - proofs.md
+  - speed.md
   - api.md
   - architecture.md

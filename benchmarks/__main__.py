@@ -44,9 +44,9 @@ def main(suites, seed, quick, only, output, plot):
         report.plot(rows, plot)
     if output:
         flags = ["--quick"] * quick + [f"--only '{only}'"] * bool(only)
+        flags += [f"--output {output}"] + [f"--plot {plot}"] * bool(plot)
         command = " ".join(["python -m benchmarks", *suites, f"--seed {seed}", *flags])
-        head = f"# Measured speed\n\nFrom `{command}`, on {report.machine()}.\n\n{report.KEY}\n"
-        output.write_text(head + gaps + report.sections(tables), encoding="utf-8")
+        output.write_text(report.page(tables, command, plot), encoding="utf-8")
 
 
 if __name__ == "__main__":

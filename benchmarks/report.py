@@ -10,14 +10,15 @@ from pathlib import Path
 
 LIBRARIES = ("gmpy2", "numpy", "scipy", "mpmath", "sympy", "python-flint", "lifelines")
 COLOURS = {"SciPy": "C1", "Arb": "C2", "mpmath": "C4"}
-KEY = """\
-A time is the best of several, with caches cleared. *Ratio* is the peer's time over ours. *Memory* is the rise in
-peak resident memory, which includes GMP's, and is blank below 1 MB. *Growth* gives the factors in time and in memory
-from a tenth of the size, with memory taken as 4 MB at least. The target is 15×, unless the answer itself grows faster.
-The first tables have what falls short: each job once, at its worst size, and the worst job first. In the survey, Arb and
-mpmath are given the best formula that we know, which is often our own. The peer shown is the one with the hardest target
-to meet, and one with too few right digits sets none.\
-"""  # noqa: E501
+TITLES = {
+    "engine": "K⁻¹ and λ̂",
+    "mnb": "MNB, and P(U < V)",
+    "fits": "The NPMLE",
+    "orders": "The best arm",
+    "survival": "Ordered survival",
+    "formulas": "Formulas and LaTeX",
+    "verifier": "The verifier",
+}
 
 
 def _rounded(number, digits=3):
@@ -81,8 +82,35 @@ def gaps(rows):
     }
 
 
-def sections(tables):
-    return "".join(f"\n## {title}\n\n{table(rows)}\n" for title, rows in tables.items())
+def page(tables, command, plot_path):
+    """docs/speed.md: every row that has its own suite, and of the survey what falls short."""
+    survey = tables.get("survey", [])
+    compared = [row for row in survey if row.target]
+    short = {title: rows for title, rows in gaps(survey).items() if rows}
+    return (
+        Path(__file__)
+        .with_name("page.md")
+        .read_text("utf-8")
+        .rstrip()
+        .format(
+            command=command,
+            machine=machine(),
+            plot=f"\n![Time against size, for the main jobs]({plot_path.name})\n"
+            if plot_path
+            else "",
+            targets=sections(
+                {TITLES[name]: rows for name, rows in tables.items() if name in TITLES}
+            ),
+            rows=len(survey),
+            compared=len(compared),
+            met=sum(row.ratio >= row.target for row in compared),
+            gaps=sections(short, "###"),
+        )
+    )
+
+
+def sections(tables, level="##"):
+    return "".join(f"\n{level} {title}\n\n{table(rows)}\n" for title, rows in tables.items())
 
 
 def machine():

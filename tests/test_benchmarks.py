@@ -36,7 +36,7 @@ def test_a_quick_survey_writes_its_page_and_plot(tmp_path):
     command += ["--output", page, "--plot", plot]
     subprocess.run(command, check=True, cwd=Path(__file__).parent.parent)
     text = page.read_text(encoding="utf-8")
-    assert "## No answer\n\nNone." in text and plot.read_bytes().startswith(b"\x89PNG")
+    assert "No answer" not in text and plot.read_bytes().startswith(b"\x89PNG")
     for job in JOBS:
         assert all(job.name(form) in text for form in job.forms)
     # A peer that proves its digits must have the same ones.
