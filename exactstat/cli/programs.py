@@ -1,92 +1,28 @@
-"""The three things that `exactstat verify` checks: a function, a file of results and a command."""
+"""Answers that come to `exactstat verify` as a table: from a file, or from a command."""
 
 from __future__ import annotations
 
 import io
 import os
 import shlex
-import signal
 import subprocess
-import sys
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
-from functools import cache
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from pkgutil import resolve_name
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import refusal
-from exactstat.cli.selecting import plain_columns
+from exactstat.cli.selecting import Reading
 from exactstat.verification.answers import Answer, Program, read_answer
 from exactstat.verification.cases import Case
+from exactstat.verification.isolation import ending, stop, timed_out
 from exactstat.verification.tables import case_lines
 from exactstat.verification.target import Target
 from exactstat.verification.tolerance import Format
 
 _LAST_WORDS = 400
-
-
-@cache
-def _imported(name: str, folder: str) -> Any:
-    if folder not in sys.path:
-        sys.path.insert(0, folder)
-    return resolve_name(name)
-
-
-class _Overdue(BaseException):
-    """Unlike a TimeoutError, this gets past the `except Exception` of the code under test."""
-
-
-def _ring(number: int, frame: object) -> None:
-    raise _Overdue
-
-
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    if sys.platform == "win32":  # it has no alarm
-        yield
-        return
-    before = signal.signal(signal.SIGALRM, _ring)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-    except _Overdue:
-        raise TimeoutError(f"stopped after {seconds:g} s (see --timeout)") from None
-    finally:
-        signal.signal(signal.SIGALRM, before)
-
-
-class Imported:
-    """module:function, or file.py:function. It reaches other processes by name."""
-
-    def __init__(self, given: str, timeout: float) -> None:
-        module, colon, function = given.rpartition(":")
-        if not colon:
-            raise refusal("FUNCTION", given, "must be module:function, as in scipy.stats:nbinom.sf")
-        path = Path(module).absolute()
-        module, folder = (path.stem, path.parent) if path.suffix == ".py" else (module, Path.cwd())
-        self._place = f"{module}:{function}", str(folder)
-        self._timeout = timeout
-        self.__name__ = f"{module}.{function}"
-        try:
-            with redirect_stdout(sys.stderr):
-                found = _imported(*self._place)
-        except (Exception, SystemExit) as error:
-            raise DomainError(f"cannot import {given}: {type(error).__name__}: {error}") from None
-        if not callable(found):
-            raise refusal("FUNCTION", given, "is not a function")
-
-    def __call__(self, *arguments: Any) -> Any:
-        function = _imported(*self._place)
-        # What it prints must not get into our JSON.
-        with redirect_stdout(sys.stderr), _time_limit(self._timeout):
-            return function(*arguments)
 
 
 def _some(ids: Collection[str]) -> str:
@@ -102,8 +38,9 @@ class _Joined(Program):
         self._cells: dict[str, str] = {}
         self._missing: list[str] = []
 
-    def _load(self, file: BinaryIO, encoding: str = "utf-8") -> None:
-        columns = plain_columns(file, ["id", self._column], encoding)
+    def _load(self, file: BinaryIO, reading: Reading) -> None:
+        # A missing answer is NaN, so no row is ever dropped.
+        columns = reading._replace(drop_missing=False).columns(file, ["id", self._column])
         ids = columns.cells("id")
         self._cells = dict(zip(ids, columns.cells(self._column), strict=True))
         if repeated := [id for id, count in Counter(ids).items() if count > 1]:
@@ -128,11 +65,11 @@ class ResultsFile(_Joined):
     live = False
 
     def __init__(
-        self, file: BinaryIO, encoding: str, column: str, format: Format, spare: Collection[str]
+        self, file: BinaryIO, reading: Reading, column: str, format: Format, spare: Collection[str]
     ) -> None:
         super().__init__(Path(getattr(file, "name", "results")).stem.strip("<>"), column, format)
         self._spare = spare
-        self._load(file, encoding)
+        self._load(file, reading)
 
     def answers(self, cases: Sequence[Case]) -> list[Answer]:
         return self._take(cases)
@@ -147,7 +84,13 @@ class ExternalCommand(_Joined):
     live = True
 
     def __init__(
-        self, command: str, timeout: float, target: Target, column: str, format: Format
+        self,
+        command: str,
+        timeout: float,
+        target: Target,
+        column: str,
+        format: Format,
+        encoding: str = "utf-8",
     ) -> None:
         try:
             self._words = shlex.split(command)
@@ -157,9 +100,9 @@ class ExternalCommand(_Joined):
             raise refusal("--command", command, "must name a program")
         script = next((x for x in self._words[1:] if os.path.isfile(x)), self._words[0])
         super().__init__(Path(script).name, column, format)
-        self._timeout, self._names = timeout, target.arguments
+        self._timeout, self._names, self._encoding = timeout, target.arguments, encoding
 
-    def _run(self, text: str) -> tuple[bytes, str | None]:
+    def _run(self, text: str) -> tuple[str, str | None]:
         """Its output, and what went wrong. Unlike a pipe, a file is not held open by a child."""
         with TemporaryFile() as cases, TemporaryFile() as output, TemporaryFile() as errors:
             cases.write(text.encode())
@@ -172,18 +115,17 @@ class ExternalCommand(_Joined):
                 raise DomainError(f"cannot run {self._words[0]!r}: {error.strerror}") from None
             try:
                 status = process.wait(self._timeout)
-                fault = _ending(status) if status else None
+                fault = ending(status) if status else None
             except subprocess.TimeoutExpired:
-                fault = f"timed out, and was stopped after {self._timeout:g} s (see --timeout)"
+                fault = timed_out(self._timeout)
             finally:
                 if process.returncode is None:
-                    _stop(process)
+                    stop(process)
             output.seek(0)
             errors.seek(max(errors.seek(0, os.SEEK_END) - _LAST_WORDS, 0))
             said = " ".join(errors.read().decode(errors="replace").split())
-            return output.read(), fault and f"The command {fault}." + f" It said: {said}" * bool(
-                said
-            )
+            fault = fault and f"The command {fault}." + f" It said: {said}" * bool(said)
+            return output.read().decode(self._encoding, errors="replace"), fault
 
     def answers(self, cases: Sequence[Case]) -> list[Answer]:
         if self.problems:  # it has failed once, and another wait would tell no more
@@ -191,9 +133,9 @@ class ExternalCommand(_Joined):
         output, fault = self._run("".join(f"{x}\n" for x in case_lines(self._names, cases)))
         if fault:
             self.problems.append(fault)
-            output = output[: output.rfind(b"\n") + 1]  # the last line may be cut short
+            output = output[: output.rfind("\n") + 1]  # the last line may be cut short
         try:
-            self._load(io.BytesIO(output.decode(errors="replace").encode()))
+            self._load(io.BytesIO(output.encode(errors="replace")), Reading())
         except DomainError as error:
             if not fault:
                 self.problems.append(f"The command's output is no table of answers: {error}.")
@@ -201,19 +143,3 @@ class ExternalCommand(_Joined):
         answers = self._take(cases)
         self._account()
         return answers
-
-
-def _ending(status: int) -> str:
-    if status > 0:
-        return f"crashed, with exit status {status}"
-    return f"crashed, on signal {-status} ({signal.strsignal(-status)})"
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """End the program, and whatever it started."""
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

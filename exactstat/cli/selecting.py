@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import click
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import refusal
+from exactstat.arith.rounding import exact_double
 from exactstat.cli.columns import Columns, Source
 from exactstat.cli.output import Command
 
 if TYPE_CHECKING:
+    from exactstat.verification.cases import Argument, Number
     from exactstat.verification.target import Target
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -43,6 +46,15 @@ tolerance_options = _together(
     click.option("--ulps", metavar="N", help="Or the error allowed in units in the last place."),
 )
 
+
+def _encoding(context: click.Context, option: click.Parameter, name: str) -> str:
+    try:
+        b"?".decode(name, errors="replace")
+    except (LookupError, UnicodeError):
+        raise click.BadParameter(f"{name!r} is not a text encoding, as cp1252 is") from None
+    return name
+
+
 selects_cases = _together(
     click.option(
         "--dtype", type=click.Choice(["float64", "float32"]), default="float64", help="[float64]"
@@ -58,11 +70,55 @@ selects_cases = _together(
     click.option(
         "--max-k", type=click.IntRange(min=0), metavar="K", help="The largest k or quantile."
     ),
+    click.option("--drop-missing", is_flag=True, help="Leave out rows of --cases with a gap."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of --cases."),
+    click.option(
+        "--encoding",
+        default="utf-8",
+        callback=_encoding,
+        metavar="NAME",
+        help="Of the tables that are read, if not UTF-8.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, if several fit."),
 )
 
 
-def plain_columns(file: Any, names: Sequence[str], encoding: str = "utf-8") -> Columns:
-    return Columns(Source(file, encoding, None, None, (), (), None, False), names)
+class _Table(Columns):
+    def arguments(self, name: str) -> list[Argument]:
+        """Ints, doubles and lists of them, of either sign."""
+        from exactstat.verification.numerals import list_words, respelled
+
+        unsigned = self._number_reader(name)
+
+        def number(word: str) -> Number:
+            word = respelled(word)
+            size = unsigned(re.sub(r"^-(?![-+])", "", word))
+            exact = -size if word.startswith("-") else size
+            # 3 and 3,000 are ints, and 3.0 and 3e3 are floats.
+            if word.lstrip("+-").isdigit() or re.sub(r"[-+.,'’ ]", "", word) == str(size):
+                return int(exact)
+            if math.isinf(double := exact_double(exact)):
+                raise DomainError("is too large for a double")
+            return double
+
+        def argument(cell: str) -> Argument:
+            words = list_words(cell)
+            return number(cell) if words is None else tuple(map(number, words))
+
+        return self.parsed(name, argument)
+
+
+class Reading(NamedTuple):
+    """The options that settle how a table is read."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    decimal: str | None = None
+    drop_missing: bool = False
+
+    def columns(self, file: BinaryIO, names: Sequence[str]) -> _Table:
+        source = Source(file, event_value=(), censored_value=(), label_case=None, **self._asdict())
+        return _Table(source, names)
 
 
 def _where(target: Target, conditions: Sequence[str]) -> Callable[..., bool]:
@@ -86,18 +142,13 @@ def _where(target: Target, conditions: Sequence[str]) -> Callable[..., bool]:
     return holds
 
 
-def _own_cases(target: Target, path: Path) -> list[dict[str, Any]]:
-    from exactstat.verification.cases import read_cell
-
-    def parse(name: str, cell: str) -> Any:
-        try:
-            return read_cell(name, cell)
-        except DomainError:
-            raise DomainError("is not a finite number, or a list as in [1 2 3]") from None
-
+def _own_cases(target: Target, path: Path, reading: Reading) -> list[dict[str, Any]]:
     with path.open("rb") as file:
-        columns = plain_columns(file, target.arguments)
-    table = {name: columns.parsed(name, partial(parse, name)) for name in target.arguments}
+        columns = reading.columns(file, target.arguments)
+    if reading.drop_missing:
+        for note in columns.notes:
+            click.echo(note.text, err=True)
+    table: dict[str, list[Any]] = {name: columns.arguments(name) for name in target.arguments}
     table |= {name: columns.cells(name) for name in ("id", "kind") if columns.has(name)}
     for id, count in Counter(table.get("id", ())).items():
         if count > 1:
@@ -115,6 +166,7 @@ def chosen(
     integers: bool,
     integer: Sequence[str],
     max_k: int | None,
+    **reading: Any,
 ) -> dict[str, Any]:
     """The options of `selects_cases`, as the library takes them."""
     if cases and random:
@@ -122,7 +174,7 @@ def chosen(
     whole = [*integer, *[x for x in target.arguments if integers and x not in target.fractional]]
     return {
         "dtype": dtype,
-        "cases": _own_cases(target, cases)
+        "cases": _own_cases(target, cases, Reading(**reading))
         if cases
         else random and target.random_cases(random, seed),
         "where": _where(target, where) if where else None,

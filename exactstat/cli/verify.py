@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
 from exactstat.cli.plots import plot_option, saved_figure
-from exactstat.cli.selecting import EXISTING_FILE, FILE, chosen, selects_cases, tolerance_options
+from exactstat.cli.selecting import (
+    EXISTING_FILE,
+    FILE,
+    Reading,
+    chosen,
+    selects_cases,
+    tolerance_options,
+)
 
 _FAILED = 1
 
@@ -20,7 +27,6 @@ _FAILED = 1
 @click.option("--results", type=click.File("rb"), help="A table of answers: id and value.")
 @click.option("--command", metavar="TEXT", help="A program that reads cases and prints answers.")
 @click.option("--column", default="value", metavar="NAME", help="The column of answers [value].")
-@click.option("--encoding", default="utf-8", metavar="NAME", help="Of --results, if not UTF-8.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 1e6, min_open=True),
@@ -50,7 +56,6 @@ def verify(
     results: BinaryIO | None,
     command: str | None,
     column: str,
-    encoding: str,
     timeout: float,
     write_baseline: Path | None,
     jobs: int | None,
@@ -72,8 +77,9 @@ def verify(
     """
     from concurrent.futures import ProcessPoolExecutor
 
-    from exactstat.cli.programs import ExternalCommand, Imported, ResultsFile
+    from exactstat.cli.programs import ExternalCommand, ResultsFile
     from exactstat.verification.catalogue import targets
+    from exactstat.verification.isolation import Isolated
     from exactstat.verification.tolerance import FORMATS
     from exactstat.verification.verify import verify as check
 
@@ -85,15 +91,17 @@ def verify(
     goal, format = targets[target], FORMATS[options["dtype"]]
     settings = {name: options.pop(name) for name in ("rtol", "ulps", "baseline", "budget")}
     settings |= chosen(goal, **options)
+    reading = Reading(options["encoding"], options["sheet"])
     subject: Any
-    if results is not None:
-        spare = {case.id for case in goal.cases(dtype=format.name)}
-        subject = ResultsFile(results, encoding, column, format, spare)
-    elif command is not None:
-        subject = ExternalCommand(command, timeout, goal, column, format)
-    else:
-        subject = Imported(function or "", timeout)
-    with ProcessPoolExecutor(jobs) if jobs else nullcontext() as executor:
+    with ExitStack() as stack:
+        if results is not None:
+            spare = {case.id for case in goal.cases(dtype=format.name)}
+            subject = ResultsFile(results, reading, column, format, spare)
+        elif command is not None:
+            subject = ExternalCommand(command, timeout, goal, column, format, reading.encoding)
+        else:
+            subject = stack.enter_context(Isolated(function or "", timeout))
+        executor = stack.enter_context(ProcessPoolExecutor(jobs)) if jobs else None
         report = check(subject, goal, executor=executor, **settings)
     click.echo(report.to_json() if as_json else f"{report}\n", nl=False)
     if junit:

@@ -6,19 +6,24 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
-from gmpy2 import mpq
+from gmpy2 import mpfr, mpq
 
 from exactstat.arith.arguments import is_array
 from exactstat.arith.errors import ExactStatError
+from exactstat.arith.functions import Real
 from exactstat.arith.reading import read_number, read_text, shown
 from exactstat.arith.value import Value
 from exactstat.verification.cases import Arguments, Case, as_passed
-from exactstat.verification.tolerance import Format
+from exactstat.verification.numerals import decimal, hexadecimal, list_words, respelled, scaled
+from exactstat.verification.tolerance import FORMATS, Format
+
+# How the message starts if the process of the code under test crashed or was stopped.
+DIED = "its process"
 
 _NAN = re.compile(r"|[-+]?nan|na|n/a|#n/a|#num!|null|none|missing|\.", re.IGNORECASE)
-_HEXADECIMAL = re.compile(r"[-+]?0x[0-9a-f.]+(p[-+]?[0-9]+)?", re.IGNORECASE)
 # With this many digits or fewer, a decimal stands for the nearest number of the format.
 _ROUND_TRIP_DIGITS = {"float64": 17, "float32": 9}
 _LONGEST_MESSAGE = 300
@@ -26,9 +31,12 @@ _DIGITS_OF_A_VALUE = 60
 
 
 class Entry(NamedTuple):
-    """A float here is NaN or infinite. `exact` marks a fraction, which claims every digit."""
+    """A float here is NaN or infinite, and a Value is far outside the range of doubles.
 
-    number: mpq | float
+    `exact` marks a fraction, which claims every digit.
+    """
+
+    number: Real | float
     exact: bool = False
 
 
@@ -63,13 +71,23 @@ def _raised(message: str) -> Answer:
 
 def _entry(given: Any) -> Entry:
     if getattr(given, "shape", None) == () and hasattr(given, "__array__"):
-        given = given[()]
-    number = read_number(given)
-    if number is not None:
-        fraction = isinstance(given, numbers.Rational) and not isinstance(given, numbers.Integral)
-        return Entry(number, fraction)
+        given = given.__array__()[()]
+    if isinstance(given, Decimal):
+        return _text_entry(str(given), None)
+    if isinstance(given, mpfr) and given.is_finite():
+        mantissa, exponent = given.as_mantissa_exp()
+        return Entry(scaled(mpq(mantissa), 2, int(exponent)))
+    if hasattr(given, "denominator"):  # FLINT's numbers are not registered as Rational
+        number = mpq(int(given.numerator), int(given.denominator))
+        whole = isinstance(given, numbers.Integral) or hasattr(given, "__index__")
+        return Entry(number, not whole)
+    if hasattr(given, "_mpf_") and given._mpf_[1]:
+        negative, mantissa, exponent, _ = given._mpf_
+        return Entry(scaled(mpq(-mantissa if negative else mantissa), 2, int(exponent)))
+    if (plain := read_number(given)) is not None:
+        return Entry(plain)
     value = Value(given)
-    return Entry(value.bounds(_DIGITS_OF_A_VALUE)[0] if value.is_finite else float(value))
+    return Entry(decimal(value.digits(_DIGITS_OF_A_VALUE)) if value.is_finite else float(value))
 
 
 def call(function: Callable[..., Any], arguments: Arguments) -> Answer:
@@ -77,33 +95,47 @@ def call(function: Callable[..., Any], arguments: Arguments) -> Answer:
         result = function(*as_passed(arguments))
     except (Exception, SystemExit) as error:
         return _raised(f"{type(error).__name__}: {error}")
+    if isinstance(result, Answer):  # from a function in another process
+        return result
     try:
         return Answer(tuple(map(_entry, result if is_array(result) else [result])))
     except Exception:
         return _raised(f"returned {shown(result)}, which is not a real number")
 
 
-def _text_entry(word: str, format: Format) -> Entry:
+def _printed(word: str, number: mpq, format: Format) -> mpq:
+    """The number of the format, or else the double, that prints as this word, if there is one."""
+    digits = len(re.sub(r"[eE].*|\D", "", word).strip("0"))
+    for candidate in format, FORMATS["float64"]:
+        x = candidate.nearest(float(word))
+        if 0 < abs(x) < math.inf and (
+            digits <= _ROUND_TRIP_DIGITS[candidate.name] or decimal(f"{x:.{digits - 1}e}") == number
+        ):
+            return mpq(x)
+    return number
+
+
+def _text_entry(word: str, format: Format | None) -> Entry:
+    """With no format, a decimal stands for itself."""
     if _NAN.fullmatch(word):
         return Entry(math.nan)
-    if _HEXADECIMAL.fullmatch(word):
-        return Entry(mpq(float.fromhex(word)))
-    word = word.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    number = read_text(word)
-    if number is None:
-        raise ValueError(word)
-    if isinstance(number, float) or "/" in word:
-        return Entry(number, isinstance(number, mpq))
-    digits = len(re.sub(r"[eE].*|\D", "", word).strip("0"))
-    if digits <= _ROUND_TRIP_DIGITS["float64"] and 0 < abs(double := float(word)) < math.inf:
-        single = format.nearest(double) if digits <= _ROUND_TRIP_DIGITS[format.name] else double
-        return Entry(mpq(single if 0 < abs(single) < math.inf else double))
-    return Entry(number)
+    if (number := hexadecimal(word)) is not None:
+        return Entry(number)
+    word = respelled(word).replace(",", ".")
+    if "/" in word or word.lstrip("+-").isalpha():
+        if (other := read_text(word)) is None:
+            raise ValueError(word)
+        return Entry(other, isinstance(other, mpq))
+    number = decimal(word)
+    return Entry(_printed(word, number, format) if format and isinstance(number, mpq) else number)
 
 
 def read_answer(cell: str, format: Format) -> Answer:
-    """A number, or several with spaces between. Any other text is an error's message."""
+    """A number, or a list with or without its brackets. Any other text is an error's message."""
+    words = list_words(cell)
+    if words is None:
+        words = list_words(f"[{cell}]") if " " in cell else [cell]
     try:
-        return Answer(tuple([_text_entry(x, format) for x in cell.strip("[]").split() or [""]]))
+        return Answer(tuple([_text_entry(x, format) for x in words or [""]]))
     except (ValueError, OverflowError, ExactStatError):
         return _raised(cell)

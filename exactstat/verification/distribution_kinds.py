@@ -9,7 +9,7 @@ from __future__ import annotations
 from gmpy2 import mpq
 
 from exactstat.verification.cases import Arguments, Draws, Kind, size
-from exactstat.verification.kinds import Draw, Range, near
+from exactstat.verification.kinds import RUNGS, Draw, Range, ladder, near
 from exactstat.verification.references import distribution
 
 
@@ -30,6 +30,9 @@ def _nb_near_poisson(d: Draws) -> Arguments:
     places = d.whole(3, 9)
     return d.whole(0, 20), 10**places, round(1 - d.whole(1, 9) / 10**places, places)
 
+
+_LOWER_RUNGS = (34, 64, 75, 87, 122, 180, 238, 296, 353, 411, 469, 526, 574, 593, 618)
+_UPPER_RUNGS = (44, 83, 98, 114, 160, 236, 312, 388, 463, 539, 615, 690, 753, 779, 811)
 
 BNB = [
     Kind("ordinary", 30, _bnb((1, 30), (1, 8), (0.5, 12), (0.5, 12))),
@@ -61,6 +64,8 @@ BNB = [
         [(2, 3, 1e15, 1e15)],
     ),
     Kind("large-r", 6, _bnb((0, 10), (1e3, 1e6), (2, 8), (2, 20)), [(5, 5_000_000, 5, 20)]),
+    ladder("lower-exponents", lambda n: (2, n + 3, 3, n + 3), *RUNGS),
+    ladder("upper-exponents", lambda n: (n, 3, n, 2), *RUNGS),
 ]
 
 NB = [
@@ -80,6 +85,8 @@ NB = [
     Kind("underflow", 4, _nb((0, 5), (500, 2000), (0.01, 0.2)), [(3, 400, 0.1)]),
     Kind("underflow-above", 4, _nb((1000, 2000), (1, 5), (0.6, 0.95)), [(1040, 1, 0.5)]),
     Kind("large-r", 12, _nb_near_poisson),
+    ladder("lower-exponents", lambda r: (2, r, 0.3), *_LOWER_RUNGS),
+    ladder("upper-exponents", lambda k: (k, 3, 0.6), *_UPPER_RUNGS),
 ]
 
 BNB_MOMENTS = [
@@ -105,6 +112,12 @@ NB_MOMENTS = [
     Kind("small-p", 8, lambda d: (d.whole(1, 5), d.real(1e-18, 1e-3)), [(1, 1e-200)]),
     Kind("large-r", 14, lambda d: (d.whole(1e3, 1e9), d.real(0.05, 0.9))),
 ]
+
+
+# P(0) is about 15 times the least double. A sum that starts from it is off by some percent, but it
+# does pass 0.3. One that started from 0 would never end.
+_NB_FAINT = [(616, 0.3), (929, 0.45), (1452, 0.6), (2080, 0.7)]
+_BNB_FAINT = [(1219, 3000, 3000), (1794, 5000, 3000), (1072, 2000, 2500), (3018, 4000, 1500)]
 
 
 def quantiles(*, mixed: bool, upper: bool) -> list[Kind]:
@@ -134,12 +147,21 @@ def quantiles(*, mixed: bool, upper: bool) -> list[Kind]:
         exact = distribution(*[mpq(size(x)) for x in parameters])
         return float(exact.sf(exact.isf("1e-9")).digits(9)), *parameters
 
+    def beside_a_step(d: Draws, side: int) -> Arguments:
+        """q is a relative 1e-10 from a step, which is a hundred times the default tolerance."""
+        q, *parameters = ordinary(d)
+        exact, level = distribution(*[mpq(size(x)) for x in parameters]), mpq(size(q))
+        step = exact.sf(exact.isf(level)) if upper else exact.cdf(exact.ppf(level))
+        return float(f"{float(step) * (1 + side * 1e-10):.13g}"), *parameters
+
     def large(d: Draws) -> Arguments:
         q, r = ordinary(d)[:2]
         return (q, r, *near(2, 1e3, 1e9, 3)(d)) if mixed else (q, *_nb_near_poisson(d)[1:])
 
     steps = [2.0**-n if upper else 1 - 2.0**-n for n in (1, 2, 4, 7)]
     geometric = (1, 1, 1) if mixed else (1, 0.5)
+    faint = [(0.7 if upper else 0.3, *x) for x in (_BNB_FAINT if mixed else _NB_FAINT)]
+    deep = (1146, 3000, 3000) if mixed else (583, 0.3)  # P(0) is about 1e-305
     return [
         Kind("ordinary", 30, ordinary),
         Kind("edge", 0, None, [(0.5, 2, 3, 1e-10) if mixed else (0.5, 2.5, 1.0)]),
@@ -149,4 +171,13 @@ def quantiles(*, mixed: bool, upper: bool) -> list[Kind]:
         Kind("lower-tail", 8, lambda d: tail(d, far_side=False)),
         *[Kind("near-a-step", 16, near_a_step)] * upper,
         Kind("large-shapes" if mixed else "large-r", 6, large),
+        Kind("below-a-step", 6, lambda d: beside_a_step(d, -1)),
+        Kind("above-a-step", 6, lambda d: beside_a_step(d, 1)),
+        Kind("subnormal-start", 0, None, faint),
+        Kind(
+            "exponents",
+            0,
+            None,
+            [] if upper else [(float(f"1e-{n}"), *deep) for n in range(30, 301, 30)],
+        ),
     ]

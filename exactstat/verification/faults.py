@@ -10,9 +10,9 @@ from typing import NamedTuple
 from exactstat.verification.cases import entries, size
 from exactstat.verification.catalogue import BuiltIn
 from exactstat.verification.conditioning import Loss, losses
-from exactstat.verification.judging import Result
+from exactstat.verification.judging import NO_REFERENCE, Result
 from exactstat.verification.target import Target
-from exactstat.verification.tolerance import Tolerance
+from exactstat.verification.tolerance import FORMATS, Tolerance
 
 # Fewer cases than this are no pattern.
 LEAST_EVIDENCE = 3
@@ -82,6 +82,7 @@ class Examination:
         target = self._target
         yield from map(self._whole_only, range(len(target.arguments)))
         yield self._divergence()
+        yield self._single_precision()
         usual = list(losses(target))
         # An alternating sum also leaves multiples of 2^-53, so it is looked for first.
         yield from (self._cancellation(x) for x in usual if x.name != "log-gamma")
@@ -115,15 +116,38 @@ class Examination:
         passes = most([not x.failed for x in self._left], 0.5)
         return Fault("divergence", text, found, "domain") if passes and len(found) > 1 else None
 
+    def _single_precision(self) -> Fault | None:
+        single = FORMATS["float32"]
+        if self._tolerance.format == single or self._target.scale == "quantile":
+            return None
+        wrong = [x for x in self._failures if 0 < abs(_answer(x)) < math.inf]
+        found = [x for x in wrong if single.nearest(x.answer) == x.answer]
+        # What 1 - cdf leaves in doubles has few bits too, but is small and on the grid of 2^-53.
+        telling = {
+            x.answer
+            for x in found
+            if x.error < _FIT * single.unit
+            and (abs(_answer(x)) > _FIT * single.unit or _answer(x) % self._unit)
+        }
+        if len(telling) < max(LEAST_EVIDENCE, len(found) / 10) or len(found) < 0.95 * len(wrong):
+            return None
+        lost = [x for x in self._failures if x.answer == single.nearest(_truth(x)) in (0, math.inf)]
+        text = (
+            "It works in single precision: the answers are float32 numbers. If that is meant, "
+            "check it with the dtype float32."
+        )
+        return Fault("single-precision", text, found + lost)
+
     def _on_grid(
         self, small: Callable[[float], float], back: Callable[[float], float], lost: list[Result]
     ) -> list[Result]:
         """The failures whose `small` part is a multiple of the spacing below 1, and the `lost`.
 
         A number that is small and was never near 1 has further bits. So only a subtraction from
-        1 leaves many small answers on that grid.
+        1 leaves many small answers on that grid. An answer that was cut to fewer bits is on
+        it too, but on a coarser one as well.
         """
-        unit, marked, telling = self._unit, [], []
+        unit, marked, telling, fine = self._unit, [], [], 0
         for x in self._failures:
             answer = _answer(x)
             if math.isfinite(answer) and abs(answer) < 700 and 0 < abs(small(answer)) < 2**-6:
@@ -133,7 +157,8 @@ class Examination:
                 marked += [x] * on_grid
                 if not point or 50 * blur < abs(back(point + math.copysign(unit, point)) - answer):
                     telling.append(on_grid)
-        return marked + lost if sum(telling) >= LEAST_EVIDENCE and most(telling, 0.5) else []
+                    fine += on_grid and bool(point % (16 * unit))
+        return marked + lost if fine >= LEAST_EVIDENCE and fine >= 0.4 * len(telling) else []
 
     def _complement(self) -> Fault:
         lost = [x for x in self._failures if x.answer == 0 and abs(_truth(x)) < self._unit**0.5]
@@ -170,17 +195,28 @@ class Examination:
         return Fault("log-after-underflow", text, lost + subnormal)
 
     def _complemented_level(self) -> Fault | None:
-        """Failures just where 1 - q cannot tell q from the nearest step, or from 0."""
+        """Failures just where 1 - q cannot tell q from the nearest step, or from 0.
 
-        def is_blurred(x: Result) -> bool:
+        A relative error in q would fail there too. So cases that are as near to a step, relative
+        to a larger q, must pass.
+        """
+        blurred, clear = [], []
+        for x in self._left:
             q, k = size(x.arguments[0]), _truth(x)
-            if q > self._unit**0.4 or math.isinf(k):
-                return False
-            steps = [float(self._target.step(int(k) - i, x.arguments)) for i in (0, 1)]
-            return min(abs(step - q) for step in steps) < _FIT * self._unit
-
-        found = list(filter(is_blurred, self._failures))
+            if q and math.isfinite(k):
+                with suppress(*NO_REFERENCE):
+                    steps = [float(self._target.step(int(k) - i, x.arguments)) for i in (0, 1)]
+                    gap = min(abs(step - q) for step in steps)
+                    if gap >= _FIT * self._unit:
+                        clear.append((x, gap / q))
+                    elif x.failed and q <= self._unit**0.4:
+                        blurred.append((x, gap / q))
+        found = [x for x, _ in blurred]
         if len(found) < max(LEAST_EVIDENCE, len(self._failures) / 2):
+            return None
+        widest = max(share for _, share in blurred)
+        controls = [not x.failed for x, share in clear if share <= widest]
+        if len(controls) < LEAST_EVIDENCE or not most(controls, 0.9):
             return None
         text = "It fails where 1 - q is too coarse: it works from 1 - q, or from 1 - cdf."
         return Fault("one-minus-cdf", text, found)

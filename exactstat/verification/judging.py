@@ -10,16 +10,19 @@ from typing import Any, NamedTuple
 from gmpy2 import mpq
 
 from exactstat.arith.errors import ExactStatError
+from exactstat.arith.functions import Real
 from exactstat.arith.limits import Limits, at_most, limits
-from exactstat.arith.rounding import exact_double
 from exactstat.arith.value import Value
 from exactstat.verification.answers import Answer, Entry, call
 from exactstat.verification.cases import Arguments, Case
+from exactstat.verification.numerals import decimal
 from exactstat.verification.target import InexactReference, Target
-from exactstat.verification.tolerance import Tolerance
+from exactstat.verification.tolerance import Tolerance, double
 
 STATUSES = ("ok", "inaccurate", "nan", "raised", "skipped")
 DISAGREEMENT = "the two routes to the reference disagree"
+UNSETTLED = "the answer could not be compared with the reference"
+IN_FULL = "in full "
 # What a reference raises outside its domain, or past a limit.
 NO_REFERENCE = (ExactStatError, ValueError, ArithmeticError)
 
@@ -91,28 +94,43 @@ def verdict(
         return _EXACT if overflows else Verdict("inaccurate")
     if not truth.is_finite:
         return Verdict("inaccurate")
-    # This spares writing out a truth such as 2^-1,000,000,000.
     if not answer and not entry.exact and not float(truth):
         return _EXACT
-    low, high = truth.bounds(tolerance.digits)
     # Unlike its bounds, the digits of the truth do not depend on the route to them.
-    near = low if low == high else Value(truth.digits(tolerance.digits)).rational()
-    errors = tolerance.errors(answer, near)
+    near = decimal(truth.digits(tolerance.digits))
     if target.scale == "quantile":
-        ok = answer == low
-        if abs(answer - low) == 1 and not entry.exact:
-            ok = int(answer) in quantile_range(target, case.arguments, int(low), tolerance)
-        share = exact_double(abs(answer - low) / max(low, mpq(1)))
-        return _EXACT if ok else Verdict("inaccurate", share, errors[1])
+        return _quantile_verdict(target, tolerance, case, answer, entry.exact, truth.rational())
+    # A truth such as 2^-1,000,000,000 is never written out, and stays a Value.
+    low, high = (near, near) if isinstance(near, Value) else truth.bounds(tolerance.digits)
+    error, ulps = map(double, tolerance.errors(answer, low if low == high else near))
     if entry.exact and (fraction := truth.rational_within(_LONGEST_FRACTION_DIGITS)) is not None:
         if answer == fraction:
             return _EXACT
-        error = exact_double(abs(answer / fraction - 1)) if fraction else math.inf
-        return Verdict("inaccurate", error, errors[1], "a fraction must be exact")
+        error = abs(double(answer / fraction - 1)) if fraction else math.inf
+        return Verdict("inaccurate", error, ulps, "a fraction must be exact")
     ok = tolerance.accepts(answer, low, low)
-    if ok != tolerance.accepts(answer, high, high) or (not ok and low <= answer <= high):
+    if (
+        isinstance(near, Value)
+        or ok != tolerance.accepts(answer, high, high)
+        or (not ok and low <= answer <= high)
+    ):
         ok = tolerance.accepts(answer, truth, low)
-    return Verdict("ok" if ok else "inaccurate", *errors)
+    return Verdict("ok" if ok else "inaccurate", error, ulps)
+
+
+def _quantile_verdict(
+    target: Target, tolerance: Tolerance, case: Case, answer: Real, exact: bool, k: mpq
+) -> Verdict:
+    if answer == k:
+        return _EXACT
+    error, ulps = abs(double((answer - k) / max(k, mpq(1)))), double(tolerance.errors(answer, k)[1])
+    if not exact and isinstance(answer, mpq) and answer.is_integer():
+        if tolerance.covers_quantile(int(k)) and tolerance.accepts(answer, k, k):
+            return Verdict("ok", error, ulps)
+        near = abs(answer - k) == 1
+        if near and int(answer) in quantile_range(target, case.arguments, int(k), tolerance):
+            return _EXACT
+    return Verdict("inaccurate", error, ulps)
 
 
 def listed(truth: Value | list[Value]) -> list[Value]:
@@ -145,14 +163,17 @@ class Judge(NamedTuple):
             truth = self.target.evaluate(self.target.formula, case.arguments)
             for value in listed(truth):  # a reference past the limits is refused before the call
                 value.digits(self.tolerance.digits)
-            if answer is None:
-                assert self.function
-                answer = call(self.function, case.arguments)
-            result = self._compared(case, answer, truth)
         except InexactReference:
             raise
         except NO_REFERENCE as error:
             return Result(*case, "skipped", note=f"no reference: {error}")
+        if answer is None:
+            assert self.function
+            answer = call(self.function, case.arguments)
+        try:
+            result = self._compared(case, answer, truth)
+        except NO_REFERENCE as error:  # a problem of the run, which therefore cannot pass
+            return Result(*case, "skipped", note=f"{UNSETTLED}: {error}")
         return self._confirmed(result, listed(truth)) if result.failed else result
 
     def _compared(self, case: Case, answer: Answer, truth: Value | list[Value]) -> Result:
@@ -169,11 +190,11 @@ class Judge(NamedTuple):
         i = max(range(len(values)), key=lambda i: (verdicts[i].status != "ok", verdicts[i].error))
         status, error, ulps, note = verdicts[i]
         reference = reference_text(self.target, values[i], _REFERENCE_DIGITS)
-        double, place = exact_double(answer.entries[i].number), i if truth is values else None
-        number = answer.entries[i].number
-        if isinstance(number, mpq) and number and abs(double) in (0, math.inf):
-            note = ", ".join(filter(None, [f"in full {Value(number).digits(17)}", note]))
-        return Result(*case, status, double, reference, error, ulps, note, place)
+        number, place = answer.entries[i].number, i if truth is values else None
+        nearest = double(number)
+        if not isinstance(number, float) and number and abs(nearest) in (0, math.inf):
+            note = ", ".join(filter(None, [IN_FULL + Value(number).digits(17), note]))
+        return Result(*case, status, nearest, reference, error, ulps, note, place)
 
     def _confirmed(self, result: Result, truths: list[Value]) -> Result:
         """A second route that is too dear, or has no answer here, leaves the result as it is."""

@@ -24,6 +24,18 @@ def near(count: int, low: float, high: float, spread: float = 1.2, less: int = 0
     return draw
 
 
+def ladder(name: str, case: Callable[[int], Arguments], *rungs: int) -> Kind:
+    """Results near 10^-n, for n = 15, 30, 36, 42, 60, 90, …, 270, 295, 305 and 318.
+
+    So each format has some in every part of its range, its last normal and subnormal ones included.
+    """
+    return Kind(name, 0, None, list(map(case, rungs)))
+
+
+# For probabilities that fall as 4^-n.
+RUNGS = (33, 59, 69, 80, 110, 161, 212, 262, 312, 363, 413, 463, 505, 521, 543)
+
+
 def _rare_events(d: Draws) -> Arguments:
     trials = d.real(1e3, 1e5)
     return _shapes(*[(20, 80), (trials, 1.1 * trials)] * 2)(d)
@@ -59,6 +71,7 @@ PROB_LESS = [
     Kind("far-lower-tail", 6, _shapes((150, 550), (1, 5), (1, 5), (150, 550))),
     Kind("upper-tail", 6, _shapes((1, 5), (10, 100), (10, 100), (1, 5))),
     Kind("underflow", 4, _shapes((700, 2000), (1, 5), (1, 5), (700, 2000))),
+    ladder("exponents", lambda n: (n, 2, 3, n), *RUNGS),
 ]
 
 
@@ -89,6 +102,7 @@ PROB_BEST = [
     Kind("overflow", 4, _arms((2, 3), (100, 130), (100, 130))),
     Kind("lower-tail", 8, _one_far_behind),
     Kind("many-arms", 2, _arms((6, 8), (2, 12), (10, 30))),
+    ladder("exponents", lambda n: ((2, n), (n, 3)), *RUNGS),
 ]
 
 

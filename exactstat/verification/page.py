@@ -53,16 +53,15 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _row(findings: Findings, result: Result) -> list[object]:
-    error = result.error if findings.ulps is None else result.ulps
     status = f"{result.status}{', known' * result.known}"
-    answer = result.note if result.answer is None else result.answer
+    answer = result.note if result.answer is None else wording.in_full(result) or result.answer
     return [
         result.id,
         *map(_argument_text, result.arguments),
         status,
         answer,
         result.reference,
-        f"{error:.2g}",
+        wording.error_size(findings, result) if result.status in ("ok", "inaccurate") else "",
     ]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from exactstat.arith.limits import at_most
+from exactstat.verification.answers import DIED
 from exactstat.verification.cases import Argument, Arguments, Case, Number, entries, named, tidied
 from exactstat.verification.judging import NO_REFERENCE, Result, listed
 from exactstat.verification.target import Selection
@@ -98,6 +99,8 @@ class Search:
         old = [self._seen[x] for x in wanted if x in self._seen]
         new = self._run(list(cases.values())) if cases else []
         self._seen |= {x.arguments: x for x in new}
+        if any([x.note.startswith(DIED) for x in new]):
+            self._budget = 0
         return old + new
 
     def worsen(self, failures: Sequence[Result]) -> Result | None:

@@ -56,13 +56,16 @@ for (case in cases) {{
 
 def accepted(target: Target, case: Case, truth: Value, tolerance: Tolerance) -> tuple[float, float]:
     """The least and the greatest number of the format that pass. With none, the ends cross."""
-    rounded = tolerance.format.nearest
-    nearest = rounded(float(truth))
+    whole = target.scale == "quantile"
+    nearest = tolerance.format.nearest(float(truth))
     if math.isinf(nearest):
         return nearest, nearest
-    if target.scale == "quantile":
+    if whole and not tolerance.covers_quantile(int(truth)):
         ks = quantile_range(target, case.arguments, int(truth), tolerance)
         return float(ks[0]), float(ks[-1])
+
+    def rounded(x: float) -> float:
+        return float(tolerance.format.nearest(round(x, 0) if whole else x))
 
     def passes(x: float) -> bool:
         return (
@@ -72,13 +75,13 @@ def accepted(target: Target, case: Case, truth: Value, tolerance: Tolerance) -> 
 
     def edge(side: int) -> float:
         """By bisection, from the nearest number, which passes, out to one that fails."""
-        unit = float(tolerance.format.spacing(mpq(nearest)))
+        unit = max(float(tolerance.format.spacing(mpq(nearest))), whole)
         reach = 2 * float(tolerance.allowed(mpq(nearest), mpq(nearest))) + 3 * unit
         inside, outside = nearest, nearest + side * reach
         outside = math.nextafter(outside, 0) if math.isinf(outside) else outside
         while (middle := inside + (outside - inside) / 2) not in (inside, outside):
             inside, outside = (middle, outside) if passes(rounded(middle)) else (inside, middle)
-        return float(rounded(inside))
+        return rounded(inside)
 
     return (edge(-1), edge(1)) if passes(nearest) else (math.inf, -math.inf)
 

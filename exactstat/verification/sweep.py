@@ -12,10 +12,10 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from itertools import islice
 
 from exactstat.arith.errors import DomainError
-from exactstat.verification.answers import Answer, Program
+from exactstat.verification.answers import DIED, Answer, Program
 from exactstat.verification.baseline import Baseline
 from exactstat.verification.cases import Case
-from exactstat.verification.judging import DISAGREEMENT, STATUSES, Judge, Result
+from exactstat.verification.judging import DISAGREEMENT, STATUSES, UNSETTLED, Judge, Result
 
 FIRST_KEPT = 2000
 FAILURES_KEPT = 10_000
@@ -25,6 +25,8 @@ _CHUNKS_IN_FLIGHT = 128
 # A program is started once for this many cases.
 _BATCH = 20_000
 _QUIET_SECONDS = 3
+# Each costs a new process, and perhaps a whole time-out.
+_MOST_DEATHS = 4
 
 Chunk = tuple[list[Case], list[Answer] | None]
 
@@ -112,7 +114,7 @@ class Record:
 
     def __init__(self, baseline: Baseline) -> None:
         self.counts = dict.fromkeys(STATUSES, 0)
-        self.total = self.failed = self.known = self.fixed = 0
+        self.total = self.failed = self.known = self.fixed = self.deaths = 0
         self.problems: list[str] = []
         self._baseline = baseline
         self._first: list[Result] = []
@@ -124,12 +126,13 @@ class Record:
         self.total += 1
         if result.failed:
             self.failed += 1
+            self.deaths += result.note.startswith(DIED)
             if self._baseline.covers(result):
                 self.known += 1
                 result = result._replace(known=True)
         elif result.status == "ok":
             self.fixed += self._baseline.has(result)
-        elif result.note.startswith(DISAGREEMENT) and not self.problems:
+        elif result.note.startswith((DISAGREEMENT, UNSETTLED)) and not self.problems:
             self.problems.append(f"At case {result.id}, {result.note}.")
         if self.total <= FIRST_KEPT:
             self._first.append(result)
@@ -158,6 +161,11 @@ def sweep(
         for result in judged(judge, _chunks(cases, program), executor):
             record.add(result)
             progress.tick(record.total, record.failed)
+            if record.deaths == _MOST_DEATHS:
+                record.problems.append(
+                    f"The run was given up after {_MOST_DEATHS} calls that never returned."
+                )
+                break
     except BrokenExecutor as error:
         record.problems.append(f"A worker crashed after {record.total:,} cases: {error}")
     finally:

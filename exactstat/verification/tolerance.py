@@ -12,12 +12,17 @@ from exactstat.arith.arguments import read_choice, read_real
 from exactstat.arith.functions import Real
 from exactstat.arith.reading import refusal
 from exactstat.arith.rounding import exact_double
+from exactstat.arith.value import Value
 
 _TWO = mpq(2)
 
 
 def _size(x: Real) -> Real:
     return -x if x < 0 else x
+
+
+def double(x: Real | float) -> float:
+    return float(x) if isinstance(x, Value) else exact_double(x)
 
 
 class Format(NamedTuple):
@@ -43,10 +48,12 @@ class Format(NamedTuple):
             return math.inf if x > 0 else -math.inf
         return type(x)(struct.unpack("f", struct.pack("f", x))[0])
 
-    def spacing(self, x: mpq) -> mpq:
+    def spacing(self, x: Real) -> Real:
         """One unit in the last place at x."""
-        if abs(x) < self.normal:
+        if _size(x) < self.normal:
             return self.least
+        if isinstance(x, Value):
+            return Value(2) ** (math.floor(abs(x).log() / Value(2).log()) + 1 - self.bits)
         exponent = x.numerator.bit_length() - x.denominator.bit_length()
         return _TWO ** (exponent + (abs(x) >= _TWO**exponent) - self.bits)
 
@@ -84,34 +91,47 @@ class Tolerance(NamedTuple):
         """Enough digits of the truth that the verdict is seldom in doubt."""
         return max(22, 8 + self.limit.denominator.num_digits() - self.limit.numerator.num_digits())
 
-    def allowed(self, truth: Real, near: mpq) -> Real:
+    def allowed(self, truth: Real, near: Real) -> Real:
         """The largest distance from the truth, which is about `near`."""
         return self.limit * (self.format.spacing(near) if self.in_ulps else _size(truth))
 
-    def _is_subnormal(self, answer: mpq, near: mpq) -> bool:
+    def _is_subnormal(self, answer: Real, near: Real) -> bool:
         """Whether the answer has only the few bits that the format has at so small a truth."""
-        return abs(near) < self.format.normal and (answer / self.format.least).is_integer()
+        if isinstance(answer, Value) or _size(near) >= self.format.normal:
+            return False
+        return (answer / self.format.least).is_integer()
 
-    def accepts(self, answer: mpq, truth: Real, near: mpq) -> bool:
+    def accepts(self, answer: Real, truth: Real, near: Real) -> bool:
         format = self.format
         if answer * near <= 0:
             return not answer and _size(truth) < format.least
-        gap, allowed = _size(answer - truth), self.allowed(truth, near)
+        if isinstance(near, Value) and self._is_subnormal(answer, near):
+            # Beside the answer this truth is all but 0, and to subtract it would look like a tie.
+            return _size(answer) <= format.least * (self.limit if self.in_ulps else 1)
+        # The sign of the gap is never asked for: no enclosure settles it where the gap is 0.
+        gap, allowed = answer - truth, self.allowed(truth, near)
         if self._is_subnormal(answer, near):
-            return gap <= allowed if self.in_ulps else gap < allowed + format.least
-        if self.in_ulps and abs(near) < format.normal:
+            if not self.in_ulps:
+                return -allowed < gap + format.least and gap - format.least < allowed
+        elif self.in_ulps and _size(near) < format.normal:
             # A number from a wider format gets no share of the subnormals' coarseness.
-            return gap <= allowed * _size(truth) / format.normal
-        return gap <= allowed
+            allowed = allowed * _size(truth) / format.normal
+        return -allowed <= gap <= allowed
 
-    def errors(self, answer: mpq, near: mpq) -> tuple[float, float]:
-        """The relative error and the error in ulps."""
-        gap = abs(answer - near)
+    def errors(self, answer: Real, near: Real) -> tuple[Real | float, Real | float]:
+        """The relative error and the error in ulps, which may be past the range of doubles."""
+        if isinstance(near, Value) and answer and self._is_subnormal(answer, near):
+            units = _size(answer) / self.format.least
+            return 0.0 if units == 1 and answer * near > 0 else _size(answer / near - 1), units
+        gap = _size(answer - near)
         if not near:
             return (math.inf, math.inf) if gap else (0.0, 0.0)
-        rounded = gap < self.format.least and self._is_subnormal(answer, near)
-        relative = 0.0 if rounded else exact_double(gap / abs(near))
-        return relative, exact_double(gap / self.format.spacing(near))
+        rounded = self._is_subnormal(answer, near) and gap < self.format.least
+        return 0.0 if rounded else gap / _size(near), gap / self.format.spacing(near)
+
+    def covers_quantile(self, k: int) -> bool:
+        """Whether a quantile is so large that rounding errors alone move it by many steps."""
+        return k >= round(1 / self.format.default_rtol)
 
 
 def read_tolerance(rtol: Any, ulps: Any, dtype: Any) -> Tolerance:

@@ -11,7 +11,7 @@ from typing import Any
 from exactstat.arith.arguments import read_int
 from exactstat.arith.limits import current_limits
 from exactstat.arith.reading import refusal
-from exactstat.verification.answers import Program
+from exactstat.verification.answers import DIED, Program
 from exactstat.verification.baseline import Baseline
 from exactstat.verification.cases import Case
 from exactstat.verification.catalogue import read_target
@@ -100,7 +100,7 @@ def verify(
     if failures:
         causes = diagnose(target, tolerance, results)
         smallest = _simplest(failures, causes)
-        hangs = any([x.note.startswith("TimeoutError") for x in failures])
+        hangs = any([x.note.startswith(("TimeoutError", DIED)) for x in results])
         if not hangs and not record.problems and (not program or program.live):
             search = Search(selection, run, results, budget)
             with suppress(BrokenExecutor):  # the verdict stands without the search

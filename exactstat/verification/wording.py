@@ -6,12 +6,19 @@ import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from gmpy2 import mpq
+
+from exactstat.arith.functions import Real
+from exactstat.arith.value import Value
 from exactstat.verification.cases import as_passed
 from exactstat.verification.diagnosis import Cause
 from exactstat.verification.findings import Findings
-from exactstat.verification.judging import STATUSES, Result
+from exactstat.verification.judging import IN_FULL, STATUSES, Result
+from exactstat.verification.numerals import decimal
+from exactstat.verification.tolerance import read_tolerance
 
 NO_CAUSE = "No known cause fits the evidence."
 _WIDTH = 100
@@ -22,10 +29,29 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def in_full(result: Result) -> str:
+    """The digits of an answer that is past the range of doubles. For any other, it is empty."""
+    return result.note.partition(IN_FULL)[2].partition(",")[0]
+
+
+def error_size(findings: Findings, result: Result, digits: int = 2) -> str:
+    """The error in the run's measure. Past the doubles, it is worked out again from the texts."""
+    in_ulps = findings.ulps is not None
+    size: Real | float = result.ulps if in_ulps else result.error
+    if size == math.inf and result.status == "inaccurate":
+        with suppress(ValueError):  # an infinite answer or truth
+            answer = decimal(in_full(result) or repr(result.answer))
+            truth = decimal(result.reference)
+            size = read_tolerance(None, None, findings.dtype).errors(answer, truth)[in_ulps]
+            size = Value(size) * (1 + mpq(1, 3**50))  # or 1.25e+9000 - 1 looks like a tie
+    return format(size if isinstance(size, float) else Value(size), f".{digits}g")
+
+
 def error_text(findings: Findings, result: Result) -> str:
-    if findings.ulps is None:
-        return f"relative error {result.error:.2g}"
-    return f"{result.ulps:.3g} ulps"
+    """Empty, where the error is infinite."""
+    size = error_size(findings, result, 2 if findings.ulps is None else 3)
+    text = f"relative error {size}" if findings.ulps is None else f"{size} ulps"
+    return "" if size == "inf" else text
 
 
 def line(findings: Findings, result: Result) -> str:
@@ -38,7 +64,7 @@ def line(findings: Findings, result: Result) -> str:
     if result.status == "raised":
         got = f"fails with {result.note!r}"
         return printable(f"{call} {got}; the true value{entry} is {result.reference}")
-    remarks = [error_text(findings, result)] * math.isfinite(result.error) + [result.note]
+    remarks = [error_text(findings, result), result.note]
     aside = f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
     truth = f"the true value is {result.reference}"
     return printable(f"{call}{entry} gives {result.answer!r}; {truth}{aside}")

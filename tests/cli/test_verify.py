@@ -6,6 +6,7 @@ import sys
 import time
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import exactstat as xs
@@ -120,8 +121,31 @@ def test_results_from_a_european_spreadsheet_for_some_cases(run):
         ("1e-725", [Fraction(1, 10**725)]),
         ("1/3", [Fraction(1, 3)]),
         ("[0.5 0x1p-2]", [0.5, 0.25]),
-        ("1e99999999999", []),
-        ("0x1p99999", []),
+        ("1e99999999999", [xs.Value(10) ** 99999999999]),
+        ("-0x1.8p-2000", [Fraction(-3, 2**2001)]),
+        ("4.940656458412465442e-324", [5e-324]),
+        ("4.940656458412465441e-324", [Fraction(4940656458412465441, 10**342)]),
+        ("1.000000000000000056e-01", [0.1]),
+        ("9.0D+00", [9]),
+        ("0.25-100", [0.25e-100]),
+        ("0,5", [0.5]),
+        *[
+            (text, [0.25, 0.75])
+            for text in (
+                "[0.25, 0.75]",
+                "[0.25,0.75]",
+                "(0.25, 0.75)",
+                "c(0.25, 0.75)",
+                "{0.25; 0.75}",
+                "[ 0,25 0,75 ]",
+                "[0,25;0,75]",
+                "0.25 0.75",
+                "0.25, 0.75",
+                "[2.5d-1, 3/4]",
+            )
+        ],
+        ("[0.25,, 0.75]x", []),
+        ("2027-01", []),
     ],
 )
 def test_numbers_in_text(cell, numbers):
@@ -160,6 +184,87 @@ def test_a_function_that_hangs(run, folder):
     assert result.exit_code == 1 and "1 raised" in result.output and "after 0.3 s" in result.output
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it calls the C library of Unix")
+@pytest.mark.parametrize(
+    ("deed", "said", "jobs"),
+    [
+        ("ctypes.CDLL(None).exit(0)", "ended early, with exit status 0", []),
+        ("ctypes.string_at(0)", "crashed, on signal 11", ["--jobs", 2]),
+        ("sum(range(10**12))", "timed out", []),
+    ],
+)
+def test_a_call_that_never_returns_fails_alone(run, folder, deed, said, jobs):
+    text = "import ctypes\n" + MEAN.replace("print('noise')", f"if p == 1: {deed}")
+    (folder / "native.py").write_text(text)
+    result = run("verify", "nb_mean", "native.py:mean", "--timeout", 1, "--json", *jobs)
+    (failure,) = [x for x in json.loads(result.stdout)["results"] if x["status"] != "ok"]
+    assert result.exit_code == 1 and failure["status"] == "raised" and said in failure["note"]
+
+
+def test_a_function_that_always_ends_is_given_up(run, folder):
+    (folder / "ends.py").write_text("import os\ndef mean(r, p): os._exit(0)")
+    result = run("verify", "nb_mean", "ends:mean")
+    assert result.exit_code == 1 and "given up after 4 calls" in result.output
+    (folder / "ends.py").write_text("import os\nos._exit(0)")
+    result = run("verify", "nb_mean", "ends.py:mean")
+    assert result.exit_code == 2 and "cannot import ends.py:mean" in result.output
+
+
+@pytest.mark.parametrize("name", ["my-impl.py", "numbers.py"])
+def test_a_file_is_loaded_by_its_path_and_its_output_is_kept_apart(run, folder, capfd, name):
+    (folder / "sub").mkdir()
+    (folder / "sub" / "beside.py").write_text(MEAN.replace("print('noise')", "os.write(1, b'C')"))
+    (folder / "sub" / name).write_text("import os, beside\nbeside.os = os\nmean = beside.mean")
+    assert json.loads(run("verify", "nb_mean", f"sub/{name}:mean", "--json").stdout)["passed"]
+    assert capfd.readouterr() == ("", "C" * len(answers()))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "spec", "k"), [("float64", ".18e", 1070), ("float32", ".12e", 145)]
+)
+def test_subnormals_printed_with_spare_digits(run, folder, dtype, spec, k):
+    (folder / "c.csv").write_text(f"id,k,r,p\na,{k},2,0.5\n")
+    rounded = float(getattr(np, dtype)(float(Fraction(k + 1, 2 ** (k + 2)))))
+    options = ["--cases", "c.csv", "--results", "-", "--dtype", dtype]
+    for factor, status in (1, 0), (1.01, 1):
+        text = f"id,value\na,{rounded * factor:{spec}}"
+        assert run("verify", "nb_pmf", *options, stdin=text).exit_code == status
+
+
+@pytest.mark.parametrize(
+    ("target", "text", "options", "row"),
+    [
+        ("nb_mean", "ID;R;p\nmine;3;0,5", [], "mine,own,3,0.5,"),
+        ("nb_mean", "r;p\n1.000;0,5", [], "case-1,own,1000,0.5,"),
+        ("nb_mean", "r,p\n3,5.0D-1", [], "case-1,own,3,0.5,"),
+        ("nb_mean", "r;p\n1,500;1", ["--decimal", ","], "case-1,own,1.5,1,"),
+        ("nb_mean", "r,p\nNA,1\n3.0,1e-1", ["--drop-missing"], "case-1,own,3.0,0.1,"),
+        ("nb_mean", "r,p,größe\n3,1,2", ["--encoding", "cp1252"], "case-1,own,3,1,"),
+        ("kinv", "a;b;c;d\n-0,5;0;-1;2", [], "case-1,own,-0.5,0,-1,2,"),
+        ("prob_best", 'alphas,betas\n"[1, 2.5]",[3 4]', [], "case-1,own,[1 2.5],[3 4],"),
+    ],
+)
+def test_cases_as_people_write_them(run, folder, target, text, options, row):
+    (folder / "c.csv").write_text(text, "cp1252")
+    words = ["table", target, "--cases", "c.csv"]
+    assert run(*words, *options).stdout.splitlines()[1].startswith(row)
+    if options:
+        refused = run(*words)
+        assert refused.exit_code == 2 and options[0] in refused.output
+
+
+def test_a_sheet_is_chosen(run, folder):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for name, value in ("right", 9), ("wrong", 12):
+        sheet = book.create_sheet(name)
+        sheet.append(["id", "r", "p", "value"])
+        sheet.append(["a", 3, 0.25, value])
+    book.save(folder / "b.xlsx")
+    words = ["verify", "nb_mean", "--cases", "b.xlsx", "--results", "b.xlsx"]
+    assert "--sheet" in run(*words).output
+    assert [run(*words, "--sheet", name).exit_code for name in ("right", "wrong")] == [0, 1]
+
+
 def test_a_command_meets_no_shell(command, run, folder):
     words = shlex.join([sys.executable, "-c", "pass"]) + " ; touch a $(touch b) > c"
     assert run("verify", "nb_mean", "--command", words).exit_code == 1
@@ -190,6 +295,7 @@ def test_the_r_example(run):
         ("verify nb_mean --results cases.csv", "no column 'id'"),
         ("verify nb_mean --command no-such-program", "cannot run"),
         ('verify nb_mean --command "\'open"', "no closing quotation"),
+        ("verify nb_mean --command x --encoding hex", "not a text encoding"),
         ("table nb_mean -o t.txt", "must end in"),
         ("table nb_mean --rtol 1e-3", "only to a test file"),
         ("table nb_mean --where 'r<0'", "no case is left"),

@@ -4,6 +4,7 @@ import math
 import random
 from functools import partial
 
+import mpmath
 import numpy as np
 import pytest
 from scipy import special
@@ -132,6 +133,9 @@ PLANTED = [
     ),
     ("log-after-underflow", "nb_logpmf", lambda *xs: log(right.pmf(*xs)), {}),
     ("log-after-underflow", "bnb_logpmf", lambda *xs: math.log(right.pmf(*xs)), {}),
+    ("single-precision", "nb_pmf", lambda *xs: float(np.float32(right.pmf(*xs))), {}),
+    ("single-precision", "bnb_logsf", lambda *xs: float(np.float32(right.logsf(*xs))), {}),
+    ("single-precision", "bnb_var", lambda *xs: np.float32(right.var(*xs)), {}),
     ("log-near-one", "nb_logcdf", lambda *xs: log(right.cdf(*xs)), {}),
     ("overflow", "nb_pmf", partial(gamma_pmf, gamma=math.gamma), {}),
     ("overflow", "nb_pmf", partial(gamma_pmf, gamma=special.gamma), {}),
@@ -174,6 +178,8 @@ NAMELESS = {
     "even noise": lambda f, *xs: f(*xs) * (1 + 1e-8 * noise(*xs)),
     "a bias that grows": lambda f, *xs: f(*xs) * (1 + 1e-11 * xs[0]),
     "six digits": lambda f, *xs: float(f"{f(*xs):.6g}"),
+    "twelve bits": lambda f, *xs: float(mpmath.fadd(f(*xs), 0, prec=12)),
+    "thirty bits": lambda f, *xs: float(mpmath.fadd(f(*xs), 0, prec=30)),
     "always 0": lambda f, *xs: 0.0,
     "always a half": lambda f, *xs: 0.5,
     "always NaN": lambda f, *xs: math.nan,
@@ -190,6 +196,31 @@ def test_no_cause_is_named_without_evidence(fault, target):
     function = partial(NAMELESS[fault], getattr(right, target.partition("_")[2]))
     report = xs.verify(function, target, budget=0)
     assert not report.passed and report.causes == [] and "No known cause" in str(report)
+
+
+@pytest.mark.parametrize("target", ["nb_ppf", "bnb_ppf", "nb_isf", "bnb_isf"])
+@pytest.mark.parametrize(
+    "moved", [lambda q: q * (1 - 1e-7), lambda q: q * (1 + 1e-9), lambda q: float(np.float32(q))]
+)
+def test_a_quantile_at_a_slightly_wrong_level_fails_and_has_no_cause(target, moved):
+    function = getattr(right, target[-3:])
+    report = xs.verify(lambda q, *law: function(moved(q), *law), target, budget=0)
+    assert any(x.kind.endswith("a-step") for x in report.failures) and not report.causes
+
+
+@pytest.mark.parametrize("target", ["nb_ppf", "bnb_ppf"])
+def test_a_sum_from_an_underflowing_start_ends_and_fails(target):
+    def ppf(q, r, *law):
+        term = total = right.pmf(0, r, *law)
+        for k in range(3000):
+            if total >= q:
+                return k
+            term *= right._ratio(k, r, *law)
+            total += term
+        return math.nan
+
+    failures = xs.verify(ppf, target, budget=0).failures
+    assert {(x.kind, x.status) for x in failures} == {("subnormal-start", "inaccurate")}
 
 
 def test_one_lucky_pass_is_no_evidence():

@@ -4,6 +4,8 @@ import math
 from decimal import Decimal
 from fractions import Fraction
 
+import flint
+import gmpy2
 import mpmath
 import numpy as np
 import pytest
@@ -11,11 +13,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
+from exactstat.verification.cases import Case
 from exactstat.verification.search import complexity
+from exactstat.verification.suites import accepted
+from exactstat.verification.tolerance import read_tolerance
 from tests.verification import implementations as right
 
 THIRD = Fraction(1, 3)
 LEAST = Fraction(1, 2**1074)
+TINY = xs.Value(2) ** -(10**9)
+TINY_MPF = mpmath.ldexp(1, -(10**9))
 
 
 def judged(answer, truth, **options):
@@ -63,6 +70,29 @@ def judged(answer, truth, **options):
         (math.nan, math.inf, {}, "nan"),
         (np.array(0.5), Fraction(1, 2), {}, "ok"),
         (xs.Value(2).sqrt(), xs.Value(8).sqrt() / 2, {}, "ok"),
+        (0.5, TINY, {}, "inaccurate"),
+        (0.5, 1 / TINY, {"ulps": 4}, "inaccurate"),
+        (Fraction(1, 2), TINY, {}, "inaccurate"),
+        (5e-324, TINY, {}, "ok"),
+        (1e-323, TINY, {}, "inaccurate"),
+        (TINY_MPF, TINY, {}, "ok"),
+        (TINY_MPF, TINY, {"ulps": 1}, "ok"),
+        (TINY, TINY, {}, "ok"),
+        (1 / TINY_MPF, 1 / TINY, {"ulps": 1}, "ok"),
+        (TINY_MPF * (1 + 1e-11), TINY, {}, "inaccurate"),
+        (-TINY_MPF, TINY, {}, "inaccurate"),
+        (TINY_MPF, THIRD, {}, "inaccurate"),
+        (1 / TINY_MPF, 0, {}, "inaccurate"),
+        (Decimal("10e-1000000001"), xs.Value(10) ** -(10**9), {}, "ok"),
+        (gmpy2.mpfr(2) ** -(10**9), TINY, {}, "ok"),
+        (gmpy2.mpfr("nan"), 1, {}, "nan"),
+        (gmpy2.mpfr("-inf"), -math.inf, {}, "ok"),
+        (mpmath.inf, math.inf, {}, "ok"),
+        (Decimal("Infinity"), math.inf, {}, "ok"),
+        (flint.fmpq(1, 3), THIRD, {"rtol": 0}, "ok"),
+        (flint.fmpq(10**20 + 1, 3 * 10**20), THIRD, {}, "inaccurate"),
+        (flint.fmpz(3), 3, {}, "ok"),
+        (flint.arb(1) / 3, THIRD, {}, "ok"),
         (None, 1, {}, "raised"),
         (1j, 1, {}, "raised"),
         ([], 1, {}, "raised"),
@@ -117,6 +147,37 @@ def test_a_quantile_may_be_a_neighbour_only_at_a_step(q, passing):
             for k in (-1, 0, 1, 2, 2.5, 3, 4)
             if xs.verify(lambda *_, k=k: k, target, cases=[(level, 1, 1, 1)], budget=0)
         ]
+
+
+def test_a_huge_quantile_gets_the_tolerance():
+    case = (0.5, 1, 1e-18)
+    k = right.mp.ceil(right.mp.log(0.5) / right.mp.log1p(-right.mp.mpf(1e-18))) - 1
+    for answer, passes in (float(k), True), (int(k), True), (float(k) * (1 + 1e-11), False):
+        assert xs.verify(lambda *_, x=answer: x, "nb_ppf", cases=[case], budget=0).passed == passes
+    target, tolerance = xs.targets["nb_ppf"], read_tolerance(None, None, float)
+    ends = accepted(target, Case("", "", case), xs.Value(int(k)), tolerance)
+    assert [(x - int(k)) / int(k) for x in ends] == pytest.approx([-1e-12, 1e-12], 1e-3, 0)
+
+
+def test_an_answer_is_never_skipped_in_a_run_that_passes():
+    cases = [(0, 1, 0.5), (0, 10**8, 0.5), (0, 2e9, 0.5)]
+    assert xs.verify(lambda k, r, p: 0.5, "nb_pmf", cases=cases).counts["inaccurate"] == 2
+    assert xs.verify(lambda k, r, p: mpmath.mpf(p) ** r, "nb_pmf", cases=cases).counts["ok"] == 3
+    # No enclosure shows that this is exactly 1, as a tolerance of 0 asks.
+    root = xs.Value(2).sqrt()
+    target = xs.Target("one", ["x"], lambda x: (3 + 2 * root).sqrt() - root if x else 1, [0, 2])
+    with xs.limits(guard_digits=100):
+        report = xs.verify(lambda x: 1.0, target, rtol=0)
+    assert not report.passed and "could not be compared" in report.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "options", "size"),
+    [(0.5, {}, "5e+899"), (Decimal("3e900"), {}, "3e+1800"), (0.5, {"ulps": 1}, "1e+323")],
+)
+def test_an_error_beyond_the_doubles_has_its_size(answer, options, size):
+    target = xs.Target("constant", ["x"], lambda x: Fraction(1, 10**900), [0])
+    assert f"<span>{size}</span>" in xs.verify(lambda x: answer, target, **options).to_html()
 
 
 def test_a_failure_stands_only_if_the_second_route_agrees():

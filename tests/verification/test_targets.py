@@ -68,6 +68,24 @@ def test_the_running_sum_gives_the_librarys_quantile(q, r, law):
     assert xs.targets[f"{family}_isf"].reference(q, r, *law) == d.isf(Fraction(q))
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["prob_less", "prob_best", *[f"{x}_{y}" for x in ("nb", "bnb") for y in ("pmf", "cdf", "sf")]],
+)
+def test_probabilities_cover_the_range_of_each_format(name):
+    target = xs.targets[name]
+    truths = [float(listed(target.reference(*x.arguments))[0]) for x in target.cases()]
+    exponents = [-math.log10(x) for x in truths if x]
+    for low, high in (
+        *[(n, n + 35) for n in range(0, 290, 5)],
+        (33, 38),
+        (38, 45),
+        (300, 307.6),
+        (308, 323),
+    ):
+        assert any(low < x < high for x in exponents), (low, high)
+
+
 def test_the_default_cases_never_change():
     """Users' result files are joined on these ids, each of which comes from its arguments."""
     lines = (ROOT / "tests" / "stored" / "verifier-cases.txt").read_text().splitlines()
