@@ -10,11 +10,12 @@ from itertools import pairwise
 from typing import Any
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.reading import refusal
+from exactstat.arith.limits import check_terms, counted
+from exactstat.arith.reading import refusal, shown
 from exactstat.beta.orders.order import Order, Pair, generated
 
 _FORMS = "must be a text such as 'a < b < c' or 'a < b, a < c', or a list of (lower, higher) pairs"
-_SIGN = re.compile(r"\s*(<=|>=|[<>≤≥,;]|$)\s*")
+_SIGN = re.compile(r"(?<!\s)\s*(<=|>=|[<>≤≥,;]|$)\s*")
 _MOST_LISTED = 12
 
 
@@ -29,6 +30,9 @@ class _Labels:
         self.by_text: dict[str, list[int]] = {}
         for i, label in enumerate(labels):
             self.by_text.setdefault(_plain(str(label)), []).append(i)
+            # One missing value makes pandas read a column of whole numbers as floats.
+            if isinstance(label, float) and label.is_integer():
+                self.by_text.setdefault(f"{label:.0f}", []).append(i)
 
     def of_text(self, text: str) -> int:
         found = self.by_text.get(_plain(text), [])
@@ -36,10 +40,14 @@ class _Labels:
             return found[0]
         if found:
             both = " or ".join(repr(self.labels[i]) for i in found)
-            raise DomainError(f"the order names {text!r}, which may be {both}: give it as pairs")
+            raise DomainError(
+                f"the order names {shown(text)}, which may be {both}: give it as pairs"
+            )
         listed = ", ".join(repr(str(label)) for label in self.labels[:_MOST_LISTED])
         more = ", …" * (len(self.labels) > _MOST_LISTED)
-        raise DomainError(f"the order names {text!r}, which is not among the labels {listed}{more}")
+        raise DomainError(
+            f"the order names {shown(text)}, which is not among the labels {listed}{more}"
+        )
 
     def of_label(self, label: object) -> int:
         if isinstance(label, Hashable) and label in self.labels:
@@ -83,10 +91,11 @@ def _pairs_of_list(order: Any, labels: _Labels) -> Iterator[Pair]:
 def read_order(order: Any, labels: Iterable[Hashable]) -> Order:
     """Read a text such as "a < b < c, a < d", or a list of (lower, higher) pairs of labels."""
     names = tuple(labels)
+    check_terms(len(names) ** 3 // 4, what=f"an order on {len(names):,} labels")
     if isinstance(order, Order):
         order = [(order.labels[i], order.labels[j]) for i, j in order.covers]
     read = _pairs_of_text if isinstance(order, str) else _pairs_of_list
-    pairs = list(read(order, _Labels(names)))
+    pairs = counted("order", read(order, _Labels(names)))
     graph: TopologicalSorter[int] = TopologicalSorter()
     for i, j in pairs:
         graph.add(j, i)
