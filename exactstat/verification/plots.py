@@ -14,7 +14,7 @@ from exactstat.verification.faults import trends
 from exactstat.verification.findings import Findings
 from exactstat.verification.judging import Result
 from exactstat.verification.tolerance import FORMATS
-from exactstat.verification.wording import printable
+from exactstat.verification.wording import error_text, printable
 
 COLOURS = {"ok": "#2a7ab0", "inaccurate": "#d1495b", "NaN, infinite or raised": "#222222"}
 _MOST_POINTS = 2500
@@ -57,7 +57,7 @@ def chart(findings: Findings, place: int) -> Chart:
         Point(
             size(x.arguments[place]),
             min(max(x.error if findings.ulps is None else x.ulps, floor), ceiling),
-            names[x.failed + (x.failed and math.isinf(x.error))],
+            names[x.failed + (x.failed and math.isinf(x.error) and not error_text(findings, x))],
             x,
         )
         for x in checked

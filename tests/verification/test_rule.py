@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.verification.cases import Case
+from exactstat.verification.plots import COLOURS
 from exactstat.verification.search import complexity
 from exactstat.verification.suites import accepted
 from exactstat.verification.tolerance import read_tolerance
@@ -177,7 +178,8 @@ def test_an_answer_is_never_skipped_in_a_run_that_passes():
 )
 def test_an_error_beyond_the_doubles_has_its_size(answer, options, size):
     target = xs.Target("constant", ["x"], lambda x: Fraction(1, 10**900), [0])
-    assert f"<span>{size}</span>" in xs.verify(lambda x: answer, target, **options).to_html()
+    page = xs.verify(lambda x: answer, target, **options).to_html()
+    assert f"<span>{size}</span>" in page and f'fill="{COLOURS["inaccurate"]}"' in page
 
 
 def test_a_failure_stands_only_if_the_second_route_agrees():
