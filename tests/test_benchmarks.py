@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import os
 import random
 import re
 import subprocess
@@ -34,9 +35,10 @@ def test_a_quick_survey_writes_its_page_and_plot(tmp_path):
     page, plot = tmp_path / "speed.md", tmp_path / "speed.png"
     command = [sys.executable, "-m", "benchmarks", "survey", "--quick", "--seed", "7"]
     command += ["--output", page, "--plot", plot]
-    subprocess.run(command, check=True, cwd=Path(__file__).parent.parent)
-    text = page.read_text(encoding="utf-8")
-    assert "No answer" not in text and plot.read_bytes().startswith(b"\x89PNG")
+    root, environment = Path(__file__).parent.parent, {**os.environ, "PYTHONUTF8": "1"}
+    text = subprocess.check_output(command, cwd=root, env=environment, encoding="utf-8")
+    assert "## The survey" in page.read_text(encoding="utf-8")
+    assert "## No answer\n\nNone." in text and plot.read_bytes().startswith(b"\x89PNG")
     for job in JOBS:
         assert all(job.name(form) in text for form in job.forms)
     # A peer that proves its digits must have the same ones.

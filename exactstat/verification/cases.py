@@ -51,9 +51,12 @@ def read_arguments(stored: Iterable[Any]) -> Arguments:
 
 
 def _read_number(name: str, given: Any) -> Number:
-    if type(given) is int or (type(given) is float and math.isfinite(given)):
+    if type(given) is float and math.isfinite(given):
         return given
-    if isinstance(given, numbers.Integral):
+    if isinstance(given, (int, numbers.Integral)):
+        # Python could not print a longer one in a report.
+        if int(given).bit_length() > 13_000:
+            raise refusal(name, given, "must have fewer than 3,900 digits")
         return int(given)
     number = read_number(given)
     if number is None or not math.isfinite(double := exact_double(number)):

@@ -11,6 +11,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.arguments import read_int
 from exactstat.arith.errors import DomainError, ExactStatError
+from exactstat.arith.limits import check_limit
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.value import Value
 from exactstat.verification import distribution_kinds, kinds, references
@@ -62,7 +63,8 @@ class BuiltIn(Target, tag="targets"):
         return filter(self._is_defined, default_cases(self.kinds))
 
     def random_cases(self, count: int, seed: int = 0) -> Iterator[Case]:
-        return iter(random_cases(self.kinds, read_int("count", count), read_int("seed", seed)))
+        check_limit("entries", size := read_int("count", count), "this many cases")
+        return iter(random_cases(self.kinds, size, read_int("seed", seed)))
 
     def step(self, k: int, arguments: Arguments) -> Value:
         tail = partial(references.at_first, "cdf" if self.function == "ppf" else "sf")

@@ -157,7 +157,10 @@ def _newton(curvature: Floats, gradient: Floats, w: Floats) -> tuple[Floats, Flo
         return change[:size], target
     corner = factor[size:, size:]
     scale = np.sqrt(curvature.diagonal()[size:])
-    target = nnls(corner / scale, right[size:] + corner @ w, maxiter=50 * len(w))[0] / scale
+    try:
+        target = nnls(corner / scale, right[size:] + corner @ w, maxiter=50 * len(w))[0] / scale
+    except RuntimeError:  # it ran out of iterations
+        return np.zeros(size), w
     right[size:] = corner @ (target - w)
     return dtrtrs(factor, right)[0][:size], target
 
