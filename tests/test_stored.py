@@ -17,11 +17,17 @@ UPPER_HALF = sympy.Piecewise((2, u > sympy.S.Half), (0, True))
 
 
 def things():
-    """Between them, these hold every tag of `arith`, `beta` and `mnb`."""
+    """Between them, these hold every tag that a pickle can, but for those of the verifier."""
     real = xs.kinv("3/2", "5/2", "1/2", "13/4")
     sample = xs.WaitingTimes([1, 2, 5, 9], counts=[9, 3, 2, 4], events=[1, 1, 1, 0])
     law = xs.Mixture([(1, xs.Beta(2, "1/3")), (2, xs.Discrete({0: 1, "1/4": 2}))])
+    arms = [xs.Beta("1/3", "7/2"), xs.Beta("5/4", "2/3"), xs.Beta("9/5", "3/7")]
     return {
+        "best": xs.prob_best(arms),
+        "ordered": xs.prob_ordered(arms, "0 < 1 < 2"),
+        "dirichlet": xs.RestrictedDirichlet({"a": [1, "1/2"], "b": [2, 3]}, "a < b"),
+        "measure": xs.BaseMeasure(2, math.tanh),
+        "survival": xs.ordered_survival([1, 2.5, 3, 4], list("aabb"), "a < b", events=[1, 0, 1, 1]),
         "fraction": xs.kinv(2, 3, 4, 5),
         "infinity": xs.Value(math.inf),
         "arithmetic": (real.log() * sympy.pi + 30).sqrt() ** real * real.exp() / 7,
@@ -55,6 +61,12 @@ def assert_same(old, new):
         assert old.digits(12) == new.digits(12)
     elif hasattr(new, "loglik"):
         assert float(old.loglik) == pytest.approx(float(new.loglik)) and old.data == new.data
+    elif hasattr(new, "bayes_factor"):
+        assert old.to_pandas().equals(new.to_pandas())
+    elif isinstance(new, xs.RestrictedDirichlet):
+        assert old.mean("a") == new.mean("a")
+    elif isinstance(new, xs.BaseMeasure):
+        assert old.weights([1, 2]) == new.weights([1, 2])
     elif hasattr(new, "tally"):
         assert (old.tally, old.r) == (new.tally, new.r)
     elif hasattr(new, "witness"):
