@@ -223,7 +223,7 @@ def test_against_arb(text, truth):
         (hyper([x, 2], [y], 2), {"x": -3, "y": -3}, "-3 is a pole"),
         (hyper([1, 1], [2], x), {"x": -2}, "diverges"),
         (hyper([1, -1], [3], x), {"x": math.inf}, "must be finite"),
-        (x**y, {"x": -8, "y": "1/3"}, "must not be negative under a root"),
+        (x**y, {"x": -8, "y": "1/3"}, "a negative base must have a whole exponent"),
         (sympy.log(x), {"x": -1}, "must not be negative"),
         (Piecewise((1, x > 0)), {"x": 0}, "none of its conditions holds"),
         (A[n], {"n": -1, "A": [1, 2]}, r"A\[-1\] is needed"),
