@@ -10,6 +10,7 @@ from typing import Any
 
 from exactstat.arith.arguments import is_array
 from exactstat.arith.errors import DomainError, ExactStatError
+from exactstat.arith.limits import counted
 from exactstat.arith.reading import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
@@ -70,7 +71,7 @@ class Target(Stored, tag="Target"):
             if not callable(route):
                 raise refusal(role, route, "must be a function")
         self.formula, self.confirm = reference, confirm
-        self._own = list(self._read_cases(cases))
+        self._own = counted("cases", self._read_cases(cases))
 
     def _arguments(self) -> tuple[Any, ...]:
         cases = [{"id": x.id, "kind": x.kind, **self.by_name(x.arguments)} for x in self._own]
