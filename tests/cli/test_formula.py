@@ -2,12 +2,11 @@
 
 import json
 import shlex
-import shutil
-import subprocess
 
 import pytest
 
 import exactstat as xs
+from tests.tex import compiled_file, needs_tex
 
 
 def test_the_list_has_every_name(run):
@@ -85,14 +84,12 @@ def test_bad_input(run, words, message, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@needs_tex
 def test_the_document_compiles_with_no_overfull_line(run, tmp_path):
     path = tmp_path / "formulas.tex"
     assert run("formula", "--document", path).exit_code == 0
     text = path.read_text("ascii")
     assert all(rf"\texttt{{{name}}}" in text for name in [*xs.formulas, *xs.errata])
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", path.name]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    assert result.returncode == 0, result.stdout
+    compiled_file(path)
     log = path.with_suffix(".log").read_text("latin-1")
     assert "Overfull" not in log and "Missing character" not in log

@@ -1,12 +1,11 @@
 import json
-import shutil
-import subprocess
 from fractions import Fraction
 
 import pytest
 
 from tests.conftest import ROOT
 from tests.survival.routes import chain_mean
+from tests.tex import compiled, needs_tex
 
 TRIAL = ["survival", ROOT / "examples" / "remission.csv", "--time", "weeks", "--group", "arm"]
 TRIAL += ["--event", "relapsed"]
@@ -73,9 +72,6 @@ def test_a_plot_is_saved(run, tmp_path):
     assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@needs_tex
 def test_the_latex_compiles(run, tmp_path):
-    head = r"\documentclass{article}\usepackage{amsmath,amssymb,booktabs}\begin{document}"
-    (tmp_path / "a.tex").write_text(f"{head}\n{run(*RIGHT, '--latex').output}\\end{{document}}")
-    command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "a.tex"]
-    assert subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60).returncode == 0
+    compiled(tmp_path, run(*RIGHT, "--latex").output)

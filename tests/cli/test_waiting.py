@@ -1,9 +1,9 @@
 import json
-import shutil
-import subprocess
 from fractions import Fraction
 
 import pytest
+
+from tests.tex import compiled, needs_tex
 
 FECUNDABILITY = ["--value", "cycles", "--count", "women", "--event", "pregnant", "--group", "group"]
 HOSTILE = "Lev+5FU & 50%_a $x^ \\input{/etc/passwd} [1]"
@@ -96,13 +96,9 @@ def test_a_label_stays_text_in_a_plot(run, tmp_path):
     assert "input{/etc/passwd}" in (tmp_path / "p.svg").read_text()
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@needs_tex
 def test_the_latex_compiles_with_a_hostile_label(run, tmp_path):
     content = f"g;y\n{HOSTILE};1\n{HOSTILE};4\n{HOSTILE};30\n"
     body = run("waiting", "-", "--value", "y", "--group", "g", "--latex", stdin=content).output
     body += run("mnb", "--beta", 2, 3, "--latex").output
-    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,booktabs}"
-    (tmp_path / "t.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0 and "passwd" not in result.stdout, result.stdout[-2000:]
+    assert "passwd" not in compiled(tmp_path, body)

@@ -1,6 +1,5 @@
 import os
 import pickle
-import shutil
 import subprocess
 import sys
 from fractions import Fraction
@@ -12,6 +11,7 @@ from hypothesis import given, settings
 import exactstat as xs
 from tests.beta.test_kinv import exponents
 from tests.reference import assert_digits, kinv_ball, kinv_fraction
+from tests.tex import compiled, needs_tex
 
 a, b, c, d = SYMBOLS = sympy.symbols("a b c d")
 HUGE_FRACTION = xs.Value("2/3") ** 10_000
@@ -100,15 +100,11 @@ def test_latex():
     assert xs.Value(2).sqrt()._repr_latex_() == r"$\sqrt{2} \approx 1.4142135623730950$"
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@needs_tex
 def test_latex_compiles(tmp_path):
     table = xs.MNB(2, xs.Beta(1, 2)).pmf([[2, 3], [4, 5]])
     body = "\n".join(rf"\[{thing.latex()}\]" for thing in [table, *AWKWARD.values()])
-    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb}"
-    (tmp_path / "t.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout[-2000:]
+    compiled(tmp_path, body, packages="amsmath,amssymb")
 
 
 @pytest.mark.parametrize("ground_types", ["python", "gmpy", "flint"])

@@ -1,6 +1,4 @@
 import re
-import shutil
-import subprocess
 from fractions import Fraction
 
 import pytest
@@ -13,22 +11,12 @@ from exactstat.symbolic.parsing import parse_formula
 from exactstat.symbolic.printer import integer_latex
 from exactstat.symbolic.widths import width
 from tests.symbolic.test_evaluate import CLOSED
+from tests.tex import compiled, needs_tex
 
 a, b, c, d, r, u, y = sympy.symbols("a b c d r u y")
 LABEL = "Lev+5FU & 50%_a"
 LONG = sum(sympy.gamma(a + m) * b**m / (c + m) for m in range(30))
 WAITS = xs.WaitingTimes([1, 2, 3, 4, 5, 9, 30], counts=[29, 16, 17, 4, 3, 9, 6])
-needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-
-
-def compiled(folder, body):
-    """The log of a document that holds `body`."""
-    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,booktabs}"
-    (folder / "t.tex").write_text(f"{preamble}\\begin{{document}}\n{body}\n\\end{{document}}")
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "t"]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    assert result.returncode == 0, result.stdout[-2000:]
-    return result.stdout
 
 
 def expressions():
