@@ -8,7 +8,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy
 from gmpy2 import mpq
@@ -20,12 +20,20 @@ from exactstat.arith.reading import read_text, refusal, shown
 from exactstat.symbolic.expressions import rational
 from exactstat.symbolic.functions import Kinv
 from exactstat.symbolic.parts import Structure
+from exactstat.symbolic.unevaluated import (
+    Part,
+    growing,
+    joined,
+    negated,
+    opaque,
+    power,
+    quotient,
+    raw,
+)
 
 LONGEST_TEXT = 10_000
 DEEPEST = 50
 LONGEST_NUMBER = 4000
-# An operand is shielded from SymPy if the result could have more bits than this.
-_MOST_BITS = 20_000
 
 _CONSTANTS = {"pi": sympy.pi, "E": sympy.E, "oo": sympy.oo, "inf": sympy.oo}
 _ANY = range(2, LONGEST_TEXT)
@@ -69,16 +77,6 @@ _RELATIONS = {
 }
 
 
-class _Part(NamedTuple):
-    """An expression, and a bound on the bits of any number that SymPy could make of it."""
-
-    expr: Any
-    bits: int
-
-    def shielded(self) -> _Part:
-        return _Part(sympy.UnevaluatedExpr(self.expr), 0) if self.bits else self
-
-
 def parse_formula(text: str) -> Any:
     """The SymPy expression that `text` spells. `docs/evaluate.md` lists what is allowed."""
     if not isinstance(text, str):
@@ -100,35 +98,6 @@ def parse_formula(text: str) -> Any:
     return _Reader(source.encode()).number(tree.body, 0).expr
 
 
-def _raw(kind: Any, *arguments: Any) -> Any:
-    """An expression as it stands. Even with evaluate=False, some of SymPy's classes simplify."""
-    made = sympy.Basic.__new__(kind, *arguments)
-    if kind in (sympy.Add, sympy.Mul, sympy.Pow, *_LOOPS.values()):
-        made.is_commutative = True
-    if kind in (sympy.Min, sympy.Max, sympy.And, sympy.Or):
-        made._argset = frozenset(arguments)
-    return made
-
-
-def _joined(kind: Any, parts: list[_Part]) -> _Part:
-    return _Part(_raw(kind, *[x.expr for x in parts]), sum(x.bits for x in parts) + 1)
-
-
-def _negated(x: _Part) -> _Part:
-    if x.expr.is_Number:
-        return _Part(-x.expr, x.bits)
-    first, *rest = x.expr.args if x.expr.is_Mul else [x.expr]
-    factors = [-first, *rest] if first.is_Rational else [sympy.S.NegativeOne, first, *rest]
-    return _Part(_raw(sympy.Mul, *factors), x.bits)
-
-
-def _power(base: _Part, exponent: _Part) -> _Part:
-    bits = max(base.bits, 1) << min(exponent.bits, 64)
-    if bits > _MOST_BITS or (base.bits > 64 and not exponent.expr.is_Integer):
-        base, exponent, bits = base.shielded(), exponent.shielded(), 0
-    return _Part(_raw(sympy.Pow, base.expr, exponent.expr), bits)
-
-
 class _Reader:
     def __init__(self, source: bytes) -> None:
         self.source = source
@@ -139,42 +108,39 @@ class _Reader:
     def refused(self, node: ast.expr, rule: str) -> DomainError:
         return DomainError(f"{shown(self.text(node))} in the formula {rule}")
 
-    def number(self, node: ast.expr, depth: int) -> _Part:
-        if depth > DEEPEST:
-            raise TooLarge(f"the formula is nested more than {DEEPEST} deep")
+    def number(self, node: ast.expr, depth: int) -> Part:
+        _check_depth(depth)
         depth += 1
         match node:
             case ast.Constant(value=int() | float()):
                 with at_most(fraction_digits=LONGEST_NUMBER):
                     x = read_text(self.text(node).replace("_", ""))
                 if isinstance(x, mpq):
-                    return _Part(rational(x), height(x) - 1)
+                    return Part(rational(x), height(x) - 1)
             case ast.Name(id=name):
                 if name in _CONSTANTS:
-                    return _Part(_CONSTANTS[name], 2)
-                return _Part(_symbol(name), 0)
+                    return Part(_CONSTANTS[name], 2)
+                return Part(_symbol(name), 0)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 operand = self.number(node.operand, depth)
-                return _negated(operand) if isinstance(node.op, ast.USub) else operand
+                return negated(operand) if isinstance(node.op, ast.USub) else operand
             case ast.BinOp(op=ast.Add() | ast.Sub()):
                 chain = self.chain(node, ast.Add, ast.Sub, depth)
-                return _joined(sympy.Add, [_negated(x) if minus else x for minus, x in chain])
+                return joined(sympy.Add, [negated(x) if minus else x for minus, x in chain])
             case ast.BinOp(op=ast.Mult() | ast.Div()):
-                return _quotient(self.chain(node, ast.Mult, ast.Div, depth))
+                return quotient(self.chain(node, ast.Mult, ast.Div, depth))
             case ast.BinOp(op=ast.Pow()):
-                return _power(self.number(node.left, depth), self.number(node.right, depth))
+                return power(self.number(node.left, depth), self.number(node.right, depth))
             case ast.Subscript(value=ast.Name(id=name)):
                 indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
                 if indices:
                     parts = [self.number(index, depth).expr for index in indices]
-                    return _Part(sympy.IndexedBase(_symbol(name))[tuple(parts)], 0)
+                    return Part(sympy.IndexedBase(_symbol(name))[tuple(parts)], 0)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 return self.call(node, name, depth)
         raise self.refused(node, "is not allowed where a number belongs")
 
-    def chain(
-        self, node: ast.expr, op: type, inverse: type, depth: int
-    ) -> list[tuple[bool, _Part]]:
+    def chain(self, node: ast.expr, op: type, inverse: type, depth: int) -> list[tuple[bool, Part]]:
         """The operands of a + b - c or a * b / c, each with whether it is inverted."""
         operands = []
         while isinstance(node, ast.BinOp) and isinstance(node.op, (op, inverse)):
@@ -182,34 +148,29 @@ class _Reader:
             node = node.left
         return [(False, self.number(node, depth)), *reversed(operands)]
 
-    def call(self, node: ast.Call, name: str, depth: int) -> _Part:
+    def call(self, node: ast.Call, name: str, depth: int) -> Part:
         def numbers(nodes: list[ast.expr]) -> list[Any]:
             return [self.number(x, depth).shielded().expr for x in nodes]
 
         match name, node.args:
             case "sqrt", [x]:
-                return _power(self.number(x, depth), _Part(sympy.S.Half, 0))
+                return power(self.number(x, depth), Part(sympy.S.Half, 0))
             case "hyper", [ast.Tuple(a) | ast.List(a), ast.Tuple(b) | ast.List(b), z]:
                 rows = [sympy.Tuple(*numbers(row)) for row in (a, b)]
-                return _opaque(_raw(sympy.hyper, *rows, *numbers([z])))
+                return opaque(raw(sympy.hyper, *rows, *numbers([z])))
             case "Sum" | "Product", [term, *limits] if limits:
                 ranges = [self.limits(limit, depth) for limit in limits]
-                return _opaque(_raw(_LOOPS[name], self.number(term, depth).expr, *ranges))
+                return opaque(raw(_LOOPS[name], self.number(term, depth).expr, *ranges))
             case "Piecewise", [_, *_]:
                 pieces = [self.piece(piece, depth) for piece in node.args]
-                return _opaque(_raw(sympy.Piecewise, *pieces))
+                return opaque(raw(sympy.Piecewise, *pieces))
         if name not in FUNCTIONS:
             raise self.refused(node.func, f"is not a function: choose from {', '.join(FUNCTIONS)}")
         kind, counts = {**_TAME, **_GROWING}.get(name, (None, ()))
         if len(node.args) not in counts:
             raise self.refused(node, f"does not have the arguments that {name} takes")
         parts = [self.number(x, depth) for x in node.args]
-        if name in _TAME:
-            return _joined(kind, parts)
-        largest = max(x.bits for x in parts)
-        if (bits := (largest + 2) << min(largest, 64)) > _MOST_BITS:
-            parts, bits = [x.shielded() for x in parts], 0
-        return _Part(_joined(kind, parts).expr, bits)
+        return joined(kind, parts) if name in _TAME else growing(kind, parts)
 
     def limits(self, node: ast.expr, depth: int) -> Any:
         match node:
@@ -223,12 +184,11 @@ class _Reader:
         match node:
             case ast.Tuple([x, condition]):
                 pair = self.number(x, depth).expr, self.condition(condition, depth)
-                return _raw(sympy.functions.elementary.piecewise.ExprCondPair, *pair)
+                return raw(sympy.functions.elementary.piecewise.ExprCondPair, *pair)
         raise self.refused(node, "must be a piece, such as (1/x, x > 0)")
 
     def condition(self, node: ast.expr, depth: int) -> Any:
-        if depth > DEEPEST:
-            raise TooLarge(f"the formula is nested more than {DEEPEST} deep")
+        _check_depth(depth)
         match node:
             case ast.Constant(value=bool(truth)):
                 return sympy.true if truth else sympy.false
@@ -238,38 +198,20 @@ class _Reader:
                 if not any(Structure(side).symbols for side in sides):
                     sides = list(map(sympy.UnevaluatedExpr, sides))
                 steps = zip(node.ops, sides, sides[1:], strict=False)
-                relations = [_raw(_RELATIONS[type(op)], x, y) for op, x, y in steps]
-                return _raw(sympy.And, *relations) if len(relations) > 1 else relations[0]
+                relations = [raw(_RELATIONS[type(op)], x, y) for op, x, y in steps]
+                return raw(sympy.And, *relations) if len(relations) > 1 else relations[0]
             case ast.BoolOp():
                 kind = sympy.And if isinstance(node.op, ast.And) else sympy.Or
-                return _raw(kind, *[self.condition(x, depth + 1) for x in node.values])
+                return raw(kind, *[self.condition(x, depth + 1) for x in node.values])
             case ast.UnaryOp(op=ast.Not()):
-                return _raw(sympy.Not, self.condition(node.operand, depth + 1))
+                return raw(sympy.Not, self.condition(node.operand, depth + 1))
         raise self.refused(node, "must be a condition, such as x > 0 or True")
+
+
+def _check_depth(depth: int) -> None:
+    if depth > DEEPEST:
+        raise TooLarge(f"the formula is nested more than {DEEPEST} deep")
 
 
 def _symbol(name: str) -> Any:
     return sympy.Symbol("lambda" if name == "lambda_" else name)
-
-
-def _opaque(expr: Any) -> _Part:
-    """A part of unknown size. SymPy would work it out just to learn its sign or its symbols."""
-    return (
-        _Part(expr, _MOST_BITS)
-        if Structure(expr).symbols
-        else _Part(sympy.UnevaluatedExpr(expr), 0)
-    )
-
-
-def _quotient(chain: list[tuple[bool, _Part]]) -> _Part:
-    factors: list[_Part] = []
-    for inverted, x in chain:
-        if inverted and x.expr.is_Rational and x.expr and factors[-1].expr.is_Rational:
-            last = factors.pop()
-            factors.append(_Part(last.expr / x.expr, last.bits + x.bits))
-        else:
-            factors.append(
-                _Part(_raw(sympy.Pow, x.expr, sympy.S.NegativeOne), x.bits) if inverted else x
-            )
-    factors = [x for x in factors if x.expr is not sympy.S.One] or factors[:1]
-    return _joined(sympy.Mul, factors) if len(factors) > 1 else factors[0]
