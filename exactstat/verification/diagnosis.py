@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from exactstat.arith.errors import ExactStatError
 from exactstat.arith.limits import at_most
-from exactstat.verification.faults import LEAST_EVIDENCE, Examination, most
+from exactstat.verification.evidence import LEAST_EVIDENCE, most
+from exactstat.verification.faults import Examination
 from exactstat.verification.judging import Result, listed
 from exactstat.verification.rivals import Rival, rivals
 from exactstat.verification.search import CHEAP

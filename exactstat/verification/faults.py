@@ -10,12 +10,11 @@ from typing import NamedTuple
 from exactstat.verification.cases import entries, size
 from exactstat.verification.catalogue import BuiltIn
 from exactstat.verification.conditioning import Loss, losses
+from exactstat.verification.evidence import LEAST_EVIDENCE, most, trends
 from exactstat.verification.judging import NO_REFERENCE, Result
 from exactstat.verification.target import Target
 from exactstat.verification.tolerance import FORMATS, Tolerance
 
-# Fewer cases than this are no pattern.
-LEAST_EVIDENCE = 3
 # An error fits a prediction within the first factor, and most errors within the second.
 _FIT, _TYPICAL_FIT = 1000, 30
 
@@ -27,37 +26,12 @@ class Fault(NamedTuple):
     family: str = "numerical"
 
 
-def most(flags: Sequence[bool], share: float) -> bool:
-    return sum(flags) >= share * len(flags)
-
-
 def _truth(result: Result) -> float:
     return float(result.reference)
 
 
 def _answer(result: Result) -> float:
     return math.nan if result.answer is None else result.answer
-
-
-def rank_correlation(xs: Sequence[float], ys: Sequence[float]) -> float:
-    def centred_ranks(values: Sequence[float]) -> list[float]:
-        order = sorted(values)
-        last = {x: i for i, x in enumerate(order)}
-        first = {x: len(order) - 1 - i for i, x in enumerate(reversed(order))}
-        return [(first[x] + last[x] - len(order) + 1) / 2 for x in values]
-
-    a, b = centred_ranks(xs), centred_ranks(ys)
-    scale = math.sqrt(sum(x * x for x in a) * sum(y * y for y in b))
-    return sum(x * y for x, y in zip(a, b, strict=True)) / scale if scale else 0
-
-
-def trends(names: Sequence[str], results: Sequence[Result]) -> dict[str, float]:
-    """How closely the error follows each argument, from -1 to 1."""
-    errors = [x.error for x in results]
-    return {
-        name: rank_correlation([abs(size(x.arguments[i])) for x in results], errors)
-        for i, name in enumerate(names)
-    }
 
 
 class Examination:

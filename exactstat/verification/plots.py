@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from exactstat.arith.arguments import read_choice
 from exactstat.arith.extras import axes_or_new, plot_text
 from exactstat.verification.cases import size
-from exactstat.verification.faults import trends
+from exactstat.verification.evidence import trends
 from exactstat.verification.findings import Findings
 from exactstat.verification.judging import Result
 from exactstat.verification.tolerance import FORMATS

@@ -1,0 +1,37 @@
+"""What counts as a pattern among results: enough cases, a large share, or a trend."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from exactstat.verification.cases import size
+from exactstat.verification.judging import Result
+
+# Fewer cases than this are no pattern.
+LEAST_EVIDENCE = 3
+
+
+def most(flags: Sequence[bool], share: float) -> bool:
+    return sum(flags) >= share * len(flags)
+
+
+def rank_correlation(xs: Sequence[float], ys: Sequence[float]) -> float:
+    def centred_ranks(values: Sequence[float]) -> list[float]:
+        order = sorted(values)
+        last = {x: i for i, x in enumerate(order)}
+        first = {x: len(order) - 1 - i for i, x in enumerate(reversed(order))}
+        return [(first[x] + last[x] - len(order) + 1) / 2 for x in values]
+
+    a, b = centred_ranks(xs), centred_ranks(ys)
+    scale = math.sqrt(sum(x * x for x in a) * sum(y * y for y in b))
+    return sum(x * y for x, y in zip(a, b, strict=True)) / scale if scale else 0
+
+
+def trends(names: Sequence[str], results: Sequence[Result]) -> dict[str, float]:
+    """How closely the error follows each argument, from -1 to 1."""
+    errors = [x.error for x in results]
+    return {
+        name: rank_correlation([abs(size(x.arguments[i])) for x in results], errors)
+        for i, name in enumerate(names)
+    }
