@@ -116,7 +116,7 @@ def _law(law: Any, style: Style, q: str) -> Iterator[Row]:
 
 
 def _moments(law: Moments, style: Style, owner: str) -> Row:
-    letter, given = style.name("lambda"), law._arguments()[0]
+    letter, given = style.name("lambda"), law.given
     if callable(given):
         formula = sympy.sympify(law.moment(sympy.Symbol("k", integer=True, nonnegative=True)))
         if not formula.has(sympy.Indexed):

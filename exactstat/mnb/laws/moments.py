@@ -80,8 +80,12 @@ class Moments(UnitLaw, tag="Moments"):
         if not is_symbolic(first) and first != 1:
             raise refusal("λ_0", first, "must be 1: the moments start at k = 0")
 
+    @property
+    def given(self) -> Callable[[Any], Any] | list[Any]:
+        return self._function or [held(x) for x in self._listed]
+
     def _arguments(self) -> tuple[Any, ...]:
-        return self._function or [held(x) for x in self._listed], self.finite_above
+        return self.given, self.finite_above
 
     def _at(self, k: Real) -> Real:
         if is_symbolic(k):
