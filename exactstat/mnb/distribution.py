@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from gmpy2 import mpq
 
@@ -24,34 +23,22 @@ from exactstat.arith.arguments import (
     read_whole,
 )
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, as_value, floor, is_symbolic, is_whole, plain
-from exactstat.arith.positions import tabulate
-from exactstat.arith.recurrences import Logarithms
+from exactstat.arith.functions import Real, as_value, is_symbolic, plain
 from exactstat.arith.storage import Stored
-from exactstat.arith.tables import Joined, Listed, Table
+from exactstat.arith.tables import Listed
 from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 from exactstat.beta.unit_law import described, read_law
 from exactstat.mnb import summaries, theory
 from exactstat.mnb.generating import mgf
 from exactstat.mnb.plots import plot_distribution
+from exactstat.mnb.positions import probabilities_at
 from exactstat.mnb.probabilities import Failures
 from exactstat.mnb.quantiles import Quantiles
 from exactstat.mnb.sampling import draws
 from exactstat.mnb.weights import read_feller, read_moment_order
 
 COUNTS = ("trials", "failures")
-
-_read_position = partial(read_real, position=True, infinite=True)
-
-
-class _Function(NamedTuple):
-    """One of the three probabilities, as a function of the failures."""
-
-    at: Callable[[Real], Value]
-    table: Callable[[range], Table | None]
-    below_support: int
-    is_tail: bool
 
 
 class MNB(Stored, tag="MNB"):
@@ -94,49 +81,8 @@ class MNB(Stored, tag="MNB"):
         count = ", count='failures'" if self.count == "failures" else ""
         return f"MNB({described(self.r)}, {self.mixing!r}{count})"
 
-    def _function(self, name: str) -> _Function:
-        x = self.failures
-        if name == "pmf":
-            return _Function(x.pmf, x.pmf_table, 0, False)
-        upper = name == "sf"
-        return _Function(x.sf if upper else x.cdf, partial(x.tail_table, upper=upper), upper, True)
-
-    def _at(self, name: str, y: Real) -> Value:
-        function = self._function(name)
-        if not is_symbolic(y) and not is_whole(y):
-            if y == math.inf:
-                never = as_value(self.mixing.mass_at_zero())
-                return 1 - never if name == "cdf" else never
-            # A Value may be a whole number in another form.
-            if y == -math.inf or (not function.is_tail and y != floor(y)):
-                return Value(function.below_support)
-            y = mpq(floor(y))
-        k = plain(y - self.least)
-        return function.at(k) if is_symbolic(k) or k >= 0 else Value(function.below_support)
-
-    def _table(self, name: str, logarithm: bool, span: range) -> Table | None:
-        least = int(self.least)
-        inside = range(max(span.start - least, 0), span.stop - least)
-        table = self._function(name).table(inside) if inside else None
-        if table is None:
-            return None
-        outside = Value(self._function(name).below_support)
-        if logarithm:
-            other = {"cdf": "sf", "sf": "cdf"}.get(name)
-            complement = self._function(other).table(inside) if other else None
-            plain_table = table
-            table = Logarithms(lambda i: plain_table.entry(i).log(), plain_table, complement)
-            outside = outside.log()
-        missing = len(span) - len(inside)
-        return Joined([Table(missing, lambda _: outside), table]) if missing else table
-
     def _probability(self, name: str, y: Any, *, logarithm: bool = False) -> Any:
-        def at(position: Real) -> Value:
-            probability = as_value(self._at(name, position))
-            return probability.log() if logarithm else probability
-
-        table = partial(self._table, name, logarithm)
-        return tabulate("y", y, _read_position, at, table, symbolic=self.failures.symbolic)
+        return probabilities_at(self.failures, self.least, name, y, logarithm=logarithm)
 
     def pmf(self, y: Any) -> Any:
         """P(Y = y)."""
