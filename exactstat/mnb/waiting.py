@@ -25,7 +25,8 @@ from exactstat.arith.transforms import BinomialTransform, choose
 from exactstat.arith.value import Value
 from exactstat.mnb import fits
 from exactstat.mnb.normal import two_sided_quantile
-from exactstat.mnb.sample import ProductLimit, tally
+from exactstat.mnb.product_limit import ProductLimit
+from exactstat.mnb.sample import tally
 from exactstat.mnb.weights import feller_weights, moment_weights, read_feller, read_moment_order
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from exactstat.arith.arguments import read_int
 from exactstat.arith.errors import DomainError
+from exactstat.mnb.product_limit import survivors
 from exactstat.mnb.sample import Tally
 
 if TYPE_CHECKING:
@@ -32,19 +33,6 @@ class Bin(NamedTuple):
         if self.high is None:
             return f"{self.low}+"
         return str(self.low) if self.low == self.high else f"{self.low}-{self.high}"
-
-
-def survivors(data: Tally) -> list[int | float]:
-    """n times the product-limit estimate of P(Y > y): before all the values, and at each."""
-    at_risk = sum(data.events) + sum(data.censored)
-    result: list[int | float] = [at_risk]
-    for ended, lost in zip(data.events, data.censored, strict=True):
-        left = result[-1]
-        if ended:
-            left = left - ended if left == at_risk else left * (at_risk - ended) / at_risk
-        result.append(left)
-        at_risk -= ended + lost
-    return result
 
 
 def _cuts(data: Tally, r: int, left: list[int | float], most: int) -> list[int]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from exactstat.arith.extras import axes_or_new
 from exactstat.beta.law import Beta
-from exactstat.mnb.fits.bins import survivors
+from exactstat.mnb.product_limit import survivors
 
 if TYPE_CHECKING:
     from exactstat.mnb.fits.results import Fit
