@@ -8,9 +8,7 @@ from typing import Any
 import click
 
 import exactstat as xs
-from exactstat.cli.output import Style, echo_json, styled, value_json
-
-_WIDTH = 96
+from exactstat.cli.output import WIDTH, Style, echo_json, styled, value_json
 
 
 def _text(erratum: Any, found: Any, digits: int) -> str:
@@ -23,7 +21,7 @@ def _text(erratum: Any, found: Any, digits: int) -> str:
     lines = [f"{erratum.name}: {'confirmed' if found else 'NOT CONFIRMED'}"]
     for label, text in parts.items():
         lines += textwrap.wrap(
-            text, _WIDTH, initial_indent=f"  {label:12}", subsequent_indent=indent
+            text, WIDTH, initial_indent=f"  {label:12}", subsequent_indent=indent
         )
     return "\n".join(lines + [f"{indent}  {line}" for line in found.lines(digits)])
 
@@ -59,7 +57,7 @@ def errata(names: tuple[str, ...], markdown: bool, style: Style) -> None:
     elif style.form == "latex":
         click.echo("\n\n".join(document.erratum_section(x, style.digits) for x in entries))
     else:
-        preface = [textwrap.fill(document.ERRATA_PREFACE, _WIDTH)] * (not names)
+        preface = [textwrap.fill(document.ERRATA_PREFACE, WIDTH)] * (not names)
         texts = [_text(*result, style.digits) for result in results]
         click.echo("\n\n".join([*preface, *texts, f"{confirmed} of {len(entries)} confirmed."]))
     if confirmed < len(entries):

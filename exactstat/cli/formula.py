@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 import exactstat as xs
-from exactstat.arith.hypergeometric import height
 from exactstat.cli.output import (
     Grid,
     Note,
@@ -17,11 +16,11 @@ from exactstat.cli.output import (
     echo_json,
     rendered,
     replacing,
+    short_fraction,
     styled,
     value_json,
 )
 
-_LONGEST_FRACTION_BITS = 300
 # Words joined by hyphens are a mistyped name, though they would parse as a difference.
 _LIKE_A_NAME = re.compile(r"[A-Za-z]{3,}(-[A-Za-z]*)*")
 
@@ -65,8 +64,8 @@ def _show_value(result: Any, style: Style) -> None:
     elif style.form == "json":
         echo_json(value_json(result, style.digits))
     else:
-        exact = result.rational_within(1000)
-        short = exact is not None and height(exact) <= _LONGEST_FRACTION_BITS
+        exact = short_fraction(result)
+        short = exact is not None
         if style.form == "latex":
             click.echo(rf"{result.latex() * short} \approx {result.latex(style.digits)}".strip())
         else:

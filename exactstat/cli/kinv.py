@@ -5,11 +5,8 @@ from __future__ import annotations
 import click
 
 import exactstat as xs
-from exactstat.arith.hypergeometric import height
 from exactstat.beta.integral import ROUTES
-from exactstat.cli.output import Style, echo_json, styled, value_json
-
-_LONGEST_FRACTION_BITS = 300
+from exactstat.cli.output import Style, echo_json, short_fraction, styled, value_json
 
 
 class NumbersCommand(click.Command):
@@ -53,8 +50,7 @@ def kinv(exponents: tuple[str, ...], method: str, fraction: bool, style: Style) 
         click.echo(str(value.rational()))
     else:
         name, decimal = f"Kinv({a}, {b}, {c}, {d})", value.digits(style.digits)
-        exact = value.rational_within(1000)
-        if exact is not None and height(exact) <= _LONGEST_FRACTION_BITS:
+        if (exact := short_fraction(value)) is not None:
             click.echo(f"{name} = {exact}")
             name = " " * len(name)
         click.echo(f"{name} ~ {decimal}")

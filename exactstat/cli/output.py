@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
-from gmpy2 import mpz
+from gmpy2 import mpq, mpz
 
 from exactstat.arith import files
+from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import bits_for
 from exactstat.arith.tables import check_table
 from exactstat.arith.value import Value, read_digit_count
@@ -29,7 +30,9 @@ Command = Callable[..., None]
 _JSON_FRACTION_DIGITS = 10_000
 # A float is an estimate, not a proven number, so few of its digits mean anything.
 _FLOAT_DIGITS = 4
-_WIDTH = 96
+# Text shows a fraction beside the digits only if it is this short.
+_SHOWN_FRACTION_BITS = 300
+WIDTH = 96
 _CONTROLS = ("Cc", "Cs", "Zl", "Zp")
 
 
@@ -88,6 +91,12 @@ def styled(default_digits: int) -> Callable[[Command], Command]:
         return with_style
 
     return decorate
+
+
+def short_fraction(value: Value) -> mpq | None:
+    """The exact value, if it is a fraction that is short enough to read."""
+    exact = value.rational_within(1000)
+    return exact if exact is not None and height(exact) <= _SHOWN_FRACTION_BITS else None
 
 
 def value_json(value: Value, digits: int) -> dict[str, str | None]:
@@ -152,7 +161,7 @@ def _text(blocks: Sequence[Block], digits: int) -> Iterator[str]:
 
     for block in blocks:
         if isinstance(block, Note):
-            yield textwrap.fill(_printable(block.text), _WIDTH, break_on_hyphens=False)
+            yield textwrap.fill(_printable(block.text), WIDTH, break_on_hyphens=False)
         elif isinstance(block, Section):
             yield f"== {_printable(block.label)} =="
             yield from _text(block.blocks, digits)
