@@ -63,13 +63,13 @@ def _show_value(result: Any, style: Style) -> None:
             click.echo(rf"\text{{{result}}}" if style.form == "latex" else result)
     elif style.form == "json":
         echo_json(value_json(result, style.digits))
+    elif style.form == "latex":
+        left = "" if short_fraction(result) is None else f"{result.latex()} "
+        click.echo(rf"{left}\approx {result.latex(style.digits)}")
     else:
         exact = short_fraction(result)
-        short = exact is not None
-        if style.form == "latex":
-            click.echo(rf"{result.latex() * short} \approx {result.latex(style.digits)}".strip())
-        else:
-            click.echo(f"= {exact}\n" * short + f"~ {result.digits(style.digits)}")
+        above = "" if exact is None else f"= {exact}\n"
+        click.echo(f"{above}~ {result.digits(style.digits)}")
 
 
 def _own(text: str, assignments: tuple[str, ...], style: Style) -> None:

@@ -42,6 +42,13 @@ def test_values(run, words, fraction):
     assert run("formula", *shlex.split(words)).output.startswith(f"= {fraction}\n~ ")
 
 
+def test_latex_of_a_long_sum_needs_no_closed_form(run):
+    words = ["formula", "Sum(1/k^2, (k, 1, n))", "--latex", "--digits", 12]
+    assert run(*words, "n=2").output == "\\frac{5}{4} \\approx 1.25000000000\n"
+    # π²/6 - 1/n + 1/(2n²), by Euler and Maclaurin.
+    assert run(*words, "n=3000000").output == "\\approx 1.64493373351\n"
+
+
 def test_a_statement_is_true_or_false(run):
     words = ["formula", "complete-monotonicity", "k=0", "l=2"]
     assert run(*words, "lambda=1,1/2,1/3").output == "True\n"
