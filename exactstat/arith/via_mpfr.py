@@ -107,10 +107,10 @@ def log_gamma_sum(
     So rounding x, rounding log Γ and rounding the running sum each cost a term at most
     2^-precision G Σ|power|. A logarithm is smaller, and has its power rounded too.
     """
-    if bits > 1000:
-        # At such a precision MPFR can take minutes next to 0, 1 and 2.
-        powers = [*powers, *[(x * (x + 1) * (x + 2), mpq(-n)) for x, n in points if x < 3]]
-        points = [(x + 3 if x < 3 else x, n) for x, n in points]
+    # MPFR is slow below 1, and at a high precision can take minutes next to 0, 1 and 2.
+    least = 3 if bits > 1000 else 1
+    if small := [(x * (x + 1) * (x + 2), mpq(-n)) for x, n in points if x < least]:
+        powers, points = [*powers, *small], [(x + 3 if x < least else x, n) for x, n in points]
     bases = [x for x, _ in points] + [x for x, _ in powers]
     sizes = [x.numerator.bit_length() - x.denominator.bit_length() for x in bases]
     largest, smallest = max(*sizes, 0) + 1, min(sizes) - 1

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
@@ -34,9 +34,10 @@ from exactstat.arith.value import Value
 from exactstat.beta.shapes import Shapes
 
 Form = Callable[[Value], Value]
+Parameters = tuple[tuple[Any, ...], tuple[Any, ...]]
 
 _ALPHA, _BETA, _GAMMA, _DELTA = range(4)
-_QUARTER = mpq(1, 4)
+QUARTER = mpq(1, 4)
 
 
 def alternating_sum(shapes: Shapes, scale: Value) -> Value:
@@ -96,7 +97,7 @@ def _walk(shapes: Shapes, moves: list[tuple[int, mpq]], then: Form, scale: Value
 def quarter_ratio(shapes: Shapes) -> Ratio:
     """T_{n+1}/T_n of the series at 1/4, roughly if the shapes are irrational."""
     upper, lower = _quarter_parameters(shapes)
-    return Ratio(tuple(map(approximate, upper)), tuple(map(approximate, lower)), _QUARTER)
+    return Ratio(tuple(map(approximate, upper)), tuple(map(approximate, lower)), QUARTER)
 
 
 def _quarter_parameters(shapes: Shapes) -> tuple[list[Real], list[Real]]:
@@ -104,6 +105,16 @@ def _quarter_parameters(shapes: Shapes) -> tuple[list[Real], list[Real]]:
     half = (alpha + beta + gamma + delta) / 2
     upper = [alpha + beta, gamma + delta, alpha + gamma, beta + delta]
     return upper, [alpha, delta, half, half + mpq(1, 2)]
+
+
+def quarter_parts(shapes: Shapes) -> tuple[Parameters, Parameters, Real]:
+    """The upper and lower parameters of each series, and the weight of the second."""
+    (ab, cd, ac, bd), (alpha, delta, half, half_up) = _quarter_parameters(shapes)
+    return (
+        ((ab, cd, ac, bd), (alpha + 1, delta, half, half_up)),
+        ((ab + 1, cd, ac + 1, bd), (alpha + 1, delta + 1, half + 1, half_up)),
+        ab * ac / (2 * delta * half),
+    )
 
 
 def quarter_series(shapes: Shapes, scale: Value, *, by_mpmath: bool) -> Value:
@@ -120,12 +131,9 @@ def quarter_series(shapes: Shapes, scale: Value, *, by_mpmath: bool) -> Value:
             return _complemented(again, shapes, scale)
         # No tail exceeds N + 3 times its first term: see docs/proofs.md.
         bound = (int(math.ceil(sum(map(approximate, shapes), mpq(3)))), by_mpmath)
-    (ab, cd, ac, bd), (alpha, delta, half, half_up) = _quarter_parameters(shapes)
-    first = series([ab, cd, ac, bd], [alpha + 1, delta, half, half_up], _QUARTER, bound=bound)
-    second = series(
-        [ab + 1, cd, ac + 1, bd], [alpha + 1, delta + 1, half + 1, half_up], _QUARTER, bound=bound
-    )
-    return scale * shapes.diagonal() / alpha * (first + ab * ac / (2 * delta * half) * second)
+    one, other, weight = quarter_parts(shapes)
+    first, second = (series(*parameters, QUARTER, bound=bound) for parameters in (one, other))
+    return scale * shapes.diagonal() / shapes.alpha * (first + weight * second)
 
 
 class FiniteForm(NamedTuple):

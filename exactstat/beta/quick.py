@@ -1,4 +1,4 @@
-"""I(α, β, γ, δ) for positive fractions, with no tree built: a short sum, or else a double.
+"""I(α, β, γ, δ) for positive fractions, with no tree built.
 
 Both series have positive terms, and no tail exceeds N + 3 times its first term
 (`docs/proofs.md`).
@@ -11,9 +11,12 @@ from itertools import chain
 from gmpy2 import mpq
 
 from exactstat.arith.enclosure import ONE, Enclosure, total
+from exactstat.arith.functions import approximate
 from exactstat.arith.gamma import enclose_gammas
 from exactstat.arith.hypergeometric import Ratio, split, sum_in_fixed_point
 from exactstat.arith.limits import current_limits
+from exactstat.beta.forms import QUARTER, finite_forms, quarter_parts
+from exactstat.beta.shapes import Shapes
 
 _DOUBLE_BITS = 80
 _SHORT_SUM, _SPARE_BITS, _MOST_BITS = 24, 24, 900
@@ -23,11 +26,25 @@ _MOST_TERMS = 10**6
 _ONE, _HALF = mpq(1), mpq(1, 2)
 
 
+def _by_mpmath(shapes: Shapes, tail_factor: int, most: int, bits: int) -> Enclosure:
+    from exactstat.arith.via_mpmath import sum_positive
+
+    one, other, weight = quarter_parts(shapes)
+    first, second = (
+        sum_positive(Ratio(*x, QUARTER), tail_factor, most, bits) for x in (one, other)
+    )
+    exact, alpha = approximate(weight), approximate(shapes.alpha)
+    both = total([first, second.scaled(exact.numerator, exact.denominator, bits)], bits)
+    return both.scaled(alpha.denominator, alpha.numerator, bits)
+
+
 def _small_side(shapes: list[mpq], bits: int) -> Enclosure | None:
     """I/H, for αδ >= βγ."""
     alpha, beta, gamma, delta = shapes
     size = alpha + beta + gamma + delta
     tail_factor, most = int(size) + 4, min(current_limits().terms, _MOST_TERMS)
+    if bits > _DOUBLE_BITS:
+        return _by_mpmath(Shapes(*shapes), tail_factor, most, bits)
     # Altham's sum holds for real shapes too, and is the shorter if it dies out while positive.
     if (room := int(min(beta, gamma)) - 1) > bits // 4:
         steps = Ratio((1 - beta, 1 - gamma), (alpha + 1, delta + 1), _ONE).steps()
@@ -77,7 +94,12 @@ def enclose_quickly(shapes: list[mpq], normalised: bool, bits: int) -> Enclosure
         return None
     if short := _by_short_sum(shapes, normalised, bits):
         return short
-    if bits > _DOUBLE_BITS or size > _LARGEST_SIZE or (normalised and not small):
+    if bits > _MOST_BITS or size > _LARGEST_SIZE or (normalised and not small):
+        return None
+    # With many digits, a finite form may be the shorter way, and the cost must be predicted.
+    if bits > _DOUBLE_BITS and (
+        size * bits > current_limits().terms or finite_forms(Shapes(*shapes))
+    ):
         return None
     side = _small_side(shapes if small else [gamma, delta, alpha, beta], bits)
     if side is None:
