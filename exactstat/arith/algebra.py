@@ -209,7 +209,8 @@ def product(factors: Iterable[tuple[Node, mpq]], *, exact: bool = False) -> Node
         powers[node] = powers.get(node, 0) + power
     for kind, merged in points.items():
         if data := tuple(sorted(item for item in merged.items() if item[1])):
-            powers[kind(data)] = _ONE
+            node = kind(data)  # which may be there already, under a root
+            powers[node] = powers.get(node, 0) + _ONE
     coefficient = _take_coefficient(powers, exact)
     kept = _in_order(powers)
     if not kept or not coefficient:

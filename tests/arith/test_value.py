@@ -14,7 +14,7 @@ import pytest
 import sympy
 from flint import arb, ctx
 from gmpy2 import mpq
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import exactstat as xs
@@ -252,3 +252,31 @@ def test_gamma_of_an_irrational_number():
     with ctx.workprec(400):
         assert_digits(Value(sympy.gamma(sympy.pi)), arb.pi().gamma())
         assert_digits(Value(sympy.gamma(-sympy.pi)), (-arb.pi()).gamma())
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 5), fractions(-3, 3, 3), st.booleans()), min_size=2, max_size=6
+    )
+)
+@example([(0, Fraction(1, 2), False), (0, Fraction(1), False)])
+def test_products_that_meet_the_same_factor_again(factors):
+    gamma = Value(sympy.gamma(sympy.Rational(7, 3), evaluate=False))
+    values = [gamma, gamma * PI, 3 * gamma, ROOT2 + 1, Value("4/9"), Value("2/3") ** 30_000]
+    value, truth = Value(1), arb(1)
+    with ctx.workprec(600):
+        g = ball("7/3").gamma()
+        truths = [g, g * arb.pi(), 3 * g, arb(2).sqrt() + 1, ball("4/9"), ball("2/3") ** 30_000]
+        for which, exponent, of_all in factors:
+            if of_all and exponent:
+                value, truth = (
+                    (value * values[which]) ** exponent,
+                    (truth * truths[which]) ** ball(exponent),
+                )
+            else:
+                value, truth = (
+                    value * values[which] ** exponent,
+                    truth * truths[which] ** ball(exponent),
+                )
+        assert_digits(value * PI.exp(), truth * arb.pi().exp())

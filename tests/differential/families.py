@@ -21,6 +21,14 @@ def arithmetic(rng):
         (xs.Value(x), ball(x)) for x in (positive(rng, -1000, 1000), -positive(rng), chance(rng))
     ]
     pool.append((xs.Value(sympy.pi), arb.pi()))
+    shape = positive(rng, -10, 10)
+    pool.append(
+        (
+            xs.Beta(shape, "1/3").moment("1/7"),
+            beta_ball(ball(shape + Fraction(1, 7)), ball("1/3"))
+            / beta_ball(ball(shape), ball("1/3")),
+        )
+    )
     for _ in range(8):
         (a, x), (b, y) = rng.sample(pool, 2)
         step = rng.choice(["add", "sub", "mul", "truediv", "pow", "log", "exp", "sqrt"])
