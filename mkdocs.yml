@@ -9,6 +9,8 @@ extra_css: [site.css]
 exclude_docs: "*.py"
 markdown_extensions:
   - tables
+  # A star inside a word, as in align*, stays a star.
+  - pymdownx.betterem: {smart_enable: all}
   - pymdownx.highlight
   - pymdownx.superfences
   # Mathematics becomes MathML at build time, so a page loads no script for it.
@@ -22,6 +24,8 @@ plugins:
             extensions: [docs/fence_examples.py]
             docstring_style: null
             inherited_members: true
+            show_attribute_values: false
+            show_labels: false
             show_bases: false
             show_if_no_docstring: false
             show_root_heading: true
@@ -35,23 +39,11 @@ plugins:
               - "!^(bounds_to|node|of|rational_within|of_cells|survival_moments)$"
               - "!^(differences|exceeds|expectation|log_odds_against|lowest|margins|moment_ratio|moment_table|parts|step_ratio)$"
 nav:
-  - index.md
+  - Start: index.md
   - numbers.md
-  - kinv.md
-  - orders.md
-  - survival.md
-  - mnb.md
-  - waiting.md
-  - fits.md
-  - formulas.md
-  - errata.md
-  - evaluate.md
-  - latex.md
-  - verifier.md
-  - audit.md
   - command.md
-  - limits.md
-  - proofs.md
-  - speed.md
-  - api.md
-  - architecture.md
+  - Orders and survival: [kinv.md, orders.md, survival.md, dirichlet.md]
+  - Mixtures and waiting times: [mnb.md, laws.md, waiting.md, fits.md, distances.md]
+  - Formulas: [formulas.md, errata.md, evaluate.md, latex.md]
+  - Checking other software: [verifier.md, audit.md]
+  - Look-up: [limits.md, proofs.md, speed.md, api.md, architecture.md]
