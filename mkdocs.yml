@@ -1,6 +1,7 @@
 site_name: exactstat
 site_description: Exact statistics, with every digit right
 strict: true
+validation: {anchors: warn}
 use_directory_urls: false
 theme:
   name: readthedocs
@@ -36,7 +37,7 @@ plugins:
             merge_init_into_class: true
             filters: # what one package offers another, and users should not rely on
               - "!^_"
-              - "!^(bounds_to|node|of|rational_within|of_cells|survival_moments)$"
+              - "!^(bounds_to|given|node|of|rational_within|of_cells|survival_moments)$"
               - "!^(differences|exceeds|expectation|log_odds_against|lowest|margins|moment_ratio|moment_table|parts|step_ratio)$"
 nav:
   - Start: index.md

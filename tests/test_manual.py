@@ -49,7 +49,7 @@ def test_command_examples(page, in_a_clone, run):
             command, _, expected = example.partition("\n")
             program, *arguments = shlex.split(command)
             assert program == "exactstat"
-            output = run(*arguments).output
+            output = run(*arguments).stdout
             assert doctest.OutputChecker().check_output(expected, output, FLAGS), output
 
 

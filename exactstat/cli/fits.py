@@ -36,9 +36,21 @@ def described_fits(best: NPMLE, beta: BetaFit) -> Iterator[Note | Grid]:
     yield Grid(
         "fits",
         "The two fits",
-        {"fit": "fit", "mean": "mean chance", "loglik": "log-likelihood", "gap": "proven gap"},
+        {
+            "fit": "fit",
+            "mean": "mean chance",
+            "loglik": "log-likelihood",
+            "behind": "behind NPMLE",
+            "gap": "proven gap",
+        },
         [
-            (fit.name, fit.mixing.moment(1), fit.loglik, gap)
+            (
+                fit.name,
+                fit.mixing.moment(1),
+                fit.loglik,
+                float(best.loglik) - float(fit.loglik) if gap is None else None,
+                gap,
+            )
             for fit, gap in ((best, best.gap), (beta, None))
         ],
     )

@@ -36,7 +36,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except (ExactStatError, OSError) as error:
-            raise BadInput(str(error)) from None
+            raise BadInput(
+                str(error).replace("exactstat.limits(", "in Python, exactstat.limits(")
+            ) from None
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
 

@@ -143,7 +143,7 @@ def _cell_text(cell: Cell, digits: int) -> str:
     if isinstance(cell, Value):
         return cell.digits(digits)
     if isinstance(cell, float):
-        return format(cell, ".0f" if 999 < abs(cell) < 1e12 else f".{_FLOAT_DIGITS}g")
+        return format(cell, ".0f" if 999 < abs(cell) < 1e12 else f"#.{_FLOAT_DIGITS}g")
     return mpz(cell).digits() if isinstance(cell, int) else _printable(cell or "")
 
 

@@ -55,14 +55,17 @@ class Report(Findings, Stored, tag="Report"):
         return plot(self, ax, argument)
 
     def to_json(self, path: PathLike | None = None) -> str:
+        """The report as JSON, which `Report.read` opens. It is also written to `path`, if given."""
         document = self.document()
         results = document.pop("results")
         return saved("".join(json_pieces(document, "results", results)), path)
 
     def to_junit(self, path: PathLike | None = None) -> str:
+        """The report as JUnit XML. It is also written to `path`, if given."""
         return saved(wording.junit(self), path)
 
     def to_html(self, path: PathLike | None = None) -> str:
+        """The report as one self-contained page. It is also written to `path`, if given."""
         return saved(page(self), path)
 
     def to_baseline(self, path: PathLike | None = None) -> str:

@@ -141,7 +141,7 @@ class Target(Stored, tag="Target"):
         max_k: int | None = None,
         dtype: Any = "float64",
     ) -> list[Case]:
-        """The default cases, which never change. The options are those of `verify`."""
+        """The default cases, the same on every run. The options are those of `verify`."""
         return list(Selection(self, where, integers, max_k, dtype).of(None))
 
 

@@ -63,17 +63,17 @@ def verify(
 ) -> Report:
     """Check `function` against a target's certified references, and say where and why it is wrong.
 
-    rtol, ulps   the tolerance, one or the other: by default 1e-12, or 1e-5 in float32
-    dtype        "float64" or "float32", to which the arguments are rounded
-    cases        tuples or mappings of arguments, in place of the target's own; any iterable
-    where        keeps the cases for which it is true, as in `lambda k: k < 100`
-    integers     keeps the cases in which all shapes, or the named arguments, are whole
-    max_k        keeps the cases in which k, or the quantile, is at most this
-    baseline     a file from `Report.to_baseline`, whose failures do not count
-    budget       further calls, after a failure, to find a worse one and a simpler one
-    executor     any `concurrent.futures.Executor`; the report does not depend on it
-    progress     whether a run of more than a few seconds counts on standard error
-    name         what the report calls the function
+    - `rtol`, `ulps`: the tolerance, one or the other: by default 1e-12, or 1e-5 in float32
+    - `dtype`: "float64" or "float32", to which the arguments are rounded
+    - `cases`: tuples or mappings of arguments, in place of the target's own; any iterable
+    - `where`: keeps the cases for which it is true, as in `lambda k: k < 100`
+    - `integers`: keeps the cases in which all shapes, or the named arguments, are whole
+    - `max_k`: keeps the cases in which k, or the quantile, is at most this
+    - `baseline`: a file from `Report.to_baseline`, whose failures do not count
+    - `budget`: further calls, after a failure, to find a worse one and a simpler one
+    - `executor`: any `concurrent.futures.Executor`; the report does not depend on it
+    - `progress`: whether a run of more than a few seconds counts on standard error
+    - `name`: what the report calls the function
 
     >>> import exactstat as xs
     >>> report = xs.verify(lambda r, p: r / p, "nb_mean")

@@ -1,6 +1,6 @@
 """The Hellinger distance between two MNB laws, from the sum of F(y) = √(p₁(y) p₂(y)).
 
-F is smooth, so a long block of the sum follows from a few of its terms. `docs/fits.md` has the
+F is smooth, so a long block of the sum follows from a few of its terms. `docs/distances.md` has the
 bounds on a block and on the tail.
 """
 

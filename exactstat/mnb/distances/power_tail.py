@@ -1,4 +1,4 @@
-"""Σ F(y) from a large y on, where F = √(p₁p₂) for two Beta mixtures. `docs/fits.md` has the proof.
+"""Σ F(y) from a large y on, where F = √(p₁p₂) for two Beta mixtures. See `docs/distances.md`.
 
 A truncated series G in 1/y makes G(y) F(y) - G(y+1) F(y+1) nearly F(y), so the sum telescopes.
 """

@@ -138,7 +138,7 @@ def erratum_markdown(erratum: Erratum) -> str:
     lines = [f"- **{name}.** {_markdown(text)}" for name, text in items.items()]
     for label, value in found.values.items():
         lines.append(
-            f"  - {_markdown(label)}: {short_fraction(value) or value.digits(SHOWN_DIGITS)}"
+            f"    - {_markdown(label)}: {short_fraction(value) or value.digits(SHOWN_DIGITS)}"
         )
     return "\n".join(lines)
 

@@ -79,7 +79,7 @@ class Erratum:
         return f"As printed: {self.printed}\nCorrection: {self.corrected}\nWitness: {self.witness}"
 
     def __repr__(self) -> str:
-        return f"<Erratum {self.name}: {self.printed}>"
+        return f"<Erratum {self.name}. As printed: {self.printed} Correction: {self.corrected}>"
 
     def _repr_markdown_(self) -> str:
         from exactstat.symbolic.catalogue.document import erratum_markdown
