@@ -14,7 +14,7 @@ import gmpy2
 import pytest
 
 import exactstat as xs
-from benchmarks import report
+from benchmarks import fits, report
 from benchmarks.__main__ import SUITES
 from benchmarks.harness import Growth, Row
 from benchmarks.survey import inputs, measure
@@ -27,6 +27,8 @@ RESULTS = {"Interval", "ReferenceTable", "Report"}
 
 @pytest.mark.parametrize("suite", [suite for suite in SUITES if suite != "survey"])
 def test_a_quick_run(suite):
+    if suite == "fits" and not fits.has_mixsqp():
+        pytest.skip("needs R and its package mixsqp")
     rows = list(import_module(f"benchmarks.{suite}").rows(random.Random(0), True))
     assert rows and len(report.table(rows).splitlines()) == len(rows) + 2
 

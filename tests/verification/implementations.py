@@ -1,8 +1,9 @@
 """Right implementations, in mpmath and fractions. They share no code with exactstat."""
 
 import math
+import operator
 from fractions import Fraction
-from functools import cache, wraps
+from functools import cache, reduce, wraps
 
 import mpmath
 
@@ -155,8 +156,13 @@ def pointwise_cdf(shorter, longer, t, integral=kinv_fraction):
     return integral(a2, a1 + 1, b2, b1) / below, integral(a2, a1, b2, b1 + 1) / below
 
 
+def _in_turn(terms):
+    """Add one by one. From Python 3.12, `sum` makes up for the rounding of floats."""
+    return reduce(operator.add, terms, 0)
+
+
 def mixing_moment(values, r, t, number=Fraction):
-    return sum(
+    return _in_turn(
         number((-1) ** (y - r) * math.comb(t - r, y - r)) / math.comb(y - 1, r - 1) / len(values)
         for y in values
         if y <= t
@@ -165,7 +171,7 @@ def mixing_moment(values, r, t, number=Fraction):
 
 def mixing_cdf(values, theta, order, first=0, number=Fraction):
     moments = [number(1)] + [mixing_moment(values, 1, t, number) for t in range(1, order + 1)]
-    return number(0) + sum(
+    return number(0) + _in_turn(
         math.comb(order, s) * (-1) ** j * math.comb(order - s, j) * moments[s + j]
         for s in range(first, math.floor(order * theta) + 1)
         for j in range(order - s + 1)
