@@ -13,7 +13,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import read_text, shown
-from exactstat.cli.output import Command, Note
+from exactstat.cli.output import Command, Note, together
 from exactstat.cli.sheets import MISSING, read_sheet, tidy
 
 Parsed = TypeVar("Parsed")
@@ -70,10 +70,7 @@ def reads_file(command: Command) -> Command:
         source = Source(*[arguments.pop(name) for name in Source._fields])
         command(source=source, **arguments)
 
-    decorated: Command = with_source
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return together(*_OPTIONS)(with_source)
 
 
 class Columns:

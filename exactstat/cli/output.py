@@ -9,7 +9,7 @@ import textwrap
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import wraps
+from functools import reduce, wraps
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,6 +66,10 @@ class Section(NamedTuple):
 Block = Note | Grid | Section
 
 
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
 def styled(default_digits: int) -> Callable[[Command], Command]:
     """Give a command --digits, --latex and --json, which it receives as `style`."""
 
@@ -108,8 +112,12 @@ def value_json(value: Value, digits: int) -> dict[str, str | None]:
     }
 
 
+def _json_text(document: object) -> str:
+    return json.dumps(document, indent=2, allow_nan=False)
+
+
 def echo_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2, allow_nan=False))
+    click.echo(_json_text(document))
 
 
 def _cell_json(cell: Cell, digits: int) -> object:
@@ -178,8 +186,8 @@ def _text(blocks: Sequence[Block], digits: int) -> Iterator[str]:
 
 
 def _latex(blocks: Sequence[Block], digits: int) -> Iterator[str]:
+    from exactstat.symbolic.displays import decimal_latex
     from exactstat.symbolic.tabular import tabular, text_latex
-    from exactstat.symbolic.typesetting import decimal_latex
 
     def cell_latex(cell: Cell) -> str:
         if cell is None or isinstance(cell, str):
@@ -211,7 +219,7 @@ def rendered(blocks: Sequence[Block], style: Style) -> str:
     """The whole output. Print it only once it is complete, so that an error leaves no half."""
     check_table(_cells(blocks), 4 * bits_for(style.digits))
     if style.form == "json":
-        return json.dumps(_json(blocks, style.digits), indent=2, allow_nan=False)
+        return _json_text(_json(blocks, style.digits))
     return "\n\n".join((_latex if style.form == "latex" else _text)(blocks, style.digits))
 
 

@@ -7,7 +7,6 @@ import operator
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -17,7 +16,7 @@ from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import refusal
 from exactstat.arith.rounding import exact_double
 from exactstat.cli.columns import Columns, Source
-from exactstat.cli.output import Command
+from exactstat.cli.output import together
 
 if TYPE_CHECKING:
     from exactstat.verification.cases import Argument, Number
@@ -37,11 +36,7 @@ _RELATIONS = {
 _CONDITION = re.compile(rf"\s*(\w+)\s*({'|'.join(_RELATIONS)})\s*(\S+)\s*")
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
-
-
-tolerance_options = _together(
+tolerance_options = together(
     click.option("--rtol", metavar="X", help="The relative error allowed [1e-12; float32 1e-5]."),
     click.option("--ulps", metavar="N", help="Or the error allowed in units in the last place."),
 )
@@ -55,7 +50,7 @@ def _encoding(context: click.Context, option: click.Parameter, name: str) -> str
     return name
 
 
-selects_cases = _together(
+selects_cases = together(
     click.option(
         "--dtype", type=click.Choice(["float64", "float32"]), default="float64", help="[float64]"
     ),

@@ -51,12 +51,12 @@ def _at(x: Failures, least: Real, name: str, y: Real) -> Value:
 
 
 def _table(x: Failures, least: Real, name: str, logarithm: bool, span: range) -> Table | None:
-    shift = int(least)
+    function, shift = _function(x, name), int(least)
     inside = range(max(span.start - shift, 0), span.stop - shift)
-    table = _function(x, name).table(inside) if inside else None
+    table = function.table(inside) if inside else None
     if table is None:
         return None
-    outside = Value(_function(x, name).below_support)
+    outside = Value(function.below_support)
     if logarithm:
         other = {"cdf": "sf", "sf": "cdf"}.get(name)
         complement = _function(x, other).table(inside) if other else None

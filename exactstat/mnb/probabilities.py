@@ -84,18 +84,14 @@ class Failures:
         lower = summation(self.pmf, k + 1)
         return lower, mass - lower
 
-    @staticmethod
-    def _entry(function: Callable[[Real], Value], span: range) -> Callable[[int], Value]:
-        return lambda i: function(mpq(span.start + i))
-
     def pmf_table(self, span: range) -> Table | None:
         """P(X = k) for a range of k, where a table beats one entry at a time."""
-        entry, r = self._entry(self.pmf, span), self.r
+        entry, r = _entry(self.pmf, span), self.r
         if not isinstance(r, mpq):
             return None
         if self.parts:
             tables = [
-                (as_value(weight), part.pmf_table(span) or _listed(part.pmf, span))
+                (as_value(weight), part.pmf_table(span) or Table(len(span), _entry(part.pmf, span)))
                 for weight, part in self.parts
             ]
             return Combination(entry, tables)
@@ -124,7 +120,7 @@ class Failures:
 
     def tail_table(self, span: range, *, upper: bool) -> Table | None:
         steps = self.pmf_table(span[1:]) if len(span) > 1 else None
-        entry = self._entry(self.sf if upper else self.cdf, span)
+        entry = _entry(self.sf if upper else self.cdf, span)
         direct = partial(self._by_successes, span, upper)
         return None if steps is None else RunningSums(entry, steps, direct, falling=upper)
 
@@ -144,11 +140,11 @@ class Failures:
             if (step := law.step_ratio(j)) is None:
                 return None
             ratio = Ratio((j + 1, *step.upper), (mpq(1), *step.lower), step.z) if j else step
-            entry = self._entry(partial(chance, law, j), span)
+            entry = _entry(partial(chance, law, j), span)
             column = Terms(len(span), entry, ratio.shifted(int(r - j) + span.start))
             columns.append((as_value(weight if upper else -weight), column))
-        return Combination(self._entry(self.sf if upper else self.cdf, span), columns)
+        return Combination(_entry(self.sf if upper else self.cdf, span), columns)
 
 
-def _listed(function: Callable[[Real], Value], span: range) -> Table:
-    return Table(len(span), lambda i: function(mpq(span[i])))
+def _entry(function: Callable[[Real], Value], span: range) -> Callable[[int], Value]:
+    return lambda i: function(mpq(span.start + i))

@@ -18,6 +18,10 @@ def proven_evalf(self: Any, prec: int) -> Any:
     return sympy.Float(Value(self)._mpmath_(prec, "n"), precision=prec)
 
 
+def bracketed_power(text: str, exp: str | None) -> str:
+    return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+
+
 class Kinv(sympy.Function):  # type: ignore[misc]
     """K⁻¹(a, b, c, d), as a SymPy function.
 
@@ -82,7 +86,7 @@ class Kinv(sympy.Function):  # type: ignore[misc]
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         text = rf"K^{{-1}}\left({', '.join(map(printer._print, self.args))}\right)"
-        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+        return bracketed_power(text, exp)
 
 
 # SymPy's printers find a function by the name of its class, so these keep the names they replace.
@@ -133,4 +137,4 @@ class HeldPower(sympy.Function):  # type: ignore[misc]
         base, power = self.args
         root = "" if power.q == 1 else f"/{printer._print(power.denominator * sympy.S.One)}"
         text = rf"\left({printer._print(base)}\right)^{{{printer._print(power * power.q)}{root}}}"
-        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+        return bracketed_power(text, exp)

@@ -14,6 +14,7 @@ from sympy.printing.precedence import PRECEDENCE
 
 from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.reading import refusal
+from exactstat.symbolic.functions import bracketed_power
 from exactstat.symbolic.tabular import GREEK, text_latex
 from exactstat.symbolic.written import WrittenNumber
 
@@ -146,13 +147,13 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def _print_FallingFactorial(self, x: Any, exp: str | None = None) -> str:
         base = self.parenthesize(x.args[0], PRECEDENCE["Atom"], strict=True)
         text = rf"{{{base}}}^{{\underline{{{self._print(x.args[1])}}}}}"
-        return text if exp is None else _raised(rf"\left({text}\right)", exp)
+        return bracketed_power(text, exp)
 
     def _print_log(self, x: Any, exp: str | None = None) -> str:
         # SymPy's own drops the base.
         base = f"_{{{self._print(x.args[1])}}}" if x.args[1:] else ""
         text = rf"\log{base}{{\left({self._print(x.args[0])} \right)}}"
-        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+        return bracketed_power(text, exp)
 
     def _print_Mod(self, x: Any, exp: str | None = None) -> str:
         # Without brackets, -Mod(a, b) would read as Mod(-a, b).

@@ -17,28 +17,11 @@ from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 from exactstat.symbolic import grids, notation, survival_notation
 from exactstat.symbolic.displays import (
-    ENVIRONMENTS,
-    PAGE,
     Row,
     Symbols,
-    decimal_latex,
     display,
     number_latex,
-    one_line,
 )
-
-__all__ = [
-    "ENVIRONMENTS",
-    "PAGE",
-    "Row",
-    "Symbols",
-    "decimal_latex",
-    "display",
-    "latex",
-    "notebook_latex",
-    "number_latex",
-    "one_line",
-]
 
 _RELATIONS = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
 

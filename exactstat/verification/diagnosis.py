@@ -10,7 +10,7 @@ from exactstat.arith.errors import ExactStatError
 from exactstat.arith.limits import at_most
 from exactstat.verification.evidence import LEAST_EVIDENCE, most
 from exactstat.verification.faults import Examination
-from exactstat.verification.judging import Result, listed
+from exactstat.verification.judging import Result, listed, not_skipped
 from exactstat.verification.rivals import Rival, rivals
 from exactstat.verification.search import CHEAP
 from exactstat.verification.target import Target
@@ -62,7 +62,7 @@ def _evidence(
 
 def diagnose(target: Target, tolerance: Tolerance, results: Sequence[Result]) -> list[Cause]:
     """One convention or erratum, or else the numerical faults, the most frequent first."""
-    results = [x for x in results[:_MOST_RESULTS] if x.status != "skipped" and not x.known]
+    results = [x for x in not_skipped(results[:_MOST_RESULTS]) if not x.known]
     # Another formula has rounding errors of its own, so it is matched loosely.
     close = tolerance.format.unit**0.45
     numbers = [x for x in results if x.status in ("ok", "inaccurate")]

@@ -9,7 +9,7 @@ from typing import Any
 from exactstat.verification.cases import read_arguments
 from exactstat.verification.diagnosis import Cause
 from exactstat.verification.files import header
-from exactstat.verification.judging import Result
+from exactstat.verification.judging import Result, not_skipped
 
 _FLOATS = ("answer", "error", "ulps")
 _PLAIN = ("target", "arguments", "implementation", "dtype", "rtol", "ulps", "counts", "problems")
@@ -59,8 +59,7 @@ class Findings:
     @property
     def worst(self) -> Result | None:
         """The worst of the cases, even if it passed. None, if no case was checked."""
-        checked = [x for x in self.results if x.status != "skipped"]
-        return max(checked, key=lambda x: x.severity, default=None)
+        return max(not_skipped(self.results), key=lambda x: x.severity, default=None)
 
     @property
     def diagnosis(self) -> str:

@@ -62,6 +62,10 @@ class Result(NamedTuple):
         return self.failed, not self.known, self.status == "inaccurate", self.error
 
 
+def not_skipped(results: Sequence[Result]) -> list[Result]:
+    return [x for x in results if x.status != "skipped"]
+
+
 class Verdict(NamedTuple):
     status: str
     error: float = math.inf

@@ -9,7 +9,7 @@ from html import escape
 from exactstat.verification import wording
 from exactstat.verification.cases import Argument, cell_text
 from exactstat.verification.findings import Findings
-from exactstat.verification.judging import Result
+from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.plots import COLOURS, chart, svg
 
 _WORST_SHOWN = 25
@@ -90,7 +90,7 @@ def _body(findings: Findings) -> Iterable[str]:
     plots = [svg(chart(findings, i), describe) for i in range(len(findings.arguments))]
     yield f'<div class="plots">{"".join(plots)}</div>'
     yield _tag("h2", "The worst cases")
-    checked = [x for x in findings.results if x.status != "skipped"]
+    checked = not_skipped(findings.results)
     worst = sorted(checked, key=lambda x: x.severity, reverse=True)[:_WORST_SHOWN]
     measure = "error" if findings.ulps is None else "ulps"
     headings = ["case", *findings.arguments, "status", "answer", "true value", measure]

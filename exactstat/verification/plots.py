@@ -12,7 +12,7 @@ from exactstat.arith.extras import axes_or_new, plot_text
 from exactstat.verification.cases import size
 from exactstat.verification.evidence import trends
 from exactstat.verification.findings import Findings
-from exactstat.verification.judging import Result
+from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.tolerance import FORMATS
 from exactstat.verification.wording import error_text, printable
 
@@ -48,7 +48,7 @@ class Chart(NamedTuple):
 
 
 def chart(findings: Findings, place: int) -> Chart:
-    checked = [x for x in findings.results if x.status != "skipped"][:_MOST_POINTS]
+    checked = not_skipped(findings.results)[:_MOST_POINTS]
     unit = FORMATS[findings.dtype].unit
     limit, scale = (findings.rtol, 1.0) if findings.ulps is None else (findings.ulps, 1 / unit)
     floor, ceiling = unit / 100 * scale, 100 * scale
@@ -139,7 +139,7 @@ def svg(data: Chart, describe: Callable[[Result], str]) -> str:
 def plot(findings: Findings, ax: Any, argument: str | None) -> Any:
     names = findings.arguments
     if argument is None:
-        trend = trends(names, [x for x in findings.results if x.status != "skipped"])
+        trend = trends(names, not_skipped(findings.results))
         argument = max(trend, key=lambda name: abs(trend[name]))
     data = chart(findings, names.index(read_choice("argument", argument, names)))
     ax = axes_or_new(ax)

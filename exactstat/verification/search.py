@@ -9,7 +9,7 @@ from itertools import islice
 from exactstat.arith.limits import at_most
 from exactstat.verification.answers import DIED
 from exactstat.verification.cases import Argument, Arguments, Case, Number, entries, named, tidied
-from exactstat.verification.judging import NO_REFERENCE, Result, listed
+from exactstat.verification.judging import NO_REFERENCE, Result, listed, not_skipped
 from exactstat.verification.target import Selection
 
 # No new case makes a loop over k longer than this, nor its reference dearer than these caps.
@@ -56,7 +56,7 @@ class Search:
     ) -> None:
         self._selection, self._run, self._budget = selection, run, budget
         self._seen = {x.arguments: x for x in results}
-        columns = zip(*[x.arguments for x in results if x.status != "skipped"], strict=True)
+        columns = zip(*[x.arguments for x in not_skipped(results)], strict=True)
         numbers = [[x for argument in column for x in entries(argument)] for column in columns]
         self._ranges = [(min(xs, default=0), max(xs, default=0)) for xs in numbers]
         self._types = [set(map(type, xs)) for xs in numbers]

@@ -16,7 +16,7 @@ from exactstat.arith.value import Value
 from exactstat.verification.cases import as_passed
 from exactstat.verification.diagnosis import Cause
 from exactstat.verification.findings import Findings
-from exactstat.verification.judging import IN_FULL, STATUSES, Result
+from exactstat.verification.judging import IN_FULL, STATUSES, Result, not_skipped
 from exactstat.verification.numerals import decimal
 from exactstat.verification.tolerance import read_tolerance
 
@@ -114,7 +114,7 @@ def highlights(findings: Findings) -> Iterator[tuple[str, Result]]:
 
 def by_kind(findings: Findings) -> list[tuple[str, int, int]]:
     """Each kind, with its failures and its checked cases, among the results that were kept."""
-    checked = Counter(x.kind for x in findings.results if x.status != "skipped")
+    checked = Counter(x.kind for x in not_skipped(findings.results))
     failed = Counter(x.kind for x in findings.failures)
     return [(kind, failed[kind], total) for kind, total in checked.items()]
 

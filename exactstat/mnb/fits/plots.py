@@ -38,7 +38,8 @@ def plot_survival(fit: Fit, ax: Any) -> Any:
             ax.set(xscale="log", yscale="log")
     else:
         y = np.arange(first, last + 1)
-        ax.locator_params(axis="x", integer=True) if ax.get_xscale() == "linear" else None
+        if ax.get_xscale() == "linear":
+            ax.locator_params(axis="x", integer=True)
     name = f"data-{hash(tuple(map(tuple, data)))}"
     if not any(line.get_gid() == name for line in ax.lines):
         shown = np.array(left[1:]) / left[0]

@@ -8,7 +8,7 @@ from exactstat.arith.arguments import held, listed, read_probability
 from exactstat.arith.functions import Real, approximate, as_node, as_real, is_symbolic, plain
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal, shown
-from exactstat.mnb.laws.mixture import Composite, normalised
+from exactstat.mnb.laws.mixture import Composite, are_pairs, normalised
 from exactstat.mnb.laws.point_mass import PointMass
 
 
@@ -24,7 +24,7 @@ class Discrete(Composite, tag="Discrete"):
     def __init__(self, weights: Any) -> None:
         given = weights.items() if hasattr(weights, "items") else weights
         pairs = listed("weights", given)
-        if not pairs or not all(isinstance(x, (tuple, list)) and len(x) == 2 for x in pairs):
+        if not are_pairs(pairs):
             raise refusal("weights", weights, "must map each atom to its weight")
         named = {f"weight {i}, of the atom {shown(p)},": w for i, (p, w) in enumerate(pairs)}
         merged: dict[Node, Real] = {}

@@ -17,6 +17,10 @@ _DEEPEST = 50
 _COST_OF_A_PART = 200
 
 
+def are_pairs(items: Sequence[Any]) -> bool:
+    return bool(items) and all(isinstance(x, (tuple, list)) and len(x) == 2 for x in items)
+
+
 def normalised(name: str, weights: dict[str, Any]) -> list[Real]:
     """Weights, each under the name that an error would give it, scaled exactly to a sum of 1."""
     numbers = [read_real(label, given) for label, given in weights.items()]
@@ -83,7 +87,7 @@ class Mixture(Composite, tag="Mixture"):
 
     def __init__(self, components: Any) -> None:
         pairs = listed("components", components)
-        if not pairs or not all(isinstance(x, (tuple, list)) and len(x) == 2 for x in pairs):
+        if not are_pairs(pairs):
             raise refusal("components", components, "must be a list of (weight, law) pairs")
         check_terms(_COST_OF_A_PART * len(pairs), what="a law of this many parts")
         laws = [read_law(f"components[{i}][1]", law) for i, (_, law) in enumerate(pairs)]

@@ -14,8 +14,9 @@ from exactstat.symbolic.catalogue.formula import Formula, formulas
 from exactstat.symbolic.catalogue.ordering import arranged
 from exactstat.symbolic.catalogue.prose import Prose, unbraced
 from exactstat.symbolic.catalogue.registry import OH, OURS, TALK
+from exactstat.symbolic.displays import Row, Symbols, display, one_line
 from exactstat.symbolic.tabular import text_latex
-from exactstat.symbolic.typesetting import Row, Symbols, display, latex, one_line
+from exactstat.symbolic.typesetting import latex
 
 _RELATIONS = {"<=": r"\leq", ">=": r"\geq"}
 _AUTHORS = {OH: "Oh", TALK: "Peng and Rayner", OURS: "exactstat"}
