@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from gmpy2 import mpq
 
@@ -22,9 +23,6 @@ from exactstat.mnb.fits.likelihood import LogLikelihood
 from exactstat.mnb.laws.discrete import Discrete
 from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.sample import Tally
-
-if TYPE_CHECKING:
-    from exactstat.mnb.fits.rows import Rows
 
 
 class StandardErrors(NamedTuple):
@@ -110,21 +108,16 @@ class BetaFit(Fit, tag="BetaFit"):
         return f"<BetaFit: {listed}, {rest}>"
 
 
-def _rows(data: Tally, r: int) -> Rows:
-    import numpy as np
-
-    from exactstat.mnb.fits.rows import Rows
-
+def _check_size(data: Tally, r: int) -> None:
     n = sum(data.events) + sum(data.censored)
     for name, size, digits in (("a value", data.values[-1], 15), ("n", n, 15), ("r", r, 5)):
         if size > 10**digits:
             raise TooLarge(f"{name} of {shown(size)} is past 10**{digits}, the most for a fit")
-    return Rows(r, *np.array(data, dtype=np.float64))
 
 
 def _at_the_ends(data: Tally, r: int) -> Discrete | None:
     """The best law, if no event came after trial r. It gives each outcome its observed share."""
-    if any([count for y, count in zip(data.values, data.events, strict=True) if y > r]):
+    if any(data.events[bisect_right(data.values, r) :]):
         return None
     waiting = sum([count for y, count in zip(data.values, data.censored, strict=True) if y >= r])
     return Discrete({0: waiting, 1: sum(data.events)} if any(data.events) else {0: 1})
@@ -135,10 +128,12 @@ def npmle(data: Tally, r: int, gap: Any = 1e-6) -> NPMLE:
     asked = approximate(numeric("gap", read_positive("gap", gap)))
     if law := _at_the_ends(data, r):
         return NPMLE(data, r, law, 0.0)
+    from exactstat.mnb.fits.rows import Rows
     from exactstat.mnb.fits.search import best_law
 
+    _check_size(data, r)
     limit = max(-float_above(-min(asked, mpq(10**9))), 1e-300)
-    atoms, weights, bound = best_law(_rows(data, r), limit)
+    atoms, weights, bound = best_law(Rows(r, *data), limit)
     # Two digits, rounded up, so that the bound still holds as it is printed.
     unit = mpq(10) ** (math.floor(math.log10(max(bound, 1e-300))) - 1)
     short = float((math.floor(mpq(bound) / unit) + 1) * unit)
@@ -156,11 +151,10 @@ def fit_beta(data: Tally, r: int) -> BetaFit:
             why = "every event came at once" if mixing.p else "no event was seen"
             why += f", so the limit is the point mass at {mixing.p}"
         return BetaFit(data, r, mixing, note=f"No Beta law is best: {why}.")
-    from exactstat.mnb.fits.shapes import best_point, best_shapes
+    from exactstat.mnb.fits.shapes import Shapes, best_beta
 
-    rows = _rows(data, r)
-    p = best_point(rows)
-    if best := best_shapes(rows, float(p)):
-        return BetaFit(data, r, Beta(*[f"{x:.11e}" for x in best.shapes]), best.stderr.tolist())
+    _check_size(data, r)
+    if isinstance(best := best_beta(data, r), Shapes):
+        return BetaFit(data, r, Beta(*[mpq(f"{x:.11e}") for x in best.shapes]), best.stderr)
     note = "No Beta law is best: the data have too little spread, so the limit is a point mass."
-    return BetaFit(data, r, PointMass(p), note=note)
+    return BetaFit(data, r, PointMass(best), note=note)

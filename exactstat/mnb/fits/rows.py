@@ -19,6 +19,20 @@ def stabilised(u: Floats) -> Any:
     return 2 * np.log1p(np.sqrt(1 - u)) - np.log(np.maximum(u, 1e-300))
 
 
+def observed(r: int, table: Any) -> tuple[Floats, Floats, int]:
+    """The values and counts of the rows, from the columns of a tally, and how many are events."""
+    values, events, censored = table
+    y, counts = np.array(values, dtype=np.float64), np.array(events, dtype=np.float64)
+    size = len(y)
+    if any(censored):
+        later = np.array(censored, dtype=np.float64)
+        seen, waiting = counts > 0, (later > 0) & (y >= r)
+        y = np.concatenate([y[seen], y[waiting]])
+        counts, size = np.concatenate([counts[seen], later[waiting]]), int(np.count_nonzero(seen))
+    check_limit("entries", size + r * (len(y) - size), "this fit")
+    return y, counts, size
+
+
 class Rows:
     """One row for each distinct event, and then one for each distinct censored value from r up.
 
@@ -27,21 +41,20 @@ class Rows:
     is any number that brings the peak near 1, as the scale of a row changes no fit.
     """
 
-    def __init__(self, r: int, values: Floats, events: Floats, censored: Floats) -> None:
-        seen, waiting = events > 0, (censored > 0) & (values >= r)
-        self.r, self.events = r, int(seen.sum())
-        self.y = np.concatenate([values[seen], values[waiting]])
-        self.counts = np.concatenate([events[seen], censored[waiting]])
-        self.n = float(self.counts.sum())
-        self.open = len(self.y) - self.events
-        check_limit("entries", self.events + r * self.open, "this fit")
-        ended, later = self.y[: self.events], self.y[self.events :]
-        self.j = np.concatenate([np.full(self.events, float(r)), np.arange(r).repeat(self.open)])
-        self.k = np.concatenate([ended, np.tile(later, r)]) - self.j
-        peak = r * np.log2(r / ended) + (ended - r) * np.log2(np.maximum(1 - r / ended, 1e-300))
-        mantissas, shifts = _binomials(later, r)
-        self.mantissa = np.concatenate([np.ones(self.events), mantissas])
-        self.shift = np.concatenate([-np.rint(peak), shifts])
+    def __init__(self, r: int, values: Any, events: Any, censored: Any) -> None:
+        self.y, self.counts, self.events = observed(r, (values, events, censored))
+        self.r, self.n, self.open = r, float(self.counts.sum()), len(self.y) - self.events
+        ended = self.y[: self.events]
+        self.k = ended - r
+        self.j, self.mantissa = np.full(self.events, float(r)), np.ones(self.events)
+        peak = r * np.log2(r / ended) + self.k * np.log2(np.maximum(self.k / ended, 1e-300))
+        self.shift = -np.rint(peak)
+        if self.open:
+            later, j = self.y[self.events :], np.arange(r).repeat(self.open)
+            mantissas, shifts = _binomials(later, r)
+            self.j, self.k = np.append(self.j, j), np.append(self.k, np.tile(later, r) - j)
+            self.mantissa = np.append(self.mantissa, mantissas)
+            self.shift = np.append(self.shift, shifts)
         self.log_c = np.log(self.mantissa) + np.log(2) * self.shift
         self._exponents = np.array([self.j, self.k, self.log_c])
 

@@ -3,147 +3,188 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from operator import mul
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
-from scipy.optimize import brentq
-from scipy.special import digamma, gammaln, zeta
 
 from exactstat.arith.doubles import Floats
-from exactstat.mnb.fits.rows import Rows
+from exactstat.mnb.fits.rows import observed
+from exactstat.mnb.fits.sums import summation_rule
+from exactstat.mnb.sample import Tally
 
 # With both shapes past this, doubles cannot tell a Beta law from a point mass.
 _LARGEST_SHAPE = 1e8
-_STIRLING_FROM = 20
-_BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66)
-_STIRLING = np.array([[1 / (n * (n - 1)), -1 / n, 1] for n in (2, 4, 6, 8, 10)]).T * _BERNOULLI
 
 
 class Shapes(NamedTuple):
     loglik: float
-    shapes: Floats
-    stderr: Floats
+    shapes: tuple[float, float]
+    stderr: tuple[float, float]
 
 
-def _stirling(x: Floats) -> Any:
-    """What Stirling's series adds to its first terms, for log Γ, ψ and ψ'."""
-    inverse = 1 / x
-    square = inverse * inverse
-    total = _STIRLING @ np.vander(square, 5, increasing=True).T
-    return total * np.array([inverse, square, square * inverse])
+class Likelihood:
+    """ℓ without the binomial coefficients of the events, for data with an event after r.
+
+    m(j, k) = Π_{i<j} (α + i)/(α + β + i) · Π_{i<k} (β + i)/(α + β + j + i), whose logarithms
+    do not cancel. An event has m(r, y - r). A censored value has m(0, y), times a sum of r terms.
+    """
+
+    def __init__(self, data: Tally, r: int) -> None:
+        y, counts, events = observed(r, data)
+        self.r, self.data, self.n = r, data, float(counts.sum())
+        ended, self.waits, self.waiting = y[:events], y[events:], counts[events:]
+        self.events = float(sum(data.events))
+        self.failures = float(counts @ np.concatenate([ended - r, self.waits]))
+        self.odds = math.exp(counts @ np.log((y - (r - 0.5)) / r) / self.n)
+        self.noise = 1e-15 * self.n * (20 + r * math.log2(y.max() / r + 1))
+        rules = [
+            summation_rule(np.array([float(r)]), np.array([self.events])),
+            summation_rule(ended - r, counts[:events]),
+        ]
+        if len(self.waits):
+            rules.append(summation_rule(self.waits, self.waiting))
+        i, weights = (np.concatenate(column) for column in zip(*rules, strict=True))
+        first, size = len(rules[0][0]), len(i)
+        # The a, the b and the a + b of each factor b/(a + b), as multiples of α, β and 1.
+        forms = np.zeros((3, 3, size))
+        forms[1, 0, :first] = forms[0, 1, :first] = forms[0, 0, first:] = forms[1, 1, first:] = 1
+        forms[2, 0, first : first + len(rules[1][0])], forms[2, 1] = r, i
+        forms[:, 2] = forms[:, 0] + forms[:, 1]
+        self._forms, self._weights = forms.reshape(3, -1), (forms[:2, 1] * weights).T
+        self._work = np.empty((5, size))
+        self._work_rows = tuple(self._work)
+        self.has_sums = r > 1 and len(self.waits) > 0
+        if self.has_sums:
+            self._j = np.arange(r - 1.0)[:, None]
+            self._left = self.waits - self._j - 1
+            self._choices = (self._left + 1) / (self._j + 1)
+
+    def _sums(self, ratios: Floats) -> tuple[float, Floats]:
+        """Σ count·log(1 + t_1 + t_2 + …) from t_{j+1}/t_j, and the share of each t in its row."""
+        logs = np.log(self._choices * ratios).cumsum(axis=0)
+        top = np.maximum(logs.max(axis=0), 0)
+        terms = np.exp(logs - top)
+        sums = terms.sum(axis=0) + np.exp(-top)
+        return float(self.waiting @ (top + np.log(sums))), terms / sums
+
+    def at(self, alpha: float, beta: float) -> list[float]:
+        """ℓ, and its derivatives in α, β, αα, αβ and ββ."""
+        linear = np.dot((alpha, beta, 1.0), self._forms).reshape(3, -1)
+        log, q, d, square, bend = self._work_rows
+        p = np.reciprocal(linear[1])
+        np.reciprocal(linear[2], q)
+        ratio = linear[0] * p
+        np.log1p(ratio, log)
+        np.multiply(ratio, q, d)
+        np.multiply(q, q, square)
+        np.multiply(d, p + q, bend)
+        logs, qs, ds, squares, bends = self._work.dot(self._weights).tolist()
+        found = [-sum(logs), ds[0] - qs[1], ds[1] - qs[0]]
+        found += [squares[1] - bends[0], sum(squares), squares[0] - bends[1]]
+        if not self.has_sums:
+            return found
+        up, down = 1 / (alpha + self._j), 1 / (beta + self._left)
+        loglik, shares = self._sums(down / up)
+        a, b = up.cumsum(axis=0), -down.cumsum(axis=0)
+        seconds = a * a - (up * up).cumsum(axis=0), a * b, b * b + (down * down).cumsum(axis=0)
+        a, b, aa, ab, bb = ((x * shares).sum(axis=0) for x in (a, b, *seconds))
+        more = np.array([a, b, aa - a * a, ab - a * b, bb - b * b]) @ self.waiting
+        return [x + y for x, y in zip(found, [loglik, *more.tolist()], strict=True)]
+
+    def at_point(self, odds: float) -> tuple[float, float, float]:
+        """ℓ for the point mass with the odds p/(1 - p), and its two derivatives in their log."""
+        successes, trials = self.r * self.events, self.r * self.events + self.failures
+        loglik = -successes * math.log1p(1 / odds) - self.failures * math.log1p(odds)
+        slope, bend = (successes - self.failures * odds) / (1 + odds), -trials * odds
+        bend /= (1 + odds) ** 2
+        if self.has_sums:
+            more, shares = self._sums(np.array(odds))
+            j = self._j[:, 0] + 1
+            mean = j @ shares
+            loglik, slope = loglik + more, slope + float(mean @ self.waiting)
+            bend += float((j * j @ shares - mean * mean) @ self.waiting)
+        return loglik, slope, bend
+
+    def best_odds(self) -> float:
+        """Those of the best point mass, by Newton's method: ℓ is concave in their logarithm."""
+        odds = low = self.r * self.events / self.failures
+        if not self.has_sums:
+            return odds
+        # Each censored value has had from 0 to r - 1 successes.
+        unseen = (self.r - 1) * (self.n - self.events)
+        high = (self.r * self.events + unseen) / max(self.failures - unseen, 1)
+        for _ in range(100):
+            _, slope, bend = self.at_point(odds)
+            step = min(slope / max(-bend, 1e-300), 50)
+            if abs(step) < 1e-9:
+                return odds * math.exp(step)
+            low, high = (odds, high) if slope > 0 else (low, odds)
+            odds *= math.exp(step)
+            odds = odds if low < odds < high else math.sqrt(low * high)
+        return odds
+
+    def best_point(self) -> mpq:
+        if self.has_sums:
+            return mpq(f"{1 / (1 + 1 / self.best_odds()):.11e}")
+        trials = sum(map(mul, self.data.values * 2, self.data.events + self.data.censored))
+        early = sum([y * count for y, _, count in zip(*self.data, strict=True) if y < self.r])
+        return mpq(self.r * sum(self.data.events), trials - early)
 
 
-def _log_rising(x: Any, d: Any) -> Floats:
-    """log Γ(x + d) - log Γ(x) and its two derivatives in x, without cancellation for a large x."""
-    x, d = np.broadcast_arrays(np.atleast_1d(x), d)
-    z, log = x + d, np.log1p(d / x)
-    gap = d / x / z
-    leading = [(x - 0.5) * log + d * (np.log(z) - 1), log + gap / 2, -gap * (1 + 0.5 / x + 0.5 / z)]
-    result: Floats = np.array(leading) + (_stirling(z) - _stirling(x))
-    x, z = x[small := x < _STIRLING_FROM], z[small]
-    result[:, small] = [gammaln(z) - gammaln(x), digamma(z) - digamma(x), zeta(2, z) - zeta(2, x)]
-    return result
+def _step(alpha: float, beta: float, found: list[float]) -> tuple[float, float]:
+    """Newton's step in log α and log β. Along each axis of the Hessian it is uphill, and short."""
+    _, a, b, aa, ab, bb = found
+    a, b, ab = a * alpha, b * beta, ab * alpha * beta
+    aa, bb = aa * alpha * alpha + a, bb * beta * beta + b
+    angle = math.atan2(2 * ab, aa - bb) / 2
+    c, s = math.cos(angle), math.sin(angle)
+    x = (a * c + b * s) / (abs(aa * c * c + 2 * ab * c * s + bb * s * s) + 1e-300)
+    y = (b * c - a * s) / (abs(aa * s * s - 2 * ab * c * s + bb * c * c) + 1e-300)
+    x, y = max(min(x, 2), -2), max(min(y, 2), -2)
+    return x * c - y * s, x * s + y * c
 
 
-def _log_never(alpha: float, beta: float, k: Floats) -> Any:
-    """log m(0, k) = log (β)_k/(α + β)_k, and its two derivatives in β. It is symmetric in α, k."""
-    d, e = np.minimum(alpha, k), np.maximum(alpha, k)
-    if beta < _STIRLING_FROM:
-        return _log_rising(beta, d) - _log_rising(beta + e, d)
-    points = [np.array([beta]), beta + d, beta + e, beta + d + e]
-    _, x, y, z = points
-    cross = d * e / (beta * z)
-    log, bend = np.log1p(cross), cross * (1 / x + 1 / y)
-    value = (beta - 0.5) * log - e * np.log1p(d / y) - d * np.log1p(e / x)
-    squares = d * ((beta + x) / (beta * x) ** 2 - (y + z) / (y * z) ** 2)
-    first, second, third, fourth = map(_stirling, points)
-    leading = np.array([value, log + bend / 2, -bend - squares / 2])
-    return leading + ((second - first) - (fourth - third))
-
-
-def _shares(rows: Rows, logs: Floats) -> tuple[float, Floats]:
-    """The log-likelihood from the logarithms of the terms, and each term's share of its row."""
-    top = logs[: len(rows.y)].copy()
-    if rows.open:
-        top[rows.events :] = logs[rows.events :].reshape(rows.r, -1).max(axis=0)
-    terms = np.exp(logs - rows.by_term(top))
-    sums = rows.by_row(terms)
-    return float(rows.counts @ (top + np.log(sums))), terms / rows.by_term(sums)
-
-
-def _likelihood(rows: Rows, shapes: Floats) -> tuple[float, Floats, Floats]:
-    """ℓ, and its gradient and Hessian in (α, β)."""
-    (alpha, beta), j, k = shapes, rows.j, rows.k
-    # m(j, k) = (α)_j/(α + β + k)_j · (β)_k/(α + β)_k
-    own = _log_rising(alpha, np.arange(rows.r + 1.0))[:, j.astype(np.intp)]
-    far, both = _log_rising(alpha + beta + k, j), _log_rising(alpha + beta, k)
-    rest = _log_never(alpha, beta, k)
-    loglik, shares = _shares(rows, rows.log_c + own[0] - far[0] + rest[0])
-    scores = np.array([own[1] - far[1] - both[1], rest[1] - far[1]])
-    weights = shares * rows.by_term(rows.counts)
-    means = rows.by_row(shares * scores)
-    mixed = -(far[2] + both[2]) @ weights
-    hessian = np.array([[own[2] @ weights + mixed, mixed], [mixed, (rest[2] - far[2]) @ weights]])
-    if rows.open and rows.r > 1:
-        hessian += (scores * weights) @ scores.T - (means * rows.counts) @ means.T
-    return loglik, means @ rows.counts, hessian
-
-
-def _climb(rows: Rows, shapes: Floats, known: Shapes | None = None) -> Shapes | None:
-    """Newton's method in log α and log β. None if it nears a point mass, or a `known` maximum."""
-    loglik, gradient, hessian = _likelihood(rows, shapes)
-    noise, last = 1e-14 * rows.n * (10 + np.abs(rows.log_c).max()), math.inf
+def _climb(likelihood: Likelihood, size: float, known: Shapes | None = None) -> Shapes | None:
+    """From a smaller shape of `size`. None if it nears a point mass, or a `known` maximum."""
+    alpha = size / min(likelihood.odds, 1)
+    beta, last = alpha * likelihood.odds, math.inf
+    found = likelihood.at(alpha, beta)
     for _ in range(200):
-        slope = gradient * shapes
-        sizes, axes = np.linalg.eigh(hessian * np.outer(shapes, shapes) + np.diag(slope))
-        step = axes @ np.clip(slope @ axes / (np.abs(sizes) + 1e-300), -2, 2)
-        length = np.abs(step).max()
+        x, y = _step(alpha, beta, found)
+        length = max(abs(x), abs(y))
         if length < 1e-13 or last / 2 < length < 1e-4:
             break
         for _ in range(30):
-            if (trial := _likelihood(rows, shapes * np.exp(step)))[0] > loglik - noise:
+            shapes = alpha * math.exp(x), beta * math.exp(y)
+            if (
+                known
+                and abs(shapes[0] / known.shapes[0] - 1) + abs(shapes[1] / known.shapes[1] - 1)
+                < 0.02
+            ):
+                return None
+            if (trial := likelihood.at(*shapes))[0] > found[0] - 10 * likelihood.noise:
                 break
-            step /= 2
+            x, y = x / 2, y / 2
         else:
             break
-        shapes, (loglik, gradient, hessian), last = shapes * np.exp(step), trial, length
-        if shapes.min() > _LARGEST_SHAPE or (known and abs(shapes / known.shapes - 1).max() < 0.01):
+        (alpha, beta), found, last = shapes, trial, length
+        if min(shapes) > _LARGEST_SHAPE:
             return None
-    (aa, ab), (_, bb) = -hessian
-    return Shapes(loglik, shapes, np.sqrt(np.array([bb, aa]) / (aa * bb - ab * ab)))
-
-
-def _point_likelihood(rows: Rows, p: float) -> tuple[float, float]:
-    """ℓ for a point mass, and its derivative in logit p."""
-    loglik, shares = _shares(rows, rows.log_c + rows.j * np.log(p) + rows.k * np.log1p(-p))
-    return loglik, float(rows.counts @ rows.by_row(shares * (rows.j * (1 - p) - rows.k * p)))
-
-
-def best_point(rows: Rows) -> mpq:
-    """The best point mass, for data with an event after r. Its ℓ is concave in logit p."""
-    counts = [int(count) for count in rows.counts]
-    trials = sum([count * int(y) for count, y in zip(counts, rows.y, strict=True)])
-    least = mpq(rows.r * sum(counts[: rows.events]), trials)
-    if rows.r == 1 or not rows.open:
-        return least
-    most = float(least + mpq((rows.r - 1) * sum(counts[rows.events :]), trials))
-    ends = float(least) * (1 - 1e-9), min(most * (1 + 1e-9), (1 + most) / 2)
-    return mpq(f"{brentq(lambda p: _point_likelihood(rows, p)[1], *ends, xtol=1e-300):.11e}")
+    loglik, _, _, aa, ab, bb = found
+    determinant = aa * bb - ab * ab
+    if not (determinant > 0 > aa):
+        return None
+    return Shapes(loglik, (alpha, beta), ((-bb / determinant) ** 0.5, (-aa / determinant) ** 0.5))
 
 
 @np.errstate(all="ignore")
-def best_shapes(rows: Rows, p: float) -> Shapes | None:
-    """The best Beta law, or None if none is better than the point mass at p."""
-    binned = rows.binned()
-    odds = np.exp(np.average(np.log((binned.y + 0.5) / rows.r - 1), weights=binned.counts))
-    starts = [size * np.array([1, odds]) / min(odds, 1) for size in (0.3, 10.0 * rows.r)]
-    first = _climb(binned, starts[0])
-    found = filter(None, [first, _climb(binned, starts[1], first)])
-    best = max(found, key=lambda fit: fit.loglik, default=None)
-    if binned is not rows:
-        best = _climb(rows, best.shapes if best else starts[-1])
-    noise = 1e-15 * rows.n * (20 + np.abs(rows.log_c).max())
-    if best is None or not np.isfinite(best.stderr).all():
-        return None
-    return best if best.loglik > _point_likelihood(rows, p)[0] + noise else None
+def best_beta(data: Tally, r: int) -> Shapes | mpq:
+    """The best Beta law, or the best point mass if none is better."""
+    likelihood = Likelihood(data, r)
+    first = _climb(likelihood, 0.3)
+    best = max(filter(None, [first, _climb(likelihood, 10.0 * r, first)]), default=None)
+    if best and best.loglik > likelihood.at_point(likelihood.best_odds())[0] + likelihood.noise:
+        return best
+    return likelihood.best_point()
