@@ -190,7 +190,7 @@ def test_powers_are_within_their_bound(u, j, decay):
     shift = np.array([-float(round(float(truth.log() / arb(2).log())))])
     logs = logs_of(np.array([u]))
     found = logs.powers(np.array([float(j)]), np.array([float(k)]), shift)[0, 0]
-    assert abs(arb(found) / (truth * arb(2) ** int(shift[0])) - 1) < logs.units(shift) * UNIT
+    assert abs(arb(found) / (truth * arb(2) ** int(shift[0])) - 1) < logs.units(shift[0]) * UNIT
 
 
 def test_other_gaps():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from gmpy2 import mpq
@@ -18,6 +18,8 @@ UNIT = 2.0**-53
 # A power below 2^-CUT comes out as 0, and one above 2^CUT as infinity.
 CUT = 128
 _STEPS = 256
+# Of a logarithm in one double, with the two roundings of the exponent that it goes into.
+ROUGH_ERROR = 14 * UNIT
 
 
 @cache
@@ -36,14 +38,14 @@ def two_to(high: Floats, low: Any, shift: Any) -> Any:
     grid = np.rint(high * _STEPS)
     x = high - grid / _STEPS
     x += low
-    np.clip(x, -1, 1, out=x)  # only where the result is 0 or infinite anyway
+    np.maximum(np.minimum(x, 1.0, out=x), -1.0, out=x)  # only where the result is 0 or ∞ anyway
     grid += (shift + CUT) * _STEPS
     result = series[0] * x
     for coefficient in series[1:]:
         result += coefficient
         result *= x
     result += 1
-    result *= table.take(np.clip(grid, 0, len(table) - 1, out=grid).astype(np.intp))
+    result *= table.take(np.maximum(grid, 0.0, out=grid).astype(np.intp), mode="clip")
     return result
 
 
@@ -51,19 +53,21 @@ class Logs(NamedTuple):
     """Binary logarithms high + low of u (row 0) and of 1 - u (row 1), and their relative error."""
 
     high: Floats
-    low: Floats
+    low: Floats | None
     error: float
 
-    def take(self, of_u: Any, of_rest: Any) -> Logs:
-        high, low = (np.array([x[0, of_u], x[1, of_rest]]) for x in self[:2])
-        return Logs(high, low, self.error)
+    def take(self, of_u: slice, of_rest: slice) -> Logs:
+        high, low = (x if x is None else np.array([x[0, of_u], x[1, of_rest]]) for x in self[:2])
+        return Logs(cast(Floats, high), low, self.error)
 
-    def units(self, shift: Floats) -> float:
-        """A bound on the relative error of `powers`, in units of 2^-53."""
-        return 5 + (self.error + 2.0**-100) * (float(np.abs(shift).max()) + CUT + 1) / UNIT
+    def units(self, shift: float) -> float:
+        """A bound on the relative error of `powers`, in units of 2^-53, for shifts up to this."""
+        return 5 + (self.error + 2.0**-100) * (abs(shift) + CUT + 1) / UNIT
 
     def powers(self, j: Floats, k: Floats, shift: Floats) -> Any:
         """2^shift u^j (1 - u)^k, with a row for each u."""
+        if self.low is None:
+            return two_to(self.high.T.dot(np.array([j, k])), 0.0, shift)
         (of_u, of_rest), (u_low, rest_low) = self.high[..., None], self.low[..., None]
         j = j[:1] if j[0] == j[-1] and (j == j[0]).all() else j
         first, second = of_u * j, of_rest * k
@@ -91,3 +95,28 @@ def logs_of(u: Floats, low: Any = 0.0) -> Logs:
     relative = float(np.where(zero | one, 0, error / np.abs(whole)).max())
     whole = np.where(zero, LOG_ZERO, np.where(one, 0, whole))
     return Logs(whole.reshape(2, -1), small.reshape(2, -1), relative)
+
+
+@cache
+def _atanh_series() -> list[float]:
+    """The coefficients of log₂((1 + s)/(1 - s))/s in s², from the highest."""
+    scale = 2 / Value(2).log()
+    return [float(scale / n) for n in range(21, 0, -2)]
+
+
+def rough_logs_of(u: Floats, rest: Floats) -> Logs:
+    """The logarithms in one double each, where u and rest = 1 - u may each have been rounded.
+
+    With x = 2^e (1 + d) and s = d/(2 + d), log₂ x = e + 2 atanh(s)/log 2, and |s| < 0.172. In
+    units, d brings 3, s 2.1, the series 2.3 and the last two operations 2.
+    """
+    x = np.array([u, rest])
+    twos = np.frexp(x * 0.7071)[1]
+    d = np.where(twos, np.ldexp(x, -twos) - 1, -x[::-1])
+    s = d / (d + 2)
+    square, (highest, *series, lowest) = s * s, _atanh_series()
+    result = square * highest
+    for coefficient in series:
+        result += coefficient
+        result *= square
+    return Logs(np.where(x, (result + lowest) * s + twos, LOG_ZERO), None, ROUGH_ERROR)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,47 +16,37 @@ from gmpy2 import mpq
 
 from exactstat.arith.doubles import INFLATION, Floats, sum_error, two_doubles
 from exactstat.arith.limits import check_terms
-from exactstat.mnb.fits.powers import CUT, UNIT, Logs, logs_of, two_to
+from exactstat.mnb.fits.bernstein import ORDER, bound_below, peaks_above, raised
+from exactstat.mnb.fits.powers import CUT, ROUGH_ERROR, UNIT, Logs, logs_of, rough_logs_of, two_to
 from exactstat.mnb.fits.rows import Rows
 
-_ORDER = 28
-_ORDERS = np.arange(_ORDER + 1.0)
+_ORDERS = np.arange(ORDER + 1.0)
+_SIGNS = 1 - 2 * (_ORDERS % 2)
+# Entry (p, i) is p - i, or else the place of a 0 after the coefficients: for a product of series.
+_LAGS = np.maximum(np.subtract.outer(np.arange(ORDER + 1), np.arange(ORDER + 1)), -1)
 # C(k, p) is held over SCALE^p, and b^p times it, so that both stay in range up to k = 2^53.
 _SCALE = 2.0**26
-_PIECES = 16
+_DIVISORS = np.maximum(_ORDERS, 1) * _SCALE
 _ELEMENTS = 1 << 14
 _MOST_BOXES = 512
+_FEW_SUCCESSES = 4
 
 
 class Verdict(NamedTuple):
     """A bound on max D, or else None and the places where D was found too large, if any."""
 
     bound: float | None
-    peaks: Floats
-
-
-@cache
-def _bernstein() -> tuple[Floats, Floats]:
-    """From powers of x to the Bernstein basis, and from that to the bases of 16 equal pieces."""
-    d = _ORDER - 1
-    basis = [[math.comb(i, p) / math.comb(d, p) for i in range(d + 1)] for p in range(d + 1)]
-    pieces = []
-    for t in range(_PIECES):
-        # Coefficient i on a piece is the blossom at d - i left ends and i right ends.
-        ends = [np.array([_PIECES - x, x], dtype=object) for x in (t, t + 1)]
-        left, right = [np.ones(1, dtype=object)], [np.ones(1, dtype=object)]
-        for _ in range(d):
-            left.append(np.convolve(left[-1], ends[0]))
-            right.append(np.convolve(right[-1], ends[1]))
-        pieces += [np.convolve(left[d - i], right[i]) / _PIECES**d for i in range(d + 1)]
-    return np.array(basis), np.array(pieces, dtype=np.float64).T.copy()
+    peaks: list[float]
 
 
 def _running_products(factors: Floats) -> Floats:
-    """1 and then the running products, along the last axis."""
-    result = np.ones((*factors.shape[:-1], _ORDER + 1))
-    np.cumprod(factors, axis=-1, out=result[..., 1:])
-    return result
+    """Along each row, in place, with 1 for the first factor."""
+    factors[:, 0] = 1
+    return np.multiply.accumulate(factors, axis=1, out=factors)
+
+
+def _powers(bases: Floats, count: int) -> Floats:
+    return _running_products(bases.repeat(count).reshape(-1, count))
 
 
 class _Gradient:
@@ -68,133 +57,131 @@ class _Gradient:
         fitted = np.empty(len(rows.j))
         size = _ELEMENTS // len(weights) + 1
         for part in (slice(i, i + size) for i in range(0, len(fitted), size)):
-            fitted[part] = weights @ logs.powers(rows.j[part], rows.k[part], rows.shift[part])
+            fitted[part] = weights.dot(logs.powers(rows.j[part], rows.k[part], rows.shift[part]))
         self.weights = rows.mantissa * rows.by_term(
             rows.counts / rows.by_row(rows.mantissa * fitted)
         )
-        self.units = logs.units(rows.shift) + len(weights) + 7 + (rows.r if rows.open else 0)
+        self.total = float(self.weights.sum())
+        self.units = logs.units(rows.largest_shift) + len(weights) + 7 + rows.r * bool(rows.open)
         starts = [0, *range(rows.events, len(fitted), rows.open or 1), len(fitted)]
         self.groups = [(a, b) for a, b in pairwise(starts) if a < b]
 
-    def _moments(self, logs: Logs, start: int, stop: int) -> Floats:
+    def _moments(self, logs: Logs, start: int, stop: int) -> Any:
         """Σ W·C(k, p)/SCALE^p over some terms, for each box and p. Short sums bound the error."""
-        rows, block = self.rows, self.block
-        total = lost = np.zeros((logs.high.shape[1], _ORDER + 1))
-        size = max(_ELEMENTS // len(total) // block, 1) * block
+        rows, block, total = self.rows, self.block, _Sum()
+        size = max(_ELEMENTS // logs.high.shape[1] // block, 1) * block
         for first in range(start, stop, size):
             part = slice(first, min(first + size, stop))
             k = rows.k[part]
             tops = logs.powers(rows.j[part], k, rows.shift[part])
-            steps = np.maximum(k[:, None] - _ORDERS[:-1], 0) / (_ORDERS[1:] * _SCALE)
-            table = _running_products(steps) * self.weights[part, None]
+            # From p = k + 1 on, a factor of 0 is in the product.
+            table = _running_products((k[:, None] - (_ORDERS - 1)) / _DIVISORS)
+            table *= self.weights[part, None]
             for i in range(0, len(k), block):
-                more = tops[:, i : i + block] @ table[i : i + block]
-                before, total = total, total + more
-                if first + i > start:
-                    lost = lost + sum_error(before, more, total)
-        return total + lost
+                total.add(tops[:, i : i + block].dot(table[i : i + block]))
+        return total.rounded()
 
     def polynomials(self, low: Floats, high: Floats, logs: Logs) -> tuple[Floats, Floats]:
         """D on each box in powers of x from 0 to 1, and the error. `logs` are at low, then high."""
-        rows, width, index = self.rows, (high - low)[:, None], np.arange(len(low))
-        corner = logs.take(index + len(low), index)
-        ones = np.ones(_ORDER)
-        falls = _running_products(width / (1 - low[:, None]) * _SCALE * ones)
-        rises = _running_products(width / high[:, None] * ones)
-        log_ratio = np.add(*[x[0, index, None] - x[0, index + len(low), None] for x in logs[:2]])
-        signed, major, lost = np.zeros((3, len(low), _ORDER + 1))
+        rows, size, width = self.rows, len(low), high - low
+        corner = logs.take(slice(size, None), slice(size))
+        falls, rises = _powers(width / (1 - low) * _SCALE, ORDER + 1), width / high
+        units: Any = self.units + logs.units(rows.largest_shift) + min(self.block, len(rows.y)) + 24
+        if rows.r > _FEW_SUCCESSES:
+            log_ratio = sum(
+                [x[0, :size, None] - x[0, size:, None] for x in logs[:2] if x is not None]
+            )
+            sizes = np.where(low > 0, logs.high[0, :size] + logs.high[0, size:], 0)
+            units = units - rows.r * (logs.error / UNIT) * sizes
+        moments, total = np.zeros((size, ORDER + 2)), _Sum()
         for start, stop in self.groups:
-            j = rows.j[start]
-            moments = self._moments(corner, start, stop) * falls
-            alternating = moments * (1 - 2 * (_ORDERS % 2))
-            binomials = rises * [float(math.comb(int(j), i)) for i in range(_ORDER + 1)]
-            count = int(min(j, _ORDER)) + 1
-            exact = binomials[:, :count] * two_to(log_ratio * (j - _ORDERS[:count]), 0, 0)
-            more = np.zeros_like(signed)
-            for i in range(count):
-                more[:, i:] += exact[:, i, None] * alternating[:, : _ORDER + 1 - i]
-                major[:, i:] += binomials[:, i, None] * moments[:, : _ORDER + 1 - i]
-            before, signed = signed, signed + more
-            lost += sum_error(before, more, signed)
-        signed += lost
+            j = int(rows.j[start])
+            count = min(j, ORDER) + 1
+            moments[:, :-1] = self._moments(corner, start, stop) * falls
+            if rows.r > _FEW_SUCCESSES:
+                rest = two_to(log_ratio * (j - _ORDERS[:count]), 0, 0)
+            else:
+                rest = _powers(low / high, count)[:, ::-1]
+            binomials = _powers(rises, count) * [float(math.comb(j, i)) for i in range(count)]
+            # Times (1 - γ - γx)^j for the coefficients of D(-x), and (1 + γx)^j for those of M.
+            factors = np.array([binomials * rest * _SIGNS[:count], binomials])
+            total.add((moments.take(_LAGS[:, :count], axis=1) @ factors[..., None])[..., 0])
+        signed, major = total.rounded()
+        signed *= _SIGNS
         signed[:, 0] -= rows.n
-        sizes = np.abs(logs.high[0]).reshape(2, -1)
-        of_ratio = rows.r * (logs.error / UNIT) * np.where(low > 0, sizes[0] + sizes[1], 0)
-        units = self.units + logs.units(rows.shift) + min(self.block, len(rows.y)) + 20 + of_ratio
-        rounding = UNIT * (units * major.sum(axis=1) + major @ (9 * _ORDERS))
-        dropped = 2.0 ** (1 - CUT) * self.weights.sum() + 2.0**-100 * rows.n
+        rounding = UNIT * (units * major.sum(axis=1) + major.dot(9 * _ORDERS))
+        dropped = 2.0 ** (1 - CUT) * self.total + 2.0**-100 * rows.n
         # The change of basis, and up to 12 subdivisions, round sums of 28 terms.
         later = 400 * UNIT * np.abs(signed).sum(axis=1)
         return signed[:, :-1], (major[:, -1] + rounding + dropped + later) * INFLATION
 
 
-def _search(coefficients: Floats, errors: Floats, gap: float) -> tuple[Floats, Any]:
-    """For each polynomial a bound from above, and the x where it is above `gap`, or else NaN."""
-    basis, pieces = _bernstein()
-    bounds, places = np.full(len(errors), -np.inf), np.full(len(errors), np.nan)
-    box, start, width = np.arange(len(errors)), np.zeros(len(errors)), 1.0
-    current = coefficients @ basis
-    for depth in range(13):
-        tops = current.max(axis=1) + errors[box]
-        reached = np.maximum(current[:, 0], current[:, -1]) + errors[box]
-        # A bound that fails is still refined for a time, to say where the peak is.
-        done = (tops <= gap) | (depth == 12) | ((depth >= 3) & (reached > gap))
-        if (failed := np.flatnonzero(done & ~(tops <= gap))).size:
-            failed = failed[np.argsort(tops[failed])]
-            places[box[failed]] = start[failed] + width / 2
-        np.maximum.at(bounds, box[done], tops[done])
-        best = np.full(len(errors), gap)
-        np.maximum.at(best, box, reached)
-        # Below a value already reached, a piece cannot raise the bound of its box.
-        np.maximum(bounds, np.where(best > gap, best, -np.inf), out=bounds)
-        going = np.flatnonzero(~done & (tops >= best[box] - 1e-9 * (best[box] - gap)))
-        if not going.size:
-            break
-        width /= _PIECES
-        current = (current[going] @ pieces).reshape(-1, _ORDER)
-        box = box[going].repeat(_PIECES)
-        start = (start[going, None] + width * np.arange(_PIECES)).ravel()
-    return bounds, places
+class _Sum:
+    """A sum of arrays that keeps its rounding errors."""
+
+    total: Any = None
+    lost: Any = 0.0
+
+    def add(self, more: Floats) -> None:
+        before, self.total = self.total, more if self.total is None else self.total + more
+        if before is not None:
+            self.lost = self.lost + sum_error(before, more, self.total)
+
+    def rounded(self) -> Any:
+        return self.total + self.lost
+
+
+def _logs(atoms: Sequence[mpq], ends: Floats, rough: bool) -> Logs:
+    if rough:
+        points = np.concatenate([[float(u) for u in atoms], ends])
+        return rough_logs_of(points, np.concatenate([[float(1 - u) for u in atoms], 1 - ends]))
+    highs, lows = np.array([two_doubles(u) for u in atoms]).reshape(-1, 2).T
+    return logs_of(np.concatenate([highs, ends]), np.concatenate([lows, 0 * ends]))
 
 
 @np.errstate(all="ignore")
-def prove(rows: Rows, atoms: Sequence[mpq], weights: Sequence[mpq], gap: float) -> Verdict:
-    """Try to prove that D <= gap on [0, 1], for the law with these atoms and weights."""
-    step = min(0.3, 0.45 / rows.r**0.75) if rows.r < 16 else 0.25 / rows.r**0.5
-    edges = np.exp(-step * np.arange(math.ceil(math.log(2 * rows.y.max()) / step) + 1))[::-1]
-    low, high = np.concatenate([[0.0], edges[:-1]]), edges
-    high[-1] = 1.0
-    points, rests = np.array([two_doubles(atom) for atom in atoms]).T
-    logs = logs_of(np.concatenate([points, low, high]), np.concatenate([rests, 0 * low, 0 * low]))
-    at_atoms, at_boxes = slice(len(atoms)), slice(len(atoms), None)
-    block = int(np.clip(gap / rows.n / UNIT / 32, 2, 128))
+def prove(
+    rows: Rows, atoms: Sequence[mpq], weights: Sequence[mpq], gap: float, *, rough: bool = False
+) -> Verdict:
+    """Try to prove that D <= gap on [0, 1], for the law with these atoms and weights.
+
+    `rough` allows logarithms in one double, where their error is a small part of the gap.
+    """
+    rough = rough and 40 * ROUGH_ERROR * (rows.largest_shift + CUT) * rows.n < gap
     masses = np.array([float(weight) for weight in weights])
+    step = min(0.3, 0.45 / rows.r**0.75) if rows.r < 16 else 0.25 / rows.r**0.5
+    count = math.ceil(math.log(2 * rows.y.max()) / step)
+    edges = np.array([0, *[math.exp(step * i) for i in range(-count, 0)], 1])
+    low, high = edges[:-1], edges[1:]
+    logs = _logs(atoms, np.concatenate([low, high]), rough)
+    at_atoms, at_boxes = slice(len(atoms)), slice(len(atoms), None)
+    block = int(max(min(gap / rows.n / UNIT / 32, 128), 2))
     gradient = _Gradient(rows, logs.take(at_atoms, at_atoms), masses, block)
     least_error = (gradient.units + 17) * UNIT * rows.n
-    if not least_error < gap or not (gradient.weights < 2.0**90).all():
-        return Verdict(None, np.empty(0))
-    bound, work, peaks, waiting = 0.0, 0, [], [(low, high)]
+    if not least_error < gap or not gradient.total < 2.0**90:
+        return Verdict(None, [])
+    bounds, work, peaks, waiting = [], 0, [], [(low, high)]
     while waiting:
         low, high = waiting.pop()
-        logs = logs_of(np.concatenate([low, high])) if work else logs.take(at_boxes, at_boxes)
-        work += len(low) * (len(rows.j) + 10 * _ORDER * len(gradient.groups))
+        logs = _logs([], np.append(low, high), rough) if work else logs.take(at_boxes, at_boxes)
+        work += len(low) * (len(rows.j) + 10 * ORDER * len(gradient.groups))
         check_terms(work // 20, what="the proof of this fit")
         coefficients, errors = gradient.polynomials(low, high, logs)
-        # Where the error is large and may matter, a narrower box will lessen it.
-        wide = ~(errors < gap / 2) & ~((coefficients @ _bernstein()[0]).max(axis=1) + errors < gap)
-        wide &= ~(errors < np.inf) | ((high - low) * rows.r > high / 64)
-        narrow = np.flatnonzero(~wide)
-        bounds, places = _search(coefficients[narrow], errors[narrow], gap)
-        bound = float(np.max([bound, *bounds]))
-        failed = ~np.isnan(places)
-        at = narrow[failed]
-        peaks += [low[at] + (high[at] - low[at]) * places[failed]]
-        if wide.any():
+        current = raised(coefficients, errors)
+        if not errors.max() < gap / 2:
+            # Where the error is large and may matter, a narrower box will lessen it.
+            wide = ~(errors < gap / 2) & ~(current.max(axis=1) < gap)
+            wide &= ~(errors < np.inf) | ((high - low) * rows.r > high / 64)
             cuts = np.linspace(low[wide], high[wide], 5, axis=1)
             if not (np.diff(cuts) > 1e-30).all():
-                return Verdict(None, np.empty(0))
-            low, high = cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
-            for i in range(0, len(low), _MOST_BOXES):
-                waiting.append((low[i : i + _MOST_BOXES], high[i : i + _MOST_BOXES]))
-    bound = math.nextafter(bound, math.inf)
-    return Verdict(bound if bound <= gap else None, np.concatenate(peaks))
+                return Verdict(None, [])
+            lows, highs = cuts[:, :-1].ravel(), cuts[:, 1:].ravel()
+            for i in range(0, len(lows), _MOST_BOXES):
+                waiting.append((lows[i : i + _MOST_BOXES], highs[i : i + _MOST_BOXES]))
+            low, high, current = low[~wide], high[~wide], current[~wide]
+        bounds.append(bound := bound_below(current, gap))
+        if bound is None:
+            places = low + (high - low) * peaks_above(current, gap)
+            peaks += places[~np.isnan(places)].tolist()
+    proven = [bound for bound in bounds if bound is not None]
+    return Verdict(max(proven) if len(proven) == len(bounds) else None, peaks)

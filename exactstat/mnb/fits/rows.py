@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,9 @@ class Rows:
             self.j, self.k = np.append(self.j, j), np.append(self.k, np.tile(later, r) - j)
             self.mantissa = np.append(self.mantissa, mantissas)
             self.shift = np.append(self.shift, shifts)
-        self.log_c = np.log(self.mantissa) + np.log(2) * self.shift
-        self._exponents = np.array([self.j, self.k, self.log_c])
+        self.largest_shift = float(np.abs(self.shift).max())
+        log_c = np.log(self.mantissa) + math.log(2) * self.shift
+        self.exponents = np.array([self.j, self.k, log_c])
 
     def by_row(self, terms: Floats) -> Floats:
         """Add up each row's terms, which run along the last axis."""
@@ -75,7 +77,7 @@ class Rows:
         """Each term at each u, in plain floats."""
         logs = np.ones((3, len(u)))
         logs[0], logs[1] = np.log(u), np.log1p(-u)
-        exponents = np.maximum(logs, LOG_ZERO).T @ self._exponents
+        exponents = np.maximum(logs, LOG_ZERO).T @ self.exponents
         # Subnormal numbers are slow, in the exponential and in every product after it.
         return np.exp(np.maximum(exponents, -230, out=exponents), out=exponents)
 

@@ -1,0 +1,205 @@
+"""Newton's method for a discrete mixing law, in floats.
+
+NumPy's cost for each call bounds it, so whatever has one number for each atom is a plain list.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from exactstat.arith.doubles import Floats
+from exactstat.mnb.fits.powers import logs_of
+from exactstat.mnb.fits.rows import LOG_ZERO, Rows
+
+
+def place_of(u: float) -> float:
+    """`stabilised`, for one number."""
+    return 2 * math.log1p(math.sqrt(1 - u)) - math.log(u or 1e-300)
+
+
+def _gram(rows: Floats) -> Any:
+    """rows @ rows.T, in pieces too small for BLAS's threads, which stall on a busy machine."""
+    width = max(2**18 // len(rows) ** 2, 16)
+    if rows.shape[1] <= width:
+        return rows.dot(rows.T)
+    pieces = [rows[:, i : i + width] for i in range(0, rows.shape[1], width)]
+    return reduce(np.add, (piece @ piece.T for piece in pieces))
+
+
+class Search:
+    """Maximises Σ A log f - n Σ w, in the atoms u and the weights w >= 0 together."""
+
+    def __init__(
+        self, rows: Rows, u: list[float], w: list[float], *, careful: bool = False
+    ) -> None:
+        self.rows, self.careful = rows, careful
+        j, k = rows.j, rows.k
+        self.pairs = np.array([j * (j - 1), j * k, k * (k - 1)]).T
+        self.noise = 2e-16 * rows.n * (20 if careful else 20 + rows.largest_shift)
+        self.credit, self.debt, self.overdue = 10.0, 0.0, 0
+        self.u, self.w, self.damping = u, w, 1.0
+        self.g, self.f = self._evaluate(u, w)
+        # These tend to A/f. They follow the linear model, so a curved ridge does not throw them.
+        self.duals = rows.counts / self.f
+
+    def _terms(self, u: list[float]) -> Any:
+        """Each term at each u, and then their derivatives in logit u."""
+        rows = self.rows
+        factors: list[float] = []
+        for x in u:
+            factors += math.log(x) if x else LOG_ZERO, math.log1p(-x) if x < 1 else LOG_ZERO, 1.0
+        for x in u:
+            factors += 1 - x, -x, 0.0
+        both = np.array(factors).reshape(-1, 3).dot(rows.exponents)
+        terms, slopes = both[: len(u)], both[len(u) :]
+        if self.careful:
+            terms[:] = rows.mantissa * logs_of(np.array(u)).powers(rows.j, rows.k, rows.shift)
+        else:
+            np.exp(np.maximum(terms, -230.0, out=terms), terms)
+        slopes *= terms
+        return both
+
+    def _evaluate(self, u: list[float], w: list[float]) -> tuple[Floats, Floats]:
+        g = self._terms(u)
+        return g, self.rows.by_row(np.dot(w, g[: len(u)]))
+
+    def step(self, new: list[float], tolerance: float, reach: float) -> float:
+        """Take one step, with `new` as further atoms. Gives the size of D before it.
+
+        Atoms that come within `reach` standard errors of one observation are joined.
+        """
+        rows, u, w, g, n = self.rows, self.u, self.w, self.g, self.rows.n
+        old, ratios = len(u), rows.counts / self.f
+        scales = self.duals / self.f
+        seconds = (g[:old] * rows.by_term(self.duals)).dot(self.pairs).tolist()
+        if new:
+            u, w = u + new, w + [0.0] * len(new)
+            g = np.concatenate([g[:old], self._terms(new)[: len(new)], g[old:]])
+        # After the weights, the unknowns are each atom's move in logit u, times its weight.
+        size, columns = len(u), rows.by_row(g)
+        gradient, curvature = columns.dot(ratios).tolist(), _gram(columns * np.sqrt(scales))
+        gradient[:size] = [x - n for x in gradient[:size]]
+        bends, rise = [], 0.0
+        for x, (jj, jk, kk), slope in zip(u, seconds, gradient[size:], strict=False):
+            bend = abs((jj * (1 - x) - 2 * jk * x) * (1 - x) + kk * x * x) + 1e-13 * n
+            bends.append(bend)
+            rise = max(rise, min(slope * slope / bend, abs(slope)))
+        residual = max(map(abs, gradient[:old])) + rise
+        # Where many laws are best D is flat, and rounding alone would move the atoms far.
+        flat = 1e-7 * n if residual < max(tolerance, 10 * self.noise) else 0.0
+        diagonal = curvature.ravel()[:: size + old + 1]
+        diagonal *= 1 + 1e-13
+        diagonal += [1e-14 * n] * size + [
+            (b + flat) * self.damping / x for b, x in zip(bends, w, strict=False)
+        ]
+        change, held = _ascent(curvature, gradient, w)
+        # An atom that was held back wanted too long a move, and would want it again.
+        self.damping = 4 * self.damping if held else max(self.damping / 4, 1)
+        if self._search_line(u, w, change, reach) == 1:
+            self.duals = np.maximum(ratios - scales * np.dot(change, columns), 0.2 * self.duals)
+        else:
+            self.duals = rows.counts / self.f
+        return float(residual)
+
+    def _search_line(
+        self, u: list[float], w: list[float], change: list[float], reach: float
+    ) -> float:
+        """Go along `change`, and give the part of it that was taken."""
+        rows, length, moves = self.rows, 1.0, change[len(u) :] + [0.0] * len(u)
+        while length > 1e-9:
+            law = []
+            for x, weight, more, move in zip(u, w, change, moves, strict=False):
+                if (weight := weight + length * more) > 0:
+                    x += x * (1 - x) * length * move / weight
+                    law.append((0.0 if x < 0 else 1.0 if x > 1 else x, weight))
+            if law:
+                atoms, weights = _joined(law, reach / rows.r**0.5)
+                g, f = self._evaluate(atoms, weights)
+                ratios = f / self.f
+                gain = float(rows.counts.dot(np.log(ratios))) - rows.n * (sum(weights) - sum(w))
+                # A rare row costs little if its f collapses, but is then slow to recover.
+                if ratios[ratios.argmin()] > 0.1 and self._accepts(gain):
+                    self.u, self.w, self.g, self.f = atoms, weights, g, f
+                    return length
+            length, reach = length / 2, reach / 2
+        return 0.0
+
+    def _accepts(self, gain: float) -> bool:
+        """A long step along a curved ridge loses a little, which the next steps win back.
+
+        So a loss is allowed on credit, and the credit shrinks when it is not repaid in time.
+        """
+        if not gain > -self.noise - (0 if self.debt else self.credit):
+            return False
+        self.debt = self.debt - gain if self.debt - gain > self.noise else 0.0
+        self.overdue = self.overdue + 1 if self.debt else 0
+        if self.overdue > 2:
+            self.credit, self.debt, self.overdue = self.credit / 10, 0.0, 0
+        return True
+
+
+def _joined(law: list[tuple[float, float]], reach: float) -> tuple[list[float], list[float]]:
+    """The atoms in increasing order and their weights, with those within `reach` made one."""
+    atoms: list[float] = []
+    weights: list[float] = []
+    last = math.inf
+    for x, weight in sorted(law):
+        place = place_of(x)
+        if last - place > reach:
+            atoms.append(x)
+            weights.append(weight)
+            last = place
+        else:
+            weights[-1] += weight
+            atoms[-1] = min(atoms[-1] + (x - atoms[-1]) * weight / weights[-1], x)
+    return atoms, weights
+
+
+def _ascent(curvature: Floats, gradient: list[float], w: list[float]) -> tuple[list[float], bool]:
+    """Maximise a quadratic, with w >= 0, by Lawson and Hanson's active sets.
+
+    An atom whose weight reaches 0 on the way may get weight again, but is held in its place.
+    Gives the changes to all the unknowns, and whether an atom was held.
+    """
+    size, matrix, right = len(w), curvature.copy(), np.array(gradient)
+    left = dict(enumerate(w))
+    lost: list[int] = []
+    tried: set[int] = set()
+
+    def pin(i: int, value: float) -> None:
+        matrix[i] = 0
+        matrix[i, i] = own = curvature[i, i]
+        right[i] = own * value
+
+    while True:
+        try:
+            solution = np.linalg.solve(matrix, right)
+        except np.linalg.LinAlgError:
+            return [0.0] * len(right), False
+        change: list[float] = solution.tolist()
+        ends = [(x / (x - end), i) for i, x in left.items() if (end := w[i] + change[i]) < 0]
+        if ends:
+            length, first = min(ends)
+            del left[first]
+            left = {i: max(x + length * (w[i] + change[i] - x), 0.0) for i, x in left.items()}
+            lost.append(first)
+            pin(first, -w[first])
+            if first + size < len(right):
+                pin(first + size, 0)
+            continue
+        if lost:
+            slopes = curvature.dot(solution).tolist()
+            pull, back = max([(0 if i in tried else gradient[i] - slopes[i], i) for i in lost])
+            if pull > 0:
+                left = {i: w[i] + change[i] for i in left} | {back: 0.0}
+                lost.remove(back)
+                tried.add(back)
+                matrix[back], right[back] = curvature[back], gradient[back]
+                continue
+        for i in lost:
+            change[i] = -w[i]
+        return change, any([i + size < len(right) and i in left for i in tried])
