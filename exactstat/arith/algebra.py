@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import gmpy2
@@ -20,7 +21,8 @@ from exactstat.arith.node import Node
 _WIDEST_COPIED = 32
 # A larger power of a fraction waits until the exact value is asked for.
 _FOLDED_BITS = 1 << 14
-_ZERO, _ONE = mpq(0), mpq(1)
+_ZERO, _ONE, _HALF = mpq(0), mpq(1), mpq(1, 2)
+is_positive = attrgetter("positive")
 
 
 class Constant(Node, tag="constant"):
@@ -30,7 +32,7 @@ class Constant(Node, tag="constant"):
 
     def __init__(self, data: tuple[mpq], children: tuple[Node, ...] = ()) -> None:
         # Written out in full, as most nodes are constants.
-        self.data, self.children = data, children
+        self.data, self.children, self.depth = data, children, 0
         self.number = number = data[0]
         self.digest, self.positive, self.symbolic = hash(number), number > _ZERO, False
         self._best = self._reduced = None
@@ -80,17 +82,17 @@ class Sum(Node, tag="sum"):
         return zip(self.data[1], self.children, strict=True)
 
     def is_plainly_positive(self) -> bool:
-        return self.offset >= 0 and all(w > 0 and child.positive for w, child in self.terms)
+        offset, weights = self.data
+        return offset >= 0 and min(weights) > 0 and all(map(is_positive, self.children))
 
     def enclose(self, bits: int) -> Enclosure:
-        parts = [
-            child.enclosure(bits)
-            if weight == 1
-            else child.enclosure(bits).scaled(weight.numerator, weight.denominator, bits)
-            for weight, child in self.terms
-        ]
-        if self.offset:
-            parts.append(enclose_fraction(self.offset, bits))
+        offset, weights = self.data
+        parts = [enclose_fraction(offset, bits)] if offset else []
+        for i, child in enumerate(self.children):
+            part, weight = child.enclosure(bits), weights[i]
+            if weight != _ONE:
+                part = part.scaled(weight.numerator, weight.denominator, bits)
+            parts.append(part)
         return parts[0] if len(parts) == 1 else total(parts, bits)
 
     def over(self, children: Sequence[Node]) -> Node:
@@ -130,8 +132,22 @@ def linear(
     return Sum((offset, factors), children)
 
 
+def affine(weight: mpq, node: Node, offset: mpq = _ZERO) -> Node:
+    """`linear` for one term, which needs no merging or sorting."""
+    if type(node) is Constant:
+        return Constant((offset + weight * node.number,))
+    if not weight or len(node.children) > _WIDEST_COPIED:
+        return linear([(weight, node)], offset)
+    weights, children = (weight,), (node,)
+    if type(node) is Sum:
+        offset += weight * node.data[0]
+        weights, children = tuple([weight * inner for inner in node.data[1]]), node.children
+    return children[0] if not offset and weights == (_ONE,) else Sum((offset, weights), children)
+
+
 def _in_order(numbers: dict[Node, mpq]) -> list[tuple[Node, mpq]]:
-    return sorted([item for item in numbers.items() if item[1]], key=lambda item: item[0].digest)
+    kept = [item for item in numbers.items() if item[1]]
+    return kept if len(kept) < 2 else sorted(kept, key=lambda item: item[0].digest)
 
 
 class PointProduct(Node):
@@ -173,6 +189,8 @@ class Product(Node, tag="product"):
 
 
 def _enclose_power(base: Node, power: mpq, bits: int) -> Enclosure:
+    if power == _HALF:
+        return base.enclosure(bits).square_root(bits)
     extra = (abs(power.numerator) // power.denominator).bit_length()
     check_limit("guard_digits", extra * 3 // 10, "the exponent of this power")
     # Asking a deep tree for more bits would walk it again at each level.
@@ -217,7 +235,7 @@ def product(factors: Iterable[tuple[Node, mpq]], *, exact: bool = False) -> Node
         return Constant((coefficient,))
     children, exponents = zip(*kept, strict=True)
     result: Node = children[0] if exponents == (1,) else Product(exponents, children)
-    return result if coefficient == 1 else linear([(coefficient, result)])
+    return result if coefficient == 1 else affine(coefficient, result)
 
 
 def multiply(a: Node, b: Node) -> Node:
@@ -226,17 +244,18 @@ def multiply(a: Node, b: Node) -> Node:
             return Constant((a.number * b.number,))
         return product([(a, _ONE), (b, _ONE)])
     for x, y in ((a, b), (b, a)):
-        if type(x) is Constant and x.number == 1:
-            return y
         if type(x) is Constant and height(x.number) <= _FOLDED_BITS:
-            return linear([(x.number, y)])
+            return y if x.number == _ONE else affine(x.number, y)
     return product([(a, _ONE), (b, _ONE)])
 
 
 def _take_coefficient(powers: dict[Node, mpq], exact: bool) -> mpq:
     """Take the rational factors out of `powers`, and give their product."""
+    constants = [node for node in powers if type(node) is Constant]
+    if not constants:
+        return _ONE
     rational, held = [], []
-    for node in [node for node in powers if type(node) is Constant]:
+    for node in constants:
         base, power = node.number, powers.pop(node)
         if not base:
             if power < 0:

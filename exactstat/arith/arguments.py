@@ -14,7 +14,7 @@ from exactstat.arith.algebra import Constant, Infinite
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Operand, Real, as_value, is_symbolic, is_whole
 from exactstat.arith.limits import check_limit, counted, range_length
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading import read_number, refusal
 from exactstat.arith.tables import Listed
 from exactstat.arith.value import Value, node_of
 from exactstat.arith.values import Values
@@ -22,21 +22,24 @@ from exactstat.arith.values import Values
 # A Value given as an argument is used as a fraction if it is one of about this size or less.
 _FRACTION_DIGITS = 10_000
 MOST_AXES = 30
-_SCALARS = frozenset([int, float, str, Fraction, mpq, Value])
+_PLAIN = frozenset([float, Fraction])
+_SCALARS = frozenset([*_PLAIN, int, str, mpq, Value])
 
 
 def read_real(name: str, given: Any, *, position: bool = False, infinite: bool = False) -> Real:
     """Read one argument. A float is exact, or as a `position` the decimal that it prints as."""
     if type(given) is int or type(given) is mpq:
         return mpq(given)
+    if type(given) in _PLAIN and type(number := read_number(given, position=position)) is mpq:
+        return number
     node = node_of(given, name, position=position)
     if type(node) is Constant:
         return node.number
     if type(node) is Infinite and not infinite:
         raise refusal(name, given, "must be finite")
     value = Value(node)
-    number = None if node.symbolic else value.rational_within(_FRACTION_DIGITS)
-    return value if number is None else number
+    fraction = None if node.symbolic else value.rational_within(_FRACTION_DIGITS)
+    return value if fraction is None else fraction
 
 
 def may_exceed(x: Real, bound: int, *, or_equal: bool = False) -> bool:

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from gmpy2 import mpq
 
 from exactstat.arith import via_mpfr
-from exactstat.arith.algebra import Constant, Sum, constant, linear, product
+from exactstat.arith.algebra import Constant, Sum, affine, constant, product
 from exactstat.arith.enclosure import Enclosure, enclose_fraction
 from exactstat.arith.node import Node
+
+_ONE, _HALF = mpq(1), mpq(1, 2)
 
 
 class Pi(Node, tag="pi"):
@@ -43,10 +45,10 @@ class Log(Node, tag="log"):
     def enclose(self, bits: int) -> Enclosure:
         (x,) = self.children
         # Near 1, the distance from 1 is found exactly, so it costs no precision.
-        if type(x) is Constant and abs(x.number - 1) < mpq(1, 2):
+        if type(x) is Constant and abs(x.number - 1) < _HALF:
             return via_mpfr.log1p(enclose_fraction(x.number - 1, bits), bits)
         if type(x) is Sum and x.offset == 1:
-            return via_mpfr.log1p(linear([(mpq(1), x)], -1).enclosure(bits), bits)
+            return via_mpfr.log1p(affine(_ONE, x, -_ONE).enclosure(bits), bits)
         return via_mpfr.log(x.enclosure(bits), bits)
 
     def over(self, children: Sequence[Node]) -> Node:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gmpy2 import mpq, mpz
+from gmpy2 import isqrt, mpq, mpz
 
 from exactstat.arith.limits import check_fraction
 
@@ -27,7 +27,8 @@ class Enclosure(NamedTuple):
     @property
     def magnitude(self) -> int:
         """An m such that every number inside is less than 2^m in size."""
-        return self.exponent + max(self.low.bit_length(), self.high.bit_length())
+        low, high, exponent = self
+        return exponent + (high if low >= 0 else -low | abs(high)).bit_length()
 
     @property
     def is_zero(self) -> bool:
@@ -50,7 +51,8 @@ class Enclosure(NamedTuple):
         if exponent <= own:
             return Enclosure(low << own - exponent, high << own - exponent, exponent)
         # A longer shift gives the same ends, and may not fit a machine word.
-        shift = min(exponent - own, low.bit_length() + high.bit_length())
+        if (shift := exponent - own) >> 20:
+            shift = min(shift, low.bit_length() + high.bit_length())
         return Enclosure(low >> shift, -(-high >> shift), exponent)
 
     def rounded(self, bits: int) -> Enclosure:
@@ -74,7 +76,7 @@ class Enclosure(NamedTuple):
         low, high = self.low * numerator, self.high * numerator
         if numerator < 0:
             low, high = high, low
-        shift = bits + denominator.bit_length() - max(low.bit_length(), high.bit_length())
+        shift = bits + denominator.bit_length() - (abs(low) | abs(high)).bit_length()
         if shift >= 0:
             low, high = low << shift, high << shift
         else:
@@ -103,6 +105,13 @@ class Enclosure(NamedTuple):
         one = mpz(1) << shift
         return Enclosure(one // high, -(-one // low), -exponent - shift)
 
+    def square_root(self, bits: int) -> Enclosure:
+        if self.low < 0:
+            raise Imprecise
+        exponent = (self.magnitude >> 1) - bits
+        low, high, _ = self.on_grid(2 * exponent)
+        return Enclosure(isqrt(low), isqrt(high - 1) + 1 if high else high, exponent)
+
     def power(self, n: int, bits: int) -> Enclosure:
         if n == 1:
             return self
@@ -121,14 +130,17 @@ ONE = Enclosure(mpz(1), mpz(1), 0)
 
 
 def _rounded(low: mpz, high: mpz, exponent: int, bits: int) -> Enclosure:
-    excess = max(low.bit_length(), high.bit_length()) - bits
+    excess = (high if low >= 0 else -low | abs(high)).bit_length() - bits
     if excess <= 0:
         return Enclosure(low, high, exponent)
     return Enclosure(low >> excess, -(-high >> excess), exponent + excess)
 
 
 def enclose_fraction(number: mpq, bits: int) -> Enclosure:
-    return ONE.scaled(number.numerator, number.denominator, bits)
+    above, below = number.numerator, number.denominator
+    shift = bits + below.bit_length() - above.bit_length()
+    low, rest = divmod(above << shift, below) if shift >= 0 else divmod(above, below << -shift)
+    return Enclosure(low, low + 1 if rest else low, -shift)
 
 
 def within(magnitude: int) -> Enclosure:

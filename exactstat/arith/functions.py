@@ -51,7 +51,10 @@ def plain(x: Operand) -> Real:
 
 
 def is_symbolic(*xs: Operand) -> bool:
-    return any([isinstance(x, Value) and x.node.symbolic for x in xs])
+    for x in xs:  # noqa: SIM110 (`any` takes three times as long, and every call comes here)
+        if isinstance(x, Value) and x.node.symbolic:
+            return True
+    return False
 
 
 def is_whole(x: Real) -> TypeGuard[mpq]:

@@ -17,6 +17,7 @@ from exactstat.arith.errors import DomainError
 from exactstat.arith.hypergeometric import Ratio, enclose_sum, height, rising_product
 from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.node import Node
+from exactstat.arith.short_gammas import MOST_BITS, enclose_short_gammas
 
 Points = Sequence[tuple[mpq, int]]
 Risings = list[tuple[mpq, int, int]]
@@ -130,9 +131,11 @@ def _step_down(members: Points, reach: float) -> tuple[Risings, list[tuple[mpq, 
     return risings, left
 
 
-def enclose_gammas(points: Points, bits: int) -> Enclosure:
-    """Π Γ(x)^power for x > 0, as logarithms, so that no factor need be in MPFR's range."""
-    return via_mpfr.exp(via_mpfr.log_gamma_sum(points, bits + 3), bits)
+def enclose_gammas(points: Points, bits: int, powers: Sequence[tuple[mpq, mpq]] = ()) -> Enclosure:
+    """Π Γ(x)^n Π x^y for x > 0, as logarithms, so that no factor need be in MPFR's range."""
+    if bits <= MOST_BITS and (quick := enclose_short_gammas(points, bits, powers)):
+        return quick
+    return via_mpfr.exp(via_mpfr.log_gamma_sum(points, bits + 3, powers), bits)
 
 
 def _enclose_rising(x: mpq, n: int, bits: int) -> Enclosure:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import count, islice, repeat
+from functools import reduce
+from itertools import accumulate, count, islice, repeat
 from operator import ge, mul
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from gmpy2 import mpq, mpz
 
@@ -17,7 +18,12 @@ Steps = Iterator[tuple[mpz, mpz]]
 # Given n, a K with |t_{n+1} + t_{n+2} + …| <= K |t_n|, or None if none is known there.
 TailFactor = Callable[[int], "mpq | None"]
 
+Factor = TypeVar("Factor", mpz, mpq)
+
 _LEAF = 24
+_LONGEST_LISTED = 4096
+_ONE = mpz(1)
+_counted = cast("Callable[[mpz, mpz], Iterator[mpz]]", count)
 
 
 def log2(x: mpq) -> float:
@@ -50,10 +56,12 @@ class Ratio(NamedTuple):
 
     def steps(self) -> Steps:
         """Each ratio in turn, as two integers. The loops over n all run in C."""
-        scale = self.z * math.prod([b.denominator for b in self.lower])
-        scale /= math.prod([a.denominator for a in self.upper])
-        above = _products(scale.numerator, self.upper)
-        return zip(above, _products(scale.denominator, self.lower), strict=False)
+        upper, lower, scale = self
+        for b in lower:
+            scale *= b.denominator
+        for a in upper:
+            scale /= a.denominator
+        return zip(_products(scale.numerator, upper), _products(scale.denominator, lower))  # noqa: B905 (both are endless)
 
     def step_bits(self, n: int | mpz) -> int:
         """A bound on the bits in one step, up to the n-th."""
@@ -128,19 +136,16 @@ def _expanded(offsets: list[mpq]) -> list[mpq]:
     return coefficients
 
 
-def _numerators(x: mpq) -> Iterator[mpz]:
-    """Those of x, x + 1, x + 2, …"""
-    return cast("Iterator[mpz]", count(x.numerator, x.denominator))
-
-
 def _products(scale: mpz, offsets: tuple[mpq, ...]) -> Iterator[mpz]:
-    factors = [_numerators(x) for x in offsets]
-    if scale != 1 or not factors:
-        factors.append(repeat(scale))
-    products = factors.pop()
-    for factor in factors:
-        products = map(mul, products, factor)
-    return products
+    """scale·Π(numerator of offset + n), for n = 0, 1, 2, … Two factors take two additions."""
+    if not offsets:
+        return repeat(scale)
+    p, q = scale * offsets[0].numerator, scale * offsets[0].denominator
+    if len(offsets) == 1:
+        return _counted(p, q)
+    r, s = offsets[1].numerator, offsets[1].denominator
+    pair = accumulate(_counted(p * s + q * (r + s), 2 * q * s), initial=p * r)
+    return pair if len(offsets) == 2 else map(mul, pair, _products(_ONE, offsets[2:]))
 
 
 def split(steps: Steps, n: int) -> tuple[mpz, mpz, mpz]:
@@ -241,6 +246,18 @@ def negligible_rest(
 
 def rising_product(x: mpq, n: int) -> mpz:
     """The numerator of x(x+1)…(x+n-1), over the n-th power of x's denominator."""
-    if n > 4 * _LEAF:
+    p, q = x.numerator, x.denominator
+    if n <= _LEAF:
+        return math.prod(islice(_counted(p, q), n), start=_ONE)
+    if n > _LONGEST_LISTED:
         return rising_product(x, n // 2) * rising_product(x + n // 2, n - n // 2)
-    return math.prod(islice(_numerators(x), n), start=mpz(1))
+    # The factors pair off from both ends, and the pairs' products follow a parabola.
+    pairs = accumulate(_counted((n - 2) * q * q, -2 * q * q), initial=p * (p + (n - 1) * q))
+    return product_by_halves([*islice(pairs, n // 2), *[p + n // 2 * q] * (n % 2)])
+
+
+def product_by_halves(factors: list[Factor]) -> Factor:
+    """The product of one or more numbers, in an order that keeps the operands of a like size."""
+    while len(factors) > 4:
+        factors = [*map(mul, factors[::2], factors[1::2]), *factors[len(factors) & ~1 :]]
+    return reduce(mul, factors)

@@ -1,4 +1,4 @@
-"""The tree behind a Value, and the two walks over it. Neither walk uses recursion."""
+"""The tree behind a Value, and the two walks over it. Neither recurses far, at any depth."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ from zlib import crc32
 from exactstat.arith.enclosure import Enclosure
 from exactstat.arith.errors import TooLarge
 
+# Below a node of no more than this depth, plain recursion is safe, and quicker than a walk.
+_SHALLOW = 12
+
 
 class Node:
     """One operation: plain `data`, and the `children` that it acts on.
@@ -18,7 +21,7 @@ class Node:
     in pickles, so neither the tag nor the layout of its data and children may change.
     """
 
-    __slots__ = ("_best", "_reduced", "children", "data", "digest", "positive", "symbolic")
+    __slots__ = ("_best", "_reduced", "children", "data", "depth", "digest", "positive", "symbolic")
     by_tag: ClassVar[dict[str, type[Node]]] = {}
     tag: ClassVar[str]
     _tag_digest: ClassVar[int]
@@ -31,8 +34,15 @@ class Node:
     def __init__(self, data: tuple[Any, ...] = (), children: tuple[Node, ...] = ()) -> None:
         self.data = data
         self.children = children
-        self.digest: int = hash((self._tag_digest, data, *[child.digest for child in children]))
-        self.symbolic: bool = any([child.symbolic for child in children])
+        key, depth, symbolic = [self._tag_digest, data], 0, False
+        for child in children:
+            key.append(child.digest)
+            symbolic |= child.symbolic
+            if child.depth >= depth:
+                depth = child.depth + 1
+        self.digest: int = hash(tuple(key))
+        self.depth: int = depth
+        self.symbolic: bool = symbolic
         self.positive = self.is_plainly_positive()
         self._best: tuple[int, Enclosure] | None = None
         self._reduced: Node | None = None
@@ -43,6 +53,8 @@ class Node:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node):
             return NotImplemented
+        if self.digest != other.digest:
+            return False
         pending, seen = [(self, other)], set()
         while pending:
             a, b = pending.pop()
@@ -83,7 +95,7 @@ class Node:
         """An enclosure at a working precision of `bits`. Each node keeps its best one."""
         best = self._best
         if best is None or best[0] < bits:
-            if any([child.children for child in self.children]):
+            if self.depth > _SHALLOW:
                 self._enclose_descendants(bits)
             best = self._best = (bits, self.enclose(bits))
         return best[1] if best[0] == bits else best[1].rounded(bits)
@@ -93,7 +105,7 @@ class Node:
             return [
                 child
                 for child in node.children
-                if child.children and (child._best is None or child._best[0] < bits)
+                if child.depth > _SHALLOW and (child._best is None or child._best[0] < bits)
             ]
 
         for node, _ in bottom_up(self, stale):

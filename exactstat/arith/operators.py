@@ -7,13 +7,13 @@ import math
 from gmpy2 import mpq
 
 from exactstat.arith import algebra, rounding
-from exactstat.arith.algebra import Constant, Infinite, constant, linear
+from exactstat.arith.algebra import Constant, Infinite, affine, constant, linear
 from exactstat.arith.elementary import raised
 from exactstat.arith.errors import DivisionByZero, DomainError
 from exactstat.arith.node import Node
 from exactstat.arith.refine import DOUBLE_BITS, refine
 
-_ONE = mpq(1)
+_ONE, _MINUS_ONE = mpq(1), mpq(-1)
 
 
 def sign_of(node: Node) -> int:
@@ -23,10 +23,17 @@ def sign_of(node: Node) -> int:
 
 
 def add(a: Node, b: Node, sign: int = 1) -> Node:
+    if type(a) is not Infinite and type(b) is not Infinite:
+        weight = _ONE if sign > 0 else _MINUS_ONE
+        if type(a) is Constant:
+            return affine(weight, b, a.number)
+        if type(b) is Constant:
+            return affine(_ONE, a, weight * b.number)
+        return linear([(_ONE, a), (weight, b)])
     signs = {s * x.data[0] for x, s in ((a, 1), (b, sign)) if type(x) is Infinite}
     if len(signs) > 1:
         raise DomainError("inf - inf is not defined")
-    return Infinite((signs.pop(),)) if signs else linear([(_ONE, a), (mpq(sign), b)])
+    return Infinite((signs.pop(),))
 
 
 def subtract(a: Node, b: Node) -> Node:

@@ -6,6 +6,7 @@ import math
 import numbers
 import re
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from gmpy2 import mpfr, mpq, mpz
@@ -70,9 +71,9 @@ def read_number(given: Any, *, position: bool = False) -> mpq | float | None:
     kind = type(given)
     if kind is int or kind is mpq or kind is mpz:
         return mpq(given)
-    if kind is float and not position and math.isfinite(given):
-        return mpq(given)
-    if isinstance(given, numbers.Rational):
+    if isinstance(given, float) and math.isfinite(given):
+        return mpq(float.__repr__(given)) if position else mpq(*given.as_integer_ratio())
+    if kind is Fraction or isinstance(given, numbers.Rational):
         return mpq(int(given.numerator), int(given.denominator))
     if isinstance(given, Decimal):
         return math.nan if given.is_nan() else read_text(str(given))

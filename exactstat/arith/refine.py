@@ -37,7 +37,6 @@ def refine(
         return exact(math.copysign(math.inf, node.data[0]))
     guard, last, reduced = FIRST_GUARD_BITS, None, None
     while type(node) is not Constant:
-        cap = bits_for(current_limits().guard_digits)
         try:
             last = node.enclosure(bits + guard)
         except Imprecise:
@@ -45,6 +44,7 @@ def refine(
         else:
             if (answer := enclosed(last)) is not None:
                 return answer
+        cap = bits_for(current_limits().guard_digits)
         if reduced is None:
             effort = current_limits().fraction_digits if guard >= cap else 100 * guard
             with suppress(TooLarge), at_most(fraction_digits=effort):

@@ -8,7 +8,7 @@ from itertools import count
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import Constant, constant
+from exactstat.arith.algebra import Constant, constant, is_positive
 from exactstat.arith.enclosure import ONE, Enclosure, enclose_fraction, total
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.hypergeometric import Ratio, enclose_sum, exact_sum, negligible_rest
@@ -47,7 +47,7 @@ class Series(Node, tag="series"):
         return Ratio(tuple(numbers[1:cut]), tuple(numbers[cut:]), numbers[0])
 
     def is_plainly_positive(self) -> bool:
-        return all([child.positive for child in self.children])
+        return all(map(is_positive, self.children))
 
     def enclose(self, bits: int) -> Enclosure:
         ratio = self.ratio()

@@ -32,6 +32,7 @@ from exactstat.arith.refine import DOUBLE_BITS, Answer, refine
 from exactstat.arith.storage import FlatTree, Stored
 
 _SHORT_FRACTION_BITS = 130
+_HALF = constant(mpq(1, 2))
 
 
 def node_of(given: Any, name: str = "value", *, position: bool = False) -> Node:
@@ -223,7 +224,7 @@ class Value(Stored, tag="Value"):
 
     def sqrt(self) -> Value:
         """The square root."""
-        return self ** mpq(1, 2)
+        return Value(operators.power(self.node, _HALF))
 
     __add__, __radd__ = _both_sides(operators.add)
     __sub__, __rsub__ = _both_sides(operators.subtract)

@@ -2,6 +2,7 @@
 
 All that is trusted: given an exact binary argument, MPFR rounds its result correctly. Each
 call has a private context, and where an argument has to be rounded, that error is carried.
+gmpy2 hands over an integer exactly, and rounds a fraction once, to the precision of the context.
 """
 
 from __future__ import annotations
@@ -29,22 +30,35 @@ def _around(result: gmpy2.mpfr, bits: int) -> Enclosure:
 
 
 def _at(function: str, mantissa: mpz, exponent: int, bits: int) -> Enclosure:
-    exact = gmpy2.context(precision=max(mantissa.bit_length(), 2))
-    argument = gmpy2.mpfr(mantissa, exact.precision, exact)
+    exact = gmpy2.context(precision=mantissa.bit_length() + 2)
     if exponent >= 0:
-        argument = exact.mul_2exp(argument, exponent)
+        argument = exact.mul_2exp(mantissa, exponent)
     else:
-        argument = exact.div_2exp(argument, -exponent)
+        argument = exact.div_2exp(mantissa, -exponent)
     return _around(getattr(gmpy2.context(precision=bits), function)(argument), bits)
 
 
-def _monotone(function: str, x: Enclosure, bits: int) -> Enclosure:
-    ends = [_at(function, end, x.exponent, bits) for end in {x.low, x.high}]
-    return ends[0] if len(ends) == 1 else hull(ends, bits)
+def _logarithm(function: str, x: Enclosure, least: int, bits: int) -> Enclosure:
+    """log or log1p, whose slope over x is at most 2^-least."""
+    low, high, exponent = x
+    result = _at(function, low, exponent, bits)
+    if low == high:
+        return result
+    shift = exponent - least - result.exponent
+    if not result.low or shift + (high - low).bit_length() > bits // 2:
+        return hull([result, _at(function, high, exponent, bits)], bits)
+    rise = (high - low) << shift if shift >= 0 else ((high - low) >> -shift) + 1
+    return Enclosure(result.low, result.high + rise, result.exponent)
 
 
 def pi(bits: int) -> Enclosure:
     return _around(gmpy2.context(precision=bits).const_pi(), bits)
+
+
+def zeta(k: int, bits: int) -> Enclosure:
+    """ζ(k), and for k = 1 Euler's constant."""
+    context = gmpy2.context(precision=bits)
+    return _around(context.zeta(k) if k > 1 else context.const_euler(), bits)
 
 
 def _log_of_power_of_two(n: int, bits: int) -> Enclosure:
@@ -82,8 +96,8 @@ def log(x: Enclosure, bits: int) -> Enclosure:
         raise Imprecise
     twos = x.magnitude
     if abs(twos) < _SAFE_MAGNITUDE:
-        return _monotone("log", x, bits)
-    scaled = _monotone("log", x._replace(exponent=x.exponent - twos), bits)
+        return _logarithm("log", x, x.exponent + x.low.bit_length() - 1, bits)
+    scaled = log(x._replace(exponent=x.exponent - twos), bits)
     return total([scaled, _log_of_power_of_two(twos, bits)], bits)
 
 
@@ -94,8 +108,48 @@ def log1p(x: Enclosure, bits: int) -> Enclosure:
     if x.magnitude < -bits:
         return total([x, within(2 * x.magnitude)], bits)  # |log(1 + x) - x| <= x²
     if x.magnitude < 0:
-        return _monotone("log1p", x, bits)
+        return _logarithm("log1p", x, -1, bits)
     return log(total([ONE, x], bits), bits)
+
+
+def power_product(
+    logarithm: mpz,
+    point: int,
+    powers: Sequence[tuple[mpq, mpq]],
+    fractions: Sequence[tuple[mpz, mpz, int]],
+    bits: int,
+) -> Enclosure | None:
+    """e^L Π x^y Π (p/q)^n, for L within 2^-(bits + 2) of logarithm·2^-point, and modest p, q, n.
+
+    Let S bound |L| + Σ (|y| + 1)(|log x| + 1). Each rounding, relative in the product or absolute
+    in its logarithm, is at most 2^-precision S, and the powers' own come to three times that.
+    """
+    size, longest = abs(logarithm >> point) + 2, 0
+    for x, y in powers:
+        length = (x.numerator * x.denominator).bit_length() + 1
+        size += (abs(int(y)) + 2) * length
+        longest |= length
+    if (size | longest << 500) >> 520:
+        return None
+    spare = (size * (len(powers) + 2 * len(fractions) + 8)).bit_length() + 1
+    context = gmpy2.context(precision=bits + spare)
+    result = context.div_2exp(logarithm, point)
+    for x, y in powers:
+        result = context.fma(context.log(x), y, result)
+    twos = mpz(0)
+    if size >> 28:
+        mantissa, exponent = context.div(result, context.const_log2()).as_mantissa_exp()
+        twos = Enclosure(mantissa, mantissa, int(exponent)).on_grid(0).low
+        result = context.fma(context.const_log2(), -twos, result)
+    result = context.exp(result)
+    for p, q, n in fractions:
+        if n != 1:
+            p, q = (p**n, q**n) if n >= 0 else (q**-n, p**-n)
+        result = context.div(context.mul(result, p), q)
+    mantissa, exponent = result.as_mantissa_exp()
+    shift = mantissa.bit_length() - bits
+    mantissa >>= shift
+    return Enclosure(mantissa - 1, mantissa + 2, int(exponent + twos) + shift)
 
 
 def log_gamma_sum(

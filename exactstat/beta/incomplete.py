@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from gmpy2 import mpq
 
-from exactstat.arith import via_mpfr
 from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.arith.functions import (
     Real,
@@ -21,6 +20,7 @@ from exactstat.arith.functions import (
     power,
     series,
 )
+from exactstat.arith.gamma import enclose_gammas
 from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2, sum_in_fixed_point
 from exactstat.arith.limits import current_limits
 from exactstat.arith.node import Node
@@ -90,8 +90,7 @@ def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
     steps, most = Ratio((a + b,), (a + 1,), x).steps(), min(current_limits().terms, _QUICK_TERMS)
     found = sum_in_fixed_point(steps, int(1 / (1 - largest)) + 1, most, bits)
     gammas = [(a + b, 1), (a + 1, -1), (b, -1)]
-    logarithm = via_mpfr.log_gamma_sum(gammas, bits + 3, powers=[(x, a), (1 - x, b)])
-    return found and found.times(via_mpfr.exp(logarithm, bits), bits)
+    return found and found.times(enclose_gammas(gammas, bits, [(x, a), (1 - x, b)]), bits)
 
 
 def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
