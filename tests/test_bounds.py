@@ -16,12 +16,13 @@ from gmpy2 import mpq, mpz
 
 import exactstat as xs
 from exactstat.arith import double_gammas, doubles, functions
-from exactstat.arith.double_gammas import _Ball
+from exactstat.arith.balls import Ball, ball_of
 from exactstat.arith.double_logs import logarithms
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, within
+from exactstat.arith.fixed_point import sum_in_fixed_point
 from exactstat.arith.functions import as_node
 from exactstat.arith.gamma import _enclose_small_gamma
-from exactstat.arith.hypergeometric import Ratio, sum_in_fixed_point
+from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.interval import outward
 from exactstat.beta import incomplete, quick
 from exactstat.beta.orders import curves, layout, series, trapezoid
@@ -76,7 +77,7 @@ def assert_holds(x, truths):
     exponents = getattr(x, "exponent", np.zeros(len(x.high), int)).tolist()
     errors = np.broadcast_to(x.error, x.high.shape)
     for high, low, error, twos, truth in zip(x.high, x.low, errors, exponents, truths, strict=True):
-        # A _Ball leaves the rounding of its own bound to the last step.
+        # A Ball leaves the rounding of its own bound to the last step.
         assert abs(truth * arb(2) ** -twos - high - low) <= error * (1 + 2.0**-40) + 2.0**-350
 
 
@@ -87,9 +88,9 @@ def test_sums_and_products_of_doubles(first, second):
     assert_holds(doubles.added(as_doubles(x), as_doubles(y)), sums)
     assert_holds(doubles.multiplied(as_doubles(x), as_doubles(y)), products)
     assert_holds(doubles.running_sums(as_doubles(x)), accumulate(a))
-    assert_holds(_Ball(*x).plus(_Ball(*y)), sums)
-    assert_holds(_Ball(*x).times(_Ball(*y)), products)
-    assert_holds(_Ball(*x).reciprocal(), [1 / value for value in a])
+    assert_holds(Ball(*x).plus(Ball(*y)), sums)
+    assert_holds(Ball(*x).times(Ball(*y)), products)
+    assert_holds(Ball(*x).reciprocal(), [1 / value for value in a])
 
 
 def test_a_change_of_units_counts_what_underflows():
@@ -118,21 +119,21 @@ def test_logarithms_and_exponentials_of_doubles(width):
     near_one = as_doubles((1 - rest[0], *rest[1:]))
     assert_holds(logarithms(near_one, as_doubles(rest)), [(-truth).log1p() for truth in truths])
     x, truths = operands(5, width, -2, 2)
-    assert_holds(double_gammas._exp(_Ball(*x)), [truth.exp() for truth in truths])
+    assert_holds(Ball(*x).exp(), [truth.exp() for truth in truths])
 
 
 def test_the_parts_of_stirlings_series():
-    third = double_gammas._constant(mpq(1, 3))
+    third = ball_of(mpq(1, 3))
     assert abs(arb(1) / 3 - third.high - third.low) < third.error
 
     def rest(x):
         return x.lgamma() - (x - 0.5) * x.log() + x - (2 * arb.pi()).log() / 2
 
     x, truths = operands(6, 0, 128, 140)
-    assert_holds(double_gammas._stirling_rest(_Ball(*x).reciprocal()), map(rest, truths))
+    assert_holds(double_gammas._stirling_rest(Ball(*x).reciprocal(), 5), map(rest, truths))
     # A wide gap, which is still a tiny step beside n.
     ns, a, b = np.arange(SIZE) * 7.0**9 + 2**52 // 3, mpq(10**9, 3), mpq(1, 3)
-    found = double_gammas._log_ratio(_Ball(ns, 0.0, 0.0), a, b)
+    found = double_gammas._log_ratios(Ball(ns), [(a, b)])
     assert_holds(
         found, [(n + ball(a)).lgamma() - (n + ball(b)).lgamma() + ball(a - b) for n in ns.tolist()]
     )

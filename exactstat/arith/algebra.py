@@ -145,6 +145,10 @@ def affine(weight: mpq, node: Node, offset: mpq = _ZERO) -> Node:
     return children[0] if not offset and weights == (_ONE,) else Sum((offset, weights), children)
 
 
+def complement(node: Node) -> Node:
+    return affine(-_ONE, node, _ONE)
+
+
 def _in_order(numbers: dict[Node, mpq]) -> list[tuple[Node, mpq]]:
     kept = [item for item in numbers.items() if item[1]]
     return kept if len(kept) < 2 else sorted(kept, key=lambda item: item[0].digest)

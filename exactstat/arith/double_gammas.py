@@ -1,129 +1,96 @@
-"""Hypergeometric terms at scattered positions, as `Doubles`, by Stirling's series.
-
-The arithmetic here is on plain two-double numbers with an absolute error: they are logarithms,
-so they need no exponent of their own.
-"""
+"""log Γ of arrays, and hypergeometric terms at scattered positions, by Stirling's series."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith import doubles
-from exactstat.arith.double_logs import logarithms
-from exactstat.arith.doubles import (
-    INFLATION,
-    ROUNDING,
-    Doubles,
-    Floats,
-    product_error,
-    sum_error,
-    two_doubles,
-)
-from exactstat.arith.enclosure import Enclosure
+from exactstat.arith import doubles, via_mpfr
+from exactstat.arith.balls import ONE, Ball, ball_of, normal, stacked
+from exactstat.arith.doubles import Doubles
+from exactstat.arith.enclosure import Enclosure, enclose_fraction
 from exactstat.arith.hypergeometric import Ratio
-from exactstat.arith.value import Value
+from exactstat.arith.short_gammas import stirling_coefficients
 
-# From here on, five terms of Stirling's series leave less than 2^-85.
+_LEAST = 12
+# The first scattered position that is not read from a table of all the terms.
 _FIRST = 128
-_STIRLING = (1 / 1188, -1 / 1680, 1 / 1260, -1 / 360)
 _LARGEST = 2**52
-_STEPS = 1024
-_BLOCK = 1 << 12
-
-
-class _Ball(NamedTuple):
-    """Within `error` of high + low, where low is a rounding error of high."""
-
-    high: Any
-    low: Any
-    error: Any
-
-    def plus(self, other: _Ball, sign: int = 1) -> _Ball:
-        a, b, b_low = self.high, sign * other.high, sign * other.low
-        high = a + b
-        error = self.error + other.error + ROUNDING**2 * 4 * (abs(a) + abs(b))
-        return _normal(high, sum_error(a, b, high) + (self.low + b_low), error)
-
-    def times(self, other: _Ball) -> _Ball:
-        a, b = self.high, other.high
-        high = a * b
-        low = product_error(a, b, high) + (a * other.low + self.low * b)
-        error = self.error * (abs(b) + other.error) + other.error * abs(a)
-        return _normal(high, low, error + ROUNDING**2 * 4 * abs(high))
-
-    def reciprocal(self) -> _Ball:
-        """For a number whose relative error is small."""
-        high = 1 / self.high
-        back = high * self.high
-        low = ((1 - back) - product_error(high, self.high, back) - high * self.low) * high
-        return _normal(high, low, (2 * self.error * abs(high) + ROUNDING**2 * 4) * abs(high))
-
-    def log(self) -> _Ball:
-        x = Doubles(self.high, self.low, self.error, np.zeros(len(self.high), dtype=np.int64))
-        return _normal(*logarithms(x, None)[:3])
-
-
-def _normal(high: Any, low: Any, error: Any) -> _Ball:
-    whole = high + low
-    return _Ball(whole, sum_error(high, low, whole), error)
-
-
-def _constant(x: mpq | Value) -> _Ball:
-    high, low = two_doubles(x if isinstance(x, mpq) else x.bounds(35)[0])
-    return _Ball(high, low, abs(high) * ROUNDING**2)
-
-
-def _stirling_rest(inverse: _Ball) -> _Ball:
-    """log Γ(x) - (x - 1/2) log x + x - log √(2π), from 1/x."""
-    first = inverse.times(_constant(mpq(1, 12)))
-    square, later = inverse.high * inverse.high, 0.0
-    for coefficient in _STIRLING:
-        later = (later + coefficient) * square
-    return _normal(first.high, first.low + later * inverse.high, first.error + 2.0**-78)
-
-
-def _log_ratio(n: _Ball, a: mpq, b: mpq) -> _Ball:
-    """log Γ(n + a) - log Γ(n + b) + a - b, in a form in which nothing large cancels."""
-    x, y, gap = n.plus(_constant(a)), n.plus(_constant(b)), _constant(a - b)
-    over_y = y.reciprocal()
-    step = gap.times(over_y)
-    log_step = _Ball(1.0, 0.0, 0.0).plus(step).log()
-    # For a tiny step, 1 + step would lose its last digits.
-    tiny = np.abs(step.high) < 2.0**-22
-    rest = step.high * step.high * (step.high / 3 - 0.5 - step.high * step.high / 4)
-    series = _normal(step.high, step.low + rest, 2 * step.error + np.abs(rest) * 2.0**-49)
-    log_step = _Ball(*(np.where(tiny, *pair) for pair in zip(series, log_step, strict=True)))
-    main = gap.times(y.log()).plus(n.plus(_constant(a - mpq(1, 2))).times(log_step))
-    return main.plus(_stirling_rest(x.reciprocal())).plus(_stirling_rest(over_y), -1)
+_BLOCK = 1 << 11
+_BITS = 120
+_HALF, _TWELFTH = Ball(0.5), ball_of(mpq(1, 12))
 
 
 @cache
-def _powers_of_two() -> tuple[Floats, _Ball]:
-    """2^(j/1024) in two doubles, and the logarithm of one such step."""
-    ratio, power, table = (Value(2) ** mpq(1, _STEPS)).bounds(45)[0], mpq(1), []
-    for _ in range(_STEPS):
-        table.append(two_doubles(power))
-        power = mpq(int(power * ratio * 2**140), 2**140)
-    return np.array(table).T.copy(), _constant(Value(2).log() / _STEPS)
+def _later_coefficients(terms: int) -> list[float]:
+    pairs = zip(range(terms), stirling_coefficients(), strict=False)
+    return [float(mpq(*pair)) for _, pair in pairs][:0:-1]
 
 
-def _exp(x: _Ball) -> Doubles:
-    (table, table_low), step = _powers_of_two()
-    usable = (np.abs(x.high) < 2.0**38) & (x.error < 2.0**-30)
-    count = np.rint(np.where(usable, x.high, 0) / step.high)
-    u, u_low, error = x.plus(_Ball(count, 0.0, 0.0).times(step), -1)
-    # |u| is below 2^-11, so the terms from u² on are right to 2^-74 in plain doubles.
-    rest = u_low * (1 + u) + u * u * (0.5 + u * (1 / 6 + u * (1 / 24 + u * (1 / 120 + u / 720))))
-    twos, index = np.divmod(count.astype(np.int64), _STEPS)
-    growth = _Ball(1.0, 0.0, 0.0).plus(_normal(u, rest, 2 * error + 2.0**-73))
-    high, low, error = growth.times(_Ball(table[index], table_low[index], 2.0**-104))
-    return Doubles(high, low, np.where(usable, error * INFLATION, np.nan), twos)
+def _stirling_rest(inverse: Ball, terms: int) -> Ball:
+    """log Γ(x) - (x - 1/2) log x + x - log √(2π), from 1/x, for x >= 12.
+
+    The terms after the first are summed in plain doubles. Those left out are below 2^-78, for 5
+    terms at x >= 128, or for 14.
+    """
+    first = inverse.times(_TWELFTH)
+    square, later = inverse.high * inverse.high, 0.0
+    for coefficient in _later_coefficients(terms):
+        later = (later + coefficient) * square
+    later *= inverse.high
+    return normal(first.high, first.low + later, 2 * first.error + 2.0**-78 - 2.0**-49 * later)
+
+
+@cache
+def _log_root() -> Ball:
+    pi = via_mpfr.pi(_BITS)
+    return ball_of(via_mpfr.log(pi._replace(exponent=pi.exponent + 1), _BITS)).times(_HALF)
+
+
+def log_gamma(x: Ball) -> tuple[Ball, Ball]:
+    """L and R with Γ(x) = e^L / R, for a flat array of x > 0 with a small relative error."""
+    small, divisor = np.flatnonzero(x.high < _LEAST), ONE
+    if small.size:
+        # x (x + 1) … (x + 11) is the product of y + j (11 - j) over j < 6, for y = x (x + 11).
+        near = x.take(small)
+        y = near.times(near.plus(Ball(11.0)))
+        pairs = y.plus(Ball(np.array([[0.0], [10], [18], [24], [28], [30]])))
+        triple = pairs.take(slice(3)).times(pairs.take(slice(3, 6)))
+        divisor = Ball(np.ones_like(x.high), np.zeros_like(x.high), np.zeros_like(x.high))
+        for part, product in zip(divisor, reduce(Ball.times, _rows(triple)), strict=True):
+            part[small] = product
+        x = x.plus(Ball(_LEAST * (x.high < _LEAST).astype(float)))
+    main = x.minus(_HALF).times(x.log()).minus(x)
+    return main.plus(_stirling_rest(x.reciprocal(), 14).plus(_log_root())), divisor
+
+
+def _rows(x: Ball) -> list[Ball]:
+    return [x.take(i) for i in range(len(x.high))]
+
+
+def _column(numbers: Sequence[mpq]) -> Ball:
+    return stacked(list(map(ball_of, numbers))).take((slice(None), None))
+
+
+def _log_ratios(n: Ball, pairs: Sequence[tuple[mpq, mpq]]) -> Ball:
+    """Σ log Γ(n + a) - log Γ(n + b) + a - b, in a form in which nothing large cancels."""
+    of_a, of_b = slice(len(pairs)), slice(len(pairs), None)
+    both = n.plus(_column([a for a, _ in pairs] + [b for _, b in pairs]))
+    inverses, gap = both.reciprocal(), _column([a - b for a, b in pairs])
+    step = gap.times(inverses.take(of_b))
+    log_y, log_step = _rows(stacked([both.take(of_b), ONE.plus(step)]).log())
+    # For a tiny step, 1 + step would lose its last digits.
+    rest = step.high * step.high * (step.high / 3 - 0.5 - step.high * step.high / 4)
+    series = normal(step.high, step.low + rest, 2 * step.error + np.abs(rest) * 2.0**-49)
+    log_step = series.where(np.abs(step.high) < 2.0**-22, log_step)
+    main = gap.times(log_y).plus(both.take(of_a).minus(_HALF).times(log_step))
+    rests = _stirling_rest(inverses, 5)
+    return reduce(Ball.plus, _rows(main.plus(rests.take(of_a).minus(rests.take(of_b)))))
 
 
 @np.errstate(all="ignore")
@@ -137,20 +104,43 @@ def terms_at(ratio: Ratio, positions: Any, enclose: Callable[[int], Enclosure]) 
     if near is None or len(ratio.upper) != len(ratio.lower) or max(parameters, default=0) > 2**30:
         return None
     pairs = list(zip(sorted(ratio.upper), sorted(ratio.lower), strict=True))
-    log_z = _constant(Value(ratio.z).log()) if ratio.z != 1 else None
+    log_z = ball_of(via_mpfr.log(enclose_fraction(ratio.z, 2 * _BITS), _BITS))
 
     def unscaled(block: Any) -> Doubles:
-        n = _Ball(np.where(block < _LARGEST, block, math.nan), 0.0, 0.0)
-        result = n.times(log_z) if log_z else _Ball(0 * n.high, 0.0, 0.0)
-        for a, b in pairs:
-            result = result.plus(_log_ratio(n, a, b))
-        return _exp(result)
+        n = Ball(np.where(block < _LARGEST, block, math.nan))
+        parts = [n.times(log_z)] if ratio.z != 1 or not pairs else []
+        return reduce(Ball.plus, [*parts, _log_ratios(n, pairs)] if pairs else parts).exp()
 
     cut = int(np.searchsorted(positions, _FIRST))
     far = np.concatenate([[_FIRST], positions[cut:]])
     shape = doubles.joined([unscaled(far[i : i + _BLOCK]) for i in range(0, len(far), _BLOCK)])
-    first = shape.take(slice(1))
-    inverse = Doubles(*_Ball(*first[:3]).reciprocal(), -first.exponent)
-    scale = doubles.multiplied(near.take(slice(_FIRST, None)), inverse)
-    rest = doubles.multiplied(shape.take(slice(1, None)), scale)
+    # The first entry of each, in scalars, which are quicker than arrays of one.
+    known, own = Ball(*near.take(_FIRST)[:3]), Ball(*shape.take(0)[:3])
+    scale = normal(*known).times(own.reciprocal())
+    high, low, error = Ball(*shape.take(slice(1, None))[:3]).times(scale)
+    exponent = shape.exponent[1:] + (near.exponent[_FIRST] - shape.exponent[0])
+    rest = Doubles(high, low, error * doubles.INFLATION, exponent)
     return doubles.joined([near.take(positions[:cut]), rest])
+
+
+@np.errstate(all="ignore")
+def nested_sums(ratios: Sequence[Ratio], positions: Any) -> Doubles | None:
+    """1 + ρ_0 (1 + ρ_1 (1 + …)) at each position, for positive ratios of one form."""
+    if not all(map(doubles.is_modest, ratios)):
+        return None
+    n = Ball(np.where(positions < _LARGEST, positions, math.nan))
+
+    def side(start: Ball, parameters: list[tuple[mpq, ...]]) -> Ball:
+        factors = [n.plus(_column(column)) for column in zip(*parameters, strict=True)]
+        return reduce(Ball.times, factors, start)
+
+    steps = side(_column([x.z for x in ratios]), [x.upper for x in ratios])
+    if ratios[0].lower:
+        steps = steps.times(side(ONE, [x.lower for x in ratios]).reciprocal())
+    result = ONE
+    for step in reversed(_rows(steps)):
+        result = ONE.plus(step.times(result))
+    high, low, error, _ = result.as_doubles()
+    # An overflow has left NaN. The units keep a later product from one.
+    mantissa, twos = np.frexp(high)
+    return Doubles(mantissa, np.ldexp(low, -twos), np.ldexp(error, -twos), twos.astype(np.int64))

@@ -20,21 +20,22 @@ from exactstat.arith.doubles import (
 )
 from exactstat.arith.enclosure import enclose_fraction
 
-_GRID = 256
+_GRID, _FIRST_POINT, _LAST_POINT = 1024, 716, 1434
 _NEAR_ONE = 2.0**-9
 
 
 @cache
 def _grid_logarithms() -> Floats:
-    """log(j/256) in two doubles, for j from 0 (unused) to 512."""
-    logs = [via_mpfr.log(enclose_fraction(mpq(max(j, 1), _GRID), 120), 120) for j in range(513)]
+    """log(j/1024) in two doubles, for j/1024 from 0.7 to 1.4, and last log 2."""
+    points = [*range(_FIRST_POINT, _LAST_POINT + 1), 2 * _GRID]
+    logs = [via_mpfr.log(enclose_fraction(mpq(j, _GRID), 120), 120) for j in points]
     return np.array([two_doubles(log.bounds()[0]) for log in logs]).T.copy()
 
 
 def _later_terms(u: Floats, first: int) -> Any:
-    """Σ (-u)^(n - first)/n from n = first on, to a relative 2^-52, for |u| up to 2^-8."""
-    result: Any = 0.0
-    for n in range(first + 7, first - 1, -1):
+    """Σ (-u)^(n - first)/n from n = first on, to a relative 2^-52, for |u| up to 2^-9."""
+    result: Any = 1 / (first + 5)
+    for n in range(first + 4, first - 1, -1):
         result = 1 / n - u * result
     return result
 
@@ -46,7 +47,7 @@ def _from_table(x: Doubles) -> Doubles:
     mantissa = np.ldexp(whole, -twos)
     rest = np.ldexp(sum_error(x.high, x.low, whole), -twos)
     relative = x.error / whole
-    usable = (whole > 0) & (relative < 2.0**-30)
+    usable = (whole > 0) & (whole < np.inf) & (relative < 2.0**-30)
     index = np.rint(np.where(usable, mantissa, 1) * _GRID)
     point = index / _GRID
     gap = mantissa - point
@@ -55,7 +56,8 @@ def _from_table(x: Doubles) -> Doubles:
     u_low = ((gap - back) - product_error(u, point, back) + rest) / point
 
     logs, logs_low = _grid_logarithms()
-    of_point, of_point_low = logs[index.astype(np.intp)], logs_low[index.astype(np.intp)]
+    place = index.astype(np.intp) - _FIRST_POINT
+    of_point, of_point_low = logs[place], logs_low[place]
     count = (x.exponent + twos).astype(np.float64)
     of_twos = count * logs[-1]
     partial = of_twos + of_point

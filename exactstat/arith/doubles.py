@@ -16,7 +16,7 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from exactstat.arith.enclosure import Enclosure, Imprecise
-from exactstat.arith.hypergeometric import Ratio, log2
+from exactstat.arith.hypergeometric import Ratio
 
 Floats = NDArray[np.float64]
 
@@ -25,7 +25,7 @@ INFLATION = 1 + 2.0**-20  # covers the rounding of an error bound itself
 _UNDERFLOW = 2.0**-1000  # covers any loss to subnormals
 _BLOCK = 1 << 13
 _MOST_FACTORS = 9
-_WIDEST_FACTOR = 90
+_WIDEST = 2**90
 _FARTHEST_EXPONENT = 1 << 40
 _TOP_OF_A_SUM = 600
 
@@ -156,13 +156,16 @@ def _block(ratio: Ratio, size: int, anchor: Doubles) -> Doubles:
     return Doubles(high, high * correction, high * relative, anchor.exponent[0] + exponent)
 
 
+def is_modest(ratio: Ratio) -> bool:
+    """Whether a step is positive, and far from overflow and underflow."""
+    factors = [*ratio.upper, *ratio.lower, ratio.z]
+    return len(factors) <= _MOST_FACTORS and min(factors) * _WIDEST > 1 and max(factors) < _WIDEST
+
+
 @np.errstate(all="ignore")
 def terms(ratio: Ratio, size: int, enclose: Callable[[int], Enclosure]) -> Doubles | None:
     """Positive terms with a given ratio. Each block starts afresh from `enclose` of its first."""
-    factors = [*ratio.upper, *ratio.lower, ratio.z]
-    if len(factors) > _MOST_FACTORS or any(
-        x <= 0 or abs(log2(x)) > _WIDEST_FACTOR for x in factors
-    ):
+    if not is_modest(ratio):
         return None
     blocks = []
     for start in range(0, size, _BLOCK):

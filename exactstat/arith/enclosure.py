@@ -6,11 +6,14 @@ Every operation rounds its lower end down and its upper end up, in integer arith
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from gmpy2 import isqrt, mpq, mpz
 
 from exactstat.arith.limits import check_fraction
+
+_LONGEST_SHIFT = 1 << 20
 
 
 class Imprecise(Exception):
@@ -51,7 +54,7 @@ class Enclosure(NamedTuple):
         if exponent <= own:
             return Enclosure(low << own - exponent, high << own - exponent, exponent)
         # A longer shift gives the same ends, and may not fit a machine word.
-        if (shift := exponent - own) >> 20:
+        if (shift := exponent - own) > _LONGEST_SHIFT:
             shift = min(shift, low.bit_length() + high.bit_length())
         return Enclosure(low >> shift, -(-high >> shift), exponent)
 
@@ -86,16 +89,28 @@ class Enclosure(NamedTuple):
     def successive(self, steps: Iterable[tuple[mpz, mpz]], bits: int) -> list[Enclosure]:
         """This, and its products with more and more of the positive fractions in `steps`."""
         low, high, exponent = self
-        products = [self]
+        products, least, most = [(low, high, exponent)], mpz(1) << bits, mpz(1) << bits + 40
         for p, q in steps:
-            shift = bits + q.bit_length() - p.bit_length() - high.bit_length()
-            if shift > 0:
-                p <<= shift
+            if not least < (top := high * p // q) < most:
+                shift = bits + 20 + q.bit_length() - p.bit_length() - high.bit_length()
+                p, q = (p << shift, q) if shift > 0 else (p, q << -shift)
+                top, exponent = high * p // q, exponent - shift
+            low, high = low * p // q, top + 1
+            products.append((low, high, exponent))
+        return _named(products)
+
+    def running_totals(self, steps: Iterable[Enclosure], bits: int) -> list[Enclosure]:
+        """This, and its sums with more and more of `steps`, which are positive as it is."""
+        low, high, exponent = self
+        totals, least = [(low, high, exponent)], mpz(1) << bits
+        for step in steps:
+            below, above, own = step
+            if 0 <= (shift := exponent - own) < _LONGEST_SHIFT and high > least:
+                low, high = low + (below >> shift), high + (above >> shift) + 1
             else:
-                q <<= -shift
-            low, high, exponent = low * p // q, high * p // q + 1, exponent - shift
-            products.append(Enclosure(low, high, exponent))
-        return products
+                low, high, exponent = total([Enclosure(low, high, exponent), step], bits)
+            totals.append((low, high, exponent))
+        return _named(totals)
 
     def reciprocal(self, bits: int) -> Enclosure:
         low, high, exponent = self
@@ -127,6 +142,10 @@ class Enclosure(NamedTuple):
 
 ZERO = Enclosure(mpz(0), mpz(0), 0)
 ONE = Enclosure(mpz(1), mpz(1), 0)
+
+
+def _named(triples: list[tuple[mpz, mpz, int]]) -> list[Enclosure]:
+    return list(map(tuple.__new__, repeat(Enclosure), triples))  # type: ignore[arg-type]
 
 
 def _rounded(low: mpz, high: mpz, exponent: int, bits: int) -> Enclosure:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from gmpy2 import mpz
 
+from exactstat.arith.enclosure import Enclosure
 from exactstat.arith.reading import refusal
-from exactstat.arith.rounding import Significant
+from exactstat.arith.rounding import Significant, enclosed_significant
 
 _SPEC = re.compile(
     r"(?:(?P<fill>.)?(?P<align>[<>=^]))?(?P<sign>[-+ ]?)(?P<z>z?)(?P<alternate>#?)(?P<zero>0?)"
@@ -16,6 +17,7 @@ _SPEC = re.compile(
     re.DOTALL,
 )
 DEFAULT_DIGITS = 17
+_FARTHEST = 8000
 
 
 def _pointed(digits: str, places: int) -> str:
@@ -37,15 +39,47 @@ def _exponent_text(exponent: int | None, width: int) -> str:
     return ("e-" if exponent < 0 else "e+") + mpz(abs(exponent)).digits().zfill(width)
 
 
+def _layout(exponent: int, n: int) -> tuple[str, int, str, str]:
+    """What goes before n digits, how many of them go before the point, the point, and the end."""
+    if not -4 <= exponent < n:
+        return "", 1, "." * (n > 1), _exponent_text(exponent, 1)
+    if exponent < 0:
+        return "0." + "0" * (-1 - exponent), 0, "", ""
+    return "", exponent + 1, "." * (exponent < n - 1), ""
+
+
 def digits_text(rounded: Significant | float, n: int) -> str:
     """All n digits, trailing zeros too, with an exponent below 1e-4 and from 10^n up."""
     if isinstance(rounded, float):
         return str(rounded)
     if not rounded.digits:
         return "0"
-    body, exponent = _split(rounded, n, scientific=False)
-    body = body if exponent is None else body + _exponent_text(exponent, 1)
-    return body if rounded.digits > 0 else "-" + body
+    digits, (start, cut, point, end) = abs(rounded.digits).digits(), _layout(rounded.exponent, n)
+    return f"{'-' * (rounded.digits < 0)}{start}{digits[:cut]}{point}{digits[cut:]}{end}"
+
+
+def enclosed_texts(enclosures: Iterable[Enclosure | None], n: int) -> list[str | None]:
+    """The n digits of each enclosure, or None where it does not settle them.
+
+    Neighbours in a table seldom differ in their power of ten, so each tries that of the last.
+    """
+    texts: list[str | None] = []
+    # In halves of the last place. One unit less at the lower end leaves a tie unsettled.
+    least, most, scale = 2 * mpz(10) ** (n - 1), 2 * mpz(10) ** n - 1, mpz(0)
+    start, cut, point, end = _layout(0, n)
+    for x in enclosures:
+        if x and -_FARTHEST < (twos := x[2]) < 0:
+            halves = x[0] * scale - 1 >> ~twos
+            if least <= halves < most and halves == x[1] * scale >> ~twos:
+                digits = (halves + 1 >> 1).digits()
+                texts.append(f"{start}{digits[:cut]}{point}{digits[cut:]}{end}")
+                continue
+        rounded = enclosed_significant(x, n) if x else None
+        texts.append(digits_text(rounded, n) if rounded else None)
+        if rounded and -_FARTHEST // 4 < rounded.exponent < n:
+            scale = mpz(10) ** (n - 1 - rounded.exponent)
+            start, cut, point, end = _layout(rounded.exponent, n)
+    return texts
 
 
 def formatted(

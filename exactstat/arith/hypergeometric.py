@@ -47,8 +47,12 @@ class Ratio(NamedTuple):
     z: mpq
 
     def at(self, n: int) -> mpq:
-        above = math.prod([a + n for a in self.upper], start=self.z)
-        return above / math.prod([b + n for b in self.lower])
+        result = self.z
+        for a in self.upper:
+            result *= a + n
+        for b in self.lower:
+            result /= b + n
+        return result
 
     def shifted(self, n: int) -> Ratio:
         """The ratio of the terms from t_n on."""
@@ -69,7 +73,7 @@ class Ratio(NamedTuple):
 
     def tail_factor(self, n: int) -> mpq | None:
         """A K with |t_{n+1}| + |t_{n+2}| + … <= K |t_n|, if one can be proven."""
-        factor = self._geometric_tail(n)
+        factor = self.geometric_tail(n)
         if factor is not None and factor < 100:
             return factor
         return min([k for k in (factor, self.shifted(n)._kummer_tail()) if k], default=None)
@@ -90,7 +94,7 @@ class Ratio(NamedTuple):
         right = _expanded([*self.upper, shift + 1])
         return slope * shift if all(map(ge, left, right)) else None
 
-    def _geometric_tail(self, n: int) -> mpq | None:
+    def geometric_tail(self, n: int) -> mpq | None:
         """A tail factor from a bound on every later ratio.
 
         For b + n > 0 and m >= n, |a + m|/(b + m) is at most max(1, |a + n|/(b + n)).
@@ -99,9 +103,9 @@ class Ratio(NamedTuple):
         upper = sorted([abs(a + n) for a in self.upper], reverse=True)
         if len(upper) > len(lower) or (lower and lower[-1] <= 0):
             return None
-        bound = abs(self.z) / math.prod(lower[len(upper) :])
-        for a, b in zip(upper, lower, strict=False):
-            bound *= max(a / b, mpq(1))
+        bound = abs(self.z)
+        for i, b in enumerate(lower):
+            bound *= max(upper[i] / b, 1) if i < len(upper) else 1 / b
         return bound / (1 - bound) if bound < 1 else None
 
     def predict_terms(self, bits: int, most: int | mpz) -> int:
@@ -213,24 +217,6 @@ def _rest(term: Enclosure, factor: mpq | None) -> Enclosure | None:
     if term.is_zero or factor is None:
         return term if term.is_zero else None
     return within(term.magnitude + (int(factor) + 1).bit_length())
-
-
-def sum_in_fixed_point(steps: Steps, tail_factor: int, most: int, bits: int) -> Enclosure | None:
-    """Sum positive terms, or give None if they are not negligible within `most` steps.
-
-    From t_1 on, no tail may exceed `tail_factor` times its first term. Then each of the floors
-    costs at most that many units, and the terms left out that many times the last one taken.
-    """
-    stop_bits = most.bit_length()
-    error_bits = tail_factor.bit_length() + stop_bits + 1
-    stop = mpz(1) << stop_bits
-    partial_sum = term = mpz(1) << bits + error_bits
-    for p, q in islice(steps, most):
-        term = term * p // q
-        partial_sum += term
-        if term < stop:
-            return Enclosure(partial_sum, partial_sum + (1 << error_bits), -bits - error_bits)
-    return None
 
 
 def negligible_rest(

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import accumulate, islice, starmap
+from operator import add, mul, sub
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
 from exactstat.arith import via_mpfr
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
+from exactstat.arith.errors import TooLarge
 from exactstat.arith.hypergeometric import Ratio, height
 from exactstat.arith.limits import check_terms
 from exactstat.arith.tables import Exact, Table, check_table
@@ -20,16 +22,14 @@ if TYPE_CHECKING:
     from exactstat.arith.doubles import Doubles
 
 Entry = Callable[[int], Value]
-Item = TypeVar("Item")
 
 _ANCHOR_BITS = 100
 
 
-def _complete(enclosures: Sequence[Enclosure | None] | None) -> list[Enclosure]:
-    found = [enclosure for enclosure in enclosures or () if enclosure is not None]
-    if enclosures is None or len(found) < len(enclosures):
+def _complete(enclosures: Sequence[Enclosure | None] | None) -> Sequence[Enclosure]:
+    if enclosures is None or not all(enclosures):
         raise Imprecise
-    return found
+    return cast("Sequence[Enclosure]", enclosures)
 
 
 class Terms(Table):
@@ -42,13 +42,16 @@ class Terms(Table):
         self.ratio = ratio
 
     def rationals(self) -> list[mpq]:
-        term = self.entry(0).rational()
-        check_table(self.size, max(height(term), height(self.entry(self.size - 1).rational())))
-        terms = [term]
-        for p, q in islice(self.ratio.steps(), self.size - 1):
-            term *= mpq(p, q)
-            terms.append(term)
-        return terms
+        first = self.entry(0).rational()
+        try:
+            check_table(self.size, height(first) + self.size * self.ratio.step_bits(self.size))
+        except TooLarge:
+            # The terms may cancel to far less than that bound.
+            check_table(self.size, max(height(first), height(self.entry(self.size - 1).rational())))
+        return list(accumulate(self.steps(), mul, initial=first))
+
+    def steps(self) -> Iterator[mpq]:
+        return starmap(mpq, islice(self.ratio.steps(), self.size - 1))
 
     def enclosures(self, bits: int) -> list[Enclosure]:
         first = self.entry(0).node.enclosure(bits)
@@ -66,6 +69,22 @@ class Terms(Table):
 
     def _anchor(self, i: int) -> Enclosure:
         return self.entry(i).node.enclosure(_ANCHOR_BITS)
+
+
+class NestedSums(Table):
+    """first(i) (1 + ρ_0(i) (1 + ρ_1(i) (1 + …))), for ratios of one form. It serves doubles."""
+
+    def __init__(self, entry: Entry, first: Terms, ratios: Sequence[Ratio]) -> None:
+        super().__init__(first.size, entry)
+        self._first, self._ratios = first, ratios
+
+    def doubles_at(self, picks: Any) -> Doubles | None:
+        from exactstat.arith import double_gammas, doubles
+
+        if (first := self._first.doubles_at(picks)) is None or not self._ratios:
+            return first
+        sums = double_gammas.nested_sums(self._ratios, picks)
+        return None if sums is None else doubles.multiplied(first, sums)
 
 
 class Spike(Exact):
@@ -112,19 +131,23 @@ class RunningSums(Table):
         direct = self._direct()
         return None if direct is None else direct.doubles_at(picks)
 
-    def _accumulate(
-        self, start: Item, steps: Sequence[Item], add: Callable[[Item, Item], Item]
-    ) -> list[Item]:
-        return list(accumulate(steps[self._order], add, initial=start))[self._order]
-
     def rationals(self) -> list[mpq] | None:
-        start, steps = self.entry(self._smallest).rational(), self.steps.rationals()
-        return None if steps is None else self._accumulate(start, steps, mpq.__add__)
+        first, steps = self.entry(0).rational(), self.steps.rationals()
+        if steps is None:
+            return None
+        if not isinstance(self.steps, Terms):
+            return list(accumulate(steps, sub if self._smallest else add, initial=first))
+        # A sum of long fractions needs a long gcd. But what is left of a probability is often a
+        # short multiple of the last step, and a product with a short fraction needs none.
+        multiple = (first if self._smallest else 1 - first) / steps[0] - 1
+        multiples = accumulate(self.steps.steps(), lambda m, step: m / step - 1, initial=multiple)
+        rests = map(mul, multiples, steps)
+        return [first, *(rests if self._smallest else (1 - rest for rest in rests))]
 
     def enclosures(self, bits: int) -> list[Enclosure]:
         steps = _complete(self.steps.enclosures(bits))
         start = self.entry(self._smallest).node.enclosure(bits)
-        return self._accumulate(start, steps, lambda a, b: total([a, b], bits))
+        return start.running_totals(steps[self._order], bits)[self._order]
 
     def doubles(self) -> Doubles | None:
         from exactstat.arith import doubles

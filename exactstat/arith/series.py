@@ -11,6 +11,7 @@ from gmpy2 import mpq
 from exactstat.arith.algebra import Constant, constant, is_positive
 from exactstat.arith.enclosure import ONE, Enclosure, enclose_fraction, total
 from exactstat.arith.errors import TooLarge
+from exactstat.arith.fixed_point import enclose_series
 from exactstat.arith.hypergeometric import Ratio, enclose_sum, exact_sum, negligible_rest
 from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.node import Node
@@ -53,8 +54,10 @@ class Series(Node, tag="series"):
         ratio = self.ratio()
         if ratio is None:
             return self._enclose_irrational(bits)
+        if not self.terms:
+            return enclose_series(ratio, bits)
         enclosure = enclose_sum(ratio, self.terms, bits)
-        if self.terms and not enclosure.is_tight(bits - 8):
+        if not enclosure.is_tight(bits - 8):
             # The terms cancel, which in rationals costs nothing.
             with suppress(TooLarge):
                 return self.reduced().enclosure(bits)

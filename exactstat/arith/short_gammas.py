@@ -29,8 +29,8 @@ _FARTHEST = 128
 _ONE, _HALF, _TWO = mpz(1), mpq(1, 2), mpq(2)
 
 
-def _stirling_coefficients() -> Iterator[tuple[mpz, mpz]]:
-    """Each as two integers, from the tangent numbers in Seidel's triangle."""
+def stirling_coefficients() -> Iterator[tuple[mpz, mpz]]:
+    """Each B_2k / (2k (2k-1)) as two integers, from the tangent numbers in Seidel's triangle."""
     row = [_ONE]
     for k in count(1):
         row = list(accumulate(reversed(row), initial=mpz(0)))
@@ -42,7 +42,7 @@ def _stirling_coefficients() -> Iterator[tuple[mpz, mpz]]:
 def _stirling_table(point: int) -> list[mpz]:
     """The coefficients over the even powers of the least x, in units of 2^-point."""
     table: list[mpz] = []
-    for k, (above, below) in enumerate(_stirling_coefficients()):
+    for k, (above, below) in enumerate(stirling_coefficients()):
         table.append((above << point) // (below * _least(point) ** (2 * k)))
         if abs(table[-1]) <= 1:
             break

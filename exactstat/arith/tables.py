@@ -6,8 +6,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
@@ -16,11 +15,11 @@ from gmpy2 import mpq
 
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction
 from exactstat.arith.errors import NotRational, TooLarge
-from exactstat.arith.formatting import digits_text
+from exactstat.arith.formatting import enclosed_texts
 from exactstat.arith.limits import bits_for, check_fraction
 from exactstat.arith.node import Node
 from exactstat.arith.refine import DOUBLE_BITS, FIRST_GUARD_BITS, Answer
-from exactstat.arith.rounding import enclosed_significant, exact_double
+from exactstat.arith.rounding import enclosed_double, exact_double
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
 
@@ -31,7 +30,10 @@ if TYPE_CHECKING:
 _BREAK_EVEN = 64
 # A table may hold this many times the digits that one fraction may.
 _FRACTIONS_IN_A_TABLE = 100
-_SHORTEST_IN_NUMPY = 24
+_SHORTEST_IN_NUMPY = 80
+FEWEST_ESTIMATED = 12
+# Arrays of this length stay in the cache from one pass of NumPy to the next.
+_BLOCK = 1 << 12
 _EXACT = 0
 
 
@@ -47,7 +49,7 @@ class Table:
     def __init__(self, size: int, entry: Callable[[int], Value]) -> None:
         self.size = size
         self.entry = entry
-        self._requests: Counter[int] = Counter()
+        self._requests: dict[int, int] = {}
         self._rationals: Sequence[mpq] | None = None
         self._enclosures: tuple[int, Sequence[Enclosure | None]] = (0, ())
 
@@ -78,8 +80,8 @@ class Table:
 
     def _worth_filling(self, request: int, demand: int) -> bool:
         """True once, when single requests have cost about what the whole table would."""
-        before = self._requests[request]
-        self._requests[request] += demand
+        before = self._requests.get(request, 0)
+        self._requests[request] = before + demand
         return before <= max(self.size // _BREAK_EVEN, 1) < before + demand
 
     def known_rationals(self, demand: int) -> Sequence[mpq] | None:
@@ -97,6 +99,14 @@ class Table:
         reached, enclosures = self._enclosures
         return enclosures[i] if enclosures and reached >= bits else None
 
+    def _known_at(self, picks: Sequence[int], bits: int) -> Iterable[Enclosure | None]:
+        if picks:
+            self.known_enclosure(picks[0], bits, len(picks))
+        reached, enclosures = self._enclosures
+        if enclosures and reached >= bits:
+            return map(enclosures.__getitem__, picks)
+        return (self.known_enclosure(i, bits, 0) for i in picks)
+
     def value(self, i: int) -> Value:
         return _Entry(self, i)
 
@@ -109,29 +119,33 @@ class Table:
         return [known[i] for i in picks] if known else [self.entry(i).rational() for i in picks]
 
     def digits(self, picks: Sequence[int], n: int) -> list[str]:
-        bits = bits_for(n) + FIRST_GUARD_BITS
-        texts, demand = [], len(picks)
-        for i in picks:
-            enclosure, demand = self.known_enclosure(i, bits, demand), 0
-            rounded = enclosure and enclosed_significant(enclosure, n)
-            texts.append(digits_text(rounded, n) if rounded else self.value(i).digits(n))
-        return texts
+        texts = enclosed_texts(self._known_at(picks, bits_for(n) + FIRST_GUARD_BITS), n)
+        return [text or self.value(i).digits(n) for i, text in zip(picks, texts, strict=True)]
 
     def floats(self, picks: Any) -> Any:
         """The nearest doubles to the entries at `picks`, a flat array."""
-        import numpy as np
-
         doubles = None
         if _SHORTEST_IN_NUMPY <= self.size < picks.size * _BREAK_EVEN * 16:
             with suppress(Imprecise):
                 doubles = self.doubles()
-        result = np.full(picks.size, np.nan) if doubles is None else doubles.nearest()[picks]
-        unsettled = np.isnan(result)
-        if unsettled.any():
-            distinct, places = np.unique(picks[unsettled], return_inverse=True)
-            self.known_enclosure(0, DOUBLE_BITS + FIRST_GUARD_BITS, len(distinct))
-            result[unsettled] = np.array([float(self.value(i)) for i in distinct.tolist()])[places]
-        return result
+        if doubles is None:
+            return self._floats_singly(picks)
+        return self._completed(doubles.nearest()[picks], picks)
+
+    def _completed(self, nearest: Any, picks: Any) -> Any:
+        if (unsettled := nearest != nearest).any():
+            nearest[unsettled] = self._floats_singly(picks[unsettled])
+        return nearest
+
+    def _floats_singly(self, picks: Any) -> Any:
+        import numpy as np
+
+        distinct, found = list(dict.fromkeys(indices := picks.tolist())), {}
+        known = self._known_at(distinct, DOUBLE_BITS + FIRST_GUARD_BITS)
+        for i, enclosure in zip(distinct, known, strict=True):
+            near = enclosed_double(enclosure) if enclosure else None
+            found[i] = float(self.value(i)) if near is None else near
+        return np.array([found[i] for i in indices], dtype=float)
 
 
 class _Entry(Value):
@@ -174,6 +188,25 @@ class Listed(Table):
 
     def value(self, i: int) -> Value:
         return self.entry(i)
+
+
+class Estimated(Table):
+    """Entries whose trees are built on demand, and whose doubles `estimate` gives together."""
+
+    def __init__(
+        self, size: int, entry: Callable[[int], Value], estimate: Callable[[Any], Doubles]
+    ) -> None:
+        super().__init__(size, entry)
+        self._estimate = estimate
+
+    def floats(self, picks: Any) -> Any:
+        import numpy as np
+
+        if picks.size < FEWEST_ESTIMATED:
+            return self._floats_singly(picks)
+        blocks = np.split(picks, range(_BLOCK, picks.size, _BLOCK))
+        nearest = [self._estimate(block).nearest() for block in blocks]
+        return self._completed(np.concatenate(nearest), picks)
 
 
 class Exact(Table):

@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 from gmpy2 import mpq
 
+from exactstat.arith.algebra import complement
 from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.fixed_point import sum_in_fixed_point
 from exactstat.arith.functions import (
     Real,
     approximate,
@@ -21,12 +23,14 @@ from exactstat.arith.functions import (
     series,
 )
 from exactstat.arith.gamma import enclose_gammas
-from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2, sum_in_fixed_point
+from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2, split
 from exactstat.arith.limits import current_limits
 from exactstat.arith.node import Node
+from exactstat.arith.short_gammas import MOST_BITS
 from exactstat.arith.value import Value
 
-_QUICK_BITS, _QUICK_TERMS = 900, 5000
+_SHORT_SUM, _QUICK_TERMS = 24, 5000
+_ONE, _HALF = mpq(1), mpq(1, 2)
 _QUICK_RATIO = 1 - mpq(1, 10**5)
 
 
@@ -83,11 +87,15 @@ def _enclose_by_parts(a: mpq, b: mpq, x: mpq, terms: int, bits: int) -> Enclosur
 
 
 def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
-    """The power series with no tree built, where every ratio is well below 1."""
-    largest = max((a + b + 1) / (a + 2), mpq(1)) * x
-    if largest > _QUICK_RATIO or (1 - x) * _QUICK_TERMS < 4 * bits or max(a, b) > 10**9:
+    """With no tree built: a short finite sum, or the power series if every ratio is below 1."""
+    if b.is_integer() and b <= _SHORT_SUM:
+        _, below, partial = split(Ratio((a,), (_ONE,), 1 - x).steps(), int(b) - 1)
+        return enclose_gammas([], bits, [(x, a)]).scaled(below + partial, below, bits)
+    largest = max((a + b + 1) / (a + 2), _ONE) * x
+    most = min(current_limits().terms, _QUICK_TERMS + 16 * bits)
+    if largest > _QUICK_RATIO or (1 - x) * most < 4 * bits or max(a, b) > 10**9:
         return None
-    steps, most = Ratio((a + b,), (a + 1,), x).steps(), min(current_limits().terms, _QUICK_TERMS)
+    steps = Ratio((a + b,), (a + 1,), x).steps()
     found = sum_in_fixed_point(steps, int(1 / (1 - largest)) + 1, most, bits)
     gammas = [(a + b, 1), (a + 1, -1), (b, -1)]
     return found and found.times(enclose_gammas(gammas, bits, [(x, a), (1 - x, b)]), bits)
@@ -96,7 +104,7 @@ def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
 def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
     if min(a, b, x, 1 - x) <= 0:
         raise Imprecise
-    if bits <= _QUICK_BITS and (quick := _enclose_quickly(a, b, x, bits)):
+    if bits <= MOST_BITS and (quick := _enclose_quickly(a, b, x, bits)):
         return quick
     most = current_limits().terms
     direct = Ratio((a + b,), (a + 1,), x).predict_terms(bits, most)
@@ -121,10 +129,11 @@ def beta_cdf(a: Real, b: Real, x: Real) -> Value:
     x = plain(x)
     if isinstance(x, mpq) and x in (0, 1):
         return Value(x)
-    if as_node(a) == as_node(b) and as_node(x) == as_node(mpq(1, 2)):
+    first, second = as_node(a), as_node(b)
+    if isinstance(x, mpq) and x == _HALF and first == second:
         return Value(x)
     if not is_symbolic(a, b, x):
         near_a, near_b = approximate(a), approximate(b)
         if (approximate(x) * near_b, near_a) > (approximate(plain(1 - x)) * near_a, near_b):
-            return 1 - Value(IncompleteBeta((), (as_node(b), as_node(a), as_node(1 - x))))
-    return Value(IncompleteBeta((), (as_node(a), as_node(b), as_node(x))))
+            return Value(complement(IncompleteBeta((), (second, first, as_node(1 - x)))))
+    return Value(IncompleteBeta((), (first, second, as_node(x))))

@@ -7,7 +7,7 @@ from functools import partial
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import Constant
+from exactstat.arith.algebra import Constant, complement
 from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.functions import as_node, as_real, enclose_monotone, is_symbolic, is_whole
@@ -24,7 +24,7 @@ ROUTES = ("auto", "alternating", "positive", "mpmath", "series")
 
 _ONE = Value(1)
 # Up to this size, the exact fraction is the quickest way to any digits.
-_QUICK_FRACTION_BITS = 30_000
+_QUICK_FRACTION_BITS = 6000
 # An irrational finite form with more terms is less use to read than the series.
 _LONGEST_IRRATIONAL_FORM = 500
 
@@ -97,12 +97,12 @@ class OrderedBeta(Node, tag="ordered-beta"):
 
     def _enclose_at(self, bits: int, *numbers: mpq) -> Enclosure:
         shapes = Shapes(*numbers)
-        if not shapes.is_finite() or (self.normalised and min(numbers) <= 0):
+        if min(numbers) <= 0 and (self.normalised or not shapes.is_finite()):
             raise Imprecise
-        if self.route != "auto":
+        if self.data[0]:
             return self._named_form(shapes).node.enclosure(bits)
         whole = self._whole_shapes()
-        if whole and working_bits(*whole) < _QUICK_FRACTION_BITS + 100 * bits:
+        if whole and working_bits(*whole) < _QUICK_FRACTION_BITS + 30 * bits:
             with suppress(TooLarge):
                 return self.reduced().enclosure(bits)
         quick = enclose_quickly(list(numbers), self.normalised, bits)
@@ -161,14 +161,13 @@ def ordered_integral(shapes: Shapes, route: str = "auto") -> Value:
 def order_probability(shapes: Shapes) -> Value:
     """P(U < V), for positive shapes. One above a half is held as 1 - P(V < U)."""
     alpha, beta, gamma, delta = nodes = tuple(map(as_node, shapes))
-    if (alpha, beta) == (gamma, delta) or (alpha, gamma) == (beta, delta):
+    if (alpha == gamma and beta == delta) or (alpha == beta and gamma == delta):
         return Value(mpq(1, 2))
     if is_symbolic(*shapes):
         return Value(OrderedBeta((0, True), nodes))
     sides = _canonical(nodes), _canonical((gamma, delta, alpha, beta))
-    own, other = (side.is_small_side() for side in (shapes, shapes.swapped()))
-    if own == other:
-        # With equal means either side will do, so long as both calls choose the same.
-        own = [x.digest for x in sides[0]] <= [x.digest for x in sides[1]]
-    smaller = Value(OrderedBeta((0, True), sides[not own]))
-    return smaller if own else 1 - smaller
+    lean = shapes.lean()
+    # With equal means either side will do, so long as both calls choose the same.
+    own = lean > 0 if lean else [x.digest for x in sides[0]] <= [x.digest for x in sides[1]]
+    smaller = OrderedBeta((0, True), sides[not own])
+    return Value(smaller if own else complement(smaller))

@@ -70,13 +70,12 @@ class Beta(KnownLaw, tag="Beta"):
         return beta_cdf(*self.shapes, theta)
 
     def moment_ratio(self) -> Ratio | None:
-        return Beta(*self.shapes[::-1]).step_ratio(mpq(0))
+        alpha, beta = self.shapes
+        return _ratio(alpha, alpha + beta)
 
     def step_ratio(self, j: mpq) -> Ratio | None:
         alpha, beta = self.shapes
-        if isinstance(alpha, mpq) and isinstance(beta, mpq):
-            return Ratio((beta,), (alpha + beta + j,), mpq(1))
-        return None
+        return _ratio(beta, alpha + beta + j)
 
     def exceeds(self, a: Real, b: Real) -> Value:
         return order_probability(Shapes(plain(a), plain(b), *self.shapes))
@@ -84,6 +83,12 @@ class Beta(KnownLaw, tag="Beta"):
     def log_odds_against(self, size: int, rng: Any) -> Any:
         alpha, beta = self.shapes
         return log_gamma_draws(beta, size, rng) - log_gamma_draws(alpha, size, rng)
+
+
+def _ratio(above: Real, below: Real) -> Ratio | None:
+    if isinstance(above, mpq) and isinstance(below, mpq):
+        return Ratio((above,), (below,), mpq(1))
+    return None
 
 
 def log_gamma_draws(shape: Real, size: int, rng: Any) -> Any:

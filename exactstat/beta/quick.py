@@ -11,31 +11,21 @@ from itertools import chain
 from gmpy2 import mpq
 
 from exactstat.arith.enclosure import ONE, Enclosure, total
-from exactstat.arith.functions import approximate
+from exactstat.arith.fixed_point import sum_in_fixed_point
 from exactstat.arith.gamma import enclose_gammas
-from exactstat.arith.hypergeometric import Ratio, split, sum_in_fixed_point
+from exactstat.arith.hypergeometric import Ratio, height, split
 from exactstat.arith.limits import current_limits
-from exactstat.beta.forms import QUARTER, finite_forms, quarter_parts
+from exactstat.arith.short_gammas import MOST_BITS
+from exactstat.beta.forms import finite_forms
 from exactstat.beta.shapes import Shapes
 
-_DOUBLE_BITS = 80
-_SHORT_SUM, _SPARE_BITS, _MOST_BITS = 24, 24, 900
-# Beyond this N the series may be long, and its cost has to be predicted first.
-_LARGEST_SIZE = 10**8
+_SHORT_SUM, _SPARE_BITS = 24, 24
+# Above this precision, a finite form may be the shorter way.
+_MANY_BITS = 500
+# Beyond these the series may be long, and its cost has to be predicted first.
+_LARGEST_SIZE, _LONGEST_SHAPES = 10**8, 2000
 _MOST_TERMS = 10**6
 _ONE, _HALF = mpq(1), mpq(1, 2)
-
-
-def _by_mpmath(shapes: Shapes, tail_factor: int, most: int, bits: int) -> Enclosure:
-    from exactstat.arith.via_mpmath import sum_positive
-
-    one, other, weight = quarter_parts(shapes)
-    first, second = (
-        sum_positive(Ratio(*x, QUARTER), tail_factor, most, bits) for x in (one, other)
-    )
-    exact, alpha = approximate(weight), approximate(shapes.alpha)
-    both = total([first, second.scaled(exact.numerator, exact.denominator, bits)], bits)
-    return both.scaled(alpha.denominator, alpha.numerator, bits)
 
 
 def _small_side(shapes: list[mpq], bits: int) -> Enclosure | None:
@@ -43,12 +33,12 @@ def _small_side(shapes: list[mpq], bits: int) -> Enclosure | None:
     alpha, beta, gamma, delta = shapes
     size = alpha + beta + gamma + delta
     tail_factor, most = int(size) + 4, min(current_limits().terms, _MOST_TERMS)
-    if bits > _DOUBLE_BITS:
-        return _by_mpmath(Shapes(*shapes), tail_factor, most, bits)
-    # Altham's sum holds for real shapes too, and is the shorter if it dies out while positive.
-    if (room := int(min(beta, gamma)) - 1) > bits // 4:
+    # Altham's sum holds for real shapes too. It is the shorter if it ends, or dies out in time.
+    least = min(beta, gamma)
+    room = int(least) if least.is_integer() else int(least) - 2
+    if room > bits // 4 or least.is_integer():
         steps = Ratio((1 - beta, 1 - gamma), (alpha + 1, delta + 1), _ONE).steps()
-        if found := sum_in_fixed_point(steps, tail_factor, min(room, most) - 1, bits):
+        if found := sum_in_fixed_point(steps, tail_factor, min(room, most), bits):
             first = (size - 1) / (alpha * delta)
             return found.scaled(first.numerator, first.denominator, bits)
     # The terms of the two series at 1/4 take turns.
@@ -61,22 +51,19 @@ def _small_side(shapes: list[mpq], bits: int) -> Enclosure | None:
 
 def _by_short_sum(shapes: list[mpq], normalised: bool, bits: int) -> Enclosure | None:
     """The positive sum for a small whole γ or β, or its complement for a small whole α or δ."""
-    whole = [i for i in (2, 1, 0, 3) if shapes[i] <= _SHORT_SUM and shapes[i].is_integer()]
-    if not whole or bits > _MOST_BITS:
+    whole = [i for i in (2, 1, 0, 3) if shapes[i].is_integer() and shapes[i] <= _SHORT_SUM]
+    if not whole:
         return None
     # Mirror and complement bring that shape into γ's place.
-    alpha, beta, gamma, delta = (shapes[i ^ whole[0] ^ 2] for i in range(4))
-    _, below, partial = split(
-        Ratio((alpha, delta), (_ONE, alpha + beta + delta), _ONE).steps(), int(gamma) - 1
-    )
-    first = [(beta + delta, 1), (alpha + beta, 1), (alpha + beta + delta, -1), (beta, -1)]
-    result = enclose_gammas(first, bits + _SPARE_BITS).scaled(
-        below + partial, below, bits + _SPARE_BITS
-    )
-    if whole[0] in (0, 3):
-        result = total([ONE, result.negated()], bits + _SPARE_BITS)
-    if not result.is_tight(bits - 4):
-        return None
+    alpha, beta, gamma, delta = [shapes[i ^ whole[0] ^ 2] for i in range(4)]
+    three, work = alpha + beta + delta, bits + _SPARE_BITS * (whole[0] in (0, 3))
+    _, below, partial = split(Ratio((alpha, delta), (_ONE, three), _ONE).steps(), int(gamma) - 1)
+    first = [(beta + delta, 1), (alpha + beta, 1), (three, -1), (beta, -1)]
+    result = enclose_gammas(first, work).scaled(below + partial, below, work)
+    if work > bits:
+        result = total([ONE, result.negated()], work)
+        if not result.is_tight(bits - 4):
+            return None
     return result if normalised else result.times(enclose_gammas(_square(shapes), bits), bits)
 
 
@@ -87,18 +74,17 @@ def _square(shapes: list[mpq]) -> list[tuple[mpq, int]]:
 
 def enclose_quickly(shapes: list[mpq], normalised: bool, bits: int) -> Enclosure | None:
     """I, or P(U < V) if `normalised`; None where the general routes must serve."""
-    alpha, beta, gamma, delta = shapes
-    size = alpha + beta + gamma + delta
-    small = alpha * delta >= beta * gamma
-    if min(shapes) <= 0:
+    if min(shapes) <= 0 or bits > MOST_BITS:
         return None
     if short := _by_short_sum(shapes, normalised, bits):
         return short
-    if bits > _MOST_BITS or size > _LARGEST_SIZE or (normalised and not small):
+    alpha, beta, gamma, delta = shapes
+    size, upper, lower = alpha + beta + gamma + delta, alpha * delta, beta * gamma
+    small = upper >= lower
+    if size > _LARGEST_SIZE or height(upper) + height(lower) > 16 * bits + _LONGEST_SHAPES:
         return None
-    # With many digits, a finite form may be the shorter way, and the cost must be predicted.
-    if bits > _DOUBLE_BITS and (
-        size * bits > current_limits().terms or finite_forms(Shapes(*shapes))
+    if (normalised and not small) or (
+        bits > _MANY_BITS and any(form.terms < bits for form in finite_forms(Shapes(*shapes)))
     ):
         return None
     side = _small_side(shapes if small else [gamma, delta, alpha, beta], bits)

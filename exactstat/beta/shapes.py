@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from gmpy2 import mpq
+
 from exactstat.arith.functions import Real, approximate, gamma_ratio
 from exactstat.arith.value import Value
 
@@ -31,10 +33,13 @@ class Shapes(NamedTuple):
         alpha, beta, gamma, delta = self
         return alpha > 0 and delta > 0 and alpha + gamma > 0 and beta + delta > 0
 
-    def is_small_side(self) -> bool:
-        """Whether αδ >= βγ: u's mean is at least v's. Irrational shapes are judged roughly."""
+    def lean(self) -> mpq:
+        """αδ - βγ, which has the sign of u's mean less v's. It is rough for irrational shapes."""
         alpha, beta, gamma, delta = map(approximate, self)
-        return alpha * delta >= beta * gamma
+        return alpha * delta - beta * gamma
+
+    def is_small_side(self) -> bool:
+        return self.lean() >= 0
 
     def diagonal(self) -> Value:
         """H = B(α + γ, β + δ), the integral along u = v."""

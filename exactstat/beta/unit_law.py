@@ -88,7 +88,7 @@ class UnitLaw(Stored):
         return Joined([below, table]) if below.size else table
 
     def step_ratio(self, j: mpq) -> Ratio | None:
-        """m(j, k + 1)/m(j, k), where it is a positive rational function of k."""
+        """m(j, k + 1)/m(j, k), where it is a constant, or (k + a)/(k + b) with 0 < a < b."""
         return None
 
     def exceeds(self, a: Real, b: Real) -> Value | None:

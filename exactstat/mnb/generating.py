@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from gmpy2 import mpq
 
+from exactstat.arith.algebra import Constant
 from exactstat.arith.enclosure import ZERO, Enclosure, Imprecise, hull, total, within
+from exactstat.arith.fixed_point import enclose_series
 from exactstat.arith.functions import (
     Real,
     add_all,
@@ -19,6 +23,7 @@ from exactstat.arith.functions import (
     rising,
     series,
 )
+from exactstat.arith.gamma import enclose_gammas
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.limits import check_limit, check_terms, current_limits
 from exactstat.arith.node import Node
@@ -29,20 +34,42 @@ from exactstat.beta.unit_law import UnitLaw
 from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.probabilities import Failures
 
-_ZERO = mpq(0)
+_ZERO, _ONE, _NEAR_ONE = mpq(0), mpq(1), mpq(3, 4)
 
 
-def _about_zero(r: Real, alpha: Real, beta: Real, z: Real) -> Value:
-    first = gamma_ratio([alpha + r, alpha + beta], [alpha + beta + r, alpha])
-    return first * series([r, beta], [alpha + beta + r, 1], z)
+def _first_term(r: Real, alpha: Real, beta: Real) -> Value:
+    return gamma_ratio([alpha + r, alpha + beta], [alpha + beta + r, alpha])
 
 
-def _about_one(r: mpq, alpha: mpq, beta: mpq, z: mpq) -> Value:
+def _about_one(r: mpq, alpha: mpq, beta: mpq, z: mpq, bits: int) -> Enclosure:
     """Gauss's connection formula, for an α that is not whole."""
     w = 1 - z
-    factor = gamma_ratio([alpha + r, alpha + beta, -alpha], [alpha, r, beta]) * power(w, alpha)
-    singular = factor * series([alpha + beta, alpha + r], [alpha + 1, 1], w)
-    return series([r, beta], [1 - alpha, 1], w) + singular
+    regular = enclose_series(Ratio((r, beta), (1 - alpha, _ONE), w), bits)
+    singular = enclose_series(Ratio((alpha + beta, alpha + r), (alpha + 1, _ONE), w), bits)
+    gammas = gamma_ratio([alpha + r, alpha + beta, -alpha], [alpha, r, beta]).node.enclosure(bits)
+    factor = gammas.times(enclose_gammas([], bits, [(w, alpha)]), bits)
+    return total([regular, factor.times(singular, bits)], bits)
+
+
+def _enclose(r: mpq, alpha: mpq, beta: mpq, z: mpq, bits: int) -> Enclosure:
+    if min(r, alpha, beta, 1 - z) <= 0:
+        raise Imprecise
+    # So near 1, the two parts seldom cancel.
+    is_near = z > _NEAR_ONE and (alpha + beta + r) * (1 - z) < 4 and alpha < 200
+    if is_near and not alpha.is_integer():
+        result = _about_one(r, alpha, beta, z, bits + 16)
+        if result.is_tight(bits - 4):
+            return result
+    patience = 30 * bits + int(alpha)
+    ratio = Ratio((r, beta), (alpha + beta + r, _ONE), z)
+    if z < _NEAR_ONE or (
+        ratio.predict_terms(bits + 16, patience) < patience and ratio.tail_factor(patience)
+    ):
+        first = _first_term(r, alpha, beta).node.enclosure(bits)
+        return first.times(enclose_series(ratio, bits), bits)
+    # The value rises with α, so two neighbours enclose a whole α. Their terms cancel.
+    step = mpq(1, 2**bits) if alpha.is_integer() else _ZERO
+    return hull([_about_one(r, a, beta, z, 2 * bits) for a in {alpha - step, alpha + step}], bits)
 
 
 class BetaGenerating(Node, tag="beta-generating"):
@@ -54,25 +81,26 @@ class BetaGenerating(Node, tag="beta-generating"):
         return True
 
     def definition(self) -> Node:
-        return _about_zero(*map(as_real, self.children)).node
+        r, alpha, beta, z = map(as_real, self.children)
+        return (_first_term(r, alpha, beta) * series([r, beta], [alpha + beta + r, 1], z)).node
 
     def enclose(self, bits: int) -> Enclosure:
-        def at(r: mpq, alpha: mpq, beta: mpq, z: mpq) -> Enclosure:
-            if min(r, alpha, beta, 1 - z) <= 0:
-                raise Imprecise
-            patience = 30 * bits + int(alpha)
-            ratio = Ratio((r, beta), (alpha + beta + r, mpq(1)), z)
-            direct = ratio.predict_terms(bits + 16, patience)
-            if z < mpq(3, 4) or (direct < patience and ratio.tail_factor(patience)):
-                return _about_zero(r, alpha, beta, z).node.enclosure(bits)
-            # The value rises with α, so two neighbours enclose a whole α. Their terms cancel.
-            step = mpq(1, 2**bits) if alpha.is_integer() else _ZERO
-            sides = {alpha - step, alpha + step}
-            return hull([_about_one(r, a, beta, z).node.enclosure(2 * bits) for a in sides], bits)
+        """At the lower end of z, and over the rest by convexity.
 
-        if self.children[3].enclosure(bits).magnitude < -4 * bits:
+        In t = log z, log G is convex and 0 at 0. So it rises by at most |log G| Δt/|t|, which is
+        at most ε = |log G| Δz/(z (1 - z)), and for ε <= 1 the factor is below 1 + 2ε.
+        """
+        *shapes, z = self.children
+        around = z.enclosure(bits)
+        if around.magnitude < -4 * bits:
             return self.definition().enclosure(bits)  # z is too small to write as a fraction
-        return enclose_monotone(at, self.children, (False, True, False, True), bits)
+        low, high = (z.number,) * 2 if type(z) is Constant else around.bounds()
+        at = partial(_enclose, z=low, bits=bits)
+        result = enclose_monotone(at, shapes, (False, True, False), bits) if low > 0 else ZERO
+        log_size = 1 - result.exponent - result.low.bit_length()
+        if result.low <= 0 or high >= 1 or (rise := log_size * (high - low) / (low - low**2)) > 1:
+            raise Imprecise
+        return result._replace(high=result.high + (2 * rise * result.high).__ceil__())
 
 
 class PowerSeries(Node, tag="pmf-power-series"):
@@ -133,4 +161,5 @@ def mgf(x: Failures, least: Real, t: Real) -> Real:
             edge = -as_value(1 - low).log()
             rule = f"must be below {edge}" if low else "must not be above 0"
             raise refusal("t", t, f"{rule}, as the mixing law reaches down to u = {as_value(low)}")
-    return as_value(t * least).exp() * add_all(w * _of_part(x.r, part, z) for w, part in parts)
+    terms = [w * _of_part(x.r, part, z) for w, part in parts]
+    return as_value(t * least).exp() * (terms[0] if len(terms) == 1 else add_all(terms))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import product
+from typing import cast
 
 from gmpy2 import mpq
 
@@ -18,7 +18,7 @@ from exactstat.arith.functions import (
     plain,
 )
 from exactstat.arith.hypergeometric import Ratio, exact_sum
-from exactstat.arith.recurrences import Combination, RunningSums, Spike, Terms
+from exactstat.arith.recurrences import Combination, NestedSums, RunningSums, Spike, Terms
 from exactstat.arith.summation import summation
 from exactstat.arith.tables import Exact, Table
 from exactstat.arith.transforms import choose
@@ -27,7 +27,7 @@ from exactstat.beta.unit_law import UnitLaw
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
 
-_MOST_COLUMNS = 40
+_MOST_SUCCESSES, _MOST_PARTS = 200, 40
 # Up to this many trials, the exact fraction is the quickest way to a tail.
 _SHORT_WAIT = 24
 _NEVER, _ALWAYS = PointMass(0), PointMass(1)
@@ -125,25 +125,32 @@ class Failures:
         return None if steps is None else RunningSums(entry, steps, direct, falling=upper)
 
     def _by_successes(self, span: range, upper: bool) -> Table | None:
-        """A tail from the chances of j < r successes in y trials, each a term in y."""
+        """A tail from P(X > k) = Σ_{i<r} C(k + i, i) m(i, k + 1), whose terms are positive."""
         r, parts = self.r, self.law.parts()
-        if not is_whole(r) or r * len(parts) > _MOST_COLUMNS:
+        if not is_whole(r) or r > _MOST_SUCCESSES or len(parts) > _MOST_PARTS:
             return None
-
-        def chance(law: UnitLaw, j: mpq, k: Real) -> Value:
-            return binomial(r + k, j) * law.expectation(j, r + k - j)
-
         columns: list[tuple[Value, Table]] = []
         if not upper:
             columns.append((Value(1), Terms(len(span), lambda _: Value(1), Ratio((), (), mpq(1)))))
-        for (weight, law), j in product(parts, map(mpq, range(int(r)))):
-            if (step := law.step_ratio(j)) is None:
+        after = range(span.start + 1, span.stop + 1)
+        for weight, law in parts:
+            if (step := law.step_ratio(mpq(0))) is None:
                 return None
-            ratio = Ratio((j + 1, *step.upper), (mpq(1), *step.lower), step.z) if j else step
-            entry = _entry(partial(chance, law, j), span)
-            column = Terms(len(span), entry, ratio.shifted(int(r - j) + span.start))
-            columns.append((as_value(weight if upper else -weight), column))
+            none = _entry(partial(law.expectation, mpq(0)), after)
+            first = Terms(len(span), none, step.shifted(after.start))
+            ratios = [_one_more_success(law, i).shifted(after.start) for i in range(int(r) - 1)]
+            sums = NestedSums(_entry(Failures(r, law).sf, span), first, ratios)
+            columns.append((as_value(weight if upper else -weight), sums))
+        if len(columns) == 1 and columns[0][0] == 1:
+            return columns[0][1]
         return Combination(_entry(self.sf if upper else self.cdf, span), columns)
+
+
+def _one_more_success(law: UnitLaw, i: int) -> Ratio:
+    """Term i + 1 of that sum over term i, in k + 1. It uses m(i + 1, k) = m(i, k) - m(i, k + 1)."""
+    upper, lower, z = cast(Ratio, law.step_ratio(mpq(i)))
+    rest = lower[0] - upper[0] if lower else 1 - z
+    return Ratio((mpq(i),), lower, rest / (i + 1))
 
 
 def _entry(function: Callable[[Real], Value], span: range) -> Callable[[int], Value]:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import accumulate
+from operator import add, mul
+from typing import cast
 
 from gmpy2 import mpq
 
@@ -22,29 +25,50 @@ from exactstat.arith.functions import (
 )
 from exactstat.arith.limits import check_terms
 from exactstat.arith.summation import summation
+from exactstat.arith.transforms import BinomialTransform, common_denominator
 from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
 
-_ZERO = mpq(0)
+_ZERO, _ONE = mpq(0), mpq(1)
+_FEW = 8
 # Factorising the formula of a higher moment can take minutes.
 _TIDY_ORDER = 4
 
 
 def _rising_moments(x: Failures, order: int) -> list[Real]:
-    moments: list[Real] = [mpq(1)]
-    factor: Real = mpq(1)
+    moments: list[Real] = [_ONE]
+    if isinstance(x.r, mpq) and (step := x.law.moment_ratio()):
+        steps = [(x.r + k) / step.at(-k - 1) for k in range(order)]
+        return list(accumulate(steps, mul, initial=_ONE))
+    factor: Real = _ONE
     for k in range(1, order + 1):
         factor = factor * (x.r + k - 1)
         moments.append(read_real("a moment", factor * x.law.expectation(mpq(-k), _ZERO)))
     return moments
 
 
+def _by_differences(centre: mpq, rising: list[mpq], order: int) -> mpq:
+    """E[(Y - centre)^order], by Newton's series in the rising powers of Y."""
+    powers = {i: (-centre - i) ** order for i in range(order + 1)}
+    differences = BinomialTransform(powers).over(range(order + 1))
+    below = common_denominator(rising)
+    factorials = accumulate(range(1, order + 1), mul, initial=1)
+    terms = zip(differences, factorials, rising, strict=False)
+    return sum([d / f * (m * below) for d, f, m in terms], _ZERO) / below
+
+
 def _about(centre: Real, rising: list[Real], order: int) -> Real:
     """E[(Y - centre)^order], by Y (Y)_k = (Y)_{k+1} - k (Y)_k."""
-    weights: list[Real] = [mpq(1)]
+    fractions = [moment for moment in rising if isinstance(moment, mpq)]
+    is_exact = isinstance(centre, mpq) and len(fractions) == len(rising)
+    if is_exact and order > _FEW:
+        return _by_differences(cast(mpq, centre), fractions, order)
+    weights: list[Real] = [_ONE]
     for _ in range(order):
         kept = [-(centre + k) * weight for k, weight in enumerate(weights)]
-        weights = [a + b for a, b in zip([*kept, _ZERO], [_ZERO, *weights], strict=True)]
+        weights = list(map(add, [*kept, _ZERO], [_ZERO, *weights]))
+    if is_exact:
+        return cast(mpq, sum(map(mul, weights, fractions)))
     result = add_all(w * moment for w, moment in zip(weights, rising, strict=False))
     return (
         as_real(bridge.tidied(result.node))
