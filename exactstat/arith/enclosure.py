@@ -6,11 +6,14 @@ Every operation rounds its lower end down and its upper end up, in integer arith
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
-from gmpy2 import mpq, mpz
+from gmpy2 import isqrt, mpq, mpz
 
 from exactstat.arith.limits import check_fraction
+
+_LONGEST_SHIFT = 1 << 20
 
 
 class Imprecise(Exception):
@@ -27,7 +30,8 @@ class Enclosure(NamedTuple):
     @property
     def magnitude(self) -> int:
         """An m such that every number inside is less than 2^m in size."""
-        return self.exponent + max(self.low.bit_length(), self.high.bit_length())
+        low, high, exponent = self
+        return exponent + (high if low >= 0 else -low | abs(high)).bit_length()
 
     @property
     def is_zero(self) -> bool:
@@ -50,7 +54,8 @@ class Enclosure(NamedTuple):
         if exponent <= own:
             return Enclosure(low << own - exponent, high << own - exponent, exponent)
         # A longer shift gives the same ends, and may not fit a machine word.
-        shift = min(exponent - own, low.bit_length() + high.bit_length())
+        if (shift := exponent - own) > _LONGEST_SHIFT:
+            shift = min(shift, low.bit_length() + high.bit_length())
         return Enclosure(low >> shift, -(-high >> shift), exponent)
 
     def rounded(self, bits: int) -> Enclosure:
@@ -74,7 +79,7 @@ class Enclosure(NamedTuple):
         low, high = self.low * numerator, self.high * numerator
         if numerator < 0:
             low, high = high, low
-        shift = bits + denominator.bit_length() - max(low.bit_length(), high.bit_length())
+        shift = bits + denominator.bit_length() - (abs(low) | abs(high)).bit_length()
         if shift >= 0:
             low, high = low << shift, high << shift
         else:
@@ -84,16 +89,28 @@ class Enclosure(NamedTuple):
     def successive(self, steps: Iterable[tuple[mpz, mpz]], bits: int) -> list[Enclosure]:
         """This, and its products with more and more of the positive fractions in `steps`."""
         low, high, exponent = self
-        products = [self]
+        products, least, most = [(low, high, exponent)], mpz(1) << bits, mpz(1) << bits + 40
         for p, q in steps:
-            shift = bits + q.bit_length() - p.bit_length() - high.bit_length()
-            if shift > 0:
-                p <<= shift
+            if not least < (top := high * p // q) < most:
+                shift = bits + 20 + q.bit_length() - p.bit_length() - high.bit_length()
+                p, q = (p << shift, q) if shift > 0 else (p, q << -shift)
+                top, exponent = high * p // q, exponent - shift
+            low, high = low * p // q, top + 1
+            products.append((low, high, exponent))
+        return _named(products)
+
+    def running_totals(self, steps: Iterable[Enclosure], bits: int) -> list[Enclosure]:
+        """This, and its sums with more and more of `steps`, which are positive as it is."""
+        low, high, exponent = self
+        totals, least = [(low, high, exponent)], mpz(1) << bits
+        for step in steps:
+            below, above, own = step
+            if 0 <= (shift := exponent - own) < _LONGEST_SHIFT and high > least:
+                low, high = low + (below >> shift), high + (above >> shift) + 1
             else:
-                q <<= -shift
-            low, high, exponent = low * p // q, high * p // q + 1, exponent - shift
-            products.append(Enclosure(low, high, exponent))
-        return products
+                low, high, exponent = total([Enclosure(low, high, exponent), step], bits)
+            totals.append((low, high, exponent))
+        return _named(totals)
 
     def reciprocal(self, bits: int) -> Enclosure:
         low, high, exponent = self
@@ -102,6 +119,13 @@ class Enclosure(NamedTuple):
         shift = bits + max(low.bit_length(), high.bit_length())
         one = mpz(1) << shift
         return Enclosure(one // high, -(-one // low), -exponent - shift)
+
+    def square_root(self, bits: int) -> Enclosure:
+        if self.low < 0:
+            raise Imprecise
+        exponent = (self.magnitude >> 1) - bits
+        low, high, _ = self.on_grid(2 * exponent)
+        return Enclosure(isqrt(low), isqrt(high - 1) + 1 if high else high, exponent)
 
     def power(self, n: int, bits: int) -> Enclosure:
         if n == 1:
@@ -120,15 +144,22 @@ ZERO = Enclosure(mpz(0), mpz(0), 0)
 ONE = Enclosure(mpz(1), mpz(1), 0)
 
 
+def _named(triples: list[tuple[mpz, mpz, int]]) -> list[Enclosure]:
+    return list(map(tuple.__new__, repeat(Enclosure), triples))  # type: ignore[arg-type]
+
+
 def _rounded(low: mpz, high: mpz, exponent: int, bits: int) -> Enclosure:
-    excess = max(low.bit_length(), high.bit_length()) - bits
+    excess = (high if low >= 0 else -low | abs(high)).bit_length() - bits
     if excess <= 0:
         return Enclosure(low, high, exponent)
     return Enclosure(low >> excess, -(-high >> excess), exponent + excess)
 
 
 def enclose_fraction(number: mpq, bits: int) -> Enclosure:
-    return ONE.scaled(number.numerator, number.denominator, bits)
+    above, below = number.numerator, number.denominator
+    shift = bits + below.bit_length() - above.bit_length()
+    low, rest = divmod(above << shift, below) if shift >= 0 else divmod(above, below << -shift)
+    return Enclosure(low, low + 1 if rest else low, -shift)
 
 
 def within(magnitude: int) -> Enclosure:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import count, islice, repeat
+from functools import reduce
+from itertools import accumulate, count, islice, repeat
 from operator import ge, mul
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from gmpy2 import mpq, mpz
 
@@ -17,7 +18,12 @@ Steps = Iterator[tuple[mpz, mpz]]
 # Given n, a K with |t_{n+1} + t_{n+2} + …| <= K |t_n|, or None if none is known there.
 TailFactor = Callable[[int], "mpq | None"]
 
+Factor = TypeVar("Factor", mpz, mpq)
+
 _LEAF = 24
+_LONGEST_LISTED = 4096
+_ONE = mpz(1)
+_counted = cast("Callable[[mpz, mpz], Iterator[mpz]]", count)
 
 
 def log2(x: mpq) -> float:
@@ -41,8 +47,12 @@ class Ratio(NamedTuple):
     z: mpq
 
     def at(self, n: int) -> mpq:
-        above = math.prod([a + n for a in self.upper], start=self.z)
-        return above / math.prod([b + n for b in self.lower])
+        result = self.z
+        for a in self.upper:
+            result *= a + n
+        for b in self.lower:
+            result /= b + n
+        return result
 
     def shifted(self, n: int) -> Ratio:
         """The ratio of the terms from t_n on."""
@@ -50,10 +60,12 @@ class Ratio(NamedTuple):
 
     def steps(self) -> Steps:
         """Each ratio in turn, as two integers. The loops over n all run in C."""
-        scale = self.z * math.prod([b.denominator for b in self.lower])
-        scale /= math.prod([a.denominator for a in self.upper])
-        above = _products(scale.numerator, self.upper)
-        return zip(above, _products(scale.denominator, self.lower), strict=False)
+        upper, lower, scale = self
+        for b in lower:
+            scale *= b.denominator
+        for a in upper:
+            scale /= a.denominator
+        return zip(_products(scale.numerator, upper), _products(scale.denominator, lower))  # noqa: B905 (both are endless)
 
     def step_bits(self, n: int | mpz) -> int:
         """A bound on the bits in one step, up to the n-th."""
@@ -61,7 +73,7 @@ class Ratio(NamedTuple):
 
     def tail_factor(self, n: int) -> mpq | None:
         """A K with |t_{n+1}| + |t_{n+2}| + … <= K |t_n|, if one can be proven."""
-        factor = self._geometric_tail(n)
+        factor = self.geometric_tail(n)
         if factor is not None and factor < 100:
             return factor
         return min([k for k in (factor, self.shifted(n)._kummer_tail()) if k], default=None)
@@ -82,7 +94,7 @@ class Ratio(NamedTuple):
         right = _expanded([*self.upper, shift + 1])
         return slope * shift if all(map(ge, left, right)) else None
 
-    def _geometric_tail(self, n: int) -> mpq | None:
+    def geometric_tail(self, n: int) -> mpq | None:
         """A tail factor from a bound on every later ratio.
 
         For b + n > 0 and m >= n, |a + m|/(b + m) is at most max(1, |a + n|/(b + n)).
@@ -91,9 +103,9 @@ class Ratio(NamedTuple):
         upper = sorted([abs(a + n) for a in self.upper], reverse=True)
         if len(upper) > len(lower) or (lower and lower[-1] <= 0):
             return None
-        bound = abs(self.z) / math.prod(lower[len(upper) :])
-        for a, b in zip(upper, lower, strict=False):
-            bound *= max(a / b, mpq(1))
+        bound = abs(self.z)
+        for i, b in enumerate(lower):
+            bound *= max(upper[i] / b, 1) if i < len(upper) else 1 / b
         return bound / (1 - bound) if bound < 1 else None
 
     def predict_terms(self, bits: int, most: int | mpz) -> int:
@@ -128,19 +140,16 @@ def _expanded(offsets: list[mpq]) -> list[mpq]:
     return coefficients
 
 
-def _numerators(x: mpq) -> Iterator[mpz]:
-    """Those of x, x + 1, x + 2, …"""
-    return cast("Iterator[mpz]", count(x.numerator, x.denominator))
-
-
 def _products(scale: mpz, offsets: tuple[mpq, ...]) -> Iterator[mpz]:
-    factors = [_numerators(x) for x in offsets]
-    if scale != 1 or not factors:
-        factors.append(repeat(scale))
-    products = factors.pop()
-    for factor in factors:
-        products = map(mul, products, factor)
-    return products
+    """scale·Π(numerator of offset + n), for n = 0, 1, 2, … Two factors take two additions."""
+    if not offsets:
+        return repeat(scale)
+    p, q = scale * offsets[0].numerator, scale * offsets[0].denominator
+    if len(offsets) == 1:
+        return _counted(p, q)
+    r, s = offsets[1].numerator, offsets[1].denominator
+    pair = accumulate(_counted(p * s + q * (r + s), 2 * q * s), initial=p * r)
+    return pair if len(offsets) == 2 else map(mul, pair, _products(_ONE, offsets[2:]))
 
 
 def split(steps: Steps, n: int) -> tuple[mpz, mpz, mpz]:
@@ -210,24 +219,6 @@ def _rest(term: Enclosure, factor: mpq | None) -> Enclosure | None:
     return within(term.magnitude + (int(factor) + 1).bit_length())
 
 
-def sum_in_fixed_point(steps: Steps, tail_factor: int, most: int, bits: int) -> Enclosure | None:
-    """Sum positive terms, or give None if they are not negligible within `most` steps.
-
-    From t_1 on, no tail may exceed `tail_factor` times its first term. Then each of the floors
-    costs at most that many units, and the terms left out that many times the last one taken.
-    """
-    stop_bits = most.bit_length()
-    error_bits = tail_factor.bit_length() + stop_bits + 1
-    stop = mpz(1) << stop_bits
-    partial_sum = term = mpz(1) << bits + error_bits
-    for p, q in islice(steps, most):
-        term = term * p // q
-        partial_sum += term
-        if term < stop:
-            return Enclosure(partial_sum, partial_sum + (1 << error_bits), -bits - error_bits)
-    return None
-
-
 def negligible_rest(
     term: Enclosure, partial_sum: Enclosure, n: int, bits: int, tail_factor: TailFactor
 ) -> Enclosure | None:
@@ -241,6 +232,18 @@ def negligible_rest(
 
 def rising_product(x: mpq, n: int) -> mpz:
     """The numerator of x(x+1)…(x+n-1), over the n-th power of x's denominator."""
-    if n > 4 * _LEAF:
+    p, q = x.numerator, x.denominator
+    if n <= _LEAF:
+        return math.prod(islice(_counted(p, q), n), start=_ONE)
+    if n > _LONGEST_LISTED:
         return rising_product(x, n // 2) * rising_product(x + n // 2, n - n // 2)
-    return math.prod(islice(_numerators(x), n), start=mpz(1))
+    # The factors pair off from both ends, and the pairs' products follow a parabola.
+    pairs = accumulate(_counted((n - 2) * q * q, -2 * q * q), initial=p * (p + (n - 1) * q))
+    return product_by_halves([*islice(pairs, n // 2), *[p + n // 2 * q] * (n % 2)])
+
+
+def product_by_halves(factors: list[Factor]) -> Factor:
+    """The product of one or more numbers, in an order that keeps the operands of a like size."""
+    while len(factors) > 4:
+        factors = [*map(mul, factors[::2], factors[1::2]), *factors[len(factors) & ~1 :]]
+    return reduce(mul, factors)
