@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,16 +20,13 @@ def _matrices() -> tuple[Floats, Floats]:
     """From powers of x to the Bernstein basis, and from that to the bases of 16 equal pieces."""
     d = ORDER - 1
     basis = [[math.comb(i, p) / math.comb(d, p) for i in range(d + 1)] for p in range(d + 1)]
-    pieces = []
-    for t in range(_PIECES):
-        # Coefficient i on a piece is the blossom at d - i left ends and i right ends.
-        ends = [np.array([_PIECES - x, x], dtype=object) for x in (t, t + 1)]
-        left, right = [np.ones(1, dtype=object)], [np.ones(1, dtype=object)]
-        for _ in range(d):
-            left.append(np.convolve(left[-1], ends[0]))
-            right.append(np.convolve(right[-1], ends[1]))
-        pieces += [np.convolve(left[d - i], right[i]) / _PIECES**d for i in range(d + 1)]
-    return np.array(basis), np.array(pieces, dtype=np.float64).T.copy()
+    # Coefficient i on a piece is the blossom at d - i left ends and i right ends. That is a
+    # product of polynomials, each of which is packed into one integer.
+    width = (_PIECES**d).bit_length()
+    mask, ends = (1 << width) - 1, [_PIECES - x + (x << width) for x in range(_PIECES // 2 + 1)]
+    packed = [a ** (d - i) * b**i for a, b in pairwise(ends) for i in range(ORDER)]
+    half = np.array([[float(x >> width * p & mask) for x in packed] for p in range(ORDER)])
+    return np.array(basis), np.hstack([half, half[::-1, ::-1]]) / float(_PIECES**d)
 
 
 def raised(coefficients: Floats, errors: Floats) -> Floats:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from gmpy2 import mpq
+from gmpy2 import iroot, mpz
 
 from exactstat.arith.double_logs import logarithms
 from exactstat.arith.doubles import Doubles, Floats, multiplied, product_error, single, sum_error
@@ -26,10 +27,13 @@ ROUGH_ERROR = 14 * UNIT
 def _constants() -> tuple[Floats, list[float], Doubles]:
     """2^(i/256) over the whole range, the Taylor coefficients of 2^x, and 1/log 2."""
     log2 = Value(2).log()
-    octave = np.array([float(Value(2) ** mpq(i, _STEPS)) for i in range(_STEPS)])
-    table = np.ldexp(octave, np.arange(-CUT, CUT, dtype=np.intc)[:, None]).ravel()
+    # In units of 2^-128, each of these is within 2^-118 of its power before it is rounded.
+    one, root = 1 << 128, int(iroot(mpz(2) << 128 * _STEPS, _STEPS)[0])
+    octave = [x / one for x in accumulate([one, *[root] * (_STEPS - 1)], lambda x, y: x * y >> 128)]
+    table = np.outer(np.ldexp(1.0, np.arange(-CUT, CUT, dtype=np.intc)), octave).ravel()
+    table[0] = 0
     series = [float(log2**p / math.factorial(p)) for p in (4, 3, 2, 1)]
-    return np.array([0, *table[1:], np.inf]), series, single((1 / log2).node.enclosure(128))
+    return np.append(table, np.inf), series, single((1 / log2).node.enclosure(128))
 
 
 def two_to(high: Floats, low: Any, shift: Any) -> Any:
