@@ -17,6 +17,7 @@ from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.beta.law import Beta
 from exactstat.beta.unit_law import KnownLaw, UnitLaw, read_known_law
+from exactstat.mnb.distances.crossing import crossing_area
 from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.laws.slice import Slice
 
@@ -84,6 +85,17 @@ def _leanings(parts: list[tuple[Real, Any]]) -> tuple[int, int] | None:
     return first or last, last or first
 
 
+def _by_one_crossing(parts: list[tuple[Real, Any]], bits: int) -> Enclosure | None:
+    leanings = _leanings(parts)
+    if not leanings or leanings[0] == leanings[1]:
+        return None
+    (weight, first), (_, second) = sorted(parts, key=lambda pair: -pair[0])
+    if not all([isinstance(x, mpq) for x in first.shapes + second.shapes]):
+        return None
+    area = crossing_area([first.shapes, second.shapes], leanings[0], bits)
+    return area and area.times(as_node(weight).enclosure(bits), bits)
+
+
 class Wasserstein(Node, tag="wasserstein"):
     """The distance between the two laws in its data."""
 
@@ -91,6 +103,8 @@ class Wasserstein(Node, tag="wasserstein"):
 
     def enclose(self, bits: int) -> Enclosure:
         parts = net_parts(*self.data)
+        if found := _by_one_crossing(parts, bits + 8):
+            return found
         smooth = [(weight, part) for weight, part in parts if not isinstance(part, PointMass)]
         grid = bits + 24
         terms: list[Real] = []

@@ -8,7 +8,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.enclosure import Enclosure, enclose_fraction
 from exactstat.arith.functions import Real
-from exactstat.arith.gamma import gamma_product
+from exactstat.arith.gamma import enclose_gammas
 from exactstat.arith.hypergeometric import rising_product
 from exactstat.beta.unit_law import UnitLaw
 
@@ -21,21 +21,29 @@ class Walk:
     def __init__(self, law: UnitLaw, j: Real, bits: int) -> None:
         self.law, self.j, self.bits = law, j, bits
         self.ratio = law.step_ratio(j) if isinstance(j, mpq) else None
-        self.first = self.last = 0, self._afresh(0)
+        self.first = self.last = 0, self._afresh(0, bits)
         self.power = lru_cache(maxsize=4096)(self._power)
 
-    def _afresh(self, k: int) -> Enclosure:
-        return self.law.expectation(self.j, mpq(k)).node.enclosure(self.bits)
+    def _afresh(self, k: int | mpq, bits: int) -> Enclosure:
+        # A Γ factor of an irrational argument loses the bits of that argument's size.
+        return self.law.expectation(self.j, mpq(k)).node.enclosure(bits + int(k).bit_length() + 8)
 
-    def _gammas(self, k: int) -> Enclosure:
-        """The Γ factors that change with k."""
+    def _factors(self, k: int | mpq, bits: int) -> Enclosure:
+        """The Γ factors and the power that change with k."""
         assert self.ratio is not None
-        factors = [(a + k, 1) for a in self.ratio.upper] + [(b + k, -1) for b in self.ratio.lower]
-        return gamma_product(factors).enclosure(self.bits)
+        upper, lower, z = self.ratio
+        points = [(a + k, 1) for a in upper] + [(b + k, -1) for b in lower]
+        return enclose_gammas(points, bits, [(z, mpq(k))] if z != 1 else ())
+
+    def anywhere(self, k: int | mpq, bits: int) -> Enclosure:
+        """At a k that need not be whole, to no more than the walk's own precision."""
+        if self.ratio is None:
+            return self._afresh(k, bits)
+        return self._scale.times(self._factors(k, bits), bits)
 
     @cached_property
     def _scale(self) -> Enclosure:
-        return self.first[1].times(self._gammas(0).reciprocal(self.bits), self.bits)
+        return self.first[1].times(self._factors(0, self.bits).reciprocal(self.bits), self.bits)
 
     def _power(self, n: int) -> Enclosure:
         """z^n, from the two halves of n's binary digits."""
@@ -52,9 +60,9 @@ class Walk:
         if not steps:
             return result
         if ratio is None:
-            result = self._afresh(k)
+            result = self._afresh(k, self.bits)
         elif ratio.z == 1 and steps > _LONGEST_PRODUCT:
-            result = self._scale.times(self._gammas(k), self.bits)
+            result = self.anywhere(k, self.bits)
         else:
             if ratio.z != 1:
                 result = result.times(self.power(steps), self.bits)
