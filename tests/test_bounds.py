@@ -15,16 +15,17 @@ from flint import arb, ctx
 from gmpy2 import mpq, mpz
 
 import exactstat as xs
-from exactstat.arith import double_gammas, doubles, functions
-from exactstat.arith.balls import Ball, ball_of
+from exactstat.arith import double_gammas, double_series, doubles, functions
+from exactstat.arith.balls import Ball, as_printed, ball_of, stacked
 from exactstat.arith.double_logs import logarithms
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, within
-from exactstat.arith.fixed_point import sum_in_fixed_point
+from exactstat.arith.fixed_point import sum_geometric, sum_in_fixed_point
 from exactstat.arith.functions import as_node
 from exactstat.arith.gamma import _enclose_small_gamma
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.interval import outward
 from exactstat.beta import incomplete, quick
+from exactstat.beta.incomplete_doubles import estimate_cdf
 from exactstat.beta.orders import curves, layout, series, trapezoid
 from exactstat.beta.orders.integral import _without_sure_relations
 from exactstat.beta.orders.order import numbered
@@ -151,6 +152,52 @@ def test_the_reciprocal_of_a_point():
 def test_fixed_point_sums_of_slow_series():
     steps = Ratio((), (), mpq(99, 100)).steps()
     assert_encloses(sum_in_fixed_point(steps, 100, 10**4, 20), arb(100))
+
+
+def test_geometric_sums_that_are_slow_or_rise_first():
+    assert_encloses(sum_geometric(Ratio((), (), mpq(199, 200)), 20), arb(200))
+    rising = Ratio((), (mpq(1),), mpq(1000, 7))
+    assert_encloses(sum_geometric(rising, 20), ball("1000/7").exp(), 20)
+    assert sum_geometric(Ratio((mpq(1, 2**200),), (mpq(1), mpq(1)), mpq(300)), 20) is None
+
+
+@pytest.mark.parametrize(("width", "bits"), [(0, 74), (0, 20), (2.0**-50, 74)])
+def test_a_power_series_in_doubles(width, bits, monkeypatch):
+    monkeypatch.setattr(double_series, "_BITS", bits)
+    for top in (0.01, 0.9):
+        x, truths = operands(7, width, top * 0.99, top)
+        found = double_series.power_series((mpq(1, 3),), (mpq(1),), Ball(*x))
+        assert_holds(found, [(1 - truth) ** ball("-1/3") for truth in truths])
+
+
+@pytest.mark.parametrize("width", [0, 2.0**-45])
+def test_log_gamma_in_doubles(width):
+    for span in [(1e-9, 1), (1, 13), (12, 12.5), (1e5, 1e6)]:
+        x, truths = operands(8, width, *span)
+        log, divisor = double_gammas.log_gamma(Ball(*x))
+        steps = [truth.rising(12 * (truth < 12)) for truth in truths]
+        assert_holds(log, [(x.gamma() * y).log() for x, y in zip(truths, steps, strict=True)])
+        assert_holds(Ball(*np.broadcast_arrays(*divisor, x[0])[:3]), steps)
+
+
+def test_numbers_as_balls():
+    assert_holds(stacked([ball_of(Enclosure(mpz(4), mpz(5), -2))]), [arb(1.25)])
+    assert_holds(as_printed(np.array([0.1, 0.7])), [ball("0.1"), ball("0.7")])
+
+
+def test_the_incomplete_beta_function_of_too_few_points_to_sum():
+    thetas = ["0.45", "0.499", "0.55"]
+    found = estimate_cdf(mpq(50), mpq(50), np.array(thetas, dtype=float))
+    assert_holds(found, [cdf_ball(50, 50, theta) for theta in thetas])
+
+
+def test_the_generating_function_over_a_wide_argument():
+    z = xs.Value(2).sqrt().node
+    z._best = (10**6, Enclosure(mpz(2**10), mpz(2**10 + 1), -11))
+    node = BetaGenerating((), (*map(as_node, map(mpq, ("3", "5/2", "40"))), z))
+    a, top = ball("5/2"), ends(z._best[1])[1]
+    truth = top.hypgeom_2f1(3, 40, a + 43) * beta_ball(a + 3, arb(40)) / beta_ball(a, arb(40))
+    assert_encloses(node.enclose(60), truth)
 
 
 def test_an_interval_is_outside_its_ends_by_at_most_the_slack():

@@ -138,7 +138,8 @@ def affine(weight: mpq, node: Node, offset: mpq = _ZERO) -> Node:
         return Constant((offset + weight * node.number,))
     if not weight or len(node.children) > _WIDEST_COPIED:
         return linear([(weight, node)], offset)
-    weights, children = (weight,), (node,)
+    weights: tuple[mpq, ...] = (weight,)
+    children: tuple[Node, ...] = (node,)
     if type(node) is Sum:
         offset += weight * node.data[0]
         weights, children = tuple([weight * inner for inner in node.data[1]]), node.children

@@ -189,25 +189,40 @@ def entry_name(name: str, flat_index: int, shape: tuple[int, ...]) -> str:
     return f"{name}[{', '.join(map(str, index))}]"
 
 
-def elementwise(function: Callable[..., Operand], **arguments: Any) -> Any:
+def elementwise(function: Callable[..., Operand], /, **arguments: Any) -> Any:
     """Deliver `function` of the arguments, which it reads. Arrays among them are broadcast."""
     if not any(map(is_array, arguments.values())):
         return deliver(function(*arguments.values()))
+    arrays = broadcast(arguments)
+    rows = zip(*[array.flat for array in arrays], strict=True)
+    return deliver_all(at_rows(function, enumerate(rows), arrays[0].shape), arrays[0].shape)
+
+
+def broadcast(arguments: Mapping[str, Any]) -> list[Any]:
+    """The arguments as arrays of one shape."""
     import numpy as np
 
     arrays = [as_array(name, given) for name, given in arguments.items()]
     try:
-        together = np.broadcast(*arrays)
+        shape = np.broadcast_shapes(*[array.shape for array in arrays])
     except ValueError:
         shapes = ", ".join(f"{n} {a.shape}" for n, a in zip(arguments, arrays, strict=True))
         raise DomainError(f"the shapes {shapes} must broadcast together") from None
-    check_limit("entries", together.size, "the result")
-    results: list[Operand] = []
-    try:
-        results.extend(function(*row) for row in together)
-    except DomainError as error:
-        raise DomainError(f"{error}, at {entry_name('', len(results), together.shape)}") from None
-    return deliver_all(results, together.shape)
+    check_limit("entries", math.prod(shape), "the result")
+    return [np.broadcast_to(array, shape) for array in arrays]
+
+
+def at_rows(
+    function: Callable[..., Operand], rows: Iterable[tuple[int, Any]], shape: tuple[int, ...]
+) -> list[Operand]:
+    """`function` of each row of arguments, which comes with its flat index for an error to name."""
+    results = []
+    for i, row in rows:
+        try:
+            results.append(function(*row))
+        except DomainError as error:
+            raise DomainError(f"{error}, at {entry_name('', i, shape)}") from None
+    return results
 
 
 def deliver_all(results: Sequence[Operand], shape: tuple[int, ...]) -> Any:
@@ -217,4 +232,4 @@ def deliver_all(results: Sequence[Operand], shape: tuple[int, ...]) -> Any:
     values = [as_value(result) for result in results]
     if is_symbolic(*values):
         return np.array([value.expr for value in values], dtype=object).reshape(shape).tolist()
-    return Values.of(Listed(values), np.arange(len(values)).reshape(shape))
+    return Values.shaped(Listed(values), shape)

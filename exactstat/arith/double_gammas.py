@@ -36,7 +36,7 @@ def _stirling_rest(inverse: Ball, terms: int) -> Ball:
     """log Γ(x) - (x - 1/2) log x + x - log √(2π), from 1/x, for x >= 12.
 
     The terms after the first are summed in plain doubles. Those left out are below 2^-78, for 5
-    terms at x >= 128, or for 14.
+    terms at x >= 128, or for 13.
     """
     first = inverse.times(_TWELFTH)
     square, later = inverse.high * inverse.high, 0.0
@@ -62,11 +62,10 @@ def log_gamma(x: Ball) -> tuple[Ball, Ball]:
         pairs = y.plus(Ball(np.array([[0.0], [10], [18], [24], [28], [30]])))
         triple = pairs.take(slice(3)).times(pairs.take(slice(3, 6)))
         divisor = Ball(np.ones_like(x.high), np.zeros_like(x.high), np.zeros_like(x.high))
-        for part, product in zip(divisor, reduce(Ball.times, _rows(triple)), strict=True):
-            part[small] = product
+        doubles.put(divisor, small, reduce(Ball.times, _rows(triple)))
         x = x.plus(Ball(_LEAST * (x.high < _LEAST).astype(float)))
     main = x.minus(_HALF).times(x.log()).minus(x)
-    return main.plus(_stirling_rest(x.reciprocal(), 14).plus(_log_root())), divisor
+    return main.plus(_stirling_rest(x.reciprocal(), 13).plus(_log_root())), divisor
 
 
 def _rows(x: Ball) -> list[Ball]:

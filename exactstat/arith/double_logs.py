@@ -15,6 +15,7 @@ from exactstat.arith.doubles import (
     Doubles,
     Floats,
     product_error,
+    put,
     sum_error,
     two_doubles,
 )
@@ -93,7 +94,5 @@ def logarithms(x: Doubles, complement: Doubles | None) -> Doubles:
     if complement is not None:
         high, low, error = complement.in_units(0)
         near = np.flatnonzero(np.abs(high) + np.abs(low) + error < _NEAR_ONE)
-        better = _near_one(complement.take(near), (high + low)[near])
-        for part, replacement in zip(result, better, strict=True):
-            part[near] = replacement
+        put(result, near, _near_one(complement.take(near), (high + low)[near]))
     return result

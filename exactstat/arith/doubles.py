@@ -7,7 +7,9 @@ An entry that its bound cannot settle comes out as NaN, and is then worked out b
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -26,6 +28,7 @@ _UNDERFLOW = 2.0**-1000  # covers any loss to subnormals
 _BLOCK = 1 << 13
 _MOST_FACTORS = 9
 _WIDEST = 2**90
+_UNSCALED = 2.0**200
 _FARTHEST_EXPONENT = 1 << 40
 _TOP_OF_A_SUM = 600
 
@@ -41,9 +44,16 @@ class Doubles(NamedTuple):
     def take(self, index: Any) -> Doubles:
         return Doubles(self.high[index], self.low[index], self.error[index], self.exponent[index])
 
+    def doubtful(self) -> Any:
+        """The indices of the entries that have no bound."""
+        return np.flatnonzero(~np.isfinite(self.high + self.low + self.error))
+
+    def negated(self) -> Doubles:
+        return self._replace(high=-self.high, low=-self.low)
+
     def in_units(self, exponent: Any) -> tuple[Floats, Floats, Floats]:
         """high, low and error in other units, which must not be so small that they overflow."""
-        shift = np.clip(self.exponent - exponent, -2200, 2200).astype(np.intc)
+        shift = _shifts(self.exponent - exponent)
         high, low, error = (np.ldexp(part, shift) for part in self[:3])
         return high, low, error + _UNDERFLOW
 
@@ -53,8 +63,8 @@ class Doubles(NamedTuple):
         reach = 2 * (self.error + ROUNDING * np.abs(self.low))
         above = self.high + (self.low + reach)
         rounded = np.where(above == self.high + (self.low - reach), above, np.nan)
-        exponent = np.clip(self.exponent, -3000, 3000).astype(np.intc)
-        result = np.ldexp(rounded, exponent)
+        exponent = _shifts(self.exponent)
+        result: Floats = np.ldexp(rounded, exponent)
         small = np.flatnonzero(~(np.abs(result) > 2.0**-1022))
         if small.size:
             # A second rounding, to a subnormal, is right unless the first one landed on a tie.
@@ -67,6 +77,11 @@ class Doubles(NamedTuple):
         return result
 
 
+def _shifts(exponent: Any) -> Any:
+    """Exponents as `ldexp` takes them. Past these ends, any double gives 0 or infinity."""
+    return np.minimum(np.maximum(exponent, -3300), 3300).astype(np.intc)
+
+
 def sum_error(a: Any, b: Any, rounded: Any) -> Any:
     """a + b - rounded, exactly (Knuth)."""
     part = rounded - a
@@ -74,15 +89,26 @@ def sum_error(a: Any, b: Any, rounded: Any) -> Any:
 
 
 def _halves(x: Any) -> tuple[Any, Any]:
-    spread = x * 134217729.0
-    high = spread - (spread - x)
+    high = x * 134217729.0
+    high -= high - x
     return high, x - high
 
 
 def product_error(a: Any, b: Any, rounded: Any) -> Any:
     """a·b - rounded, exactly, away from overflow and underflow (Dekker)."""
     (a1, a2), (b1, b2) = _halves(a), _halves(b)
-    return ((a1 * b1 - rounded) + a1 * b2 + a2 * b1) + a2 * b2
+    error = a1 * b1
+    error -= rounded  # in place, which spares NumPy a new array at each step
+    error += a1 * b2
+    error += a2 * b1
+    error += a2 * b2
+    return error
+
+
+def _short_product_error(a: Any, short: Any, rounded: Any) -> Any:
+    """The same, for a factor of at most 26 bits, which needs no splitting."""
+    a1, a2 = _halves(a)
+    return (a1 * short - rounded) + a2 * short
 
 
 def two_doubles(x: mpq) -> tuple[float, float]:
@@ -105,11 +131,21 @@ def joined(parts: Sequence[Doubles]) -> Doubles:
     return parts[0] if len(parts) == 1 else Doubles(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _side(n: Floats, offsets: Sequence[mpq], scale: mpq, drift: Floats, sign: int) -> Any:
-    """scale·Π(n + offset), rounded. Its relative errors, times `sign`, are added to `drift`."""
+def put(whole: tuple[Any, ...], index: Any, entries: tuple[Any, ...]) -> None:
+    """Assign to each array of `whole` from its like in `entries`."""
+    for part, own in zip(whole, entries, strict=True):
+        part[index] = own
+
+
+def _side(
+    n: Floats, offsets: Sequence[mpq], scale: mpq, drift: Floats, sign: int
+) -> tuple[Any, int]:
+    """scale·Π(n + offset), rounded, and the bits that it can hold for as long as it is exact.
+
+    Its relative errors, times `sign`, are added to `drift`.
+    """
     result: Any = None
-    # The bits that `result` can hold, for as long as it is exact.
-    length = 0
+    length, add = 0, partial(np.add if sign > 0 else np.subtract, drift, out=drift)
     factors: list[tuple[Any, mpq]] = [(n, offset) for offset in offsets]
     if scale != 1 or not offsets:
         factors.append((0.0, scale))
@@ -118,37 +154,43 @@ def _side(n: Floats, offsets: Sequence[mpq], scale: mpq, drift: Floats, sign: in
         factor = start + high
         own = (offset + (len(n) if start is n else 0)).numerator.bit_length()
         if low or own > 53:
-            drift += (sum_error(start, high, factor) + low) / (sign * factor)
+            add((sum_error(start, high, factor) + low) / factor)
             own = 54
-        length += own
-        if result is None:
-            result = factor
-            continue
-        rounded = result * factor
-        if length > 53:
-            drift += product_error(result, factor, rounded) / (sign * rounded)
-        result = rounded
-    return result
+        if result is not None:
+            rounded = result * factor
+            if length + own > 53:
+                add(_error_of(length)(factor, result, rounded) / rounded)
+            factor = rounded
+        result, length = factor, length + own
+    return result, length
 
 
+def _error_of(bits: int) -> Callable[[Any, Any, Any], Any]:
+    return _short_product_error if bits <= 26 else product_error
+
+
+@np.errstate(all="ignore")
 def _block(ratio: Ratio, size: int, anchor: Doubles) -> Doubles:
     """The terms by one cumulative product, corrected by the sum of its exact rounding errors."""
     n = np.arange(size - 1, dtype=np.float64)
     drifts = np.zeros(size)
     drift = drifts[1:]
-    above = _side(n, ratio.upper, ratio.z, drift, 1)
-    below = _side(n, ratio.lower, mpq(1), drift, -1)
+    above, _ = _side(n, ratio.upper, ratio.z, drift, 1)
+    below, bits = _side(n, ratio.lower, mpq(1), drift, -1)
     steps = np.empty(size)
     steps[0], drifts[0] = anchor.high[0], anchor.low[0] / anchor.high[0]
     quotient = np.divide(above, below, out=steps[1:])
     back = quotient * below
-    drift += ((above - back) - product_error(quotient, below, back)) / above
+    drift += ((above - back) - _error_of(bits)(quotient, below, back)) / above
 
-    # Powers of two keep the product near 1. How well they are chosen does not affect the result.
-    exponent = np.rint(np.cumsum(np.log2(steps))).astype(np.intc)
-    steps[1:] = np.ldexp(quotient, exponent[:-1] - exponent[1:])
-    steps[0] = np.ldexp(steps[0], -exponent[0])
     high: Any = np.cumprod(steps)
+    exponent: Any = np.zeros(size, dtype=np.intc)
+    if not 1 / _UNSCALED < high.min() <= high.max() < _UNSCALED:
+        # Powers of two keep the product near 1. How well they are chosen does not affect it.
+        exponent = np.rint(np.cumsum(np.log2(steps))).astype(np.intc)
+        steps[1:] = np.ldexp(quotient, exponent[:-1] - exponent[1:])
+        steps[0] = np.ldexp(steps[0], -exponent[0])
+        high = np.cumprod(steps)
     drift += product_error(high[:-1], steps[1:], high[1:]) / high[1:]
     correction = np.cumsum(drifts)
     largest = np.abs(correction).max()
@@ -162,18 +204,20 @@ def is_modest(ratio: Ratio) -> bool:
     return len(factors) <= _MOST_FACTORS and min(factors) * _WIDEST > 1 and max(factors) < _WIDEST
 
 
-@np.errstate(all="ignore")
-def terms(ratio: Ratio, size: int, enclose: Callable[[int], Enclosure]) -> Doubles | None:
+def term_blocks(ratio: Ratio, size: int, enclose: Callable[[int], Enclosure]) -> Iterator[Doubles]:
     """Positive terms with a given ratio. Each block starts afresh from `enclose` of its first."""
-    if not is_modest(ratio):
-        return None
-    blocks = []
     for start in range(0, size, _BLOCK):
-        anchor = enclose(start)
-        if anchor.low <= 0 or not anchor.is_tight(40):
-            return None
-        blocks.append(_block(ratio.shifted(start), min(_BLOCK, size - start), single(anchor)))
-    return joined(blocks)
+        anchor = enclose(start) if is_modest(ratio) else None
+        if anchor is None or anchor.low <= 0 or not anchor.is_tight(40):
+            raise Imprecise
+        yield _block(ratio.shifted(start), min(_BLOCK, size - start), single(anchor))
+
+
+def terms(ratio: Ratio, size: int, enclose: Callable[[int], Enclosure]) -> Doubles | None:
+    """The same in one array, or None where doubles cannot hold them."""
+    with suppress(Imprecise):
+        return joined(list(term_blocks(ratio, size, enclose)))
+    return None
 
 
 def _magnitudes(x: Doubles) -> Any:

@@ -145,7 +145,7 @@ ONE = Enclosure(mpz(1), mpz(1), 0)
 
 
 def _named(triples: list[tuple[mpz, mpz, int]]) -> list[Enclosure]:
-    return list(map(tuple.__new__, repeat(Enclosure), triples))  # type: ignore[arg-type]
+    return list(map(tuple.__new__, repeat(Enclosure), triples))
 
 
 def _rounded(low: mpz, high: mpz, exponent: int, bits: int) -> Enclosure:

@@ -105,7 +105,7 @@ class Ratio(NamedTuple):
             return None
         bound = abs(self.z)
         for i, b in enumerate(lower):
-            bound *= max(upper[i] / b, 1) if i < len(upper) else 1 / b
+            bound *= max(upper[i], b) / b if i < len(upper) else 1 / b
         return bound / (1 - bound) if bound < 1 else None
 
     def predict_terms(self, bits: int, most: int | mpz) -> int:
@@ -245,5 +245,5 @@ def rising_product(x: mpq, n: int) -> mpz:
 def product_by_halves(factors: list[Factor]) -> Factor:
     """The product of one or more numbers, in an order that keeps the operands of a like size."""
     while len(factors) > 4:
-        factors = [*map(mul, factors[::2], factors[1::2]), *factors[len(factors) & ~1 :]]
+        factors = list(map(mul, factors[::2], factors[1::2])) + factors[len(factors) & ~1 :]
     return reduce(mul, factors)

@@ -62,6 +62,15 @@ class Terms(Table):
 
         return doubles.terms(self.ratio, self.size, self._anchor)
 
+    def nearest(self) -> Any:
+        import numpy as np
+
+        from exactstat.arith.doubles import term_blocks
+
+        # Each block is rounded while it is still in the cache.
+        blocks = term_blocks(self.ratio, self.size, self._anchor)
+        return np.concatenate([block.nearest() for block in blocks])
+
     def doubles_at(self, picks: Any) -> Doubles | None:
         from exactstat.arith.double_gammas import terms_at
 

@@ -112,7 +112,7 @@ def enclose_short_gammas(
             fractions.append((above, below, n))
         elif q == 2 and whole < 4 * least:
             # Γ(m + 1/2) = (2m - 1)!! √(2π) / 2^(m + 1/2)
-            fractions.append((gmpy2.double_fac(max(p - 2, 1)), _ONE, n))
+            fractions.append((gmpy2.double_fac(abs(p - 2)), _ONE, n))
             powers.append((_TWO, -n * x))
             series = _log_root(point)
         else:

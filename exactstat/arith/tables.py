@@ -33,7 +33,7 @@ _FRACTIONS_IN_A_TABLE = 100
 _SHORTEST_IN_NUMPY = 80
 FEWEST_ESTIMATED = 12
 # Arrays of this length stay in the cache from one pass of NumPy to the next.
-_BLOCK = 1 << 12
+BLOCK = 1 << 12
 _EXACT = 0
 
 
@@ -124,13 +124,17 @@ class Table:
 
     def floats(self, picks: Any) -> Any:
         """The nearest doubles to the entries at `picks`, a flat array."""
-        doubles = None
+        nearest = None
         if _SHORTEST_IN_NUMPY <= self.size < picks.size * _BREAK_EVEN * 16:
             with suppress(Imprecise):
-                doubles = self.doubles()
-        if doubles is None:
+                nearest = self.nearest()
+        if nearest is None:
             return self._floats_singly(picks)
-        return self._completed(doubles.nearest()[picks], picks)
+        return self._completed(nearest[picks], picks)
+
+    def nearest(self) -> Any | None:
+        """The nearest double to every entry, and NaN where `doubles` does not tell."""
+        return None if (doubles := self.doubles()) is None else doubles.nearest()
 
     def _completed(self, nearest: Any, picks: Any) -> Any:
         if (unsettled := nearest != nearest).any():
@@ -204,7 +208,7 @@ class Estimated(Table):
 
         if picks.size < FEWEST_ESTIMATED:
             return self._floats_singly(picks)
-        blocks = np.split(picks, range(_BLOCK, picks.size, _BLOCK))
+        blocks = np.split(picks, range(BLOCK, picks.size, BLOCK))
         nearest = [self._estimate(block).nearest() for block in blocks]
         return self._completed(np.concatenate(nearest), picks)
 

@@ -46,6 +46,13 @@ class Values(Stored, Sequence[Any], tag="Values"):
         values._table, values._picks = table, picks
         return values
 
+    @classmethod
+    def shaped(cls, table: Table, shape: tuple[int, ...]) -> Values:
+        """All of a table."""
+        import numpy as np
+
+        return cls.of(table, np.arange(table.size).reshape(shape))
+
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self._picks.shape)

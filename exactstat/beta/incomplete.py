@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from gmpy2 import mpq
 
@@ -86,6 +86,11 @@ def _enclose_by_parts(a: mpq, b: mpq, x: mpq, terms: int, bits: int) -> Enclosur
     return head.times(enclose_sum(ratio, terms + 1, bits, tail_factor), bits)
 
 
+def first_factor(a: mpq, b: mpq, bits: int, powers: Sequence[tuple[mpq, mpq]] = ()) -> Enclosure:
+    """1/(a B(a, b)), times any powers."""
+    return enclose_gammas([(a + b, 1), (a + 1, -1), (b, -1)], bits, powers)
+
+
 def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
     """With no tree built: a short finite sum, or the power series if every ratio is below 1."""
     if b.is_integer() and b <= _SHORT_SUM:
@@ -97,8 +102,7 @@ def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
         return None
     steps = Ratio((a + b,), (a + 1,), x).steps()
     found = sum_in_fixed_point(steps, int(1 / (1 - largest)) + 1, most, bits)
-    gammas = [(a + b, 1), (a + 1, -1), (b, -1)]
-    return found and found.times(enclose_gammas(gammas, bits, [(x, a), (1 - x, b)]), bits)
+    return found and found.times(first_factor(a, b, bits, [(x, a), (1 - x, b)]), bits)
 
 
 def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:

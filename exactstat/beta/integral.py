@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -10,7 +11,14 @@ from gmpy2 import mpq
 from exactstat.arith.algebra import Constant, complement
 from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import as_node, as_real, enclose_monotone, is_symbolic, is_whole
+from exactstat.arith.functions import (
+    Real,
+    as_node,
+    as_real,
+    enclose_monotone,
+    is_symbolic,
+    is_whole,
+)
 from exactstat.arith.gamma import GammaProduct
 from exactstat.arith.node import Node, bottom_up
 from exactstat.arith.value import Value
@@ -150,7 +158,7 @@ def _canonical(children: tuple[Node, ...]) -> tuple[Node, ...]:
     return children if (a.digest, b.digest) <= (d.digest, c.digest) else (d, c, b, a)
 
 
-def ordered_integral(shapes: Shapes, route: str = "auto") -> Value:
+def ordered_integral(shapes: Sequence[Real], route: str = "auto") -> Value:
     """I(α, β, γ, δ), for shapes at which it is finite."""
     children = tuple(map(as_node, shapes))
     if route == "auto" and not (node := OrderedBeta((0, False), _canonical(children))).symbolic:

@@ -62,7 +62,7 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
         and min(a, b, c, d) >= 0
         and method == "auto"
     ):
-        return integral.ordered_integral(Shapes(mpq(a + 1), mpq(b + 1), mpq(c + 1), mpq(d + 1)))
+        return integral.ordered_integral((mpq(a + 1), mpq(b + 1), mpq(c + 1), mpq(d + 1)))
     read_choice("method", method, integral.ROUTES)
     return elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 from gmpy2 import mpq
@@ -68,6 +70,12 @@ class Beta(KnownLaw, tag="Beta"):
 
     def mass_up_to(self, theta: Real) -> Value:
         return beta_cdf(*self.shapes, theta)
+
+    def cdf_estimator(self) -> Callable[[Any], Any] | None:
+        from exactstat.beta.incomplete_doubles import estimate_cdf
+
+        shapes = [x for x in self.shapes if isinstance(x, mpq) and 2.0**-80 < x < 2.0**80]
+        return partial(estimate_cdf, *shapes) if len(shapes) == 2 else None
 
     def moment_ratio(self) -> Ratio | None:
         alpha, beta = self.shapes

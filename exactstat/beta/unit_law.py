@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import elementwise, may_exceed, read_real
+from exactstat.arith.arguments import (
+    as_array,
+    as_doubles,
+    deliver,
+    elementwise,
+    is_array,
+    may_exceed,
+    read_real,
+)
 from exactstat.arith.functions import Real, as_value, finite_if, is_symbolic
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.positions import tabulate
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.recurrences import Combination, Terms
 from exactstat.arith.storage import Stored
-from exactstat.arith.tables import Joined, Table
+from exactstat.arith.tables import Estimated, Joined, Table
 from exactstat.arith.value import Value
+from exactstat.arith.values import Values
+
+if TYPE_CHECKING:
+    from exactstat.arith.doubles import Doubles
 
 
 def described(argument: object) -> str:
@@ -131,7 +143,19 @@ class KnownLaw(UnitLaw):
                 return mpq(x >= 1)
             return self.mass_up_to(x)
 
-        return elementwise(at, theta=theta)
+        if not is_array(theta):
+            return deliver(at(theta))
+        theta = as_array("theta", theta)
+        doubles, estimate = as_doubles(theta), self.cdf_estimator()
+        if doubles is None or estimate is None or (doubles != doubles).any():
+            return elementwise(at, theta=theta)
+        flat = doubles.flatten()
+        table = Estimated(flat.size, lambda i: as_value(at(flat[i])), lambda i: estimate(flat[i]))
+        return Values.shaped(table, theta.shape)
+
+    def cdf_estimator(self) -> Callable[[Any], Doubles] | None:
+        """The distribution function for an array of doubles, where that beats single entries."""
+        return None
 
     def mass_up_to(self, theta: Real) -> Real:
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from keyword import iskeyword
@@ -10,11 +11,22 @@ from typing import Any
 import sympy
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import elementwise, numeric, read_real
+from exactstat.arith.arguments import (
+    as_doubles,
+    as_integers,
+    at_rows,
+    broadcast,
+    elementwise,
+    is_array,
+    numeric,
+    read_real,
+)
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, is_whole
+from exactstat.arith.functions import Real, as_value, is_whole
 from exactstat.arith.reading import refusal
+from exactstat.arith.tables import FEWEST_ESTIMATED, Estimated
 from exactstat.arith.value import Value
+from exactstat.arith.values import Values
 from exactstat.symbolic.operations import settled
 from exactstat.symbolic.parsing import parse_formula
 from exactstat.symbolic.parts import PartError, Structure
@@ -72,7 +84,60 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
         by_name = dict(zip(names, numbers, strict=True))
         return walk.number(expr, {x: _read(x, by_name[x.name]) for x in structure.symbols})
 
-    return elementwise(at, **{name: given[name] for name in names})
+    arguments = {name: given[name] for name in names}
+    varying = [name for name in names if is_array(given[name])]
+    if not varying:
+        return elementwise(at, **arguments)
+    arrays = dict(zip(names, broadcast(arguments), strict=True))
+    shape = arrays[varying[0]].shape
+    if math.prod(shape) < FEWEST_ESTIMATED:
+        return elementwise(at, **arrays)
+    # Entries are worked out on demand, so they need arrays that the caller cannot change.
+    flat = {name: array.flatten() for name, array in arrays.items()}
+    found = _estimated(walk, expr, flat, varying)
+    if found is None:
+        return elementwise(at, **arrays)
+
+    def row(i: int) -> list[Any]:
+        return [column[i] for column in flat.values()]
+
+    doubtful = found.doubtful().tolist()
+    early = dict(zip(doubtful, at_rows(at, ((i, row(i)) for i in doubtful), shape), strict=True))
+    table = Estimated(
+        len(found.high), lambda i: as_value(early[i] if i in early else at(*row(i))), found.take
+    )
+    return Values.shaped(table, shape)
+
+
+def _estimated(walk: Walk, expr: Any, flat: dict[str, Any], varying: list[str]) -> Any:
+    """`Doubles` for all the points, if the arrays hold doubles that are as declared."""
+    from exactstat.symbolic.estimates import estimate
+
+    arrays, fixed = {}, {}
+    for symbol in walk.structure.symbols:
+        column = flat[symbol.name]
+        if symbol.name not in varying:
+            try:
+                fixed[symbol] = _read(symbol, column[0])
+            except DomainError:
+                return None
+            continue
+        if (doubles := as_doubles(column)) is None:
+            whole = as_integers(column)
+            if whole is None or abs(whole).max() > 2**53:
+                return None
+            doubles = whole.astype(float)
+        # Any other rule holds throughout if it does at both ends and nearest to 0.
+        declared = {name for name in _ASSUMPTIONS if symbol.assumptions0.get(name)}
+        if not (abs(doubles) < math.inf).all() or declared & {"noninteger", "even", "odd"}:
+            return None
+        if "integer" in declared and (doubles % 1).any():
+            return None
+        ends = doubles.min(), doubles.max(), doubles[abs(doubles).argmin()]
+        if not all(_ASSUMPTIONS[name](mpq(float(end))) for name in declared for end in ends):
+            return None
+        arrays[symbol] = doubles
+    return estimate(walk, expr, fixed, arrays)
 
 
 def _is_escaped(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from fractions import Fraction
-from itertools import product
+from itertools import accumulate, product
 
 import gmpy2
 import pytest
@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from exactstat.arith import via_mpfr
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, hull, total
-from exactstat.arith.formatting import digits_text
+from exactstat.arith.formatting import digits_text, enclosed_texts
 from exactstat.arith.rounding import enclosed_significant
 from tests.reference import assert_encloses, ball, ends, fraction, rounded
 from tests.strategies import spread
@@ -141,6 +141,52 @@ def test_successive_products_hold_both_ends(x, steps, bits):
     for enclosure, (p, q) in zip(products[1:], steps, strict=True):
         numbers = [number * p / q for number in numbers]
         assert_holds(enclosure, numbers)
+
+
+positives = st.builds(
+    lambda low, width, exponent: Enclosure(mpz(low), mpz(low + width), exponent),
+    st.integers(1, 2**90),
+    st.integers(0, 9),
+    st.integers(-200, 200),
+)
+
+
+@given(st.lists(positives, min_size=1), precisions)
+def test_running_totals_hold_both_ends(parts, bits):
+    lows, highs = (accumulate(ends) for ends in zip(*map(corners, parts), strict=True))
+    for x, *numbers in zip(parts[0].running_totals(parts[1:], bits), lows, highs, strict=True):
+        assert_holds(x, numbers)
+
+
+@given(positives, precisions)
+def test_the_squares_of_a_root_hold_both_ends(x, bits):
+    low, high = corners(x.square_root(bits))
+    assert low**2 <= corners(x)[0] and corners(x)[1] <= high**2
+
+
+@given(st.fractions(), precisions)
+def test_a_fraction_is_inside_its_enclosure(x, bits):
+    assert_holds(enclosed(x, bits), [x])
+    assert enclosed(x, bits).is_tight(bits - 2)
+
+
+@given(st.integers(2**59, 2**60 - 2**21), st.integers(1, 2**20), st.integers(-90, 9))
+def test_logarithms_of_a_narrow_enclosure_hold_its_upper_end(low, width, twos):
+    x = Enclosure(mpz(low), mpz(low + width), twos)
+    below_one = x._replace(exponent=-61).negated()
+    with ctx.workprec(400):
+        assert_encloses(via_mpfr.log(x, 100), ends(x)[1].log())
+        assert_encloses(via_mpfr.log1p(below_one, 100), ends(below_one)[1].log1p())
+
+
+@pytest.mark.parametrize(("n", "twos"), list(product([1, 2, 3], [-24, -11, -3, -1, 2])))
+def test_the_digits_of_a_table_are_those_of_each_entry(n, twos):
+    table = [Enclosure(mpz(low), mpz(low + low % 3 // 2), twos) for low in range(-9, 2100)]
+    for xs in (table, table[::-1]):
+        for x, text in zip(xs, enclosed_texts(xs, n), strict=True):
+            first, last = (rounded(end, n) for end in corners(x))
+            assert (text and Decimal(text)) == (first if first == last else None)
+            assert not text or text == digits_text(enclosed_significant(x, n), n)
 
 
 @settings(max_examples=600)

@@ -4,9 +4,10 @@ from math import comb, prod
 import pytest
 from flint import acb, arb, ctx
 from gmpy2 import mpq
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from exactstat.arith.fixed_point import sum_geometric
 from exactstat.arith.functions import PI, binomial, gamma_ratio, power, series
 from exactstat.arith.hypergeometric import Ratio, enclose_sum, exact_sum
 from exactstat.arith.series import Series
@@ -110,3 +111,19 @@ def test_the_tail_factor_at_1_against_gauss(a, b, excess, n):
             whole = gammas[0] * gammas[1] / (gammas[2] * gammas[3])
             term = prod([ratio.at(m) for m in range(n)], start=mpq(1))
             assert 0 < whole - ball(exact_sum(ratio, n + 1)) < ball(factor * term)
+
+
+@given(
+    st.lists(st.fractions(-20, 20, max_denominator=7), max_size=2),
+    st.lists(st.integers(-40, 40).map(lambda n: n + Fraction(1, 3)), min_size=1, max_size=2),
+    st.integers(-(2**20), 2**20),
+    st.booleans(),
+    st.integers(8, 200),
+)
+def test_fixed_point_sums_hold_the_plain_ones(upper, lower, numerator, is_long, bits):
+    z = Fraction(numerator, 2**20) * Fraction(31, 32) + Fraction(is_long, 2**500)
+    ratio = ratio_of(upper, [*lower, 1], z)
+    found = sum_geometric(ratio, bits)
+    assume(found)
+    (low, high), (lower, upper) = found.bounds(), enclose_sum(ratio, None, bits + 80).bounds()
+    assert low <= lower <= upper <= high

@@ -175,15 +175,13 @@ def test_the_bound_on_mpmath_holds_against_exact_partial_sums(alpha, beta, gamma
 
 
 @settings(max_examples=200)
-@given(*[st.one_of(shapes, spread(-40, 14), spread(3, 9))] * 4, st.booleans(), st.integers(12, 120))
+@given(*[st.one_of(shapes, spread(-40, 14), spread(3, 9))] * 4, st.booleans(), st.integers(12, 150))
 def test_the_quick_path_encloses_what_the_plain_one_does(a, b, c, d, normalised, bits):
     numbers = [mpq(x) for x in ((a, b, c, d) if a * d >= b * c or not normalised else (c, d, a, b))]
     plain = Shapes(*numbers)
     scale = 1 / plain.square() if normalised else xs.Value(1)
-    lower, upper = forms.quarter_series(plain, scale, by_mpmath=False).bounds(50)
-    found = enclose_quickly(numbers, normalised, bits)
-    assume(found or bits <= 80)
-    low, high = found.bounds()
+    lower, upper = forms.quarter_series(plain, scale, by_mpmath=False).bounds(70)
+    low, high = enclose_quickly(numbers, normalised, bits).bounds()
     assert low <= lower <= upper <= high
 
 

@@ -12,10 +12,10 @@ def main(families, comparisons, seed):
     """Compare exactstat with Arb and with exact sums. Any wrong answer ends the run."""
     counts = run(seed, comparisons, families or FAMILIES)
     columns = ["cases", "compared", "refused", "no reference", "seconds"]
-    click.echo(f"{'':14}" + "".join(f"{column:>14}" for column in columns))
+    click.echo(f"{'':16}" + "".join(f"{column:>14}" for column in columns))
     totals = {column: sum(count[column] for count in counts.values()) for column in columns}
     for name, count in {**counts, "all": totals}.items():
-        click.echo(f"{name:14}" + "".join(f"{round(count[column]):>14,}" for column in columns))
+        click.echo(f"{name:16}" + "".join(f"{round(count[column]):>14,}" for column in columns))
 
 
 main()

@@ -140,6 +140,8 @@ def mnb_tables(rng):
     name, logarithm = rng.choice(["pmf", "cdf", "sf"]), rng.choice(["", "log"])
     truths = {"pmf": masses, "cdf": sums, "sf": [1 - s for s in sums]}[name]
     table = getattr(d, logarithm + name)(ks)
+    n = rng.randint(1, 40)
+    assert table.digits(n) == [getattr(d, logarithm + name)(k).digits(n) for k in ks]
     for k, value, double in zip(ks, table, table.floats(), strict=True):
         assert double == float(value)
         yield (d, logarithm + name, k), value, truths[k].log() if logarithm else truths[k]
@@ -159,6 +161,17 @@ def mnb_sparse(rng):
     table = getattr(d, name)(np.array(ks))
     for k, value, double in rng.sample(list(zip(ks, table, table.floats(), strict=True)), 12):
         yield (d, name, k), value, pmf(k) if name == "pmf" else pmf(k).log()
+        assert double == float(value)
+
+
+def mnb_sparse_tails(rng):
+    r, top = rng.choice([1, 2, 3, 9]), rng.choice([12, 30, 55])
+    d, _, joint = _distribution(rng, r)
+    ks, name = [int(2 ** rng.uniform(0, top)) - 1 for _ in range(40)], rng.choice(["cdf", "sf"])
+    table = getattr(d, name)(np.array(ks))
+    for k, value, double in rng.sample(list(zip(ks, table, table.floats(), strict=True)), 8):
+        sf = _sf(joint, r, k)
+        yield (d, name, k), value, sf if name == "sf" else 1 - sf
         assert double == float(value)
 
 
@@ -189,6 +202,21 @@ def beta_cdf(rng):
         truth = ball(x).beta_lower(ball(a), ball(b), regularized=True)
     yield (a, b, x), value, truth
     yield (a, b, x, "rest"), 1 - value, 1 - truth
+
+
+def beta_cdf_arrays(rng):
+    a, b = positive(rng, -60, 9), positive(rng, -60, 9)
+    thetas = [rng.choice([rng.random(), float(chance(rng))]) for _ in range(150)]
+    table = xs.Beta(a, b).cdf(thetas)
+    for x, value, double in rng.sample(list(zip(thetas, table, table.floats(), strict=True)), 9):
+        x = Fraction(repr(x))
+        with ctx.workprec(700):
+            if x * (a + b) > a:
+                truth = 1 - ball(1 - x).beta_lower(ball(b), ball(a), regularized=True)
+            else:
+                truth = ball(x).beta_lower(ball(a), ball(b), regularized=True)
+        yield (a, b, x), value, truth
+        assert double == float(value)
 
 
 def mnb_summaries(rng):
@@ -242,12 +270,14 @@ FAMILIES = {
     "kinv whole": (kinv_whole, 4),
     "kinv lopsided": (kinv_lopsided, 8),
     "beta cdf": (beta_cdf, 3),
+    "beta cdf arrays": (beta_cdf_arrays, 30),
     "mnb points": (mnb_points, 6),
     "mnb far tails": (mnb_far_tails, 12),
     "mnb tables": (mnb_tables, 30),
     "mnb moments": (mnb_summaries, 2),
     "mnb mgf": (mnb_mgf, 20),
     "mnb sparse": (mnb_sparse, 25),
+    "mnb far arrays": (mnb_sparse_tails, 25),
     "mnb quantiles": (mnb_quantiles, 25),
     "estimators": (estimators, 3),
     "densities": (mixing.densities, 25),
@@ -263,6 +293,7 @@ FAMILIES = {
     "pointwise": (orders.pointwise, 4),
     "survival": (orders.survival, 30),
     "expressions": (formulas.expressions, 5),
+    "formula arrays": (formulas.arrays, 15),
     "finite sums": (formulas.finite_sums, 3),
     "series": (formulas.series, 2),
 }

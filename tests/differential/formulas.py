@@ -40,6 +40,26 @@ def expressions(rng):
                 pool.append((text, truth))
 
 
+def arrays(rng):
+    """The same formulas at 12 points, whose doubles are worked out together."""
+    values = {name: [float(positive(rng, -40, 10)) for _ in range(12)] for name in "xyz"}
+    pool = [("pi", [arb.pi()] * 12), *[(name, list(map(arb, x))) for name, x in values.items()]]
+    for _ in range(4):
+        (a, x), (b, y) = rng.sample(pool, 2)
+        form = rng.choice([form for form in FUNCTIONS if "abs" not in form])
+        text = form.format(a, b)
+        with ctx.workprec(500):
+            truths = list(map(FUNCTIONS[form], x, y))
+        if not all(1e-300 < t < 1e300 and t.rel_accuracy_bits() > 300 for t in truths):
+            continue
+        table = xs.evaluate(f"x * {text}", **values)
+        for i, (value, double) in enumerate(zip(table, table.floats(), strict=True)):
+            yield (text, values, i), value, values["x"][i] * truths[i]
+            assert double == float(value)
+        if all(truth < 1e4 for truth in truths):
+            pool.append((text, truths))
+
+
 # The factors of a term, among them some that vanish or change sign inside the range.
 FACTORS = {
     "(-1)^k": lambda k, n, x: (-1) ** k,

@@ -12,6 +12,7 @@ from flint import acb, arb, ctx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy.abc import alpha, beta, p, r, t, u
+from sympy.functions.combinatorial.numbers import stirling
 
 import exactstat as xs
 from tests.mnb.test_probabilities import failures
@@ -239,3 +240,16 @@ def test_many_quantiles_on_steps():
     levels = np.array([[0.5, 0.75, 0.8, 0.9], [0.95, 0.96, 0.98, 0.99], [0, 1, 0.3, 0.7]])
     expected = [[1, 3, 4, 9], [19, 24, 49, 99], [1, math.inf, 1, 3]]
     assert xs.MNB(1, xs.Beta(1, 1)).ppf(levels).floats().tolist() == expected
+
+
+@pytest.mark.parametrize("count", ["trials", "failures"])
+@pytest.mark.parametrize("order", [8, 9, 30])
+def test_a_high_moment_by_stirling_numbers(order, count):
+    a, b = Fraction(95, 3), Fraction(7, 2)
+    falling = [Fraction(1)]
+    for i in range(order):
+        falling.append(falling[-1] * (3 + i) * (b + i) / (a - 1 - i))
+    raw = [sum(int(stirling(n, k)) * falling[k] for k in range(n + 1)) for n in range(order + 1)]
+    shift = 3 * (count == "trials")
+    truth = sum(math.comb(order, n) * shift ** (order - n) * x for n, x in enumerate(raw))
+    assert xs.MNB(3, xs.Beta(a, b), count).moment(order) == truth

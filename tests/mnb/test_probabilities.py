@@ -17,6 +17,7 @@ from exactstat.arith.tables import Table
 from tests.reference import (
     assert_digits,
     ball,
+    beta_ball,
     bnb_pmf_ball,
     bnb_pmf_fraction,
     fraction,
@@ -291,3 +292,19 @@ def test_tables_with_atoms_at_the_ends_and_tails_past_the_doubles(name, monkeypa
         )
         assert each(range(3000)).floats()[::37].tolist() == expected
         assert len(one_by_one) < 30
+
+
+@pytest.mark.parametrize("r", [1, 2, 7, 60])
+def test_scattered_tails_against_arb(r, monkeypatch):
+    ks = np.unique((10 ** np.random.default_rng(r).uniform(0, 12, 40)).astype(int)).tolist()
+    a, b, p = 1.37, 2.5e3 / 7, 3e-11
+    mixing = xs.Mixture([(1, xs.Beta(a, b)), (3, xs.PointMass(p))])
+    monkeypatch.setattr(Table, "_floats_singly", None)
+
+    def chance(j, n):
+        beta = beta_ball(ball(a) + j, ball(b) + n - j) / beta_ball(ball(a), ball(b))
+        return comb(n, j) * (beta + 3 * ball(p) ** j * (1 - ball(p)) ** (n - j)) / 4
+
+    with ctx.workprec(400):
+        truths = [nearest_double(sum(chance(j, k + r) for j in range(r))) for k in ks]
+    assert failures(r, mixing).sf(ks).floats().tolist() == truths
