@@ -177,7 +177,7 @@ MUTATIONS = [
         "symbolic/estimates.py",
         [ARRAYS],
         ("(size < 2.0**_RANGE) & (size > 2.0**-_RANGE) &", "(size < 2.0**_RANGE) &"),
-        ("x if np.all(x.high > 0) else", "x if True else"),
+        ("np.where(high > 0, high, np.nan)", "high"),
     ),
     *_rows(
         "beta/incomplete.py",

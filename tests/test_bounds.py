@@ -130,8 +130,9 @@ def test_the_parts_of_stirlings_series():
     def rest(x):
         return x.lgamma() - (x - 0.5) * x.log() + x - (2 * arb.pi()).log() / 2
 
-    x, truths = operands(6, 0, 128, 140)
-    assert_holds(double_gammas._stirling_rest(Ball(*x).reciprocal(), 5), map(rest, truths))
+    for width in (0, 2.0**-45):
+        x, truths = operands(6, width, 128, 140)
+        assert_holds(double_gammas._stirling_rest(Ball(*x).reciprocal(), 5), map(rest, truths))
     # A wide gap, which is still a tiny step beside n.
     ns, a, b = np.arange(SIZE) * 7.0**9 + 2**52 // 3, mpq(10**9, 3), mpq(1, 3)
     found = double_gammas._log_ratios(Ball(ns), [(a, b)])
@@ -147,6 +148,14 @@ def test_the_error_term_reaches_its_magnitude():
 def test_the_reciprocal_of_a_point():
     for n in (3, -7):
         assert_encloses(Enclosure(mpz(n), mpz(n), 0).reciprocal(20), 1 / arb(n))
+
+
+def test_a_long_upper_end_is_cut_upward():
+    assert Enclosure(mpz(0), mpz(2**40 + 1), 0).scaled(mpz(1), mpz(1), 8).bounds()[1] > 2**40
+
+
+def test_the_tail_of_a_geometric_series():
+    assert Ratio((), (), mpq(99, 100)).geometric_tail(0) == 99
 
 
 def test_fixed_point_sums_of_slow_series():

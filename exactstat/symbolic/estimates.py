@@ -51,10 +51,6 @@ def _ranged(x: Ball) -> Ball:
     return x if np.all(usable) else x.where(usable, Ball(np.nan))
 
 
-def _positive(x: Ball) -> Ball:
-    return x if np.all(x.high > 0) else x.where(x.high > 0, Ball(np.nan))
-
-
 def _add(*terms: Estimate) -> Estimate:
     return Estimate(_ranged(reduce(Ball.plus, map(Estimate.plain, terms))))
 
@@ -73,7 +69,7 @@ def _inverse(x: Estimate) -> Estimate:
 def _logarithm(x: Estimate) -> Ball:
     if x.factor is ONE and x.log is not None:
         return x.log
-    of_factor = _positive(x.factor).log()
+    of_factor = x.factor.log()
     return of_factor if x.log is None else of_factor.plus(x.log)
 
 
@@ -85,8 +81,8 @@ def _power(base: Estimate, exponent: Estimate) -> Estimate:
 
 
 def _gamma(x: Estimate) -> Estimate:
-    high, low, error = _positive(x.plain())
-    log, divisor = log_gamma(Ball(np.atleast_1d(high), low, error))
+    high, low, error = x.plain()
+    log, divisor = log_gamma(Ball(np.atleast_1d(np.where(high > 0, high, np.nan)), low, error))
     return Estimate(ONE if divisor is ONE else _ranged(divisor.reciprocal()), log)
 
 

@@ -70,9 +70,16 @@ def test_a_point_in_an_array_does_what_it_does_alone(formula, a, b):
 
 def test_a_product_whose_parts_underflow():
     a = np.full(20, 1.1e-160)
-    assert set(xs.evaluate("a^2 * b^3", a=a, b=3e100).floats()) == {
-        nearest_double(sympy.Rational(1.1e-160) ** 2 * sympy.Rational(3e100) ** 3)
+    assert set(xs.evaluate("a^2 * b", a=a, b=3e100).floats()) == {
+        nearest_double(sympy.Rational(1.1e-160) ** 2 * sympy.Rational(3e100))
     }
+
+
+def test_gamma_below_zero():
+    a = np.arange(20) - 13.25
+    with ctx.workprec(200):
+        truths = [nearest_double(arb(x).gamma()) for x in a]
+    assert xs.evaluate("gamma(a)", a=a).floats().tolist() == truths
 
 
 def test_an_error_comes_at_once_and_names_the_point():
