@@ -1,5 +1,7 @@
 """`evaluate` on arrays: the doubles of all points together, against Arb and against each point."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 import sympy
@@ -69,10 +71,9 @@ def test_a_point_in_an_array_does_what_it_does_alone(formula, a, b):
 
 
 def test_a_product_whose_parts_underflow():
-    a = np.full(20, 1.1e-160)
-    assert set(xs.evaluate("a^2 * b", a=a, b=3e100).floats()) == {
-        nearest_double(sympy.Rational(1.1e-160) ** 2 * sympy.Rational(3e100))
-    }
+    a = np.linspace(1e-155, 2e-155, 20)
+    truths = [nearest_double(Fraction(x) ** 2 * Fraction(3e100)) for x in a]
+    assert xs.evaluate("a^2 * b", a=a, b=3e100).floats().tolist() == truths
 
 
 def test_gamma_below_zero():
