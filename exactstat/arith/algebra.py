@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 import gmpy2
-from gmpy2 import mpq
+from gmpy2 import mpq, mpz
 
 from exactstat.arith import via_mpfr
 from exactstat.arith.enclosure import ONE, Enclosure, enclose_fraction, total
@@ -196,6 +196,10 @@ class Product(Node, tag="product"):
 def _enclose_power(base: Node, power: mpq, bits: int) -> Enclosure:
     if power == _HALF:
         return base.enclosure(bits).square_root(bits)
+    if type(base) is Constant and base.positive and not (power.is_integer() and abs(power) < 8):
+        quick = via_mpfr.power_product(mpz(0), 0, [(base.number, power)], [], bits)
+        if quick:
+            return quick
     extra = (abs(power.numerator) // power.denominator).bit_length()
     check_limit("guard_digits", extra * 3 // 10, "the exponent of this power")
     # Asking a deep tree for more bits would walk it again at each level.

@@ -15,7 +15,7 @@ from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, to
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.hypergeometric import Ratio, height
 from exactstat.arith.limits import check_terms
-from exactstat.arith.tables import Exact, Table, check_table
+from exactstat.arith.tables import BLOCK, Exact, Table, check_table
 from exactstat.arith.value import Value
 
 if TYPE_CHECKING:
@@ -234,12 +234,17 @@ class Logarithms(Table):
                 logarithms.append(via_mpfr.log(x, bits) if x.low > 0 else None)
         return logarithms
 
-    def doubles(self) -> Doubles | None:
+    def nearest(self) -> Any | None:
+        import numpy as np
+
         from exactstat.arith.double_logs import logarithms
 
-        entries = self.table.doubles()
+        if (entries := self.table.doubles()) is None:
+            return None
         rests = self.complement.doubles() if self.complement else None
-        return None if entries is None else logarithms(entries, rests)
+        blocks = [slice(start, start + BLOCK) for start in range(0, self.size, BLOCK)]
+        logs = (logarithms(entries.take(block), rests and rests.take(block)) for block in blocks)
+        return np.concatenate([block.nearest() for block in logs])
 
     def doubles_at(self, picks: Any) -> Doubles | None:
         from exactstat.arith.double_logs import logarithms

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import complement
-from exactstat.arith.enclosure import Enclosure, Imprecise
-from exactstat.arith.fixed_point import sum_in_fixed_point
+from exactstat.arith.algebra import complement, constant, product
+from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
+from exactstat.arith.fixed_point import enclose_series, sum_in_fixed_point
 from exactstat.arith.functions import (
     Real,
     approximate,
@@ -22,7 +22,7 @@ from exactstat.arith.functions import (
     power,
     series,
 )
-from exactstat.arith.gamma import enclose_gammas
+from exactstat.arith.gamma import enclose_gammas, gamma_product
 from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2, split
 from exactstat.arith.limits import current_limits
 from exactstat.arith.node import Node
@@ -30,7 +30,7 @@ from exactstat.arith.short_gammas import MOST_BITS
 from exactstat.arith.value import Value
 
 _SHORT_SUM, _QUICK_TERMS = 24, 5000
-_ONE, _HALF = mpq(1), mpq(1, 2)
+_ONE, _HALF, _NEAR_ONE = mpq(1), mpq(1, 2), mpq(7, 8)
 _QUICK_RATIO = 1 - mpq(1, 10**5)
 
 
@@ -60,12 +60,22 @@ def _finite_sum(a: Real, b: Real, x: Real) -> Value:
     return power(x, a) * series([a], [1], 1 - x, b)
 
 
-def _first_term(a: Real, b: Real, x: Real) -> Value:
-    return power(x, a) * power(1 - x, b) / (a * beta_function(a, b))
-
-
 def _power_series(a: Real, b: Real, x: Real) -> Value:
-    return _first_term(a, b, x) * series([a + b], [a + 1], x)
+    return power(x, a) * power(1 - x, b) / (a * beta_function(a, b)) * series([a + b], [a + 1], x)
+
+
+def first_factor(a: mpq, b: mpq, bits: int, powers: Sequence[tuple[mpq, mpq]] = ()) -> Enclosure:
+    """1/(a B(a, b)), times any powers."""
+    points = [(a + b, 1), (a + 1, -1), (b, -1)]
+    if bits < MOST_BITS:
+        return enclose_gammas(points, bits, powers)
+    factors = [(gamma_product(points), _ONE), *[(constant(x), y) for x, y in powers]]
+    return product(factors).enclosure(bits)
+
+
+def _enclose_power_series(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
+    first = first_factor(a, b, bits, [(x, a), (1 - x, b)])
+    return first.times(enclose_series(Ratio((a + b,), (a + 1,), x), bits), bits)
 
 
 def _enclose_by_parts(a: mpq, b: mpq, x: mpq, terms: int, bits: int) -> Enclosure:
@@ -82,13 +92,8 @@ def _enclose_by_parts(a: mpq, b: mpq, x: mpq, terms: int, bits: int) -> Enclosur
         return (a + n) / slope if slope > 0 else None
 
     ratio = Ratio((1 - b,), (a + 1,), -odds)
-    head = (_first_term(a, b, x) / (1 - x)).node.enclosure(bits)
+    head = first_factor(a, b, bits, [(x, a), (1 - x, b - 1)])
     return head.times(enclose_sum(ratio, terms + 1, bits, tail_factor), bits)
-
-
-def first_factor(a: mpq, b: mpq, bits: int, powers: Sequence[tuple[mpq, mpq]] = ()) -> Enclosure:
-    """1/(a B(a, b)), times any powers."""
-    return enclose_gammas([(a + b, 1), (a + 1, -1), (b, -1)], bits, powers)
 
 
 def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
@@ -110,21 +115,25 @@ def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
         raise Imprecise
     if bits <= MOST_BITS and (quick := _enclose_quickly(a, b, x, bits)):
         return quick
-    most = current_limits().terms
-    direct = Ratio((a + b,), (a + 1,), x).predict_terms(bits, most)
+    # The complement loses only the bits that the tail is below 1.
+    lost = min(max(-first_factor(a, b, 20, [(x, a), (1 - x, b)]).magnitude, 0), 4 * bits)
+
+    def by_complement() -> Enclosure:
+        return total([ONE, _enclose_power_series(b, a, 1 - x, bits + lost).negated()], bits + lost)
+
+    if x > _NEAR_ONE and lost < bits and (a + b) * (1 - x) < bits:
+        return by_complement()
+    direct = Ratio((a + b,), (a + 1,), x).predict_terms(bits, current_limits().terms)
     routes: list[tuple[float, Callable[[], Enclosure]]] = [
-        (direct, lambda: _power_series(a, b, x).node.enclosure(bits))
+        (direct, lambda: _enclose_power_series(a, b, x, bits))
     ]
     if direct > 4 * bits:
         # x is near 1. The terms by parts fall, for a time, if the tail is a far one.
         by_parts = Ratio((1 - b,), (a + 1,), -x / (1 - x)).predict_terms(2 * bits, direct)
         routes.append((by_parts, lambda: _enclose_by_parts(a, b, x, by_parts, bits)))
-        # If it is not far, the complement loses only the bits that the tail is below 1.
-        lost = min(max(-_first_term(a, b, x).node.enclosure(64).magnitude, 0), 4 * bits)
-        other = Ratio((a + b,), (b + 1,), 1 - x).predict_terms(bits + lost, direct)
         if lost < 4 * bits or log2(b) < -bits:
-            rest = 1 - _power_series(b, a, 1 - x)
-            routes.append((2 * other, lambda: rest.node.enclosure(bits + lost)))
+            other = Ratio((a + b,), (b + 1,), 1 - x).predict_terms(bits + lost, direct)
+            routes.append((2 * other, by_complement))
     return min(routes, key=lambda route: route[0])[1]()
 
 

@@ -75,6 +75,8 @@ class Quantiles:
         for k, (above, below) in enumerate(islice(ratio.steps(), _LONGEST_WALK)):
             if total_high >= perhaps:
                 return k if total_low >= surely else None
+            if not k % 32 and above < below and total_high + high * (_LONGEST_WALK - k) < perhaps:
+                return None  # the terms fall, and even at this size they would not get there
             low, high = low * above // below, high * above // below + 1
             total_low, total_high = total_low + low, total_high + high
         return None

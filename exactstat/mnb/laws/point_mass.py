@@ -6,6 +6,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from exactstat.arith.algebra import Constant, product
 from exactstat.arith.arguments import held, read_probability
 from exactstat.arith.functions import INFINITY, Real, as_value, at_least, is_symbolic, power
 from exactstat.arith.hypergeometric import Ratio
@@ -34,7 +35,10 @@ class PointMass(KnownLaw, tag="PointMass"):
         return (self.p,)
 
     def expectation(self, j: Real, k: Real) -> Value:
-        factors = ((self.point, j), (1 - self.point, k))
+        p = self.point
+        if type(p) is mpq and type(j) is mpq and type(k) is mpq and 0 < p < 1:
+            return Value(product([(Constant((p,)), j), (Constant((1 - p,)), k)]))
+        factors = ((p, j), (1 - p, k))
         if any(not is_symbolic(x, order) and order < 0 and not x for x, order in factors):
             return INFINITY
         return power(*factors[0]) * power(*factors[1])
