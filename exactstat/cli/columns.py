@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import wraps
+from itertools import compress, filterfalse
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import click
@@ -22,7 +23,7 @@ _EVENT_WORDS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y"], True),
     **dict.fromkeys(["0", "false", "f", "no", "n"], False),
 }
-_PLAIN = re.compile(r"[0-9]+(\.[0-9]+)?")
+_PLAIN = {mark: re.compile(rf"[0-9]+(?:[{mark}][0-9]+|)") for mark in ".,"}
 _NUMBER_LIKE = re.compile(r"[-+]?[0-9.,'’ ]+([eE][-+]?[0-9]+)?")
 _OTHER_MARK = {".": ",", ",": "."}
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -73,6 +74,30 @@ def reads_file(command: Command) -> Command:
     return together(*_OPTIONS)(with_source)
 
 
+class _Column:
+    """A column's cells, and the distinct ones in the order in which they first appear."""
+
+    def __init__(self, cells: list[str]) -> None:
+        self.cells, self.distinct = cells, list(dict.fromkeys(cells))
+        self._odd: dict[str, list[str]] = {}
+
+    def odd(self, mark: str) -> list[str]:
+        """The distinct cells that are more than digits, with at most this decimal mark inside."""
+        if mark not in self._odd:
+            self._odd[mark] = list(filterfalse(_PLAIN[mark].fullmatch, self.distinct))
+        return self._odd[mark]
+
+    def marks(self) -> set[str]:
+        """The decimal marks that its numbers show."""
+        usual = "," if "," in "".join(self.distinct) else "."
+        marks = set(map(_evident_mark, filter(_NUMBER_LIKE.fullmatch, self.odd(usual))))
+        # Cells that are plain with a mark can show no other, so one that does is enough.
+        marked = (cell for cell in self.distinct if usual in cell)
+        if any(map(_evident_mark, filter(_PLAIN[usual].fullmatch, marked))):
+            marks.add(usual)
+        return set(filter(None, marks))
+
+
 class Columns:
     """The named columns of a file. With no name at all, its lone column is called "value"."""
 
@@ -80,68 +105,78 @@ class Columns:
         wanted = [name for name in names if name is not None]
         self._source = source
         self._sheet = sheet = read_sheet(source.file.read(), wanted, source.encoding, source.sheet)
-        self._rows = sheet.rows
         self._used = used = [sheet.place(name) for name in wanted or ["value"]]
+        self._columns: dict[int, _Column] = {}
         self.notes: list[Note] = []
         if unused := [x for i, x in enumerate(sheet.headings) if x and i not in used]:
             self.notes.append(Note(f"Columns not used: {', '.join(unused)}."))
         if source.drop_missing:
-            gaps = {n for n, row in sheet.rows if any(row[i].casefold() in MISSING for i in used)}
-            self._rows = [row for row in sheet.rows if row[0] not in gaps]
-            if gaps:
-                which = ", ".join(map(str, sorted(gaps)[:20])) + ", ..." * (len(gaps) > 20)
-                self.notes.append(Note(f"Rows left out for a missing cell: {len(gaps)} ({which})."))
-            if not self._rows:
-                raise DomainError("every row has a missing cell")
+            self._drop_missing()
+
+    def _drop_missing(self) -> None:
+        gaps: set[int] = set()
+        for column in map(self._column, self._used):
+            if missing := {cell for cell in column.odd(".") if cell.casefold() in MISSING}:
+                gaps.update(compress(self._sheet.numbers, map(missing.__contains__, column.cells)))
+        if len(gaps) == len(self._sheet.rows):
+            raise DomainError("every row has a missing cell")
+        if gaps:
+            which = ", ".join(map(str, sorted(gaps)[:20])) + ", ..." * (len(gaps) > 20)
+            self.notes.append(Note(f"Rows left out for a missing cell: {len(gaps)} ({which})."))
+            self._sheet = self._sheet.only([n not in gaps for n in self._sheet.numbers])
+            self._columns.clear()
+
+    def _column(self, place: int) -> _Column:
+        if place not in self._columns:
+            self._columns[place] = _Column(self._sheet.column(place))
+        return self._columns[place]
 
     def has(self, name: str) -> bool:
         return bool(self._sheet.places(name))
 
     def cells(self, name: str) -> list[str]:
-        place = self._sheet.place(name)
-        return [row[place] for _, row in self._rows]
+        return self._column(self._sheet.place(name)).cells
 
     def refusal(self, name: str, index: int, rule: str) -> DomainError:
         """The error for the entry at `index` of a column."""
-        cell = self.cells(name)[index]
-        return DomainError(f"row {self._rows[index][0]}, column {name!r}: {shown(cell)} {rule}")
+        number, cell = self._sheet.numbers[index], self.cells(name)[index]
+        return DomainError(f"row {number}, column {name!r}: {shown(cell)} {rule}")
 
     def parsed(self, name: str, parse: Callable[[str], Parsed]) -> list[Parsed]:
         """Parse each distinct cell once. `parse` raises a DomainError that states the rule."""
-        cells = self.cells(name)
+        column = self._column(self._sheet.place(name))
+        return list(map(self._readings(name, column.distinct, parse).__getitem__, column.cells))
+
+    def _readings(
+        self, name: str, distinct: Sequence[str], parse: Callable[[str], Parsed]
+    ) -> dict[str, Parsed]:
         results = {}
-        for cell in dict.fromkeys(cells):
+        for cell in distinct:
             try:
                 if cell.casefold() in MISSING:
                     raise DomainError("is missing: fill it in, or pass --drop-missing")
                 results[cell] = parse(cell)
             except DomainError as error:
-                raise self.refusal(name, cells.index(cell), str(error)) from None
-        return [results[cell] for cell in cells]
+                raise self.refusal(name, self.cells(name).index(cell), str(error)) from None
+        return results
 
-    def _marks(self, place: int) -> set[str]:
-        """The decimal marks that the numbers in a column show."""
-        cells = {row[place] for _, row in self._rows}
-        plain = {cell for cell in cells if _PLAIN.fullmatch(cell)}
-        marks = {_evident_mark(cell) for cell in cells - plain if _NUMBER_LIKE.fullmatch(cell)}
-        if any(map(_evident_mark, plain)):
-            marks.add(".")
-        return {mark for mark in marks if mark}
-
-    def _number_reader(self, name: str, *, whole: bool = False) -> Callable[[str], mpq]:
+    def _number_reader(
+        self, name: str, *, whole: bool = False
+    ) -> tuple[Callable[[str], mpq], str | None]:
+        """The reader of a column's cells, and the mark that plain ones have, unless in doubt."""
         mark, separator = self._source.decimal, self._sheet.separator
         if mark is None and separator:
-            marks = self._marks(self._sheet.place(name)) or set().union(
-                *map(self._marks, self._used)
+            marks = self._column(self._sheet.place(name)).marks() or set().union(
+                *[self._column(place).marks() for place in self._used]
             )
             mark = marks.pop() if len(marks) == 1 else None
         # Points may part thousands in a file with semicolons, and in counts if commas are free.
         points_in_doubt = separator == ";" or (whole and separator not in ",")
-        has_points = mark == "." or (mark is None and not points_in_doubt)
+        plain = mark or (None if points_in_doubt else ".")
 
         def number(cell: str) -> mpq:
-            if has_points and _PLAIN.fullmatch(cell):
-                return mpq(cell)
+            if plain and _PLAIN[plain].fullmatch(cell):
+                return mpq(cell.replace(",", "."))
             own = mark or _evident_mark(cell) or "."
             in_doubt = "," in cell or points_in_doubt
             if not mark and in_doubt and _COULD_BE_THOUSANDS.fullmatch(cell):
@@ -160,14 +195,22 @@ class Columns:
                 raise DomainError("must not be negative")
             return result
 
-        return number
+        return number, plain
 
     def numbers(self, name: str) -> list[mpq]:
         """Exact decimals, from 0 up."""
-        return self.parsed(name, self._number_reader(name))
+        number, mark = self._number_reader(name)
+        if mark is None:
+            return self.parsed(name, number)
+        column = self._column(self._sheet.place(name))
+        read = self._readings(name, column.odd(mark), number)
+        plain = list(filterfalse(read.__contains__, column.distinct))
+        texts = plain if mark == "." else [cell.replace(",", ".") for cell in plain]
+        read.update(zip(plain, map(mpq, texts), strict=True))
+        return list(map(read.__getitem__, column.cells))
 
     def wholes(self, name: str) -> list[int]:
-        number = self._number_reader(name, whole=True)
+        number, _ = self._number_reader(name, whole=True)
 
         def whole(cell: str) -> int:
             if not (result := number(cell)).is_integer():
@@ -177,8 +220,8 @@ class Columns:
         return self.parsed(name, whole)
 
     def events(self, name: str) -> list[bool]:
-        present = [_code(x) for x in dict.fromkeys(self.cells(name)) if x.casefold() not in MISSING]
-        present = list(dict.fromkeys(present))
+        distinct = self._column(self._sheet.place(name)).distinct
+        present = list(dict.fromkeys(_code(x) for x in distinct if x.casefold() not in MISSING))
         named = {_code(x): False for x in self._source.censored_value}
         named |= {_code(x): True for x in self._source.event_value}
         codes = named or _EVENT_WORDS

@@ -83,7 +83,7 @@ class _Table(Columns):
         """Ints, doubles and lists of them, of either sign."""
         from exactstat.verification.numerals import list_words, respelled
 
-        unsigned = self._number_reader(name)
+        unsigned, _ = self._number_reader(name)
 
         def number(word: str) -> Number:
             word = respelled(word)

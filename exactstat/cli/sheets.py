@@ -7,7 +7,8 @@ import io
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import compress, count, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from exactstat.arith.errors import DomainError
@@ -16,6 +17,8 @@ from exactstat.arith.limits import check_limit
 from exactstat.arith.reading import read_text
 
 Row = tuple[int, list[str]]
+# Tuples of text, which the garbage collector soon stops visiting.
+Records = Sequence[tuple[str, ...]]
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "."}
 _SEPARATORS = ";,\t| "
@@ -23,11 +26,24 @@ _LINES_ABOVE_A_HEADER = 100
 
 
 class Sheet(NamedTuple):
-    """The rows below the header. Each has its line number, and a cell for each heading."""
+    """The rows below the header, and their line numbers. A row has a cell for each heading."""
 
     headings: list[str]
-    rows: list[Row]
+    numbers: Sequence[int]
+    rows: Records
     separator: str
+
+    def column(self, place: int) -> list[str]:
+        cells = list(map(itemgetter(place), self.rows))
+        if "".join(cells).isascii():
+            return list(map(str.strip, cells))
+        tidied = {cell: tidy(cell) for cell in set(cells)}
+        return list(map(tidied.__getitem__, cells))
+
+    def only(self, kept: Sequence[bool]) -> Sheet:
+        return self._replace(
+            numbers=list(compress(self.numbers, kept)), rows=list(compress(self.rows, kept))
+        )
 
     def places(self, name: str) -> list[int]:
         """The columns of this name. Letter case counts only where it must."""
@@ -86,28 +102,43 @@ def _from_lines(lines: list[str], wanted: Sequence[str]) -> Sheet:
         found = [(row, s) for s in separators if (row := _header(readings[s], wanted))]
         if found:
             (number, headings), separator = max(found, key=lambda pair: len(pair[0][1]))
-            rows = list(_records(lines, number, separator))
+            numbers, rows = _records(lines, number, separator)
             if _has_row_names(lines[number - 1 :], headings, rows):
                 headings = ["", *headings]
-            return _sheet(headings, rows, separator, wanted)
+            return _squared(Sheet(headings, numbers, rows, separator), wanted)
     raise _not_found([readings[separator] for separator in _SEPARATORS[:-1]], wanted)
 
 
-def _has_row_names(lines: list[str], headings: list[str], rows: list[Row]) -> bool:
+def _has_row_names(lines: list[str], headings: list[str], rows: Records) -> bool:
     """R's `write.table` starts each row with its name, in quotes, and gives that no heading."""
-    filled = [cells for _, cells in rows if any(cells)]
-    return (
-        all(len(cells) == len(headings) + 1 and cells[-1] for cells in filled)
-        and len({cells[0] for cells in filled}) == len(filled)
-        and all(line.startswith('"') for line in lines if line.strip())
-    )
+    names = set()
+    for cells in filter(_is_filled, rows):
+        if len(cells) != len(headings) + 1 or not cells[-1].strip() or tidy(cells[0]) in names:
+            return False
+        names.add(tidy(cells[0]))
+    return all(line.startswith('"') for line in lines if line.strip())
 
 
-def _records(lines: list[str], start: int, separator: str) -> Iterator[Row]:
+def _is_filled(cells: Sequence[str]) -> bool:
+    return bool("".join(cells).strip())
+
+
+def _records(lines: list[str], start: int, separator: str) -> tuple[Sequence[int], Records]:
+    """The rows after line `start`, untidied, and the line on which each begins."""
+    rows = list(map(tuple, _split(islice(lines, start, None), separator)))
+    numbers: Sequence[int] = range(start + 1, len(lines) + 1)
+    if len(rows) != len(numbers):
+        numbers = list(_first_lines(lines, start, separator))
+    for i in compress(count(), map(("",).__eq__, rows)):
+        if '"' in lines[numbers[i] - 1]:
+            rows[i] = ("NA",)  # in a file of one column, this is how pandas writes a missing value
+    return numbers, rows
+
+
+def _first_lines(lines: list[str], start: int, separator: str) -> Iterator[int]:
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
-    clean = str.strip if all(map(str.isascii, lines)) else tidy
     line = start
-    for cells in reader:
+    for _ in reader:
         end = start + reader.line_num
         if end > line + 1:
             # A quote that is never closed would swallow the rows below it.
@@ -115,8 +146,7 @@ def _records(lines: list[str], start: int, separator: str) -> Iterator[Row]:
                 list(_split(lines[line:end], separator, strict=True))
             except csv.Error:
                 raise DomainError(f"row {line + 1} opens a quote that it does not close") from None
-        # In a file of one column, this is how pandas writes a missing value.
-        yield line + 1, ["NA"] if cells == [""] and '"' in lines[line] else list(map(clean, cells))
+        yield line + 1
         line = end
 
 
@@ -151,7 +181,9 @@ def _from_workbook(data: bytes, wanted: Sequence[str], tab: str | None) -> Sheet
     if not found:
         raise _not_found(list(tops.values()), wanted)
     ((name, (number, headings)),) = found.items()
-    return _sheet(headings, islice(chosen[name], number, None), "", wanted)
+    below = chosen[name][number:]
+    sheet = Sheet(headings, [n for n, _ in below], [tuple(cells) for _, cells in below], "")
+    return _squared(sheet, wanted)
 
 
 def _header(top: Sequence[Row], wanted: Sequence[str]) -> Row | None:
@@ -177,29 +209,26 @@ def _lone_header(top: Sequence[Row]) -> Row | None:
     return None
 
 
-def _sheet(
-    headings: list[str], rows: Iterable[Row], separator: str, wanted: Sequence[str]
-) -> Sheet:
-    width = len(headings)
-    kept = []
-    for number, cells in rows:
-        if len(cells) != width:
-            if any(cells[width:]):
-                cause = (
-                    "name the column with --value"
-                    if not wanted
-                    else (
-                        "a cell that holds the separator, as 1,5 does, needs quotes, and row names "
-                        "need a heading"
-                    )
-                )
-                raise DomainError(f"row {number} has more cells than the {width} above it: {cause}")
-            cells = (cells + [""] * width)[:width]
-        if any(cells):
-            kept.append((number, cells))
-    if not kept:
+def _squared(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
+    """The sheet with its rows cut or padded to the header's width, less the empty ones."""
+    width, rows = len(sheet.headings), list(sheet.rows)
+    for i in compress(count(), map(width.__ne__, map(len, sheet.rows))):
+        if _is_filled(rows[i][width:]):
+            cause = (
+                "a cell that holds the separator, as 1,5 does, needs quotes, and row names need "
+                "a heading"
+                if wanted
+                else "name the column with --value"
+            )
+            raise DomainError(
+                f"row {sheet.numbers[i]} has more cells than the {width} above it: {cause}"
+            )
+        rows[i] = (rows[i] + ("",) * width)[:width]
+    filled = list(map(bool, map(str.strip, map("".join, rows))))
+    if not any(filled):
         raise DomainError("the file has a header but no rows of data")
-    return Sheet(headings, kept, separator)
+    sheet = sheet._replace(rows=rows)
+    return sheet if all(filled) else sheet.only(filled)
 
 
 def _listed(names: Iterable[str]) -> str:

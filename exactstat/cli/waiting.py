@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,11 +29,13 @@ def _groups(
     events = columns.events(event) if event else [True] * len(values)
     labels = columns.labels(group) if group else [""] * len(values)
     rows: dict[str, list[tuple[int, int, bool]]] = {}
-    for i, (label, y, n, seen) in enumerate(zip(labels, values, counts, events, strict=True)):
+    table = labels, values, counts, events
+    for row, repeats in Counter(zip(*table, strict=True)).items():
+        label, y, n, seen = row
         if seen and n and y < r:
             rule = f"must be at least r = {r}: a value counts trials, the successes included"
-            raise columns.refusal(value, i, rule)
-        rows.setdefault(label, []).append((y, n, seen))
+            raise columns.refusal(value, list(zip(*table, strict=True)).index(row), rule)
+        rows.setdefault(label, []).append((y, n * repeats, seen))
     samples = {}
     for label, own in rows.items():
         ys, ns, seens = map(list, zip(*own, strict=True))

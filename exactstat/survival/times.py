@@ -91,6 +91,10 @@ def _as_doubles(column: Any) -> Any | None:
     return doubles if is_valid else None
 
 
+def _are_fractions(rows: list[Any]) -> bool:
+    return set(map(type, rows)) == {mpq} and min(rows) >= 0 and max(rows) < _LATEST
+
+
 def _distinct(doubles: Any) -> tuple[Any, Any]:
     """np.unique with its inverse. Times on a coarse grid, such as days, need no sorting."""
     import numpy as np
@@ -154,12 +158,14 @@ def read_times(name: str, given: Any) -> tuple[Times, Any]:
     if (doubles := _as_doubles(column)) is not None:
         near, places = _distinct(doubles)
         return Times(near), places
-    rows = [
-        x if type(x) is mpq and 0 <= x < _LATEST else _observed(f"{name}[{i}]", x)
-        for i, x in enumerate(column)
-    ]
-    exact = sorted(set(rows), key=float)
-    exact.sort()  # doubles compare faster, and leave next to nothing out of place
-    index = {t: i for i, t in enumerate(exact)}
-    near = np.array(list(map(float, exact)))
-    return Times(near, exact), np.array([index[t] for t in rows], dtype=np.intp)
+    if not _are_fractions(rows := column.tolist()):
+        rows = [_observed(f"{name}[{i}]", x) for i, x in enumerate(column)]
+    fractions = np.fromiter(rows, object, len(rows))
+    near, places = np.unique(np.fromiter(map(float, rows), float, len(rows)), return_inverse=True)
+    exact = np.empty(len(near), dtype=object)
+    exact[places] = fractions
+    # Rounding keeps order, so the doubles have sorted the times, unless two share a double.
+    if len(near) < len(rows) and exact[places].tolist() != rows:
+        exact = np.array(sorted(set(rows)), dtype=object)
+        near, places = exact.astype(float), exact.searchsorted(fractions)
+    return Times(near, exact.tolist()), places
