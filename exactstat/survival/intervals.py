@@ -1,19 +1,19 @@
-"""Quantiles of -log S(t), a sum of independent terms, bracketed by exact convolution.
+"""Quantiles of -log S(t), a sum of independent terms, bracketed by convolution.
 
 Each term is rounded up to a grid, and also down, and its distribution function is rounded the
 matching way to an integer. The two sums that result lie on either side of the true one in
-stochastic order, and integers convolve with no error.
+stochastic order, and each convolution is rounded the same way.
 """
 
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from gmpy2 import mpq, mpz
+from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real
@@ -21,6 +21,7 @@ from exactstat.arith.interval import Interval, outward
 from exactstat.arith.limits import check_terms
 from exactstat.arith.value import Value
 from exactstat.survival.cell import Cell
+from exactstat.survival.convolution import convolved, first_reaching
 from exactstat.survival.margins import WHOLE, Margin, margins
 
 _BINS_FOR_A_CELL = 1024
@@ -61,37 +62,12 @@ def _rounded(margin: Margin, fraction: float, width: float, bins: int) -> Rounde
     )
 
 
-def _masses(cdf: Any) -> tuple[int, mpz]:
-    """The first bin with any mass, and the masses from there on as the digits of one integer."""
-    first, last = cdf.searchsorted([1, cdf[-1]])
-    digits = cdf[first : last + 1].astype("<i8")
-    digits[1:] -= cdf[first:last]
-    return int(first), mpz.from_bytes(digits.tobytes(), "little")
-
-
-def _convolved(cdf: Any, other: Any) -> Any:
-    """The distribution function of a sum, in units of 1/WHOLE², from one product of integers."""
-    (i, a), (j, b) = _masses(cdf), _masses(other)
-    product, masses = a * b, np.zeros(len(cdf), np.int64)
-    digits = np.frombuffer(product.to_bytes(product.bit_length() // 64 * 8 + 8, "little"), "<i8")
-    place = masses[i + j : i + j + len(digits)]
-    place[:] = digits[: len(place)]
-    return masses.cumsum(out=masses)
-
-
 def _added(x: Rounded, y: Rounded) -> Rounded:
-    low, high = _convolved(x.low, y.low) // WHOLE, -(-_convolved(x.high, y.high) // WHOLE)
+    low, high = convolved(x.low, y.low, up=False), convolved(x.high, y.high, up=True)
     # Rounding leaves a few units far out in the tails, which would lengthen every later product.
     np.minimum(low, max(low[-1] - _STRAY, 0), out=low)
     high[: high.searchsorted(_STRAY, "right")] = 0
     return Rounded(x.offset + y.offset, low, high, x.leak + y.leak + _STRAY)
-
-
-def _first_reaching(cdf: Any, other: Any, target: mpq) -> int:
-    """The first bin at which the convolution reaches `target`, or one past the last."""
-    masses = np.diff(other, prepend=0)
-    least = int(math.ceil(target))
-    return bisect_left(range(len(cdf)), least, key=lambda n: int(masses[: n + 1] @ cdf[n::-1]))
 
 
 def _survival_between(least: mpq, most: mpq | None) -> tuple[mpq, mpq]:
@@ -106,13 +82,15 @@ class Quantiles:
     def __init__(self, cells: int) -> None:
         self._bins = int(np.clip(_BINS_FOR_A_CELL << (cells - 1).bit_length(), *_BINS))
         self._sums: dict[tuple[float, int], tuple[int, Rounded]] = {}
+        # The last term at one cut is the next to be added, at a few widths.
+        self._term = lru_cache(maxsize=8)(_rounded)
 
     def _sum(self, whole: Sequence[Margin], width: float, bins: int) -> Rounded:
         done, total = self._sums.get((width, bins), (math.inf, None))
         if total is None or done > len(whole):
             done, total = 0, Rounded(0, np.full(bins, WHOLE), np.full(bins, WHOLE), 0)
         for count in range(int(done), len(whole)):
-            term = _rounded(whole[count], 1.0, width, bins)
+            term = self._term(whole[count], 1.0, width, bins)
             total = _added(total, term) if count else term
         self._sums[width, bins] = (len(whole), total)
         return total
@@ -125,8 +103,8 @@ class Quantiles:
         spare = 2 * len(terms) + 2
         while True:
             width = 2.0 ** math.ceil(math.log2(max(span / (bins - spare), _FINEST_WIDTH)))
-            x, y = self._sum(whole, width, bins), _rounded(last, fraction, width, bins)
-            top = _first_reaching(x.low, y.low, p * WHOLE**2)
+            x, y = self._sum(whole, width, bins), self._term(last, fraction, width, bins)
+            top = first_reaching(x.low, y.low, p * WHOLE**2)
             if bins >= self._bins:
                 break
             span = min(span, (top + 1) * width)
@@ -134,7 +112,7 @@ class Quantiles:
                 bins = max(self._bins, bins)
         target = (p * WHOLE - x.leak - y.leak) * WHOLE
         offset = x.offset + y.offset
-        bottom = offset + _first_reaching(x.high, y.high, target) if target > 0 else 0
+        bottom = offset + first_reaching(x.high, y.high, target) if target > 0 else 0
         return bottom * mpq(width), (offset + top) * mpq(width) if top < bins else None
 
 
