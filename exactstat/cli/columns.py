@@ -14,6 +14,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import read_text, shown
+from exactstat.arith.rounding import exact_double
 from exactstat.cli.output import Command, Note, together
 from exactstat.cli.sheets import MISSING, read_sheet, tidy
 
@@ -24,6 +25,8 @@ _EVENT_WORDS = {
     **dict.fromkeys(["0", "false", "f", "no", "n"], False),
 }
 _PLAIN = {mark: re.compile(rf"[0-9]+(?:[{mark}][0-9]+|)") for mark in ".,"}
+# A decimal of this many digits is what its nearest double prints as.
+_SURE_DIGITS = 15
 _NUMBER_LIKE = re.compile(r"[-+]?[0-9.,'’ ]+([eE][-+]?[0-9]+)?")
 _OTHER_MARK = {".": ",", ",": "."}
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -199,15 +202,27 @@ class Columns:
 
     def numbers(self, name: str) -> list[mpq]:
         """Exact decimals, from 0 up."""
+        return self.parsed(name, self._number_reader(name)[0])
+
+    def times(self, name: str) -> Any:
+        """`numbers`, or an array of doubles if each prints as the very number in its cell."""
+        import numpy as np
+
         number, mark = self._number_reader(name)
-        if mark is None:
-            return self.parsed(name, number)
         column = self._column(self._sheet.place(name))
-        read = self._readings(name, column.odd(mark), number)
-        plain = list(filterfalse(read.__contains__, column.distinct))
-        texts = plain if mark == "." else [cell.replace(",", ".") for cell in plain]
-        read.update(zip(plain, map(mpq, texts), strict=True))
-        return list(map(read.__getitem__, column.cells))
+        odd = self._readings(name, column.odd(mark), number) if mark else {}
+        spelled = {cell: repr(exact_double(x)) for cell, x in odd.items()}
+        if mark and all(read_text(spelled[cell]) == x for cell, x in odd.items()):
+            texts = column.cells if mark == "." else [x.replace(",", ".") for x in column.cells]
+            texts = list(map(spelled.get, column.cells, texts)) if odd else texts
+            doubles = list(map(float, texts))
+            if max(doubles) < 10**_SURE_DIGITS and all(
+                mpq(repr(x)) == mpq(text)
+                for x, text in zip(doubles, texts, strict=True)
+                if len(text) > _SURE_DIGITS + 1 and repr(x) != text
+            ):
+                return np.array(doubles)
+        return self.parsed(name, number)
 
     def wholes(self, name: str) -> list[int]:
         number, _ = self._number_reader(name, whole=True)

@@ -136,19 +136,18 @@ def survival(
     """
     read_level(level)
     columns = Columns(source, [time, group, event, count])
-    fit = ordered_survival(
-        columns.numbers(time),
+    data = (
+        columns.times(time),
         columns.labels(group),
         order,
         columns.events(event) if event else None,
         columns.wholes(count) if count else None,
-        cuts,
-        prior[0] if prior and len(prior) == 1 else prior,
     )
+    notes = columns.notes + [Note("With no --event, every time counts as an event.")] * (not event)
+    del columns  # the text of a large file takes more memory than all that follows
+    fit = ordered_survival(*data, cuts, prior[0] if prior and len(prior) == 1 else prior)
     blocks = list(_report(fit, at, level, style))
-    blocks[2:2] = columns.notes + [Note("With no --event, every time counts as an event.")] * (
-        not event
-    )
+    blocks[2:2] = notes
     output = rendered(blocks, style)
     if plot:
         with saved_figure(plot, 6.4, 4.4) as figure:

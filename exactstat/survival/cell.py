@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from gmpy2 import mpq
 
 from exactstat.arith.enclosure import ONE, Enclosure, enclose_fraction, total, within
-from exactstat.arith.functions import Real, approximate, is_symbolic
+from exactstat.arith.errors import TooLarge
+from exactstat.arith.functions import Real, approximate, as_value, is_symbolic, is_whole
 from exactstat.arith.gamma import gamma_product
+from exactstat.arith.transforms import choose
 from exactstat.arith.value import Value
 from exactstat.beta.orders import Order, order_integral, probability_of_order
 from exactstat.beta.shapes import Shapes
@@ -17,6 +20,8 @@ from exactstat.beta.shapes import Shapes
 Pair = tuple[Real, Real]
 
 _FEWEST_BITS = 16
+# Up to this sum of whole shapes, a fraction is the quickest way to the push.
+_SMALL_SIZE = 2000
 
 
 def pair_mean(shapes: Shapes, which: int, integral: Value) -> Value:
@@ -32,7 +37,7 @@ class Cell:
     def __init__(self, shapes: Sequence[Pair], order: Order) -> None:
         self.shapes, self.order = tuple(shapes), order
         self._moments: dict[tuple[int, int, int], Value] = {}
-        self._push = (0, ONE)
+        self._enclosed_push = (0, ONE)
 
     @cached_property
     def integral(self) -> Value:
@@ -48,17 +53,55 @@ class Cell:
         shorter, longer = self.order.pairs[0]
         return Shapes(*self.shapes[shorter], *self.shapes[longer])
 
-    def enclose_mean(self, i: int, bits: int) -> Enclosure:
-        """E[u_i]. For two groups this is `pair_mean`, without the cost of building its tree."""
-        if len(self.shapes) > 2 or not all(isinstance(x, mpq) for x in self._pair):
-            return self.moment(i, 1).node.enclosure(bits)
-        if self._push[0] < bits:
-            self._push = (bits, self._enclose_push(bits))
-        push = self._push[1] if i == self.order.pairs[0][1] else self._push[1].negated()
+    @cached_property
+    def _is_rational_pair(self) -> bool:
+        return len(self.shapes) == 2 and all([type(x) is mpq for x in self._pair])
+
+    @cached_property
+    def _small_push(self) -> mpq | None:
+        """H/I as a fraction, where that is short."""
+        if all(map(is_whole, self._pair)) and (size := int(sum(self._pair))) <= _SMALL_SIZE:
+            with suppress(TooLarge):
+                ways = choose(size - 2, int(self._pair.alpha + self._pair.gamma) - 1)
+                return 1 / ((size - 1) * ways * self.integral.rational())
+        return None
+
+    @cached_property
+    def _push(self) -> Real:
+        return self._small_push or self._pair.diagonal() / self.integral
+
+    def _in_push(self, i: int, j: int, k: int) -> Pair:
+        """For two groups, the A and B for which E[u_i^j (1 - u_i)^k] = A + B·H/I.
+
+        E[u^(m+1)] is E[u^m] times `pair_mean` with u's α raised by m. That multiplies I by E[u^m]
+        and H by (α + γ)_m/(N)_m, so no new integral is needed. 1 - u is alike, with the other sign.
+        """
+        own, other = list(self.shapes[i]), self.shapes[1 - i]
+        free: Real = mpq(1)
+        pushed: Real = mpq(0)
+        diagonal: Real = mpq(1 if i == self.order.pairs[0][1] else -1)
+        for side in [0] * j + [1] * k:
+            shape, size = own[side], own[0] + own[1]
+            free = free * shape / size
+            pushed = (pushed * shape + (-diagonal if side else diagonal)) / size
+            diagonal = diagonal * (shape + other[side]) / (size + other[0] + other[1])
+            own[side] = shape + 1
+        return free, pushed
+
+    def enclose_moment(self, i: int, j: int, k: int, bits: int) -> Enclosure:
+        """An enclosure of `moment`. For two groups it saves the cost of building the tree."""
+        if not self._is_rational_pair:
+            return self.moment(i, j, k).node.enclosure(bits)
+        free, pushed = map(approximate, self._in_push(i, j, k))
+        if self._small_push:
+            return enclose_fraction(free + pushed * self._small_push, bits)
+        # The push is worked out to suit α, and for 1 - u it is added to β.
         alpha, beta = map(approximate, self.shapes[i])
-        size = alpha + beta
-        above = total([enclose_fraction(alpha, bits), push], bits)
-        return above.scaled(size.denominator, size.numerator, bits)
+        work = bits + (int(alpha / beta).bit_length() if k else 0)
+        if self._enclosed_push[0] < work:
+            self._enclosed_push = (work, self._enclose_push(work))
+        shift = self._enclosed_push[1].scaled(pushed.numerator, pushed.denominator, bits)
+        return total([enclose_fraction(free, bits), shift], bits)
 
     def _enclose_push(self, bits: int) -> Enclosure:
         """H/I = D/P(U < V), where D = H/(B(α, β) B(γ, δ)).
@@ -90,13 +133,8 @@ class Cell:
     def _whole_moment(self, i: int, j: int, k: int) -> Value:
         if len(self.shapes) > 2 or is_symbolic(*self.shapes[0], *self.shapes[1]):
             return self.ratio(i, mpq(j), k)
-        if k:
-            return self.moment(i, j, k - 1) - self.moment(i, j + 1, k - 1)
-        # E[u^j] = E[u^(j-1)] · (the mean with α raised by j - 1), which needs no new integral.
-        which = int(i == self.order.pairs[0][1])
-        raised = self._pair.moved(2 * which, mpq(j - 1))
-        before = self.moment(i, j - 1)
-        return before * pair_mean(raised, which, self.integral * before)
+        free, pushed = self._in_push(i, j, k)
+        return as_value(free + pushed * self._push)
 
     def ratio(self, i: int, j: Real, k: int = 0) -> Value:
         """E[u_i^j (1 - u_i)^k], for any j, from one more integral."""

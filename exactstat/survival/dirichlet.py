@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import accumulate
-from operator import mul
 from typing import Any
 
 from gmpy2 import mpq
@@ -29,6 +28,7 @@ from exactstat.arith.value import Value
 from exactstat.beta.unit_law import described
 from exactstat.survival.cell import Cell
 from exactstat.survival.groups import as_pairs, for_each_group, place_of, read_group_order
+from exactstat.survival.moments import MomentsAt, Place, Spreads, SurvivalMoments, delivered
 
 Rows = list[list[Real]]
 
@@ -79,7 +79,8 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
             for own, gone in zip(self._weights, self._censored, strict=True)
         ]
         self.cells = [Cell([own[j] for own in shapes], self.order) for j in range(k - 1)]
-        self._products: dict[tuple[int, int], list[Value]] = {}
+        self._products: dict[tuple[int, int], SurvivalMoments] = {}
+        self.symbolic = any(is_symbolic(*row) for row in (*self._weights, *self._censored))
 
     def _rows(
         self, name: str, given: Any, read: Callable[[str, Any], Real], size: int | None = None
@@ -138,32 +139,29 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     def _normaliser(self) -> Value:
         return product_of(cell.integral for cell in self.cells)
 
-    def survival_moments(self, i: int, n: int) -> list[Value]:
+    def survival_moments(self, i: int, n: int) -> SurvivalMoments:
         """E[S_i^n] at the start of each cell."""
         if (i, n) not in self._products:
-            moments = [cell.moment(i, n) for cell in self.cells]
-            self._products[i, n] = list(accumulate(moments, mul, initial=Value(1)))
+            self._products[i, n] = SurvivalMoments(self.cells, i, n)
         return self._products[i, n]
 
-    def _cell_moments(self, group: Any, n: int) -> list[Value]:
-        i = place_of(self.labels, group)
-        *reached, last = self.survival_moments(i, n)
-        pairs = zip(reached, self.cells, strict=True)
-        return [*[before * cell.moment(i, 0, n) for before, cell in pairs], last]
+    def _cell_moments(self, group: Any, n: int) -> MomentsAt:
+        places: list[Place] = [(j, mpq(0), int(j < self.k - 1)) for j in range(self.k)]
+        return MomentsAt(self.survival_moments(place_of(self.labels, group), n), places)
 
     def mean(self, group: Any) -> Any:
         """The means of a group's k cell probabilities."""
-        return deliver_all(self._cell_moments(group, 1), (self.k,))
+        return delivered(self._cell_moments(group, 1), (self.k,), symbolic=self.symbolic)
 
     def var(self, group: Any) -> Any:
         """The variances of a group's k cell probabilities."""
-        moments = zip(self._cell_moments(group, 1), self._cell_moments(group, 2), strict=True)
-        return deliver_all([second - first**2 for first, second in moments], (self.k,))
+        table = Spreads(self._cell_moments(group, 1), self._cell_moments(group, 2), root=False)
+        return delivered(table, (self.k,), symbolic=self.symbolic)
 
     def cdf(self, group: Any) -> Any:
         """The running sums of `mean`: the estimate of F at the end of each cell."""
         survival = self.survival_moments(place_of(self.labels, group), 1)
-        return deliver_all([*[1 - s for s in survival[1:]], 1], (self.k,))
+        return deliver_all([*[1 - survival.entry(j) for j in range(1, self.k)], 1], (self.k,))
 
     def _read_point(self, name: str, given: Any) -> list[Real]:
         entries = read_column(name, given)

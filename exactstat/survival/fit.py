@@ -9,25 +9,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import (
-    deliver,
-    elementwise,
-    held,
-)
+from exactstat.arith.arguments import deliver, held
 from exactstat.arith.extras import import_extra
-from exactstat.arith.functions import Real, is_symbolic, is_whole, plain
+from exactstat.arith.functions import Real, plain
 from exactstat.arith.interval import read_level
 from exactstat.arith.reading import refusal
 from exactstat.arith.storage import Stored
-from exactstat.arith.tables import Listed
 from exactstat.arith.value import Value
-from exactstat.arith.values import Values
 from exactstat.survival.cuts import default_cuts
 from exactstat.survival.dirichlet import RestrictedDirichlet, product_of
 from exactstat.survival.groups import as_pairs, place_of
+from exactstat.survival.moments import MomentsAt, Place, Spreads, delivered
 from exactstat.survival.priors import prior_weights, weighs_time_zero
 from exactstat.survival.product_limit import step_values
-from exactstat.survival.running import RunningProducts
 from exactstat.survival.sample import Sample
 from exactstat.survival.summary import summary
 from exactstat.survival.times import as_text, read_cuts, read_each, read_time
@@ -94,51 +88,23 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         start, end = self._cuts[j - 1] if j else mpq(0), self._cuts[j]
         return j, mpq(1) if t == end else plain((t - start) / (end - start))
 
-    def _moment(self, i: int, n: int, t: Any) -> Value:
-        """E[S_i(t)^n]."""
-        return self._moment_in(i, n, *self._locate(t))
-
-    def _moment_in(self, i: int, n: int, j: int, fraction: Real) -> Value:
-        moments = self.posterior.survival_moments(i, n)
-        if is_whole(fraction):
-            return moments[j + int(fraction)]
-        return moments[j] * self.posterior.cells[j].ratio(i, n * fraction)
-
-    @cached_property
-    def _at_cuts(self) -> list[RunningProducts]:
-        posterior = self.posterior
-
-        def table(i: int) -> RunningProducts:
-            return RunningProducts(
-                len(posterior.cells),
-                lambda j: posterior.survival_moments(i, 1)[j + 1],
-                lambda j, bits: posterior.cells[j].enclose_mean(i, bits),
-            )
-
-        return list(map(table, range(len(self.labels))))
-
-    def _mean(self, i: int, j: int, fraction: Real) -> Value:
-        if isinstance(fraction, mpq) and fraction == 1:
-            return self._at_cuts[i].value(j)
-        return self._moment_in(i, 1, j, fraction)
+    def _place(self, t: Any) -> Place:
+        j, fraction = self._locate(t)
+        return (j + 1, mpq(0), 0) if type(fraction) is mpq and fraction == 1 else (j, fraction, 0)
 
     def survival(self, group: Any, t: Any) -> Any:
         """The posterior mean of the chance of living past t, for t up to the last cut."""
-        import numpy as np
-
-        i = place_of(self.labels, group)
-        if any(is_symbolic(*row) for row in self._weights.values()):
-            return elementwise(partial(self._moment, i, 1), t=t)
-        places, shape = read_each("t", t, self._locate)
-        means = [self._mean(i, *place) for place in places]
-        return Values.of(Listed(means), np.arange(len(means)).reshape(shape)) if shape else means[0]
+        i, law = place_of(self.labels, group), self.posterior
+        places, shape = read_each("t", t, self._place)
+        means = MomentsAt(law.survival_moments(i, 1), places)
+        return delivered(means, shape, symbolic=law.symbolic)
 
     def std(self, group: Any, t: Any) -> Any:
         """The posterior standard deviation of that chance."""
-        i = place_of(self.labels, group)
-        return elementwise(
-            lambda t: (self._moment(i, 2, t) - self._moment(i, 1, t) ** 2).sqrt(), t=t
-        )
+        i, law = place_of(self.labels, group), self.posterior
+        places, shape = read_each("t", t, self._place)
+        first, second = (MomentsAt(law.survival_moments(i, n), places) for n in (1, 2))
+        return delivered(Spreads(first, second, root=True), shape, symbolic=law.symbolic)
 
     @cached_property
     def _bands(self) -> Bands:

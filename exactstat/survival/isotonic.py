@@ -21,21 +21,24 @@ def pooled(events: Any, at_risk: Any, order: Order) -> tuple[Any, Any]:
     nobody at risk gets the least hazard that the order allows. Integers are compared exactly.
     """
     groups, columns = events.shape
-    sets = np.array([[mask >> i & 1 for i in range(groups)] for mask in order.down_sets() if mask])
+    masks = filter(None, order.down_sets())
+    sets = np.array([[mask >> i & 1 for i in range(groups)] for mask in masks], dtype=bool)
     check_terms(sets.size * columns // _ENTRIES_IN_A_TERM, what="the isotonic regression")
     deaths, risks = np.zeros_like(events), np.ones_like(at_risk)
-    live = np.arange(columns)
-    free = at_risk > 0
-    while len(live := live[(free[:, live] & (events[:, live] > 0)).any(axis=0)]):
-        d, n = events[:, live] * free[:, live], at_risk[:, live] * free[:, live]
+    live, free, d, n = np.arange(columns), at_risk > 0, events, at_risk
+    while len(going := (free & (d > 0)).any(axis=0).nonzero()[0]):
+        live, free = live[going], free.take(going, axis=1)
+        d, n = d.take(going, axis=1) * free, n.take(going, axis=1) * free
         best, best_d, best_n = np.zeros_like(live), np.zeros_like(d[0]), np.ones_like(n[0])
-        for index, members in enumerate(sets.astype(bool)):
+        for index, members in enumerate(sets):
             own_d, own_n = d[members].sum(axis=0), n[members].sum(axis=0)
             better = own_d * best_n > best_d * own_n
-            best[better], best_d[better], best_n[better] = index, own_d[better], own_n[better]
-        rows, places = (sets[best].T * free[:, live]).nonzero()
-        deaths[rows, live[places]], risks[rows, live[places]] = best_d[places], best_n[places]
-        free[rows, live[places]] = False
+            best = np.maximum(best, better * index)
+            best_d, best_n = np.where(better, own_d, best_d), np.where(better, own_n, best_n)
+        for i, in_sets in enumerate(sets.T):
+            (places,) = (in_sets[best] & free[i]).nonzero()
+            deaths[i][live[places]], risks[i][live[places]] = best_d[places], best_n[places]
+            free[i][places] = False
     for i, j in order.pairs:
         lifted = (at_risk[i] == 0) & (deaths[j] * risks[i] > deaths[i] * risks[j])
         deaths[i, lifted], risks[i, lifted] = deaths[j, lifted], risks[j, lifted]

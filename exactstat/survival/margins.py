@@ -64,9 +64,9 @@ def _running(tail: Bounds, masses: Bounds) -> Bounds:
 
 
 def _all_below(densities: Any, alpha: Any, widths: Any, order: Order) -> dict[int, Bounds]:
-    """L_S(z) for each down-set S: the integral over S alone, with all of it below z."""
+    """L_S(z) for each down-set S but the whole: the integral over S, with all of it below z."""
     below = {0: np.zeros_like(densities[0])}
-    for mask, maximal in order.lattice()[1:]:
+    for mask, maximal in order.lattice()[1:-1]:
         rate = np.log(sum(a for i, a in enumerate(alpha) if mask >> i & 1))
         parts = []
         for i, _ in maximal:

@@ -62,5 +62,12 @@ def step_values(events: Any, at_risk: Any, passed: list[int], shape: tuple[int, 
     (rows,) = events.nonzero()
     stops, picks = np.unique(rows.searchsorted(passed), return_inverse=True)
     rows = rows[: stops.max(initial=0)]
-    table = StepTable((at_risk - events)[rows].tolist(), at_risk[rows].tolist(), stops.tolist())
+    before, after = at_risk[rows], at_risk[rows] - events[rows]
+    # NumPy multiplies as many neighbours as fit in 63 bits, up to each stop.
+    fitting = 63 // int(before.max(initial=1)).bit_length()
+    is_start = np.zeros(len(rows) + 1, dtype=bool)
+    is_start[::fitting] = is_start[stops] = True
+    (starts,) = is_start[:-1].nonzero()
+    above, below = (np.multiply.reduceat(x, starts).tolist() for x in (after, before))
+    table = StepTable(above, below, starts.searchsorted(stops).tolist())
     return Values.of(table, picks.reshape(shape)) if shape else table.value(0)

@@ -1,0 +1,106 @@
+"""Tables of a group's moments. They are products over the cells, so each entry builds on the last.
+
+Digits come from running enclosures. An entry's tree is built only when it is asked for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from gmpy2 import mpz
+
+from exactstat.arith import via_mpfr
+from exactstat.arith.arguments import deliver, deliver_all
+from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
+from exactstat.arith.functions import Real, approximate, is_whole
+from exactstat.arith.tables import Table
+from exactstat.arith.value import Value
+from exactstat.arith.values import Values
+from exactstat.survival.cell import Cell
+from exactstat.survival.running import RunningProducts
+
+# (j, a, b) stands for u_0 ⋯ u_(j-1) · u_j^a (1 - u_j)^b.
+Place = tuple[int, Real, int]
+
+
+class SurvivalMoments(RunningProducts):
+    """E[S_i^n] at the start of each cell."""
+
+    def __init__(self, cells: Sequence[Cell], i: int, n: int) -> None:
+        super().__init__(len(cells) + 1, self._tree, self._enclose)
+        self.cells, self.i, self.n = cells, i, n
+        self._trees = {0: Value(1)}
+
+    def _tree(self, j: int) -> Value:
+        for m in range(len(self._trees), j + 1):
+            self._trees[m] = self._trees[m - 1] * self.cells[m - 1].moment(self.i, self.n)
+        return self._trees[j]
+
+    def _enclose(self, j: int, bits: int) -> Enclosure:
+        return self.cells[j - 1].enclose_moment(self.i, self.n, 0, bits) if j else ONE
+
+
+class MomentsAt(Table):
+    """The same moment of what each of `places` stands for."""
+
+    def __init__(self, starts: SurvivalMoments, places: Sequence[Place]) -> None:
+        super().__init__(len(places), self._tree)
+        self.starts, self._places = starts, places
+
+    def _tree(self, index: int) -> Value:
+        (j, a, b), starts = self._places[index], self.starts
+        if not (a or b):
+            return starts.entry(j)
+        cell, i, n = starts.cells[j], starts.i, starts.n
+        last = cell.moment(i, n * int(a), n * b) if is_whole(a) else cell.ratio(i, n * a, n * b)
+        return starts.entry(j) * last
+
+    def known_enclosure(self, i: int, bits: int, demand: int = 1) -> Enclosure | None:
+        (j, a, b), starts = self._places[i], self.starts
+        start = starts.known_enclosure(j, bits)
+        if start is None or not (a or b):
+            return start
+        cell, group, n = starts.cells[j], starts.i, starts.n
+        with suppress(Imprecise):
+            if is_whole(a):
+                return start.times(cell.enclose_moment(group, n * int(a), n * b, bits), bits)
+            return start.times(cell.ratio(group, n * a, n * b).node.enclosure(bits), bits)
+        return None
+
+
+class Spreads(Table):
+    """The variances from the first two moments, or with `root` the standard deviations."""
+
+    def __init__(self, first: MomentsAt, second: MomentsAt, *, root: bool) -> None:
+        super().__init__(first.size, self._tree)
+        self._first, self._second, self._root = first, second, root
+
+    def _tree(self, i: int) -> Value:
+        variance = self._second.entry(i) - self._first.entry(i) ** 2
+        return variance.sqrt() if self._root else variance
+
+    def known_enclosure(self, i: int, bits: int, demand: int = 1) -> Enclosure | None:
+        # With m subjects, a variance is about 1/m of the two terms that cancel.
+        starts = self._first.starts
+        work = bits + int(sum(map(approximate, starts.cells[0].shapes[starts.i]))).bit_length()
+        first, second = (x.known_enclosure(i, work) for x in (self._first, self._second))
+        if first is None or second is None:
+            return None
+        variance = total([second, first.times(first, work).negated()], work)
+        if not self._root:
+            return variance
+        with suppress(Imprecise):
+            return via_mpfr.exp(via_mpfr.log(variance, work).scaled(mpz(1), mpz(2), work), bits)
+        return None
+
+
+def delivered(table: Table, shape: tuple[int, ...], *, symbolic: bool) -> Any:
+    """A table as users get it. One with the shape () is a single number."""
+    import numpy as np
+
+    if symbolic:
+        entries = list(map(table.entry, range(table.size)))
+        return deliver_all(entries, shape) if shape else deliver(entries[0])
+    return Values.of(table, np.arange(table.size).reshape(shape)) if shape else table.value(0)
