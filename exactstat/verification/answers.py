@@ -70,6 +70,8 @@ def _raised(message: str) -> Answer:
 
 
 def _entry(given: Any) -> Entry:
+    if isinstance(given, float) and math.isfinite(given):
+        return Entry(mpq(given))
     if getattr(given, "shape", None) == () and hasattr(given, "__array__"):
         given = given.__array__()[()]
     if isinstance(given, Decimal):

@@ -39,6 +39,17 @@ def read_name(name: str, given: object) -> str:
     return given
 
 
+def is_plain(case: Case) -> bool:
+    """Whether reading a case of single numbers would change nothing, as for those that we draw."""
+    id, kind, arguments = case
+    if type(arguments) is not tuple or type(id) is not str or type(kind) is not str:
+        return False
+    for x in arguments:
+        if not ((type(x) is float or type(x) is int) and -1e300 < x < 1e300):
+            return False
+    return bool(_NAME.fullmatch(id) and _NAME.fullmatch(kind))
+
+
 def read_argument(name: str, given: Any) -> Argument:
     """The int, the double or the tuple of them that an implementation is to get."""
     if is_array(given):

@@ -15,7 +15,15 @@ from exactstat.arith.limits import check_limit
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.value import Value
 from exactstat.verification import distribution_kinds, kinds, references
-from exactstat.verification.cases import Arguments, Case, Kind, default_cases, random_cases
+from exactstat.verification.cases import (
+    Arguments,
+    Case,
+    Kind,
+    default_cases,
+    is_plain,
+    mapped,
+    random_cases,
+)
 from exactstat.verification.target import Formula, Target
 
 _LISTS = ("values", "alphas", "betas", "shorter", "longer")
@@ -35,14 +43,18 @@ class BuiltIn(Target, tag="targets"):
         arguments, first, second, self.kinds, self.scale = _DEFINITIONS[name]
         super().__init__(name, arguments.split(), first, (), second)
         self.family, _, self.function = name.partition("_")
+        self._has_lists = self.arguments[0] in _LISTS
 
     def _arguments(self) -> tuple[Any, ...]:
         return (self.name,)
 
-    def _exact(self, x: Any) -> mpq:
-        return mpq(x)
+    def _exact(self, arguments: Arguments) -> Iterable[Any]:
+        return [mapped(mpq, x) for x in arguments] if self._has_lists else map(mpq, arguments)
 
     def _read_case(self, given: Any, index: int) -> Case:
+        if type(given) is Case and not self._has_lists:
+            if is_plain(given) and len(given.arguments) == len(self.arguments):
+                return given
         case = super()._read_case(given, index)
         for name, x in zip(self.arguments, case.arguments, strict=True):
             if isinstance(x, tuple) != (name in _LISTS):

@@ -87,8 +87,9 @@ def quantile_range(target: Target, arguments: Arguments, k: int, tolerance: Tole
 
 
 def verdict(
-    target: Target, tolerance: Tolerance, case: Case, entry: Entry, truth: Value
+    target: Target, tolerance: Tolerance, case: Case, entry: Entry, truth: Value, text: str = ""
 ) -> Verdict:
+    """`text` is the truth to the tolerance's digits, if they are at hand."""
     answer = entry.number
     if isinstance(answer, float):
         if math.isnan(answer):
@@ -100,10 +101,10 @@ def verdict(
         return Verdict("inaccurate")
     if not answer and not entry.exact and not float(truth):
         return _EXACT
-    # Unlike its bounds, the digits of the truth do not depend on the route to them.
-    near = decimal(truth.digits(tolerance.digits))
     if target.scale == "quantile":
         return _quantile_verdict(target, tolerance, case, answer, entry.exact, truth.rational())
+    # Unlike its bounds, the digits of the truth do not depend on the route to them.
+    near = decimal(text or truth.digits(tolerance.digits))
     # A truth such as 2^-1,000,000,000 is never written out, and stays a Value.
     low, high = (near, near) if isinstance(near, Value) else truth.bounds(tolerance.digits)
     error, ulps = map(double, tolerance.errors(answer, low if low == high else near))
@@ -165,8 +166,8 @@ class Judge(NamedTuple):
             return Result(*case, "skipped", note="no answer came")
         try:
             truth = self.target.evaluate(self.target.formula, case.arguments)
-            for value in listed(truth):  # a reference past the limits is refused before the call
-                value.digits(self.tolerance.digits)
+            # A reference past the limits is refused before the call.
+            texts = [value.digits(self.tolerance.digits) for value in listed(truth)]
         except InexactReference:
             raise
         except NO_REFERENCE as error:
@@ -175,12 +176,14 @@ class Judge(NamedTuple):
             assert self.function
             answer = call(self.function, case.arguments)
         try:
-            result = self._compared(case, answer, truth)
+            result = self._compared(case, answer, truth, texts)
         except NO_REFERENCE as error:  # a problem of the run, which therefore cannot pass
             return Result(*case, "skipped", note=f"{UNSETTLED}: {error}")
-        return self._confirmed(result, listed(truth)) if result.failed else result
+        return self._confirmed(result, texts[result.entry or 0]) if result.failed else result
 
-    def _compared(self, case: Case, answer: Answer, truth: Value | list[Value]) -> Result:
+    def _compared(
+        self, case: Case, answer: Answer, truth: Value | list[Value], texts: list[str]
+    ) -> Result:
         values = listed(truth)
         if len(answer.entries) != len(values):
             note = answer.message or f"returned {len(answer.entries)} numbers, not {len(values)}"
@@ -188,8 +191,8 @@ class Judge(NamedTuple):
             place = 0 if isinstance(truth, list) else None
             return Result(*case, "raised", None, reference, math.inf, math.inf, note, place)
         verdicts = [
-            verdict(self.target, self.tolerance, case, *pair)
-            for pair in zip(answer.entries, values, strict=True)
+            verdict(self.target, self.tolerance, case, *row)
+            for row in zip(answer.entries, values, texts, strict=True)
         ]
         i = max(range(len(values)), key=lambda i: (verdicts[i].status != "ok", verdicts[i].error))
         status, error, ulps, note = verdicts[i]
@@ -200,15 +203,14 @@ class Judge(NamedTuple):
             note = ", ".join(filter(None, [IN_FULL + Value(number).digits(17), note]))
         return Result(*case, status, nearest, reference, error, ulps, note, place)
 
-    def _confirmed(self, result: Result, truths: list[Value]) -> Result:
+    def _confirmed(self, result: Result, text: str) -> Result:
         """A second route that is too dear, or has no answer here, leaves the result as it is."""
         if self.target.confirm is None:
             return result
         with suppress(*NO_REFERENCE), at_most(**_SECOND_ROUTE):
             others = listed(self.target.evaluate(self.target.confirm, result.arguments))
-            first, second = (x[result.entry or 0] for x in (truths, others))
-            digits = self.tolerance.digits
-            if first.digits(digits) == second.digits(digits):
+            second = others[result.entry or 0]
+            if second.digits(self.tolerance.digits) == text:
                 return result._replace(confirmed=True)
             note = f"{DISAGREEMENT}: {result.reference} and {second.digits(_REFERENCE_DIGITS)}"
             return Result(*result[:3], "skipped", note=note)

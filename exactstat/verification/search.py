@@ -82,8 +82,10 @@ class Search:
         try:
             with at_most(**CHEAP):
                 case = self._selection.admitted(named("search", arguments))
-                if case is None or (target.count(case.arguments) or 0) > _LONGEST_LOOP:
+                if case is None or (count := target.count(case.arguments) or 0) > _LONGEST_LOOP:
                     return None
+                if target.scale == "quantile" and count:  # which is the reference itself
+                    return case
                 for value in listed(target.evaluate(target.formula, case.arguments)):
                     float(value)
         except NO_REFERENCE:

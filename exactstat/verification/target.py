@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+from gmpy2 import mpq
+
 from exactstat.arith.arguments import is_array
 from exactstat.arith.errors import DomainError, ExactStatError
+from exactstat.arith.functions import as_value
 from exactstat.arith.limits import counted
 from exactstat.arith.reading import refusal
 from exactstat.arith.storage import Stored
@@ -83,12 +86,12 @@ class Target(Stored, tag="Target"):
     def by_name(self, arguments: Arguments) -> dict[str, Any]:
         return dict(zip(self.arguments, as_passed(arguments), strict=True))
 
-    def _exact(self, x: Any) -> Any:
-        return Fraction(x) if isinstance(x, float) else x
+    def _exact(self, arguments: Arguments) -> Iterable[Any]:
+        return [mapped(lambda x: Fraction(x) if isinstance(x, float) else x, y) for y in arguments]
 
     def evaluate(self, formula: Formula, arguments: Arguments) -> Value | list[Value]:
         """A formula at exactly these ints and doubles."""
-        result = formula(*[mapped(self._exact, x) for x in arguments])
+        result = formula(*self._exact(arguments))
         return [_certain(x) for x in result] if is_array(result) else _certain(result)
 
     def reference(self, *arguments: Any) -> Any:
@@ -148,6 +151,8 @@ class Target(Stored, tag="Target"):
 def _certain(result: Any) -> Value:
     if isinstance(result, Value):
         return result
+    if type(result) is mpq:
+        return as_value(result)
     if hasattr(result, "_mpf_") or (isinstance(result, float) and math.isfinite(result)):
         raise InexactReference(
             f"the reference returned {result}, which may be rounded: it must return a Value, "
@@ -198,6 +203,8 @@ class Selection:
             return None
         if self.max_k is not None and self.target.count(arguments) > self.max_k:
             return None
+        if arguments is case.arguments:
+            return case
         if arguments == case.arguments:
             return Case(case.id, case.kind, arguments)
         return Case(f"{case.id}-{self.format.name}", case.kind, arguments)
