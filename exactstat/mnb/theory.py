@@ -6,9 +6,9 @@ from functools import partial
 
 from gmpy2 import mpq
 
-from exactstat.arith.functions import Real, add_all, binomial, is_symbolic, plain
+from exactstat.arith.functions import Real, add_all, binomial, is_symbolic, plain, series
 from exactstat.arith.limits import check_terms
-from exactstat.arith.summation import hypergeometric_sum, summation
+from exactstat.arith.summation import summation
 from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
 from exactstat.mnb.weights import feller_weights
@@ -28,9 +28,13 @@ def sampling_cov(x: Failures, s: Real, t: Real) -> Real:
         return binomial(s - r, k) * binomial(t - r, k) / binomial(k + r - 1, k) ** 2 * part.pmf(k)
 
     def second_moment(part: Failures) -> Value:
-        has_ratio = isinstance(r, mpq) and part.law.step_ratio(r) is not None
-        add = hypergeometric_sum if has_ratio else summation
-        return add(partial(term, part), plain(last - r + 1))
+        count = plain(last - r + 1)
+        step = part.law.step_ratio(r) if isinstance(r, mpq) and not is_symbolic(s, t) else None
+        if step is None:
+            return summation(partial(term, part), count)
+        # The ratio of the terms is (r - s + k)(r - t + k)/((r + k)(1 + k)) times the law's step.
+        upper, lower = [r - s, r - t, *step.upper], [r, 1, *step.lower]
+        return part.pmf(_ZERO) * series(upper, lower, step.z, count)
 
     second = add_all(weight * second_moment(part) for weight, part in x.parts or [(mpq(1), x)])
     return second - x.law.expectation(s, _ZERO) * x.law.expectation(t, _ZERO)

@@ -10,6 +10,7 @@ halved, but each power of two in the range taken here has at most 15 digits.)
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,13 +48,20 @@ def shortest_decimals(x: Any) -> tuple[Any, Any, Any]:
     return digits, p, sure & ~pending
 
 
-def decimal_sum(x: Any, counts: Any) -> tuple[mpq, Any]:
-    """Σ counts · x over the rows that it can settle, and a mask of the rows left."""
+def decimal_sums(x: Any, counts: Any, edges: Any) -> tuple[list[mpq], Any]:
+    """Σ counts · x over the rows that it can settle, and a mask of the rows left.
+
+    There is a sum between each two of `edges`, which run from 0 to the number of rows.
+    """
     digits, p, sure = shortest_decimals(np.maximum(x, 1e-300))
     sure &= counts.sum() < 2 ** (63 - _HALF_BITS)  # so that no sum below overflows
-    total = mpq(0)
-    for places in np.unique(p[sure]).tolist():
-        rows = sure & (p == places)
-        upper, lower = (int(half @ counts[rows]) for half in divmod(digits[rows], 2**_HALF_BITS))
-        total += mpq((upper << _HALF_BITS) + lower, 10**places)
-    return total, ~sure
+    is_start = np.append(np.diff(p, prepend=0) != 0, True)
+    is_start[edges] = True
+    (starts,) = is_start[:-1].nonzero()
+    halves = digits >> _HALF_BITS, digits & 2**_HALF_BITS - 1
+    sums = [np.add.reduceat(half * (counts * sure), starts).tolist() for half in halves]
+    runs = [
+        mpq((upper << _HALF_BITS) + lower, 10**places)
+        for upper, lower, places in zip(*sums, p[starts].tolist(), strict=True)
+    ]
+    return [sum(runs[a:b], mpq(0)) for a, b in pairwise(starts.searchsorted(edges))], ~sure

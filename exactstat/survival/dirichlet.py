@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any
 
 from gmpy2 import mpq
 
+from exactstat.arith.algebra import product
 from exactstat.arith.arguments import (
     deliver,
     deliver_all,
@@ -21,7 +22,7 @@ from exactstat.arith.arguments import (
 from exactstat.arith.columns import read_column
 from exactstat.arith.draws import read_rng, read_size
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import INFINITY, Real, at_least, is_symbolic, plain, power
+from exactstat.arith.functions import INFINITY, Real, as_node, at_least, is_symbolic, plain, power
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
@@ -32,6 +33,8 @@ from exactstat.survival.moments import MomentsAt, Place, Spreads, SurvivalMoment
 
 Rows = list[list[Real]]
 
+_BLOCK = 32
+
 
 def _read_amount(name: str, given: Any) -> Real:
     x = read_real(name, given)
@@ -40,8 +43,16 @@ def _read_amount(name: str, given: Any) -> Real:
     return x
 
 
-def product_of(factors: Iterable[Real]) -> Value:
-    result: Value = math.prod(factors, start=Value(1))  # type: ignore[assignment]
+def product_of(factors: Iterable[Real], exponents: Iterable[Real] | None = None) -> Value:
+    """Π factor^exponent. Plainly positive numbers are taken a block at a time, which is quicker."""
+    result, plain_factors = Value(1), []
+    for x, n in zip(factors, repeat(mpq(1)) if exponents is None else exponents, strict=False):
+        if (node := as_node(x)).positive and not node.symbolic and type(n) is mpq:
+            plain_factors.append((node, n))
+        else:
+            result *= INFINITY if not is_symbolic(x, n) and n < 0 and not x else power(x, n)
+    for start in range(0, len(plain_factors), _BLOCK):
+        result *= Value(product(plain_factors[start : start + _BLOCK]))
     return result
 
 
@@ -194,14 +205,14 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         ]
         if not all(is_symbolic(x) or x for x in obeyed):
             return deliver(0)
-        factors = [
-            INFINITY if not is_symbolic(x, n) and not x and n < 0 else power(x, n)
-            for row, later, own, gone in zip(
-                rows, tails, self._weights, self._censored, strict=True
-            )
-            for x, n in zip([*row, *later[1:]], [*[w - 1 for w in own], *gone], strict=True)
+        bases = [x for row, later in zip(rows, tails, strict=True) for x in (*row, *later[1:])]
+        exponents = [
+            n
+            for own, gone in zip(self._weights, self._censored, strict=True)
+            for n in (*[w - 1 for w in own], *gone)
         ]
-        return deliver(product_of([*factors, *obeyed]) / self._normaliser())
+        steps = product_of(filter(is_symbolic, obeyed))
+        return deliver(product_of(bases, exponents) * steps / self._normaliser())
 
     def rvs(self, size: Any = None, rng: Any = None) -> dict[Hashable, Any]:
         """Independent draws: for each group an array of the shape (*size, k).

@@ -129,13 +129,14 @@ class Sample:
             ended = [int(events[a:b].sum()) for a, b in pairwise(edges)]
             ended.append(int(events[edges[-1] :].sum() + censored[edges[-1] :].sum()))
             lost: list[Real] = [mpq(0)]
-            for (start, end), (a, b) in zip(
-                pairwise([mpq(0), *cuts]), pairwise(edges), strict=True
+            totals = self.times.totals(censored, edges)
+            for (start, end), (a, b), total in zip(
+                pairwise([mpq(0), *cuts]), pairwise(edges), totals, strict=True
             ):
                 number = int(censored[a:b].sum())
                 survived: Real = mpq(number)
                 if number and end > 0:
-                    survived = (self.times.total(a, censored[a:b]) - number * start) / (end - start)
+                    survived = (total - number * start) / (end - start)
                 lost[-1] += number - survived
                 lost.append(survived)
             yield ended, lost[1:]

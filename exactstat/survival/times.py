@@ -132,17 +132,18 @@ class Times:
         start, stop = (int(self.near.searchsorted(float(t), side)) for side in ("left", "right"))
         return (bisect_right if closed else bisect_left)(self, t, start, stop)
 
-    def total(self, start: int, counts: Any) -> mpq:
-        """Σ counts[n] · self[start + n]."""
-        (rows,) = counts.nonzero()
-        counts, rows, known = counts[rows], rows + start, mpq(0)
+    def totals(self, counts: Any, edges: list[int]) -> list[mpq]:
+        """Σ counts[n] · self[n] between each two of `edges`, the first of which is 0."""
+        (rows,) = counts[: edges[-1]].nonzero()
+        counts, sums = counts[rows], [mpq(0)] * (len(edges) - 1)
         if self._exact is None and len(rows) > _SHORT_SUM:
-            from exactstat.survival.decimals import decimal_sum
+            from exactstat.survival.decimals import decimal_sums
 
-            known, left = decimal_sum(self.near[rows], counts)
+            sums, left = decimal_sums(self.near[rows], counts, rows.searchsorted(edges))
             counts, rows = counts[left], rows[left]
-        terms = zip(counts.tolist(), rows.tolist(), strict=True)
-        return sum([count * self[row] for count, row in terms], known)
+        for count, row in zip(counts.tolist(), rows.tolist(), strict=True):
+            sums[bisect_right(edges, row) - 1] += count * self[row]
+        return sums
 
 
 def read_times(name: str, given: Any) -> tuple[Times, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from gmpy2 import mpq
 
@@ -48,13 +48,13 @@ class BuiltIn(Target, tag="targets"):
     def _arguments(self) -> tuple[Any, ...]:
         return (self.name,)
 
-    def _exact(self, arguments: Arguments) -> Iterable[Any]:
+    def _exact(self, arguments: Sequence[Any]) -> Iterable[Any]:
         return [mapped(mpq, x) for x in arguments] if self._has_lists else map(mpq, arguments)
 
     def _read_case(self, given: Any, index: int) -> Case:
-        if type(given) is Case and not self._has_lists:
-            if is_plain(given) and len(given.arguments) == len(self.arguments):
-                return given
+        fits = type(given) is Case and not self._has_lists and is_plain(given)
+        if fits and len(given.arguments) == len(self.arguments):
+            return cast(Case, given)
         case = super()._read_case(given, index)
         for name, x in zip(self.arguments, case.arguments, strict=True):
             if isinstance(x, tuple) != (name in _LISTS):

@@ -1,10 +1,14 @@
 """Files as people save them give what a clean file gives, or a message that names the cause."""
 
 import io
+from fractions import Fraction
 
+import numpy as np
 import openpyxl
 import pytest
 from gmpy2 import mpq
+from hypothesis import given
+from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.cli.columns import Columns, Source
@@ -101,6 +105,33 @@ def test_labels_that_differ_only_in_case():
         columns(content, ["arm"]).labels("arm")
     assert columns(content, ["arm"], label_case="merge").labels("arm") == ["Drug", "Drug"]
     assert columns(content, ["arm"], label_case="keep").labels("arm") == ["Drug", "drug"]
+
+
+cells = (
+    st.floats(0, 1e20).map(repr)
+    | st.floats(0, 9).map("{:.17g}".format)
+    | st.from_regex(r"[0-9]{1,9}\.[0-9]{1,10}", fullmatch=True)
+    | st.sampled_from(["9007199254740993", "0.10000000000000001", "1e-400", "1e400", ".5", "0"])
+)
+
+
+@given(st.lists(cells, min_size=1, max_size=4), st.sampled_from(".,"))
+def test_times_stand_for_the_very_numbers_in_the_file(cells, mark):
+    content = "t;x\n" + "".join(f"{cell.replace('.', mark)};1\n" for cell in cells)
+    times = columns(content, ["t"], decimal=mark).times("t")
+    assert [Fraction(str(t)) for t in times] == list(map(Fraction, cells))
+
+
+def test_usual_times_are_read_as_doubles():
+    times = columns("t,x\n0.5341250405053521,1\n3.2e-05,1\n2.50,1\n", ["t"]).times("t")
+    assert isinstance(times, np.ndarray) and times.tolist() == [0.5341250405053521, 3.2e-05, 2.5]
+
+
+@pytest.mark.parametrize("method", ["times", "wholes"])
+def test_a_row_keeps_its_line_past_empty_dropped_and_broken_ones(method):
+    file = columns('t,x\n1,"a\nb"\n\n , \nNA,c\n2\n-3,d\n-3,e\n', ["t"], drop_missing=True)
+    with pytest.raises(xs.DomainError, match="row 8, column 't': '-3' must not be negative"):
+        getattr(file, method)("t")
 
 
 def test_thousands():

@@ -110,3 +110,11 @@ def test_the_interval_is_rounded_outward(level):
     assert w.mixing_moment_interval([1, 2], level)[0] == (low, high, slack)
     with pytest.raises(xs.DomainError, match="level = 95"):
         w.mixing_moment_interval(1, 95)
+
+
+@pytest.mark.parametrize("r", [1, 8, 9])
+def test_draws_by_either_route_follow_the_law(r):
+    d, n = xs.MNB(r, xs.Beta("1.5", "0.7")), 40_000
+    observed = np.bincount(np.minimum(d.rvs(n, rng=2) - r, 15))
+    expected = [*d.pmf(range(r, r + 15)).floats(), float(d.sf(r + 14))]
+    assert scipy.stats.chisquare(observed, n * np.array(expected)).pvalue > 1e-3

@@ -3,10 +3,12 @@ import math
 import pickle
 from decimal import Decimal
 from fractions import Fraction as F
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from gmpy2 import mpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lifelines import KaplanMeierFitter
@@ -15,7 +17,7 @@ from scipy import optimize
 
 import exactstat as xs
 from benchmarks import cells
-from exactstat.survival.decimals import decimal_sum, shortest_decimals
+from exactstat.survival.decimals import decimal_sums, shortest_decimals
 from tests.conftest import ROOT
 from tests.survival.routes import agrees, chain_mean, life_table_draws
 
@@ -146,9 +148,39 @@ def test_the_table_of_means_agrees_with_their_trees(counts, divisor):
 @given(st.lists(st.floats(0, 1e16) | st.floats(0, 9).map(lambda x: round(x, 3)), min_size=1))
 def test_sums_of_decimals(doubles):
     counts = np.arange(1, len(doubles) + 1)
-    total, left = decimal_sum(np.array(doubles), counts)
-    terms = zip(doubles, counts.tolist(), left, strict=True)
-    assert total == sum(F(repr(x)) * n for x, n, is_left in terms if not is_left)
+    edges = [0, 0, len(doubles) // 3, len(doubles), len(doubles)]
+    totals, left = decimal_sums(np.array(doubles), counts, edges)
+    rows = zip(doubles, counts.tolist(), left, strict=True)
+    terms = [0 if is_left else F(repr(x)) * n for x, n, is_left in rows]
+    assert totals == [sum(terms[a:b]) for a, b in itertools.pairwise(edges)]
+
+
+def test_fractions_that_share_a_double_stay_apart():
+    times = [mpq(1) + mpq(k, 10**30) for k in (2, 0, 1, 0)]
+    fit = xs.ordered_survival([*times, mpq(5)], ["a", "a", "a", "a", "b"], "a < b")
+    assert fit.kaplan_meier("a", sorted(set(times))).rationals() == [F(1, 2), F(1, 4), 0]
+
+
+@settings(max_examples=20)
+@given(
+    st.lists(st.integers(1, 3000), min_size=6, max_size=6),
+    st.sampled_from([1, F(1, 3)]),
+    st.sampled_from(["0 < 1", "1 < 0"]),
+)
+def test_moments_from_running_enclosures_are_ratios_of_integrals(counts, prior, order):
+    fit = xs.ordered_survival([1, 2, 3] * 2, [0, 0, 0, 1, 1, 1], order, None, counts, [1, 2], prior)
+    law = fit.posterior
+    for i, group in enumerate(law.labels):
+        early, late = (partial(cell.ratio, i) for cell in law.cells)
+        curve, cell = (
+            [early(mpq(n)) * late(mpq(n * a), n * b) for n in (1, 2)]
+            for a, b in ((F(1, 2), 0), (0, 1))
+        )
+        assert fit.survival(group, 1.5).digits(20) == curve[0].digits(20)
+        assert fit.std(group, 1.5).digits(20) == (curve[1] - curve[0] ** 2).sqrt().digits(20)
+        assert law.mean(group).floats()[1] == float(cell[0])
+        variance = law.var(group)[1]
+        assert float(variance) == float(xs.Value(variance.node)) == float(cell[1] - cell[0] ** 2)
 
 
 def test_shortest_decimals_are_those_that_python_prints():

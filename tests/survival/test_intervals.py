@@ -4,12 +4,13 @@ import math
 import numpy as np
 import pytest
 import sympy
-from flint import arb
+from flint import acb, arb, ctx, fmpz_poly
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, optimize, special
 
 import exactstat as xs
+from exactstat.survival.convolution import FFT_ERROR, convolved, first_reaching
 from exactstat.survival.intervals import Rounded, _added
 from exactstat.survival.margins import WHOLE, margins
 from tests.survival.routes import chain_density, dirichlet_rejection
@@ -132,6 +133,39 @@ def test_a_trimmed_sum_lies_on_either_side_of_the_plain_convolution(first, secon
     _, low, high, leak = _added(Rounded(0, x, x, 0), Rounded(0, y, y, 0))
     assert (low * WHOLE <= plain).all() and (plain <= (high + leak) * WHOLE).all()
     assert (np.abs(high - low) <= 2 * leak + 1).all()
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**32), st.sampled_from([40, 900, 5000]), st.sampled_from([1, 2**15, 2**22]))
+def test_a_convolution_against_flint(seed, bins, grain):
+    # Coarse masses put the true sums on whole units, or just off them, where a rounding shows.
+    rng = np.random.default_rng(seed)
+
+    def term():
+        start, stop = rng.integers(bins // 3), rng.integers(bins // 2, bins)
+        steps = np.zeros(bins)
+        steps[start:stop] = rng.random(stop - start) ** rng.choice([1, 20])
+        cdf = (steps.cumsum() / steps.sum() * WHOLE / grain).astype(np.int64) * grain
+        return np.maximum(cdf - rng.integers(2), 0)
+
+    x, y = term(), term()
+    product = fmpz_poly(x.tolist()) * fmpz_poly(np.diff(y, prepend=0).tolist())
+    exact = np.array([int(product[n]) for n in range(bins)])
+    low, high = (convolved(x, y, up=up) for up in (False, True))
+    assert (low * WHOLE <= exact).all() and (exact <= high * WHOLE).all()
+    assert (high - low).max() <= 2 and low[0] >= 0 and high[-1] <= WHOLE
+    assert (np.diff([low, high]) >= 0).all()
+    for target in (1, int(exact[bins // 2]) + 1, int(exact[-1]) or 1, WHOLE**2 + 1):
+        assert first_reaching(x, y, target) == exact.searchsorted(target)
+
+
+@pytest.mark.parametrize("size", [640, 3 << 9, 1 << 12])
+def test_the_fft_is_as_accurate_as_the_proof_assumes(size):
+    x = np.random.default_rng(size).random(size) ** 9
+    with ctx.workprec(120):
+        spectrum = np.array(list(map(complex, acb.dft(x.tolist()))))[: size // 2 + 1]
+    for ours, truth in (np.fft.rfft(x), spectrum), (np.fft.irfft(spectrum), x):
+        assert np.linalg.norm(ours - truth) < FFT_ERROR / 50 * np.linalg.norm(truth)
 
 
 def test_too_many_cells_are_refused_at_once():

@@ -183,3 +183,13 @@ def test_a_fresh_process_finds_the_names_and_imports_neither_sympy_nor_scipy():
         """
         output = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(thing))
         assert output.decode().strip() == repr(thing)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"id": "a,b"}, {"kind": 1}, *[{"arguments": x} for x in [(1,), (1, math.nan), (1, (0.5,))]]],
+)
+def test_a_case_that_was_drawn_and_then_spoilt_is_still_refused(changes):
+    (case,) = xs.targets["nb_mean"].random_cases(1)
+    with pytest.raises(xs.DomainError, match=r"cases\[1\]"):
+        xs.reference_table("nb_mean", cases=[case, case._replace(**changes)])
