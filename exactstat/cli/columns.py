@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import wraps
-from itertools import compress, filterfalse
+from itertools import compress
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import click
@@ -15,6 +15,7 @@ from gmpy2 import mpq
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import read_text, shown
 from exactstat.arith.rounding import exact_double
+from exactstat.cli.cells import COULD_BE_THOUSANDS, OTHER_MARK, PLAIN, Column, evident_mark
 from exactstat.cli.output import Command, Note, together
 from exactstat.cli.sheets import MISSING, read_sheet, tidy
 
@@ -24,12 +25,8 @@ _EVENT_WORDS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y"], True),
     **dict.fromkeys(["0", "false", "f", "no", "n"], False),
 }
-_PLAIN = {mark: re.compile(rf"[0-9]+(?:[{mark}][0-9]+|)") for mark in ".,"}
 # A decimal of this many digits is what its nearest double prints as.
 _SURE_DIGITS = 15
-_NUMBER_LIKE = re.compile(r"[-+]?[0-9.,'’ ]+([eE][-+]?[0-9]+)?")
-_OTHER_MARK = {".": ",", ",": "."}
-_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,'’ ])[0-9]{3}(\1[0-9]{3})*(?![0-9])")
 
 
@@ -77,30 +74,6 @@ def reads_file(command: Command) -> Command:
     return together(*_OPTIONS)(with_source)
 
 
-class _Column:
-    """A column's cells, and the distinct ones in the order in which they first appear."""
-
-    def __init__(self, cells: list[str]) -> None:
-        self.cells, self.distinct = cells, list(dict.fromkeys(cells))
-        self._odd: dict[str, list[str]] = {}
-
-    def odd(self, mark: str) -> list[str]:
-        """The distinct cells that are more than digits, with at most this decimal mark inside."""
-        if mark not in self._odd:
-            self._odd[mark] = list(filterfalse(_PLAIN[mark].fullmatch, self.distinct))
-        return self._odd[mark]
-
-    def marks(self) -> set[str]:
-        """The decimal marks that its numbers show."""
-        usual = "," if "," in "".join(self.distinct) else "."
-        marks = set(map(_evident_mark, filter(_NUMBER_LIKE.fullmatch, self.odd(usual))))
-        # Cells that are plain with a mark can show no other, so one that does is enough.
-        marked = (cell for cell in self.distinct if usual in cell)
-        if any(map(_evident_mark, filter(_PLAIN[usual].fullmatch, marked))):
-            marks.add(usual)
-        return set(filter(None, marks))
-
-
 class Columns:
     """The named columns of a file. With no name at all, its lone column is called "value"."""
 
@@ -109,7 +82,7 @@ class Columns:
         self._source = source
         self._sheet = sheet = read_sheet(source.file.read(), wanted, source.encoding, source.sheet)
         self._used = used = [sheet.place(name) for name in wanted or ["value"]]
-        self._columns: dict[int, _Column] = {}
+        self._columns: dict[int, Column] = {}
         self.notes: list[Note] = []
         if unused := [x for i, x in enumerate(sheet.headings) if x and i not in used]:
             self.notes.append(Note(f"Columns not used: {', '.join(unused)}."))
@@ -129,9 +102,9 @@ class Columns:
             self._sheet = self._sheet.only([n not in gaps for n in self._sheet.numbers])
             self._columns.clear()
 
-    def _column(self, place: int) -> _Column:
+    def _column(self, place: int) -> Column:
         if place not in self._columns:
-            self._columns[place] = _Column(self._sheet.column(place))
+            self._columns[place] = Column(self._sheet.column(place))
         return self._columns[place]
 
     def has(self, name: str) -> bool:
@@ -178,18 +151,18 @@ class Columns:
         plain = mark or (None if points_in_doubt else ".")
 
         def number(cell: str) -> mpq:
-            if plain and _PLAIN[plain].fullmatch(cell):
+            if plain and PLAIN[plain].fullmatch(cell):
                 return mpq(cell.replace(",", "."))
-            own = mark or _evident_mark(cell) or "."
+            own = mark or evident_mark(cell) or "."
             in_doubt = "," in cell or points_in_doubt
-            if not mark and in_doubt and _COULD_BE_THOUSANDS.fullmatch(cell):
+            if not mark and in_doubt and COULD_BE_THOUSANDS.fullmatch(cell):
                 raise DomainError(
                     "could be a decimal or thousands: pass --decimal . or --decimal , to say "
                     "which mark is the decimal one"
                 )
             if (grouped := _GROUPED.match(cell)) and grouped[1] != own:
                 cell = grouped[0].replace(grouped[1], "") + cell[grouped.end() :]
-            result = None if _OTHER_MARK[own] in cell else read_text(cell.replace(own, "."))
+            result = None if OTHER_MARK[own] in cell else read_text(cell.replace(own, "."))
             if not isinstance(result, mpq) or "/" in cell:  # 1/2 may be a date
                 raise DomainError(
                     "is not a number" + f" with the decimal mark {own!r}" * bool(mark)
@@ -274,14 +247,6 @@ class Columns:
             return cell if self._source.label_case == "keep" else first
 
         return self.parsed(name, label)
-
-
-def _evident_mark(cell: str) -> str | None:
-    """The decimal mark, where a cell allows only one reading."""
-    last = max(".,", key=cell.rfind)
-    if last not in cell or _COULD_BE_THOUSANDS.fullmatch(cell):
-        return None
-    return _OTHER_MARK[last] if cell.count(last) > 1 else last
 
 
 def _code(cell: str) -> str:
