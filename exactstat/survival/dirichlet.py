@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from itertools import accumulate
-from operator import mul
+from itertools import accumulate, repeat
 from typing import Any
 
 from gmpy2 import mpq
 
+from exactstat.arith.algebra import product
 from exactstat.arith.arguments import (
     deliver,
     deliver_all,
@@ -22,15 +22,18 @@ from exactstat.arith.arguments import (
 from exactstat.arith.columns import read_column
 from exactstat.arith.draws import read_rng, read_size
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import INFINITY, Real, at_least, is_symbolic, plain, power
+from exactstat.arith.functions import INFINITY, Real, as_node, at_least, is_symbolic, plain, power
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
 from exactstat.beta.unit_law import described
 from exactstat.survival.cell import Cell
 from exactstat.survival.groups import as_pairs, for_each_group, place_of, read_group_order
+from exactstat.survival.moments import MomentsAt, Place, Spreads, SurvivalMoments, delivered
 
 Rows = list[list[Real]]
+
+_BLOCK = 32
 
 
 def _read_amount(name: str, given: Any) -> Real:
@@ -40,8 +43,16 @@ def _read_amount(name: str, given: Any) -> Real:
     return x
 
 
-def product_of(factors: Iterable[Real]) -> Value:
-    result: Value = math.prod(factors, start=Value(1))  # type: ignore[assignment]
+def product_of(factors: Iterable[Real], exponents: Iterable[Real] | None = None) -> Value:
+    """Π factor^exponent. Plainly positive numbers are taken a block at a time, which is quicker."""
+    result, plain_factors = Value(1), []
+    for x, n in zip(factors, repeat(mpq(1)) if exponents is None else exponents, strict=False):
+        if (node := as_node(x)).positive and not node.symbolic and type(n) is mpq:
+            plain_factors.append((node, n))
+        else:
+            result *= INFINITY if not is_symbolic(x, n) and n < 0 and not x else power(x, n)
+    for start in range(0, len(plain_factors), _BLOCK):
+        result *= Value(product(plain_factors[start : start + _BLOCK]))
     return result
 
 
@@ -79,7 +90,8 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
             for own, gone in zip(self._weights, self._censored, strict=True)
         ]
         self.cells = [Cell([own[j] for own in shapes], self.order) for j in range(k - 1)]
-        self._products: dict[tuple[int, int], list[Value]] = {}
+        self._products: dict[tuple[int, int], SurvivalMoments] = {}
+        self.symbolic = any(is_symbolic(*row) for row in (*self._weights, *self._censored))
 
     def _rows(
         self, name: str, given: Any, read: Callable[[str, Any], Real], size: int | None = None
@@ -138,32 +150,29 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     def _normaliser(self) -> Value:
         return product_of(cell.integral for cell in self.cells)
 
-    def survival_moments(self, i: int, n: int) -> list[Value]:
+    def survival_moments(self, i: int, n: int) -> SurvivalMoments:
         """E[S_i^n] at the start of each cell."""
         if (i, n) not in self._products:
-            moments = [cell.moment(i, n) for cell in self.cells]
-            self._products[i, n] = list(accumulate(moments, mul, initial=Value(1)))
+            self._products[i, n] = SurvivalMoments(self.cells, i, n)
         return self._products[i, n]
 
-    def _cell_moments(self, group: Any, n: int) -> list[Value]:
-        i = place_of(self.labels, group)
-        *reached, last = self.survival_moments(i, n)
-        pairs = zip(reached, self.cells, strict=True)
-        return [*[before * cell.moment(i, 0, n) for before, cell in pairs], last]
+    def _cell_moments(self, group: Any, n: int) -> MomentsAt:
+        places: list[Place] = [(j, mpq(0), int(j < self.k - 1)) for j in range(self.k)]
+        return MomentsAt(self.survival_moments(place_of(self.labels, group), n), places)
 
     def mean(self, group: Any) -> Any:
         """The means of a group's k cell probabilities."""
-        return deliver_all(self._cell_moments(group, 1), (self.k,))
+        return delivered(self._cell_moments(group, 1), (self.k,), symbolic=self.symbolic)
 
     def var(self, group: Any) -> Any:
         """The variances of a group's k cell probabilities."""
-        moments = zip(self._cell_moments(group, 1), self._cell_moments(group, 2), strict=True)
-        return deliver_all([second - first**2 for first, second in moments], (self.k,))
+        table = Spreads(self._cell_moments(group, 1), self._cell_moments(group, 2), root=False)
+        return delivered(table, (self.k,), symbolic=self.symbolic)
 
     def cdf(self, group: Any) -> Any:
         """The running sums of `mean`: the estimate of F at the end of each cell."""
         survival = self.survival_moments(place_of(self.labels, group), 1)
-        return deliver_all([*[1 - s for s in survival[1:]], 1], (self.k,))
+        return deliver_all([*[1 - survival.entry(j) for j in range(1, self.k)], 1], (self.k,))
 
     def _read_point(self, name: str, given: Any) -> list[Real]:
         entries = read_column(name, given)
@@ -196,14 +205,14 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         ]
         if not all(is_symbolic(x) or x for x in obeyed):
             return deliver(0)
-        factors = [
-            INFINITY if not is_symbolic(x, n) and not x and n < 0 else power(x, n)
-            for row, later, own, gone in zip(
-                rows, tails, self._weights, self._censored, strict=True
-            )
-            for x, n in zip([*row, *later[1:]], [*[w - 1 for w in own], *gone], strict=True)
+        bases = [x for row, later in zip(rows, tails, strict=True) for x in (*row, *later[1:])]
+        exponents = [
+            n
+            for own, gone in zip(self._weights, self._censored, strict=True)
+            for n in (*[w - 1 for w in own], *gone)
         ]
-        return deliver(product_of([*factors, *obeyed]) / self._normaliser())
+        steps = product_of(filter(is_symbolic, obeyed))
+        return deliver(product_of(bases, exponents) * steps / self._normaliser())
 
     def rvs(self, size: Any = None, rng: Any = None) -> dict[Hashable, Any]:
         """Independent draws: for each group an array of the shape (*size, k).

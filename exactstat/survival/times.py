@@ -91,6 +91,10 @@ def _as_doubles(column: Any) -> Any | None:
     return doubles if is_valid else None
 
 
+def _are_fractions(rows: list[Any]) -> bool:
+    return set(map(type, rows)) == {mpq} and min(rows) >= 0 and max(rows) < _LATEST
+
+
 def _distinct(doubles: Any) -> tuple[Any, Any]:
     """np.unique with its inverse. Times on a coarse grid, such as days, need no sorting."""
     import numpy as np
@@ -128,17 +132,18 @@ class Times:
         start, stop = (int(self.near.searchsorted(float(t), side)) for side in ("left", "right"))
         return (bisect_right if closed else bisect_left)(self, t, start, stop)
 
-    def total(self, start: int, counts: Any) -> mpq:
-        """Σ counts[n] · self[start + n]."""
-        (rows,) = counts.nonzero()
-        counts, rows, known = counts[rows], rows + start, mpq(0)
+    def totals(self, counts: Any, edges: list[int]) -> list[mpq]:
+        """Σ counts[n] · self[n] between each two of `edges`, the first of which is 0."""
+        (rows,) = counts[: edges[-1]].nonzero()
+        counts, sums = counts[rows], [mpq(0)] * (len(edges) - 1)
         if self._exact is None and len(rows) > _SHORT_SUM:
-            from exactstat.survival.decimals import decimal_sum
+            from exactstat.survival.decimals import decimal_sums
 
-            known, left = decimal_sum(self.near[rows], counts)
+            sums, left = decimal_sums(self.near[rows], counts, rows.searchsorted(edges))
             counts, rows = counts[left], rows[left]
-        terms = zip(counts.tolist(), rows.tolist(), strict=True)
-        return sum([count * self[row] for count, row in terms], known)
+        for count, row in zip(counts.tolist(), rows.tolist(), strict=True):
+            sums[bisect_right(edges, row) - 1] += count * self[row]
+        return sums
 
 
 def read_times(name: str, given: Any) -> tuple[Times, Any]:
@@ -154,12 +159,14 @@ def read_times(name: str, given: Any) -> tuple[Times, Any]:
     if (doubles := _as_doubles(column)) is not None:
         near, places = _distinct(doubles)
         return Times(near), places
-    rows = [
-        x if type(x) is mpq and 0 <= x < _LATEST else _observed(f"{name}[{i}]", x)
-        for i, x in enumerate(column)
-    ]
-    exact = sorted(set(rows), key=float)
-    exact.sort()  # doubles compare faster, and leave next to nothing out of place
-    index = {t: i for i, t in enumerate(exact)}
-    near = np.array(list(map(float, exact)))
-    return Times(near, exact), np.array([index[t] for t in rows], dtype=np.intp)
+    if not _are_fractions(rows := column.tolist()):
+        rows = [_observed(f"{name}[{i}]", x) for i, x in enumerate(column)]
+    fractions = np.fromiter(rows, object, len(rows))
+    near, places = np.unique(np.fromiter(map(float, rows), float, len(rows)), return_inverse=True)
+    exact = np.empty(len(near), dtype=object)
+    exact[places] = fractions
+    # Rounding keeps order, so the doubles have sorted the times, unless two share a double.
+    if len(near) < len(rows) and exact[places].tolist() != rows:
+        exact = np.array(sorted(set(rows)), dtype=object)
+        near, places = exact.astype(float), exact.searchsorted(fractions)
+    return Times(near, exact.tolist()), places
