@@ -316,7 +316,14 @@ MUTATIONS = [
         ("bins - count, low[-1]", "bins - count, WHOLE"),
         ("y.leak + _STRAY", "y.leak"),
         ("int(high[0]) if offset else 0", "0"),
-        ("-(-_convolved(x.high, y.high) // WHOLE)", "_convolved(x.high, y.high) // WHOLE"),
+        ("y.high, up=True)", "y.high, up=False)"),
+    ),
+    *_rows(
+        "survival/convolution.py",
+        ["survival/test_intervals.py"],
+        ("sums += error if up else -error", "pass"),
+        ("np.ceil if up else np.floor", "np.floor if up else np.ceil"),
+        (" + up * (WHOLE - 1)", ""),
     ),
 ]
 

@@ -483,7 +483,7 @@ def test_the_mass_up_to_each_point_of_a_grid():
     one, alone = np.ones(1), numbered(1, ())
     z = logit_grid(one, one, alone, 0.2, "")
     density = margins._padded(log_density(1.0, 1.0, z))
-    bounds = margins._all_below(density[None], one, np.diff(z), alone)[1]
+    bounds = margins._all_below([density] * 2, np.ones(2), np.diff(z), numbered(2, ()))[1]
     for point, low, high in zip(z.tolist(), *bounds, strict=True):
         assert arb(low) < -arb(-point).exp().log1p() < arb(high)
 

@@ -8,16 +8,13 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.draws import read_rng, read_size
-from exactstat.arith.functions import is_whole
 from exactstat.arith.tables import check_table
 from exactstat.arith.values import Values
 from exactstat.beta.law import log_gamma_draws
 from exactstat.mnb.probabilities import Failures
 
 # Above this rate NumPy's Poisson draws lose accuracy, and a normal law is as good as exact.
-_LOG_RATE = math.log(1e12)
-# Up to this r, adding r geometric waits is quicker than a Gamma and a Poisson draw.
-_FEW_WAITS = 8
+_LARGEST_POISSON_RATE = 1e12
 
 
 def _huge_draw(log_rate: float, noise: float) -> int | float:
@@ -42,16 +39,6 @@ def _by_inversion(x: Failures, size: int, rng: Any) -> Any:
         span = range(2 * len(span))
 
 
-def _by_waits(log_odds: Any, r: int, rng: Any) -> Any:
-    """The failures before one success are ⌊E/-log(1 - u)⌋, for a standard exponential E."""
-    import numpy as np
-
-    with np.errstate(over="ignore", under="ignore"):
-        scales = 1 / np.log1p(np.exp(-log_odds))
-        waits = (rng.standard_exponential(len(scales)) * scales for _ in range(r))
-        return sum(wait.astype(np.int64) for wait in waits)
-
-
 def draws(x: Failures, least: int, size: Any, rng: Any) -> Any:
     """An int64 array, or an array of Python integers and infinities if a draw does not fit."""
     import numpy as np
@@ -61,10 +48,8 @@ def draws(x: Failures, least: int, size: Any, rng: Any) -> Any:
     log_odds = x.law.log_odds_against(count, generator)
     if log_odds is None:
         return _by_inversion(x, count, generator).reshape(shape) + least
-    if is_whole(x.r) and x.r <= _FEW_WAITS and log_odds.max(initial=0) < _LOG_RATE:
-        return _by_waits(log_odds, int(x.r), generator).reshape(shape) + least
     log_rates = log_odds + log_gamma_draws(x.r, count, generator)
-    huge = log_rates > _LOG_RATE
+    huge = log_rates > math.log(_LARGEST_POISSON_RATE)
     with np.errstate(under="ignore"):
         result = generator.poisson(np.exp(np.where(huge, 0, log_rates)))
     rates = log_rates[huge]
