@@ -99,14 +99,15 @@ def _by_halves(x: list[mpz], size: int, rows: dict[int, list[mpz]]) -> list[mpz]
         return sums
     if size <= _LEAF:
         return _by_shifts(x + [mpz(0)] * (size - len(x)))
-    half = size // 2
-    return _by_halves(x, half, rows) + _by_halves(_advanced(x, half, rows), size - half, rows)
+    # A few leaves are taken off one by one, as fewer rounds need shorter slots.
+    first = size // (2 if size > 4 * _LEAF else -(-size // _LEAF))
+    return _by_halves(x, first, rows) + _by_halves(_advanced(x, first, rows), size - first, rows)
 
 
 def _by_shifts(x: list[mpz]) -> list[mpz]:
     """The rounds themselves, on all the entries as the digits of one integer."""
     offset = mpz(1) << max(max(x), -min(x)).bit_length()  # which makes every digit positive
-    slot = offset.bit_length() + len(x)
+    slot = (offset.bit_length() + len(x) + 63) & -64  # a shift by whole words is only a copy
     packed, mask = gmpy2.pack([entry + offset for entry in x], slot), (mpz(1) << slot) - 1
     sums = []
     for m in range(len(x)):
