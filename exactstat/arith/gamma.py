@@ -20,12 +20,12 @@ from exactstat.arith.node import Node
 from exactstat.arith.short_gammas import MOST_BITS, enclose_short_gammas
 
 Points = Sequence[tuple[mpq, int]]
+Powers = Sequence[tuple[mpq, mpq]]
 Risings = list[tuple[mpq, int, int]]
 
 _HALF = mpq(1, 2)
-# Above these precisions, first whole steps and then a series are quicker than MPFR's log Γ.
-_HIGH_PRECISION = 1000
-_SERIES_PRECISION = 4000
+# Above this precision, it pays to multiply out the whole steps between arguments.
+_HIGH_PRECISION = 700
 # In a closed form that keeps Γ factors anyway, only steps this short are multiplied out.
 _SHORT_REACH = 32
 
@@ -42,20 +42,7 @@ class GammaProduct(PointProduct, tag="gamma-product"):
         return all(members[0][0].denominator <= 2 or _balances(members) for members in classes)
 
     def enclose(self, bits: int) -> Enclosure:
-        if bits < _HIGH_PRECISION:
-            return enclose_gammas(self.data, bits)
-        work = bits + 24 + max(abs(power) for _, power in self.data).bit_length()
-        result, far = ONE, []
-        for members in _residue_classes(self.data):
-            risings, left = _step_down(members, 8 * bits if bits > _SERIES_PRECISION else bits // 8)
-            for x, n, power in risings:
-                result = result.times(_enclose_rising(x, n, work).power(power, work), work)
-            for x, power in left:
-                if x < 1 and bits > _SERIES_PRECISION and height(x) < bits // 8:
-                    result = result.times(_enclose_small_gamma(x, work).power(power, work), work)
-                elif x != 1:
-                    far.append((x, power))
-        return result.times(enclose_gammas(far, bits), bits) if far else result
+        return enclose_gammas(self.data, bits)
 
     def reduce(self, children: Sequence[Node]) -> Node:
         risings: Risings = []
@@ -131,8 +118,26 @@ def _step_down(members: Points, reach: float) -> tuple[Risings, list[tuple[mpq, 
     return risings, left
 
 
-def enclose_gammas(points: Points, bits: int, powers: Sequence[tuple[mpq, mpq]] = ()) -> Enclosure:
-    """Π Γ(x)^n Π x^y for x > 0, as logarithms, so that no factor need be in MPFR's range."""
+def enclose_gammas(points: Points, bits: int, powers: Powers = ()) -> Enclosure:
+    """Π Γ(x)^n over `points`, times Π x^y over `powers`, for x > 0."""
+    if bits < _HIGH_PRECISION or not points:
+        return _by_logarithms(points, bits, powers)
+    work = bits + 24 + max(abs(power) for _, power in points).bit_length()
+    result, far = ONE, []
+    for members in _residue_classes(sorted(points)):
+        risings, left = _step_down(members, 8 * bits if bits > MOST_BITS else bits // 8)
+        for x, n, power in risings:
+            result = result.times(_enclose_rising(x, n, work).power(power, work), work)
+        for x, power in left:
+            if x < 1 and bits > MOST_BITS and height(x) < bits // 8:
+                result = result.times(_enclose_small_gamma(x, work).power(power, work), work)
+            elif x != 1:
+                far.append((x, power))
+    return result.times(_by_logarithms(far, bits, powers), bits + 2) if far or powers else result
+
+
+def _by_logarithms(points: Points, bits: int, powers: Powers) -> Enclosure:
+    """So that no factor need be in MPFR's range."""
     if bits <= MOST_BITS and (quick := enclose_short_gammas(points, bits, powers)):
         return quick
     return via_mpfr.exp(via_mpfr.log_gamma_sum(points, bits + 3, powers), bits)

@@ -50,7 +50,7 @@ def _stirling_table(point: int) -> list[mpz]:
 
 
 def _least(point: int) -> int:
-    return point // 5 + 8
+    return point // 6 + 8
 
 
 @cache

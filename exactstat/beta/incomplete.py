@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import complement, constant, product
+from exactstat.arith.algebra import complement
 from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.fixed_point import enclose_series, sum_in_fixed_point
 from exactstat.arith.functions import (
@@ -22,7 +22,7 @@ from exactstat.arith.functions import (
     power,
     series,
 )
-from exactstat.arith.gamma import enclose_gammas, gamma_product
+from exactstat.arith.gamma import Powers, enclose_gammas
 from exactstat.arith.hypergeometric import Ratio, enclose_sum, log2, split
 from exactstat.arith.limits import current_limits
 from exactstat.arith.node import Node
@@ -64,13 +64,9 @@ def _power_series(a: Real, b: Real, x: Real) -> Value:
     return power(x, a) * power(1 - x, b) / (a * beta_function(a, b)) * series([a + b], [a + 1], x)
 
 
-def first_factor(a: mpq, b: mpq, bits: int, powers: Sequence[tuple[mpq, mpq]] = ()) -> Enclosure:
+def first_factor(a: mpq, b: mpq, bits: int, powers: Powers = ()) -> Enclosure:
     """1/(a B(a, b)), times any powers."""
-    points = [(a + b, 1), (a + 1, -1), (b, -1)]
-    if bits < MOST_BITS:
-        return enclose_gammas(points, bits, powers)
-    factors = [(gamma_product(points), _ONE), *[(constant(x), y) for x, y in powers]]
-    return product(factors).enclosure(bits)
+    return enclose_gammas([(a + b, 1), (a + 1, -1), (b, -1)], bits, powers)
 
 
 def _enclose_power_series(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:

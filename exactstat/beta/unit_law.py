@@ -30,6 +30,8 @@ from exactstat.arith.values import Values
 if TYPE_CHECKING:
     from exactstat.arith.doubles import Doubles
 
+_FEWEST_TOGETHER = 40
+
 
 def described(argument: object) -> str:
     """An argument as a repr shows it."""
@@ -146,7 +148,8 @@ class KnownLaw(UnitLaw):
         if not is_array(theta):
             return deliver(at(theta))
         theta = as_array("theta", theta)
-        doubles, estimate = as_doubles(theta), self.cdf_estimator()
+        doubles = as_doubles(theta) if theta.size >= _FEWEST_TOGETHER else None
+        estimate = self.cdf_estimator()
         if doubles is None or estimate is None or (doubles != doubles).any():
             return elementwise(at, theta=theta)
         flat = doubles.flatten()

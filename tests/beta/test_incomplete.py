@@ -43,5 +43,5 @@ def test_entries_stay_exact_and_ignore_later_changes_to_the_array():
 
 
 def test_a_missing_value_is_named():
-    with pytest.raises(xs.DomainError, match=r"theta = nan.*\[30\]"):
-        xs.Beta(2, 3).cdf([0.5] * 30 + [math.nan])
+    with pytest.raises(xs.DomainError, match=r"theta = nan.*\[50\]"):
+        xs.Beta(2, 3).cdf([0.5] * 50 + [math.nan])
