@@ -123,7 +123,7 @@ def rational_shapes(rng, n):
 
 
 def real_r(rng, n):
-    return _bnb(rng.uniform(2, 6), *_floats(rng)[1:], n)
+    return _bnb(rng.uniform(2, 6), *_floats(rng)[1:], n, p=rng.uniform(1, 2) / (n + 2))
 
 
 def heavy_tail(rng, n):

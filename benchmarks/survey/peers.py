@@ -220,6 +220,11 @@ def pmf_by(M, k, *parameters):
     )
 
 
+def nb_pmf_by(M, k, *parameters):
+    r, p = map(M.number, parameters)
+    return M.gamma(r + k) / (M.gamma(r) * M.gamma(M.number(k + 1))) * p**r * (1 - p) ** k
+
+
 def masses(first, size, r, a, b):
     """The probabilities of 0, 1, … failures, each from the last."""
     terms = [first]

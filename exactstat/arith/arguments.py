@@ -142,7 +142,7 @@ def as_array(name: str, given: Any) -> Any:
             return np.arange(given.start, given.stop, given.step)
     if isinstance(given, Values):
         return np.array(given.tolist(), dtype=object).reshape(given.shape)
-    if isinstance(given, np.ndarray) and np.ma.is_masked(given):
+    if isinstance(given, np.ndarray) and hasattr(given, "mask") and np.ma.is_masked(given):
         raise DomainError(f"{name} has masked entries: each must be a number")
     if hasattr(given, "__array__") and not bridge.is_sympy(given):
         array = np.asarray(given)
