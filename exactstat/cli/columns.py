@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import wraps
+from itertools import compress
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import click
@@ -13,6 +14,8 @@ from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import read_text, shown
+from exactstat.arith.rounding import exact_double
+from exactstat.cli.cells import COULD_BE_THOUSANDS, OTHER_MARK, PLAIN, Column, evident_mark
 from exactstat.cli.output import Command, Note, together
 from exactstat.cli.sheets import MISSING, read_sheet, tidy
 
@@ -22,10 +25,8 @@ _EVENT_WORDS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y"], True),
     **dict.fromkeys(["0", "false", "f", "no", "n"], False),
 }
-_PLAIN = re.compile(r"[0-9]+(\.[0-9]+)?")
-_NUMBER_LIKE = re.compile(r"[-+]?[0-9.,'’ ]+([eE][-+]?[0-9]+)?")
-_OTHER_MARK = {".": ",", ",": "."}
-_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+# A decimal of this many digits is what its nearest double prints as.
+_SURE_DIGITS = 15
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,'’ ])[0-9]{3}(\1[0-9]{3})*(?![0-9])")
 
 
@@ -80,78 +81,88 @@ class Columns:
         wanted = [name for name in names if name is not None]
         self._source = source
         self._sheet = sheet = read_sheet(source.file.read(), wanted, source.encoding, source.sheet)
-        self._rows = sheet.rows
         self._used = used = [sheet.place(name) for name in wanted or ["value"]]
+        self._columns: dict[int, Column] = {}
         self.notes: list[Note] = []
         if unused := [x for i, x in enumerate(sheet.headings) if x and i not in used]:
             self.notes.append(Note(f"Columns not used: {', '.join(unused)}."))
         if source.drop_missing:
-            gaps = {n for n, row in sheet.rows if any(row[i].casefold() in MISSING for i in used)}
-            self._rows = [row for row in sheet.rows if row[0] not in gaps]
-            if gaps:
-                which = ", ".join(map(str, sorted(gaps)[:20])) + ", ..." * (len(gaps) > 20)
-                self.notes.append(Note(f"Rows left out for a missing cell: {len(gaps)} ({which})."))
-            if not self._rows:
-                raise DomainError("every row has a missing cell")
+            self._drop_missing()
+
+    def _drop_missing(self) -> None:
+        gaps: set[int] = set()
+        for column in map(self._column, self._used):
+            if missing := {cell for cell in column.odd(".") if cell.casefold() in MISSING}:
+                gaps.update(compress(self._sheet.numbers, map(missing.__contains__, column.cells)))
+        if len(gaps) == len(self._sheet.rows):
+            raise DomainError("every row has a missing cell")
+        if gaps:
+            which = ", ".join(map(str, sorted(gaps)[:20])) + ", ..." * (len(gaps) > 20)
+            self.notes.append(Note(f"Rows left out for a missing cell: {len(gaps)} ({which})."))
+            self._sheet = self._sheet.only([n not in gaps for n in self._sheet.numbers])
+            self._columns.clear()
+
+    def _column(self, place: int) -> Column:
+        if place not in self._columns:
+            self._columns[place] = Column(self._sheet.column(place))
+        return self._columns[place]
 
     def has(self, name: str) -> bool:
         return bool(self._sheet.places(name))
 
     def cells(self, name: str) -> list[str]:
-        place = self._sheet.place(name)
-        return [row[place] for _, row in self._rows]
+        return self._column(self._sheet.place(name)).cells
 
     def refusal(self, name: str, index: int, rule: str) -> DomainError:
         """The error for the entry at `index` of a column."""
-        cell = self.cells(name)[index]
-        return DomainError(f"row {self._rows[index][0]}, column {name!r}: {shown(cell)} {rule}")
+        number, cell = self._sheet.numbers[index], self.cells(name)[index]
+        return DomainError(f"row {number}, column {name!r}: {shown(cell)} {rule}")
 
     def parsed(self, name: str, parse: Callable[[str], Parsed]) -> list[Parsed]:
         """Parse each distinct cell once. `parse` raises a DomainError that states the rule."""
-        cells = self.cells(name)
+        column = self._column(self._sheet.place(name))
+        return list(map(self._readings(name, column.distinct, parse).__getitem__, column.cells))
+
+    def _readings(
+        self, name: str, distinct: Sequence[str], parse: Callable[[str], Parsed]
+    ) -> dict[str, Parsed]:
         results = {}
-        for cell in dict.fromkeys(cells):
+        for cell in distinct:
             try:
                 if cell.casefold() in MISSING:
                     raise DomainError("is missing: fill it in, or pass --drop-missing")
                 results[cell] = parse(cell)
             except DomainError as error:
-                raise self.refusal(name, cells.index(cell), str(error)) from None
-        return [results[cell] for cell in cells]
+                raise self.refusal(name, self.cells(name).index(cell), str(error)) from None
+        return results
 
-    def _marks(self, place: int) -> set[str]:
-        """The decimal marks that the numbers in a column show."""
-        cells = {row[place] for _, row in self._rows}
-        plain = {cell for cell in cells if _PLAIN.fullmatch(cell)}
-        marks = {_evident_mark(cell) for cell in cells - plain if _NUMBER_LIKE.fullmatch(cell)}
-        if any(map(_evident_mark, plain)):
-            marks.add(".")
-        return {mark for mark in marks if mark}
-
-    def _number_reader(self, name: str, *, whole: bool = False) -> Callable[[str], mpq]:
+    def _number_reader(
+        self, name: str, *, whole: bool = False
+    ) -> tuple[Callable[[str], mpq], str | None]:
+        """The reader of a column's cells, and the mark that plain ones have, unless in doubt."""
         mark, separator = self._source.decimal, self._sheet.separator
         if mark is None and separator:
-            marks = self._marks(self._sheet.place(name)) or set().union(
-                *map(self._marks, self._used)
+            marks = self._column(self._sheet.place(name)).marks() or set().union(
+                *[self._column(place).marks() for place in self._used]
             )
             mark = marks.pop() if len(marks) == 1 else None
         # Points may part thousands in a file with semicolons, and in counts if commas are free.
         points_in_doubt = separator == ";" or (whole and separator not in ",")
-        has_points = mark == "." or (mark is None and not points_in_doubt)
+        plain = mark or (None if points_in_doubt else ".")
 
         def number(cell: str) -> mpq:
-            if has_points and _PLAIN.fullmatch(cell):
-                return mpq(cell)
-            own = mark or _evident_mark(cell) or "."
+            if plain and PLAIN[plain].fullmatch(cell):
+                return mpq(cell.replace(",", "."))
+            own = mark or evident_mark(cell) or "."
             in_doubt = "," in cell or points_in_doubt
-            if not mark and in_doubt and _COULD_BE_THOUSANDS.fullmatch(cell):
+            if not mark and in_doubt and COULD_BE_THOUSANDS.fullmatch(cell):
                 raise DomainError(
                     "could be a decimal or thousands: pass --decimal . or --decimal , to say "
                     "which mark is the decimal one"
                 )
             if (grouped := _GROUPED.match(cell)) and grouped[1] != own:
                 cell = grouped[0].replace(grouped[1], "") + cell[grouped.end() :]
-            result = None if _OTHER_MARK[own] in cell else read_text(cell.replace(own, "."))
+            result = None if OTHER_MARK[own] in cell else read_text(cell.replace(own, "."))
             if not isinstance(result, mpq) or "/" in cell:  # 1/2 may be a date
                 raise DomainError(
                     "is not a number" + f" with the decimal mark {own!r}" * bool(mark)
@@ -160,14 +171,34 @@ class Columns:
                 raise DomainError("must not be negative")
             return result
 
-        return number
+        return number, plain
 
     def numbers(self, name: str) -> list[mpq]:
         """Exact decimals, from 0 up."""
-        return self.parsed(name, self._number_reader(name))
+        return self.parsed(name, self._number_reader(name)[0])
+
+    def times(self, name: str) -> Any:
+        """`numbers`, or an array of doubles if each prints as the very number in its cell."""
+        import numpy as np
+
+        number, mark = self._number_reader(name)
+        column = self._column(self._sheet.place(name))
+        odd = self._readings(name, column.odd(mark), number) if mark else {}
+        spelled = {cell: repr(exact_double(x)) for cell, x in odd.items()}
+        if mark and all(read_text(spelled[cell]) == x for cell, x in odd.items()):
+            texts = column.cells if mark == "." else [x.replace(",", ".") for x in column.cells]
+            texts = list(map(spelled.get, column.cells, texts)) if odd else texts
+            doubles = list(map(float, texts))
+            if max(doubles) < 10**_SURE_DIGITS and all(
+                mpq(repr(x)) == mpq(text)
+                for x, text in zip(doubles, texts, strict=True)
+                if len(text) > _SURE_DIGITS + 1 and repr(x) != text
+            ):
+                return np.array(doubles)
+        return self.parsed(name, number)
 
     def wholes(self, name: str) -> list[int]:
-        number = self._number_reader(name, whole=True)
+        number, _ = self._number_reader(name, whole=True)
 
         def whole(cell: str) -> int:
             if not (result := number(cell)).is_integer():
@@ -177,8 +208,8 @@ class Columns:
         return self.parsed(name, whole)
 
     def events(self, name: str) -> list[bool]:
-        present = [_code(x) for x in dict.fromkeys(self.cells(name)) if x.casefold() not in MISSING]
-        present = list(dict.fromkeys(present))
+        distinct = self._column(self._sheet.place(name)).distinct
+        present = list(dict.fromkeys(_code(x) for x in distinct if x.casefold() not in MISSING))
         named = {_code(x): False for x in self._source.censored_value}
         named |= {_code(x): True for x in self._source.event_value}
         codes = named or _EVENT_WORDS
@@ -216,14 +247,6 @@ class Columns:
             return cell if self._source.label_case == "keep" else first
 
         return self.parsed(name, label)
-
-
-def _evident_mark(cell: str) -> str | None:
-    """The decimal mark, where a cell allows only one reading."""
-    last = max(".,", key=cell.rfind)
-    if last not in cell or _COULD_BE_THOUSANDS.fullmatch(cell):
-        return None
-    return _OTHER_MARK[last] if cell.count(last) > 1 else last
 
 
 def _code(cell: str) -> str:
