@@ -9,15 +9,20 @@ import mpmath
 import pytest
 import sympy
 from flint import arb, ctx
-from gmpy2 import mpq
-from hypothesis import given
+from gmpy2 import mpq, mpz
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from sympy.abc import u
 
 import exactstat as xs
 from exactstat import MNB, Beta, Discrete, Mixture, PointMass, hellinger, wasserstein
+from exactstat.arith.enclosure import Enclosure
+from exactstat.arith.hypergeometric import Ratio
+from exactstat.mnb.distances import between_mixing_laws, between_waits, crossing, gauss
+from exactstat.mnb.distances.far_tail import FarTail
 from exactstat.mnb.distances.power_tail import PowerTail
+from exactstat.mnb.distances.side import Side, scaled_terms
 from tests.reference import assert_digits, assert_encloses, ball
 
 STEP = xs.Density(sympy.Piecewise((2, u > sympy.S.Half), (0, True)))
@@ -71,6 +76,14 @@ def test_hellinger_against_a_plain_sum(d1, d2):
         (MNB(3, Beta(2, 3)), MNB(2, Beta(1, 30))),
         (MNB(2, Mixture([(1, Beta(1, 2)), (9, Beta(3, 200))])), MNB(1, Beta(3, 2))),
         (
+            MNB(
+                "3/2",
+                Mixture([(10**6, Beta(4, 2)), (1, Beta(1, 3)), (1, Beta("11/10", 1))]),
+                "failures",
+            ),
+            MNB(2, Mixture([(1, Beta("3/4", 2)), (1, PointMass("1/500")), (1, PointMass(1))])),
+        ),
+        (
             MNB(1, Beta("1/2", 2)),
             MNB(1, Discrete({"1e-9": 1, "1e-5": 30, "1/100": 300, "1/2": 700})),
         ),
@@ -86,7 +99,7 @@ def test_hellinger_with_heavy_tails_against_euler_maclaurin(d1, d2):
     def f(y):
         return mp.sqrt(math.prod(pmf(d, y, number, mp.loggamma, mp.exp) for d in (d1, d2)))
 
-    total = mp.fsum(map(f, range(int(d1.least), 1000))) + f(1000) / 2
+    total = mp.fsum(map(f, range(int(max(d1.least, d2.least)), 1000))) + f(1000) / 2
     total += -mp.diff(f, 1000) / 12 + mp.diff(f, 1000, 3) / 720
     cuts = [*mp.linspace(mp.log(1000), 26, 50), *range(28, 76, 4)]
     total += mp.quad(lambda t: f(mp.exp(t)) * mp.exp(t), cuts, method="gauss-legendre", maxdegree=3)
@@ -219,3 +232,129 @@ def test_one_density_written_in_two_ways():
     assert (
         xs.wasserstein(uniform, halves) == xs.hellinger(xs.MNB(1, uniform), xs.MNB(1, halves)) == 0
     )
+
+
+@given(st.integers(1, 12), st.integers(4, 200), st.integers(0, 40), st.booleans())
+@settings(max_examples=40)
+def test_gauss_rules_at_a_pole_next_to_their_disc(pairs, spacing, twos, is_sum):
+    n, pole = 2 * pairs, mpq(14, 5)
+    count, bits = (n * spacing << twos) + 1, gauss.precision_for(n)
+    rule = gauss.gauss_rule(n, count if is_sum else None)
+    nodes = [mpq(t, 2**bits) for t in rule.nodes]
+    # f(t) = 1/(14 - 5t) is at most 1 on the disc.
+    found = sum(w * 2 * pole / (pole**2 - t * t) for t, w in zip(nodes, rule.weights, strict=True))
+    with ctx.workprec(400):
+        ends = [ball((pole + x) * count / 2 + mpq(1, 2)) for x in (1, -1)]
+        truth = ends[0].digamma() - ends[1].digamma() if is_sum else (arb(19) / 9).log()
+        assert abs(ball(found / 2**bits) - truth / 2) / 5 < ball(rule.error) < arb(5) / 25**n
+
+
+def test_the_error_of_a_rule_is_checked_and_not_trusted():
+    # Nodes at ±1/2 miss the mean of (5t/13)², which is at most 1 on the disc.
+    assert gauss.checked([mpz(2**29)], [mpz(2**29)], None, 30).error > mpq(25, 169 * 12)
+    # The true rule gives 1/9 for t⁴, and not 1/5.
+    assert gauss.gauss_rule(2, None).error > mpq(5, 13) ** 4 * mpq(4, 45)
+
+
+@given(st.integers(1, 9), st.fractions("1/99", "98/99", max_denominator=99), st.integers(-3, 3))
+def test_a_run_of_terms_is_within_its_error(r, z, width):
+    first = Enclosure(mpz(min(width, 0) - 999), mpz(max(width, 0) - 999), -10)
+    terms, error = scaled_terms(first, Ratio((mpq(r),), (mpq(1),), mpq(z)), 60, 20)
+    for k, term in enumerate(terms):
+        assert abs(term - (width - 999) * 2**10 * math.comb(k + r - 1, k) * mpq(z) ** k) <= error
+
+
+def test_a_run_of_roots_of_terms_that_underflow():
+    laws = MNB(1, PointMass(mpq(1, 2**100))), MNB(1, PointMass("1/2"))
+    with ctx.workprec(300):
+        truth = sum((arb(2) ** (-101 - k) * (1 - arb(2) ** -100) ** k).sqrt() for k in range(9))
+        assert_encloses(between_waits._Affinity(laws, 20).run(1, 9), truth)
+
+
+def far_tail(law, target):
+    return FarTail([Side(MNB(1, law), 300)] * 2, 1, target, 1)
+
+
+@pytest.mark.parametrize("target", [1, 12, 30, 90])
+@pytest.mark.parametrize(
+    "law",
+    [
+        Beta("1/3", 1),
+        Mixture([(1, Beta("1/2", 1)), (10**9, Beta(2, 3))]),
+        Mixture([(1, Beta(1, 1)), (1, PointMass("1/400"))]),
+        xs.Density(2 - 3 * u**2 + 2 * u**3 - u),
+    ],
+)
+def test_the_far_tail_of_a_law_with_itself_is_its_survival_function(law, target):
+    far = far_tail(law, target)
+    y = 1 + 8 * far.least
+    while not (found := far.sum_from(y)):
+        y *= 2
+    with ctx.workprec(400):
+        truth = sum(
+            ball(w) * ball(1 - q.p) ** (y - 1)
+            if isinstance(q, PointMass)
+            else ball(w)
+            * ball(q.beta).rising(ball(q.alpha))
+            / ball(q.beta + y - 1).rising(ball(q.alpha))
+            for w, q in law.parts()
+        )
+        assert_encloses(found, truth)
+    assert y < 10**6 and (found.high - found.low) * mpq(2) ** found.exponent < mpq(32, 2**target)
+
+
+def test_each_piece_of_a_far_tail_has_its_error():
+    # F(x) = 1/((x + 1)(x + 2)) here.
+    far, x = far_tail(Beta(1, 1), 60), mpq(2**21 - 1, 2)
+
+    def beyond(x):
+        return (1 / (x + 1)).log1p()
+
+    with ctx.workprec(400):
+        panels, rest = far.panels(x)
+        ends = [ball(x) * ball(left + width).exp() for left, width, _ in panels]
+        assert_encloses(far.integral(x, panels[0], 6), beyond(ball(x)) - beyond(ends[0]))
+        assert beyond(ends[-1]) < ball(rest.bounds()[1])
+        far.target = 30
+        correction = far.correction(2**20, mpq(1))
+        assert_encloses(correction, 1 / arb(2**20 + 1) - beyond(ball(x)))
+        far.target = 14
+        correction = far.correction(64, mpq(1))
+        assert_encloses(correction, 1 / arb(65) - beyond(arb(63.5)))
+
+
+def test_a_box_with_a_zero_in_it_is_refused():
+    # These two parts are equal near 2^20, and 2 powers apart: they cancel at an angle of π/2.
+    far = far_tail(Mixture([(1, Beta(1, 1)), (2**36, Beta(3, 1))]), 30)
+    for left, right, height, expected in (
+        (2**17, 2**23, 2, False),
+        (2**17, 2**23, "1/3", True),
+        (2**23, 2**30, 2, True),
+    ):
+        assert far.has_no_zero(far._parts(mpq(left), 48)[0], mpq(right), mpq(height)) is expected
+
+
+def test_the_area_from_a_point_that_is_not_the_crossing():
+    laws = [(mpq(2), mpq(2)), (mpq(3), mpq(3))]
+    for miss in ("1/1000", "-1/1000000"):
+        assert_encloses(crossing.area_from(laws, 1, mpq(1, 2) + mpq(miss), 80)[0], arb(1) / 32)
+    # Next to 0 the two are close, but they do not cross there.
+    assert crossing.area_from(laws, 1, mpq(1, 1000), 80)[0] is None
+
+
+@given(shapes, shapes, shapes, shapes, st.sampled_from([20, 72, 150]))
+@settings(max_examples=25)
+def test_one_crossing_agrees_with_boxes(a, b, c, d, bits):
+    laws = Beta(a, b), Beta(a + c, b + d)
+    quick = crossing.crossing_area([law.shapes for law in laws], 1, bits)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(between_mixing_laws, "crossing_area", lambda *_: None)
+        low, high = between_mixing_laws.Wasserstein(laws).enclose(bits).bounds()
+    if quick:
+        assert quick.bounds()[0] <= high and low <= quick.bounds()[1] < low + mpq(4, 2**bits)
+
+
+def test_laws_that_cross_with_shapes_beyond_floats():
+    # As the shapes vanish, the laws become atoms at 0 and 1.
+    tiny = mpq(1, 10**400)
+    assert float(wasserstein(Beta(tiny, tiny), Beta(2 * tiny, 6 * tiny))) == 0.25

@@ -3,6 +3,8 @@
 import csv
 import math
 import pickle
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -16,9 +18,10 @@ from scipy import optimize, stats
 
 import exactstat as xs
 from exactstat.mnb.fits import fit_beta, npmle, observed_and_expected
-from exactstat.mnb.fits.powers import UNIT, logs_of
+from exactstat.mnb.fits.powers import UNIT, logs_of, rough_logs_of
 from exactstat.mnb.fits.proof import prove
 from exactstat.mnb.fits.rows import Rows
+from exactstat.mnb.fits.sums import summation_rule
 from exactstat.mnb.sample import Tally, tally
 from tests.reference import assert_digits, ball, fraction
 
@@ -138,6 +141,11 @@ CASES = {
     "an atom at 0": (2, Tally([2, 3, 4, 10**9], [40, 30, 9, 0], [0, 0, 0, 21])),
     "an atom at 1": (1, Tally([1, 8, 9], [90, 5, 5], [0, 0, 0])),
     "many are best": (1, Tally([1, 2], [371119, 231115], [0, 397766])),
+    "a rare early event": (
+        1,
+        Tally([1, 2, 23, 24, 33, 104], [5783, 0, 2748574, 0, 3, 5], [0, 3, 0, 373375, 0, 0]),
+    ),
+    "nearly all censored": (2, Tally([20, 296, 648], [0, 0, 2], [1, 3158, 0])),
     "the largest value": (2, Tally([7, 10**15], [3, 1], [0, 0])),
 }
 
@@ -158,7 +166,11 @@ def test_the_proof_is_sharp_for_a_law_that_is_not_best(case, push):
     best = npmle(data, r).mixing
     law = xs.Discrete({u * (1 - push): w for u, w in zip(best.atoms, best.weights, strict=True)})
     truth, rows = largest_gradient(data, r, law, 150), Rows(r, *np.array(data, dtype=float))
-    assert prove(rows, law.atoms, law.weights, truth * (1 - 1e-9)).bound is None
+    for rough in (False, True):
+        verdict = prove(rows, law.atoms, law.weights, truth * (1 - 1e-9), rough=rough)
+        assert verdict.bound is None
+    room = truth * 1.01 + 1e-10 * r * rows.n
+    assert prove(rows, law.atoms, law.weights, room, rough=True).bound >= truth
     assert prove(rows, law.atoms, law.weights, truth * 1.001 + 1e-12 * rows.n).bound >= truth
 
 
@@ -188,9 +200,37 @@ def test_powers_are_within_their_bound(u, j, decay):
     k = min(round(decay / u), 10**15) if u < 1 else 0
     truth = arb(u) ** j * (1 - arb(u)) ** k
     shift = np.array([-float(round(float(truth.log() / arb(2).log())))])
-    logs = logs_of(np.array([u]))
-    found = logs.powers(np.array([float(j)]), np.array([float(k)]), shift)[0, 0]
-    assert abs(arb(found) / (truth * arb(2) ** int(shift[0])) - 1) < logs.units(shift[0]) * UNIT
+    for logs in (logs_of(np.array([u])), rough_logs_of(np.array([u]), np.array([1 - u]))):
+        found = logs.powers(np.array([float(j)]), np.array([float(k)]), shift)[0, 0]
+        assert abs(arb(found) / (truth * arb(2) ** int(shift[0])) - 1) < logs.units(shift[0]) * UNIT
+
+
+def test_rough_logarithms_of_fractions_are_within_their_bound():
+    small = [mpq(i, 997) for i in range(1, 997)] + [mpq(1, 3**n) for n in range(1, 60)]
+    logs = rough_logs_of(*np.array([[float(u), float(1 - u)] for u in small]).T)
+    for u, pair in zip(small, logs.high.T.tolist(), strict=True):
+        for x, found in zip((u, 1 - u), pair, strict=True):
+            assert abs(found * arb(2).log() / ball(x).log() - 1) < logs.error - 2 * UNIT
+
+
+@given(
+    st.dictionaries(
+        st.integers(0, 300) | st.integers(0, 10**15), st.integers(1, 10**6), min_size=1
+    ),
+    st.floats(1e-3, 1e12),
+)
+def test_the_summation_rule_against_the_digamma_function(counts, shift):
+    points, weights = summation_rule(*np.array(sorted(counts.items()), dtype=float).T)
+    truth = sum(n * ((arb(shift) + k).digamma() - arb(shift).digamma()) for k, n in counts.items())
+    assert weights @ (1 / (points + shift)) == pytest.approx(float(truth), rel=1e-13, abs=1e-50)
+
+
+def test_the_fits_import_no_scipy():
+    code = (
+        "import sys, exactstat as xs; w = xs.WaitingTimes([2, 3, 4, 90], 2, events=[1, 1, 0, 1]);"
+        "w.npmle(), w.fit_beta(); assert 'scipy' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_other_gaps():

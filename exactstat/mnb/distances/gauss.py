@@ -81,7 +81,7 @@ def gauss_rule(n: int, count: int | None) -> Rule:
     steps = [(ratio.numerator << point) // ratio.denominator for ratio in ratios]
     nodes, weights = [], []
     for near in _rough_nodes(n, [float(ratio) for ratio in ratios]):
-        t = mpz(near * 2**60) << point >> 60
+        t = mpz(int(near * 2**60)) << point >> 60
         for _ in range(bits.bit_length()):
             before, p, slope_before, slope = one, t, mpz(0), one
             for step in steps:

@@ -99,10 +99,10 @@ def best_law(rows: Rows, gap: float) -> tuple[list[mpq], list[mpq], float]:
     digits = math.ceil(math.log10(rows.n * rows.r**0.5) - math.log10(aim)) + 2
     for attempt in range(_MOST_PROOFS):
         atoms, weights = _rounded(search.u, search.w, min(digits + attempt // 2, 17))
-        bound, peaks = prove(rows, atoms, weights, gap, rough=attempt < 2)
+        bound, peaks = prove(rows, atoms, weights, gap, rough=not attempt)
         if bound is not None:
             return atoms, weights, bound
-        if not peaks and attempt >= 2:
+        if attempt and not peaks:
             break
         search = Search(rows, search.u, search.w, careful=search.noise > aim / 4 or attempt > 1)
         # A search on credit may come back to the very law that failed.
