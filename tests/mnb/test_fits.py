@@ -146,6 +146,12 @@ CASES = {
         Tally([1, 2, 23, 24, 33, 104], [5783, 0, 2748574, 0, 3, 5], [0, 3, 0, 373375, 0, 0]),
     ),
     "nearly all censored": (2, Tally([20, 296, 648], [0, 0, 2], [1, 3158, 0])),
+    "an atom next to 1": (20, Tally([20, 21, 24, 26], [6694170, 3424, 3, 1], [1, 0, 0, 0])),
+    "three events in millions": (2, Tally([4, 7, 8], [0, 3, 0], [1, 0, 7448546])),
+    "censoring that links far atoms": (
+        1,
+        Tally([1, 2, 4, 5], [1002, 2, 0, 1], [61, 0, 3015100, 2]),
+    ),
     "the largest value": (2, Tally([7, 10**15], [3, 1], [0, 0])),
 }
 
@@ -159,7 +165,9 @@ def test_the_gap_bounds_the_gradient(case):
     assert all(x.denominator < 10**35 for x in fit.mixing.atoms + fit.mixing.weights)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case != "a million"])
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case not in ("a million", "an atom next to 1")]
+)
 @pytest.mark.parametrize("push", [mpq(1, 10**8), mpq(1, 10**3)])
 def test_the_proof_is_sharp_for_a_law_that_is_not_best(case, push):
     r, data = CASES[case]
@@ -244,6 +252,13 @@ def test_other_gaps():
         npmle(data, r, 0)
     with pytest.raises(xs.TooLarge, match="a value"):
         npmle(Tally([10**400], [1], [0]), 1)
+
+
+def test_a_hundred_million_observations():
+    y = np.arange(1, 3000)
+    chances = 1 / ((y + 2.0) * (y + 3) * (y + 4))
+    data = tally(y, 1, np.random.default_rng(5).multinomial(10**8, chances / chances.sum()), None)
+    assert npmle(data, 1).gap <= 1e-6
 
 
 def test_many_distinct_values():

@@ -6,6 +6,7 @@ NumPy's cost for each call bounds it, so whatever has one number for each atom i
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -14,6 +15,8 @@ import numpy as np
 from exactstat.arith.doubles import Floats
 from exactstat.mnb.fits.powers import logs_of
 from exactstat.mnb.fits.rows import LOG_ZERO, Rows
+
+_FEW_ATOMS = 24
 
 
 def place_of(u: float) -> float:
@@ -96,14 +99,29 @@ class Search:
         diagonal += [1e-14 * n] * size + [
             (b + flat) * self.damping / x for b, x in zip(bends, w, strict=False)
         ]
-        change, held = _ascent(curvature, gradient, w)
+        for i in range(old * self.careful):
+            # Next to 1, a move may be lost to rounding, so the other unknowns must not count on it.
+            if (
+                u[i] > 0.9
+                and abs(gradient[size + i]) * (1 - u[i]) < 2e-16 * w[i] * diagonal[size + i]
+            ):
+                diagonal[size + i] *= 1e9
+        change, held = _ascent(curvature, gradient, w, lambda i: place_of(u[i]) * rows.r**0.5 // 6)
         # An atom that was held back wanted too long a move, and would want it again.
-        self.damping = 4 * self.damping if held else max(self.damping / 4, 1)
+        self.damping = min(4 * self.damping, 1e4) if held else max(self.damping / 4, 1)
         if self._search_line(u, w, change, reach) == 1:
             self.duals = np.maximum(ratios - scales * np.dot(change, columns), 0.2 * self.duals)
         else:
-            self.duals = rows.counts / self.f
+            self._rescale()
         return float(residual)
+
+    def _rescale(self) -> None:
+        """A round of the EM algorithm. It mends weights that are orders of magnitude out."""
+        rows, terms = self.rows, self.g[: len(self.u)]
+        weights = terms.dot(rows.by_term(rows.counts / self.f)) * self.w / rows.n
+        self.w = np.maximum(weights, 1e-30).tolist()
+        self.f = rows.by_row(np.dot(self.w, terms))
+        self.duals = rows.counts / self.f
 
     def _search_line(
         self, u: list[float], w: list[float], change: list[float], reach: float
@@ -117,7 +135,7 @@ class Search:
                     x += x * (1 - x) * length * move / weight
                     law.append((0.0 if x < 0 else 1.0 if x > 1 else x, weight))
             if law:
-                atoms, weights = _joined(law, reach / rows.r**0.5)
+                atoms, weights = joined(law, reach / rows.r**0.5)
                 g, f = self._evaluate(atoms, weights)
                 ratios = f / self.f
                 gain = float(rows.counts.dot(np.log(ratios))) - rows.n * (sum(weights) - sum(w))
@@ -142,7 +160,7 @@ class Search:
         return True
 
 
-def _joined(law: list[tuple[float, float]], reach: float) -> tuple[list[float], list[float]]:
+def joined(law: list[tuple[float, float]], reach: float) -> tuple[list[float], list[float]]:
     """The atoms in increasing order and their weights, with those within `reach` made one."""
     atoms: list[float] = []
     weights: list[float] = []
@@ -159,21 +177,29 @@ def _joined(law: list[tuple[float, float]], reach: float) -> tuple[list[float], 
     return atoms, weights
 
 
-def _ascent(curvature: Floats, gradient: list[float], w: list[float]) -> tuple[list[float], bool]:
+def _ascent(
+    curvature: Floats, gradient: list[float], w: list[float], region: Callable[[int], float]
+) -> tuple[list[float], bool]:
     """Maximise a quadratic, with w >= 0, by Lawson and Hanson's active sets.
 
     An atom whose weight reaches 0 on the way may get weight again, but is held in its place.
+    Atoms far apart seldom interact, so among many, each round changes one in every `region`.
     Gives the changes to all the unknowns, and whether an atom was held.
     """
     size, matrix, right = len(w), curvature.copy(), np.array(gradient)
     left = dict(enumerate(w))
     lost: list[int] = []
-    tried: set[int] = set()
+    tried: list[int] = []
 
     def pin(i: int, value: float) -> None:
         matrix[i] = 0
         matrix[i, i] = own = curvature[i, i]
         right[i] = own * value
+
+    def leaders(pairs: list[tuple[float, int]]) -> list[int]:
+        if size <= _FEW_ATOMS or any([tried.count(i) > 1 for _, i in pairs]):
+            return [min(pairs)[1]] if pairs else []
+        return list({region(i): i for _, i in sorted(pairs, reverse=True)}.values())
 
     while True:
         try:
@@ -183,23 +209,24 @@ def _ascent(curvature: Floats, gradient: list[float], w: list[float]) -> tuple[l
         change: list[float] = solution.tolist()
         ends = [(x / (x - end), i) for i, x in left.items() if (end := w[i] + change[i]) < 0]
         if ends:
-            length, first = min(ends)
-            del left[first]
+            for first in leaders(ends):
+                del left[first]
+                lost.append(first)
+                pin(first, -w[first])
+                if first + size < len(right):
+                    pin(first + size, 0)
+            length = min(ends)[0]
             left = {i: max(x + length * (w[i] + change[i] - x), 0.0) for i, x in left.items()}
-            lost.append(first)
-            pin(first, -w[first])
-            if first + size < len(right):
-                pin(first + size, 0)
             continue
-        if lost:
-            slopes = curvature.dot(solution).tolist()
-            pull, back = max([(0 if i in tried else gradient[i] - slopes[i], i) for i in lost])
-            if pull > 0:
-                left = {i: w[i] + change[i] for i in left} | {back: 0.0}
+        slopes = curvature.dot(solution).tolist() if lost else []
+        pulls = [(slopes[i] - gradient[i], i) for i in lost if tried.count(i) < 4]
+        if wanted := leaders([pull for pull in pulls if pull[0] < 0]):
+            left = {i: w[i] + change[i] for i in left}
+            for back in wanted:
                 lost.remove(back)
-                tried.add(back)
-                matrix[back], right[back] = curvature[back], gradient[back]
-                continue
+                tried.append(back)
+                left[back], matrix[back], right[back] = 0.0, curvature[back], gradient[back]
+            continue
         for i in lost:
             change[i] = -w[i]
         return change, any([i + size < len(right) and i in left for i in tried])

@@ -9,7 +9,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactstat.arith.errors import Undecided
-from exactstat.mnb.fits.newton import Search, place_of
+from exactstat.mnb.fits.newton import Search, joined, place_of
 from exactstat.mnb.fits.proof import prove
 from exactstat.mnb.fits.rows import Rows, stabilised
 
@@ -107,7 +107,7 @@ def best_law(rows: Rows, gap: float) -> tuple[list[mpq], list[mpq], float]:
         search = Search(rows, search.u, search.w, careful=search.noise > aim / 4 or attempt > 1)
         # A search on credit may come back to the very law that failed.
         search.credit *= 1e-3**attempt
-        _settle(search, peaks, aim / 10)
+        _settle(search, joined([(x, 1.0) for x in peaks], 0.05 / rows.r**0.5)[0], aim / 10)
     raise Undecided(
         f"gap = {gap:g} could not be proven for {rows.n:,.0f} observations: double precision "
         "reaches about 1e-14 times their number, so ask for a larger gap"
