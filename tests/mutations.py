@@ -172,7 +172,12 @@ MUTATIONS = [
         ("rounding[exact:].max(initial=0)", "0"),
         ("2 * size * y_error / y", "0"),
     ),
-    *_rows("beta/incomplete_doubles.py", [BOUNDS], ("[1, 0, float(a + b + 2)]", "[1, 0, 1]")),
+    *_rows(
+        "beta/incomplete_doubles.py",
+        [BOUNDS, "beta/test_incomplete.py"],
+        ("[1, 0, float(a + b + 2)]", "[1, 0, 1]"),
+        (" > 4 * ROUNDING * edge", " >= 0"),
+    ),
     *_rows(
         "symbolic/estimates.py",
         [ARRAYS],

@@ -36,7 +36,7 @@ def _stirling_rest(inverse: Ball, terms: int) -> Ball:
     """log Γ(x) - (x - 1/2) log x + x - log √(2π), from 1/x, for x >= 12.
 
     The terms after the first are summed in plain doubles. Those left out are below 2^-78, for 5
-    terms at x >= 128, or for 13.
+    terms at x >= 128, or for 13. That margin also covers any underflow in a sum that holds this.
     """
     first = inverse.times(_TWELFTH)
     square, later = inverse.high * inverse.high, 0.0

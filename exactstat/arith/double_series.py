@@ -20,7 +20,8 @@ def power_series(upper: tuple[mpq, ...], lower: tuple[mpq, ...], x: Ball) -> Bal
 
     With x = top·y and y <= 1, the terms at `top` bound those at every x, and the sum is at least 1.
     Horner's rule takes the N - m last terms in plain doubles, each step off by 3 roundings of their
-    sum. It takes the first m with every rounding recovered, which leaves under 2^-100 m² of it.
+    sum. It takes the first m with every rounding recovered. What is recovered is under 4m
+    roundings of the sum, and each of the m steps rounds that under 8 times: in all, 2^-100 m².
     """
     scale = float((1 - 2.0**-40) / x.high.max())
     ratio = Ratio(upper, lower, 1 / mpq(scale))

@@ -46,7 +46,7 @@ class Doubles(NamedTuple):
 
     def doubtful(self) -> Any:
         """The indices of the entries that have no bound."""
-        return np.flatnonzero(~np.isfinite(self.high + self.low + self.error))
+        return np.flatnonzero(~np.isfinite(self[:3]).all(axis=0))
 
     def negated(self) -> Doubles:
         return self._replace(high=-self.high, low=-self.low)

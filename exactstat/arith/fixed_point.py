@@ -6,6 +6,7 @@ than K times its first term, a floor costs the sum under K units.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import islice
 
 from gmpy2 import mpq, mpz
@@ -19,6 +20,11 @@ _MOST_BITS = 6000
 _LONG = 400
 _LONGEST_HEAD, _LARGEST_TAIL = 2000, 256
 _ONE = mpq(1)
+
+
+def is_short(numbers: Iterable[mpq], bits: int) -> bool:
+    """Whether a step with these parameters is cheap enough to take with no prediction of cost."""
+    return sum(map(height, numbers)) < 16 * bits + 2000
 
 
 def sum_in_fixed_point(steps: Steps, tail_factor: int, most: int, bits: int) -> Enclosure | None:
@@ -57,9 +63,9 @@ def sum_geometric(ratio: Ratio, bits: int) -> Enclosure | None:
     z, shift = ratio.z.numerator, ratio.z.denominator.bit_length() - 1
     # A long binary z is applied by a shift, which spares a long division.
     is_apart = shift > _LONG and ratio.z.denominator == 1 << shift and abs(ratio.z) < 1
-    short = ratio._replace(z=_ONE) if is_apart else ratio
-    step_bits = sum(map(height, (*short.upper, *short.lower, short.z)))
-    if (bits > _MOST_BITS and not is_apart) or step_bits > 8 * bits + _LONG:
+    if bits > _MOST_BITS and not is_apart:
+        return None
+    if not is_short((*ratio.upper, *ratio.lower, ratio.z), bits):
         return None
     if (found := _geometric_from(ratio)) is None:
         return None
@@ -70,7 +76,7 @@ def sum_geometric(ratio: Ratio, bits: int) -> Enclosure | None:
     stop_bits = most.bit_length()
     point = bits + tail_factor.bit_length() + stop_bits + 6
     partial_sum = size = term = mpz(1) << point
-    steps, error, errors = short.steps(), mpz(0), mpz(0)
+    steps, error, errors = (ratio._replace(z=_ONE) if is_apart else ratio).steps(), mpz(0), mpz(0)
     for p, q in islice(steps, head):
         if is_apart:
             p, q = p * z, q << shift

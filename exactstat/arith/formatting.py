@@ -25,27 +25,26 @@ def _pointed(digits: str, places: int) -> str:
     return f"{digits[:-places]}.{digits[-places:]}" if places else digits
 
 
-def _split(rounded: Significant, n: int, scientific: bool) -> tuple[str, int | None]:
-    """The unsigned digits with their point, and the exponent if one is to be shown."""
-    text = abs(rounded.digits).digits()
-    if scientific or not -4 <= rounded.exponent < n:
-        return _pointed(text, n - 1), rounded.exponent
-    return _pointed(text, n - 1 - rounded.exponent), None
-
-
 def _exponent_text(exponent: int | None, width: int) -> str:
     if exponent is None:
         return ""
     return ("e-" if exponent < 0 else "e+") + mpz(abs(exponent)).digits().zfill(width)
 
 
-def _layout(exponent: int, n: int) -> tuple[str, int, str, str]:
-    """What goes before n digits, how many of them go before the point, the point, and the end."""
-    if not -4 <= exponent < n:
-        return "", 1, "." * (n > 1), _exponent_text(exponent, 1)
+def _layout(exponent: int, n: int, scientific: bool = False) -> tuple[str, int, str, int | None]:
+    """What goes before n digits, how many go before the point, the point, and any exponent."""
+    if scientific or not -4 <= exponent < n:
+        return "", 1, "." * (n > 1), exponent
     if exponent < 0:
-        return "0." + "0" * (-1 - exponent), 0, "", ""
-    return "", exponent + 1, "." * (exponent < n - 1), ""
+        return "0." + "0" * (-1 - exponent), 0, "", None
+    return "", exponent + 1, "." * (exponent < n - 1), None
+
+
+def _split(rounded: Significant, n: int, scientific: bool) -> tuple[str, int | None]:
+    """The unsigned digits with their point, and the exponent if one is to be shown."""
+    start, cut, point, exponent = _layout(rounded.exponent, n, scientific)
+    digits = abs(rounded.digits).digits().zfill(n)
+    return f"{start}{digits[:cut]}{point}{digits[cut:]}", exponent
 
 
 def digits_text(rounded: Significant | float, n: int) -> str:
@@ -54,8 +53,8 @@ def digits_text(rounded: Significant | float, n: int) -> str:
         return str(rounded)
     if not rounded.digits:
         return "0"
-    digits, (start, cut, point, end) = abs(rounded.digits).digits(), _layout(rounded.exponent, n)
-    return f"{'-' * (rounded.digits < 0)}{start}{digits[:cut]}{point}{digits[cut:]}{end}"
+    body, exponent = _split(rounded, n, scientific=False)
+    return "-" * (rounded.digits < 0) + body + _exponent_text(exponent, 1)
 
 
 def enclosed_texts(enclosures: Iterable[Enclosure | None], n: int) -> list[str | None]:
@@ -66,7 +65,7 @@ def enclosed_texts(enclosures: Iterable[Enclosure | None], n: int) -> list[str |
     texts: list[str | None] = []
     # In halves of the last place. One unit less at the lower end leaves a tie unsettled.
     least, most, scale = 2 * mpz(10) ** (n - 1), 2 * mpz(10) ** n - 1, mpz(0)
-    start, cut, point, end = _layout(0, n)
+    start, cut, point, end = "", 0, "", ""
     for x in enclosures:
         if x and -_FARTHEST < (twos := x[2]) < 0:
             halves = x[0] * scale - 1 >> ~twos
@@ -78,7 +77,8 @@ def enclosed_texts(enclosures: Iterable[Enclosure | None], n: int) -> list[str |
         texts.append(digits_text(rounded, n) if rounded else None)
         if rounded and -_FARTHEST // 4 < rounded.exponent < n:
             scale = mpz(10) ** (n - 1 - rounded.exponent)
-            start, cut, point, end = _layout(rounded.exponent, n)
+            start, cut, point, exponent = _layout(rounded.exponent, n)
+            end = _exponent_text(exponent, 1)
     return texts
 
 

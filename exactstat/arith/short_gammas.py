@@ -23,7 +23,7 @@ from exactstat.arith.hypergeometric import rising_product
 # Above these precisions, the constants would cost more than a first call can spare.
 MOST_BITS, _MOST_TAYLOR_BITS = 4000, 256
 _LEAST_CENTRE, _MOST_CENTRE = 4, 128
-_LONGEST_ARGUMENT = 600
+_LARGEST_PART = mpz(1) << 400
 _HIGHEST_POWER = 4
 _FARTHEST = 128
 _ONE, _HALF, _TWO = mpz(1), mpq(1, 2), mpq(2)
@@ -97,7 +97,7 @@ def enclose_short_gammas(
     fractions, logarithm, powers = [], mpz(0), list(powers)
     for x, n in points:
         p, q = x.numerator, x.denominator
-        if (p * q).bit_length() > _LONGEST_ARGUMENT or not -_HIGHEST_POWER <= n <= _HIGHEST_POWER:
+        if p > _LARGEST_PART or q > _LARGEST_PART or not -_HIGHEST_POWER <= n <= _HIGHEST_POWER:
             return None
         whole, series = int((2 * p + q) // (2 * q)), mpz(0)
         if q == 1 and whole < 8 * least:

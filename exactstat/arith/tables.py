@@ -206,11 +206,12 @@ class Estimated(Table):
     def floats(self, picks: Any) -> Any:
         import numpy as np
 
-        if picks.size < FEWEST_ESTIMATED:
-            return self._floats_singly(picks)
-        blocks = np.split(picks, range(BLOCK, picks.size, BLOCK))
-        nearest = [self._estimate(block).nearest() for block in blocks]
-        return self._completed(np.concatenate(nearest), picks)
+        nearest = np.full(picks.size, np.nan)
+        for start in range(0, picks.size, BLOCK) if picks.size >= FEWEST_ESTIMATED else ():
+            with suppress(Imprecise):
+                block = slice(start, start + BLOCK)
+                nearest[block] = self._estimate(picks[block]).nearest()
+        return self._completed(nearest, picks)
 
 
 class Exact(Table):

@@ -126,7 +126,7 @@ def power_product(
     """
     size, longest = abs(logarithm >> point) + 2, 0
     for x, y in powers:
-        length = (x.numerator * x.denominator).bit_length() + 1
+        length = x.numerator.bit_length() + x.denominator.bit_length()
         size += (abs(int(y)) + 2) * length
         longest |= length
     if (size | longest << 500) >> 520:

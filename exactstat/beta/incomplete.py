@@ -8,7 +8,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.algebra import complement
 from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
-from exactstat.arith.fixed_point import enclose_series, sum_in_fixed_point
+from exactstat.arith.fixed_point import enclose_series, is_short, sum_in_fixed_point
 from exactstat.arith.functions import (
     Real,
     approximate,
@@ -109,7 +109,11 @@ def _enclose_quickly(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure | None:
 def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
     if min(a, b, x, 1 - x) <= 0:
         raise Imprecise
-    if bits <= MOST_BITS and (quick := _enclose_quickly(a, b, x, bits)):
+    if (
+        bits <= MOST_BITS
+        and is_short((a, b, x), bits)
+        and (quick := _enclose_quickly(a, b, x, bits))
+    ):
         return quick
     # The complement loses only the bits that the tail is below 1.
     lost = min(max(-first_factor(a, b, 20, [(x, a), (1 - x, b)]).magnitude, 0), 4 * bits)

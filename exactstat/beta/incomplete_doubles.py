@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from exactstat.arith import balls, doubles
 from exactstat.arith.balls import ONE, Ball, ball_of
 from exactstat.arith.double_series import power_series
-from exactstat.arith.doubles import Doubles
+from exactstat.arith.doubles import ROUNDING, Doubles
 from exactstat.beta.incomplete import first_factor
 
 # With fewer on a side, single entries are the quicker.
@@ -37,9 +37,11 @@ def _small_side(a: mpq, b: mpq, x: Ball, rest: Ball, negligible: int) -> Doubles
 @np.errstate(all="ignore")
 def estimate_cdf(a: mpq, b: mpq, thetas: Any) -> Doubles:
     """At the decimals that the doubles `thetas` print as, for shapes from 2^-80 to 2^80."""
-    inside = (thetas > _LEAST) & (thetas < 1)
+    edge = float((a + 1) / (a + b + 2))
+    # Next to the edge, a double and its decimal may lie on different sides.
+    inside = (thetas > _LEAST) & (thetas < 1) & (np.abs(thetas - edge) > 4 * ROUNDING * edge)
     x = balls.as_printed(np.where(inside, thetas, 0.5))
-    rest, is_low = ONE.minus(x), thetas < float((a + 1) / (a + b + 2))
+    rest, is_low = ONE.minus(x), thetas < edge
     edges = np.where(thetas >= 1, 1.0, np.where(thetas <= 0, 0.0, np.nan))
     result = Doubles(edges, np.zeros_like(edges), np.zeros_like(edges), np.zeros(len(edges), int))
     if (rows := inside & is_low).any():

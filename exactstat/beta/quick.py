@@ -11,9 +11,9 @@ from itertools import chain
 from gmpy2 import mpq
 
 from exactstat.arith.enclosure import ONE, Enclosure, total
-from exactstat.arith.fixed_point import sum_in_fixed_point
+from exactstat.arith.fixed_point import is_short, sum_in_fixed_point
 from exactstat.arith.gamma import enclose_gammas
-from exactstat.arith.hypergeometric import Ratio, height, split
+from exactstat.arith.hypergeometric import Ratio, split
 from exactstat.arith.limits import current_limits
 from exactstat.arith.short_gammas import MOST_BITS
 from exactstat.beta.forms import finite_forms
@@ -22,8 +22,8 @@ from exactstat.beta.shapes import Shapes
 _SHORT_SUM, _SPARE_BITS = 24, 24
 # Above this precision, a finite form may be the shorter way.
 _MANY_BITS = 500
-# Beyond these the series may be long, and its cost has to be predicted first.
-_LARGEST_SIZE, _LONGEST_SHAPES = 10**8, 2000
+# Beyond this N the series may be long, and its cost has to be predicted first.
+_LARGEST_SIZE = 10**8
 _MOST_TERMS = 10**6
 _ONE, _HALF = mpq(1), mpq(1, 2)
 
@@ -74,14 +74,13 @@ def _square(shapes: list[mpq]) -> list[tuple[mpq, int]]:
 
 def enclose_quickly(shapes: list[mpq], normalised: bool, bits: int) -> Enclosure | None:
     """I, or P(U < V) if `normalised`; None where the general routes must serve."""
-    if min(shapes) <= 0 or bits > MOST_BITS:
+    if bits > MOST_BITS or not is_short(shapes, bits) or min(shapes) <= 0:
         return None
     if short := _by_short_sum(shapes, normalised, bits):
         return short
     alpha, beta, gamma, delta = shapes
-    size, upper, lower = alpha + beta + gamma + delta, alpha * delta, beta * gamma
-    small = upper >= lower
-    if size > _LARGEST_SIZE or height(upper) + height(lower) > 16 * bits + _LONGEST_SHAPES:
+    size, small = alpha + beta + gamma + delta, alpha * delta >= beta * gamma
+    if size > _LARGEST_SIZE:
         return None
     if (normalised and not small) or (
         bits > _MANY_BITS and any(form.terms < bits for form in finite_forms(Shapes(*shapes)))

@@ -23,26 +23,31 @@ from exactstat.arith.functions import (
     plain,
     power,
 )
+from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import check_terms
 from exactstat.arith.summation import summation
+from exactstat.arith.tables import check_table
 from exactstat.arith.transforms import BinomialTransform, common_denominator
 from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
 
 _ZERO, _ONE = mpq(0), mpq(1)
 _FEW = 8
+# Longer moments stay trees, which are sized before any fraction is formed.
+_EAGER_BITS = 1 << 17
 # Factorising the formula of a higher moment can take minutes.
 _TIDY_ORDER = 4
 
 
 def _rising_moments(x: Failures, order: int) -> list[Real]:
     moments: list[Real] = [_ONE]
-    if isinstance(x.r, mpq) and (step := x.law.moment_ratio()):
-        steps = [(x.r + k) / step.at(-k - 1) for k in range(order)]
+    r, step = x.r, x.law.moment_ratio()
+    if step and isinstance(r, mpq) and order * (step.step_bits(order) + height(r)) < _EAGER_BITS:
+        steps = [(r + k) / step.at(-k - 1) for k in range(order)]
         return list(accumulate(steps, mul, initial=_ONE))
     factor: Real = _ONE
     for k in range(1, order + 1):
-        factor = factor * (x.r + k - 1)
+        factor = factor * (r + k - 1)
         moments.append(read_real("a moment", factor * x.law.expectation(mpq(-k), _ZERO)))
     return moments
 
@@ -80,6 +85,8 @@ def _about(centre: Real, rising: list[Real], order: int) -> Real:
 def _summary(x: Failures, order: int, formula: Callable[[list[Real]], Real]) -> Value:
     """A formula in the rising moments up to `order`. It is infinite where the last of them is."""
     check_terms(order**2, 20 * order, "this moment")
+    if isinstance(x.r, mpq):
+        check_table(order, order * height(x.r))
     if order and not x.law.expectation(mpq(-order), _ZERO).is_finite:
         return INFINITY
     return finite_if(formula(_rising_moments(x, order)), x.law.margins(mpq(-order), _ZERO))

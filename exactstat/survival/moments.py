@@ -98,9 +98,7 @@ class Spreads(Table):
 
 def delivered(table: Table, shape: tuple[int, ...], *, symbolic: bool) -> Any:
     """A table as users get it. One with the shape () is a single number."""
-    import numpy as np
-
     if symbolic:
         entries = list(map(table.entry, range(table.size)))
         return deliver_all(entries, shape) if shape else deliver(entries[0])
-    return Values.of(table, np.arange(table.size).reshape(shape)) if shape else table.value(0)
+    return Values.shaped(table, shape) if shape else table.value(0)

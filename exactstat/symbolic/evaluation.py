@@ -90,9 +90,10 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
         return elementwise(at, **arguments)
     arrays = dict(zip(names, broadcast(arguments), strict=True))
     shape = arrays[varying[0]].shape
-    if math.prod(shape) < FEWEST_ESTIMATED:
+    # Entries will be worked out on demand, so they must not depend on what can change meanwhile:
+    # the caller's data and arrays, and the count that the walk keeps within a sum.
+    if math.prod(shape) < FEWEST_ESTIMATED or structure.data or structure.nesting:
         return elementwise(at, **arrays)
-    # Entries are worked out on demand, so they need arrays that the caller cannot change.
     flat = {name: array.flatten() for name, array in arrays.items()}
     found = _estimated(walk, expr, flat, varying)
     if found is None:

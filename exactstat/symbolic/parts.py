@@ -80,7 +80,7 @@ def check_depth(root: Any, below: Callable[[Any], Any] = lambda node: node.child
 
 
 class Structure:
-    """The free `symbols` of an expression, and the names of its `data`."""
+    """The free `symbols` of an expression, the names of its `data`, and the `nesting` of sums."""
 
     def __init__(self, expression: Any) -> None:
         self.data: set[str] = set()
@@ -111,6 +111,7 @@ class Structure:
                 )
             self._free[id(x)], nesting[id(x)] = free, nested
         self.symbols = self.free(expression)
+        self.nesting = nesting[id(expression)]
 
     def free(self, part: Any) -> frozenset[Any]:
         return self._free.get(id(part), frozenset())

@@ -119,10 +119,9 @@ def at_second(function: str, x: mpq, *parameters: mpq) -> Any:
 
 def moment_first(function: str, r: mpq, *law: mpq) -> Real:
     """The closed forms, which have no cancellation."""
-    if min(r, *law) <= 0 or (len(law) == 1 and law[0] > 1):
-        for name, x in zip(("r", "alpha", "beta") if law[1:] else "rp", (r, *law), strict=True):
-            if x <= 0 or (name == "p" and x > 1):
-                raise refusal(name, x, "must be greater than 0" + " and at most 1" * (name == "p"))
+    for name, x in zip(("r", "alpha", "beta") if law[1:] else "rp", (r, *law), strict=True):
+        if x <= 0 or (name == "p" and x > 1):
+            raise refusal(name, x, "must be greater than 0" + " and at most 1" * (name == "p"))
     order = MOMENTS.index(function) + 1
     return _bnb_moment(order, r, *law) if law[1:] else _nb_moment(order, r, *law)
 

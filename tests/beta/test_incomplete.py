@@ -45,3 +45,15 @@ def test_entries_stay_exact_and_ignore_later_changes_to_the_array():
 def test_a_missing_value_is_named():
     with pytest.raises(xs.DomainError, match=r"theta = nan.*\[50\]"):
         xs.Beta(2, 3).cdf([0.5] * 50 + [math.nan])
+
+
+def test_a_decimal_past_the_mean_whose_double_is_not():
+    # 1 - u is nearly a Gamma(600) variable over 10^19, and must pass 1,000 of those units.
+    with ctx.workprec(200):
+        truth = ball(1000).gamma_upper(600, regularized=1)
+        found = xs.Beta(10**19, 600).cdf([0.9999999999999999] * 40).floats()
+        assert abs(found[0] / truth - 1) < 1e-12
+
+
+def test_shapes_whose_beta_function_is_past_any_array():
+    assert xs.Beta(6e11, 6e11).cdf([0.4, 0.6] * 20).floats().tolist() == [0, 1] * 20

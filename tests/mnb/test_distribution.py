@@ -1,6 +1,7 @@
 """Moments, quantiles, the generating function, draws and the plot."""
 
 import math
+from decimal import Context, Decimal
 from fractions import Fraction
 
 import matplotlib.figure
@@ -16,7 +17,7 @@ from sympy.functions.combinatorial.numbers import stirling
 
 import exactstat as xs
 from tests.mnb.test_probabilities import failures
-from tests.reference import assert_digits, ball, beta_ball, bnb_pmf_fraction, nb_pmf_ball
+from tests.reference import assert_digits, ball, beta_ball, bnb_pmf_fraction, nb_pmf_ball, rounded
 from tests.strategies import fractions, shapes, spread
 
 
@@ -253,3 +254,11 @@ def test_a_high_moment_by_stirling_numbers(order, count):
     shift = 3 * (count == "trials")
     truth = sum(math.comb(order, n) * shift ** (order - n) * x for n, x in enumerate(raw))
     assert xs.MNB(3, xs.Beta(a, b), count).moment(order) == truth
+
+
+def test_a_moment_whose_fraction_would_fill_memory():
+    # For r = 2 and a tiny p, pY has a Gamma(2) law, whose moment of order n is (n + 1)!.
+    digits = xs.MNB(2, xs.PointMass("1e-20000")).moment(500).digits(10)
+    assert Decimal(digits) == rounded(Fraction(math.factorial(501)), 10).scaleb(
+        10**7, Context(Emax=10**8)
+    )

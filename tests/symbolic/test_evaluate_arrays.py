@@ -107,3 +107,16 @@ def test_entries_stay_exact_and_ignore_later_changes_to_the_array():
 def test_a_sum_over_an_array_goes_point_by_point():
     n = np.arange(20)
     assert (xs.evaluate("2 * Sum(k, (k, 1, n))", n=n).floats() == n * (n + 1)).all()
+
+
+def test_indexed_data_is_read_at_once():
+    data = [1, 2]
+    values = xs.evaluate("A[1] * x", A=data, x=np.arange(1.0, 21))
+    data[1] = 7
+    assert values.digits(3)[0] == "2.00"
+
+
+def test_a_sum_is_done_under_the_limits_of_the_call():
+    values = xs.evaluate("x * Sum(Mod(i, 2), (i, 0, 499))", x=np.arange(1.0, 21))
+    with xs.limits(terms=100):
+        assert values[1] == 500
