@@ -17,7 +17,7 @@ from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.node import Node
 from exactstat.arith.value import Value
 from exactstat.beta.integral import order_probability
-from exactstat.beta.orders.estimates import Fractions, bumps, surprise
+from exactstat.beta.orders.estimates import IN_DOUBLES, Fractions, bumps, check_shapes, surprise
 from exactstat.beta.orders.laws import (
     Laws,
     OfLaws,
@@ -26,17 +26,19 @@ from exactstat.beta.orders.laws import (
     normaliser,
     paired,
 )
-from exactstat.beta.orders.layout import cost, layout
+from exactstat.beta.orders.layout import cost, layout, samples
 from exactstat.beta.orders.order import star
-from exactstat.beta.orders.series import Plan, enclose_by_series, plan
+from exactstat.beta.orders.routes import Route, cheapest
 from exactstat.beta.orders.trapezoid import enclose_by_trapezoids
 from exactstat.beta.orders.whole import exact_best
 from exactstat.beta.shapes import Shapes
 
 # e^-this is far below the least double.
 _UNDERFLOW = 760
-# The series has this many terms a down-set at the least, with its overheads.
-_SHORTEST_SERIES = 1000
+# Below about e^-this, an absolute error of 2^-84 does not settle a double.
+_UNLIKELY = 16
+# An expansion costs this many terms a down-set at the least, with its overheads.
+_COST_OF_A_DOWN_SET = 500
 # The fractions are quicker than any enclosure while trials × arms is below this for each bit.
 _FEW_TRIALS = 30
 
@@ -82,6 +84,25 @@ def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
 @lru_cache(maxsize=8)
 def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     """Worked out together, and kept for the other arms' nodes."""
+    check_shapes(shapes)
+    found = _in_doubles(shapes, arms, bits) if bits <= IN_DOUBLES else {}
+    rest = tuple([arm for arm in arms if arm not in found])
+    return found | _in_integers(shapes, rest, bits) if rest else found
+
+
+def _in_doubles(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
+    """The arms that are likely enough for an absolute error to do."""
+    from exactstat.beta.orders.sinc import enclose_by_sinc
+
+    laws = bumps(shapes)
+    if any(surprise(laws[0], laws[arm]) < _UNLIKELY for arm in arms) and (grid := samples(laws)):
+        with suppress(Imprecise):
+            found = enclose_by_sinc(shapes, grid)
+            return {arm: found[arm] for arm in arms if found[arm].is_tight(max(bits - 14, 1))}
+    return {}
+
+
+def _in_integers(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     size = len(shapes)
     numbers = [x for law in shapes for x in law]
     if all([x.is_integer() for x in numbers]) and sum(numbers) * len(arms) < _FEW_TRIALS * bits:
@@ -90,28 +111,25 @@ def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int
             return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
     stretches = layout(shapes, arms, bits)
     terms = cost(stretches, bits)
-    if plans := _shorter_series(shapes, arms, bits, terms):
+    if routes := _over_down_sets(shapes, arms, bits, terms):
         scale = normaliser(shapes).node.enclosure(bits)
-        return {
-            arm: enclose_by_series(shapes, star(size, arm), chosen, bits).times(scale, bits)
-            for arm, chosen in plans.items()
-        }
+        return {arm: route.enclose().times(scale, bits) for arm, route in routes.items()}
     check_terms(terms, bits, f"the best of these {size} arms")
     return enclose_by_trapezoids(stretches, bits)
 
 
-def _shorter_series(
+def _over_down_sets(
     shapes: Fractions, arms: tuple[int, ...], bits: int, terms: int
-) -> dict[int, Plan]:
-    """Plans with fewer `terms`, which exist for few arms with small shapes or many digits."""
-    size, plans = len(shapes), {}
-    if min(terms, current_limits().terms) > _SHORTEST_SERIES * len(arms) << size - 1:
+) -> dict[int, Route]:
+    """Routes with fewer `terms`, which exist for few arms."""
+    size, routes = len(shapes), {}
+    if min(terms, current_limits().terms) > _COST_OF_A_DOWN_SET * len(arms) << size - 1:
         with suppress(TooLarge):
             for arm in arms:
-                plans[arm] = plan(shapes, star(size, arm), bits)
-                if (terms := terms - plans[arm].cost) < 0:
+                routes[arm] = cheapest(shapes, star(size, arm), bits)
+                if (terms := terms - routes[arm].cost) < 0:
                     return {}
-            return plans
+            return routes
     return {}
 
 

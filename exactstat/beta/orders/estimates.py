@@ -12,7 +12,10 @@ from exactstat.arith.errors import TooLarge
 
 Fractions = Sequence[tuple[mpq, mpq]]
 
-_LARGEST = mpq(10**100)
+# The routes in NumPy serve requests for up to this many bits.
+IN_DOUBLES = 76
+
+_LEAST, _LARGEST = mpq(1, 10**100), mpq(10**100)
 _LARGEST_LESSER = 10**20
 
 
@@ -47,7 +50,11 @@ class Bump(NamedTuple):
 
 
 def bumps(shapes: Fractions) -> list[Bump]:
-    return [Bump(*[float(min(max(x, 1 / _LARGEST), _LARGEST)) for x in pair]) for pair in shapes]
+    return [Bump(_clipped(alpha), _clipped(beta)) for alpha, beta in shapes]
+
+
+def _clipped(x: mpq) -> float:
+    return float(_LARGEST if x > _LARGEST else _LEAST if x < _LEAST else x)
 
 
 def check_shapes(shapes: Fractions) -> None:

@@ -34,12 +34,12 @@ from exactstat.beta.orders.laws import (
     paired,
 )
 from exactstat.beta.orders.order import Order, numbered
-from exactstat.beta.orders.series import enclose_by_series, plan
+from exactstat.beta.orders.routes import cheapest
 from exactstat.beta.orders.whole import exact_integral
 from exactstat.beta.shapes import Shapes
 
 # Past this many terms, it pays to look for relations that are sure to hold, or to fail.
-_COSTLY = 10_000
+_COSTLY, _COST_OF_A_PAIR = 10_000, 100
 # When each relation fails with a probability below e^-this, the order is held as 1 - its failures.
 _NEARLY_SURE = 15
 # Up to here, the series for one arm of a star is quicker than a grid for them all.
@@ -89,15 +89,15 @@ def _enclose(
 ) -> Enclosure:
     if min(map(min, shapes)) <= 0:
         raise Imprecise
-    chosen = plan(shapes, order, bits)
-    if chosen.cost > _COSTLY:
+    route = cheapest(shapes, order, bits)
+    if route.cost > _COSTLY + _COST_OF_A_PAIR * len(order.pairs):
         laws = bumps(shapes)
         rarity, i, j = max([(surprise(laws[i], laws[j]), i, j) for i, j in order.pairs])
         if glance and normalised and rarity > bits:
             return chance_at_most(shapes[i], shapes[j])
         if (chance := _without_sure_relations(shapes, order, rarity, bits)) is not None:
             return _rescaled(chance, shapes, normalised - 1, bits)
-    return _rescaled(enclose_by_series(shapes, order, chosen, bits), shapes, normalised, bits)
+    return _rescaled(route.enclose(), shapes, normalised, bits)
 
 
 def _without_sure_relations(
@@ -124,7 +124,9 @@ def _without_sure_relations(
 
 
 def _product(connected: Callable[[Laws, Order], Value], laws: Laws, order: Order) -> Value:
-    parts = [connected([laws[i] for i in part], order.among(part)) for part in order.components()]
+    if len(components := order.components()) == 1:
+        return connected(laws, order)
+    parts = [connected([laws[i] for i in part], order.among(part)) for part in components]
     return math.prod(parts[1:], start=parts[0])
 
 
@@ -179,7 +181,7 @@ def _probability_or_complement(laws: Laws, order: Order) -> Value:
     if type(direct.node) is not OrderIntegral or is_symbolic(direct):
         return direct
     near, covers = bumps([(approximate(a), approximate(b)) for a, b in laws]), order.covers
-    if min([surprise(near[j], near[i]) for i, j in covers]) > _NEARLY_SURE:
+    if all(surprise(near[j], near[i]) > _NEARLY_SURE for i, j in covers):
         # An order that fails has a first relation that fails.
         with suppress(TooLarge):
             return 1 - add_all(

@@ -19,8 +19,13 @@ from exactstat.beta.orders.estimates import (
     short_odds,
 )
 
-_BELOW_TWO_PI = mpq(628, 100)
-_ABOVE_LOG_TWO = mpq(6932, 10_000)
+# Each has a margin far above the rounding of the few operations in `_decay`.
+_BELOW_TWO_PI = 6.28
+_ABOVE_LOG_TWO = 0.6932
+# In `sinc.py`, the trapezoid rule errs by a relative 2^-RULE_BITS, and the spectrum of each
+# density is cut where it is below 2^-(SINC_BITS + 2).
+RULE_BITS, SINC_BITS = 66, 86
+MOST_SAMPLES = 1024
 _LONGEST_STEP = mpq(1, 8)
 # A handover lets the step grow about this many times.
 _WIDENING = 6
@@ -56,24 +61,61 @@ class Stretch(NamedTuple):
         return int((self.end - self.windows[0].low) / float(self.step)) + 6
 
 
-def _decay(frequency: mpq, size: mpq) -> mpq:
+class Samples(NamedTuple):
+    """The odds first·(1 + step)^k for k < size. The laws are densest near k = centre."""
+
+    first: mpq
+    step: mpq
+    size: int
+    centre: int
+
+
+def _decay(frequency: float, size: float) -> float:
     """At most ωθ + size·log cos θ, for one θ in (0, 1)."""
-    z = float(min(frequency / size, mpq(1000)))
-    angle = mpq(z / math.hypot(1, z))
+    z = min(frequency / size, 1000)
+    angle = z / math.hypot(1, z)
     return frequency * angle - size * angle**2 / (2 - angle**2)
+
+
+def _longest_step(law: Bump, bits: int) -> float:
+    """A δ with E >= (bits + 2) log 2 at every ω above 2π/δ, for shapes up to those of `law`."""
+    depth = (bits + 2) * _ABOVE_LOG_TWO
+    step = min(6.27 * law.spread / math.sqrt(2 * depth), 13 / depth)
+    while True:
+        frequency = _BELOW_TWO_PI / step
+        decay = _decay(frequency, law.alpha) + _decay(frequency, law.beta)
+        if decay >= depth:
+            return step
+        step *= 0.995 * (decay / depth) ** 0.7
+
+
+def _shortened(step: float) -> mpq:
+    """A fraction of 7 bits, and no larger."""
+    mantissa, exponent = math.frexp(step)
+    return min(mpq(int(mantissa * 128), 128 << -exponent) if step < 1 else mpq(1), _LONGEST_STEP)
 
 
 def _step(shapes: Fractions, bits: int) -> mpq:
     """A short δ such that the rule with h = log(1 + δ) has a relative error below 2^-bits."""
-    a, b = (sum(column, mpq(0)) for column in zip(*shapes, strict=True))
-    depth = (bits + 2) * _ABOVE_LOG_TWO
-    guess = math.log(2 * math.pi * pooled(bumps(shapes)).spread / math.sqrt(2 * float(depth)))
-    while True:
-        step = min(short_odds(guess, 6), _LONGEST_STEP)
-        frequency = _BELOW_TWO_PI / step
-        if _decay(frequency, a) + _decay(frequency, b) >= depth:
-            return step
-        guess = math.log(float(step)) - 0.05
+    return _shortened(_longest_step(pooled(bumps(shapes)), bits))
+
+
+def samples(laws: Sequence[Bump]) -> Samples | None:
+    """One grid that holds all of every law, if it is short enough to pay."""
+    whole, sharpest = pooled(laws), Bump(*map(max, zip(*laws, strict=True)))
+    step = _shortened(min(_longest_step(whole, RULE_BITS), _longest_step(sharpest, SINC_BITS) / 2))
+    depth, h = SINC_BITS * math.log(2), math.log1p(float(step))
+    low = high = centre = whole.mode
+    for law, other in zip(laws, reversed(laws), strict=True):
+        if law.mode > high or law.fall(high) < depth:
+            high = law.top(depth)
+        if other.mode < low or other.fall(low) < depth:
+            low = reach(other.fall, other.mode, -other.spread, depth)
+    size = int((high - low) / h) + 3
+    if not 20 <= size <= min(MOST_SAMPLES, 300 * math.sqrt(len(laws))):
+        return None
+    first = short_odds(low, step.denominator.bit_length())
+    return Samples(first, step, size, int((centre - low) / h))
 
 
 @lru_cache(maxsize=1)

@@ -74,17 +74,20 @@ class Order(NamedTuple):
     def among(self, indices: Sequence[int]) -> Order:
         """The order on some of the variables, which are numbered afresh."""
         place = {i: k for k, i in enumerate(indices)}
-        kept = [(place[i], place[j]) for i, j in self.pairs if i in place and j in place]
+        given = self.covers if len(place) == len(self.labels) else self.pairs
+        kept = [(place[i], place[j]) for i, j in given if i in place and j in place]
         return generated(tuple([self.labels[i] for i in indices]), tuple(kept))
 
     def components(self) -> list[list[int]]:
         """The indices of each connected part."""
-        part = [1 << i for i in range(len(self.labels))]
+        parts = [[i] for i in range(len(self.labels))]
         for i, j in self.covers:
-            joined = part[i] | part[j]
-            for k in members(joined):
-                part[k] = joined
-        return [members(mask) for mask in dict.fromkeys(part)]
+            if parts[i] is not parts[j]:
+                small, large = sorted([parts[i], parts[j]], key=len)
+                large += small
+                for k in small:
+                    parts[k] = large
+        return [sorted(part) for part in {id(part): part for part in parts}.values()]
 
 
 def generated(labels: tuple[Hashable, ...], pairs: Iterable[Pair]) -> Order:
@@ -115,9 +118,10 @@ def _closure(
                 above[i] |= above[k]
     pairs = [(i, j) for i in named for j in members(above[i])]
     implied = [0] * size
-    for i, j in pairs:
+    for i, j in given:
         implied[i] |= above[j]
-    return tuple(pairs), tuple([(i, j) for i, j in pairs if not implied[i] >> j & 1]), tuple(named)
+    covers = sorted({(i, j) for i, j in given if not implied[i] >> j & 1})
+    return tuple(pairs), tuple(covers), tuple(named)
 
 
 @lru_cache(maxsize=32)

@@ -1,0 +1,156 @@
+"""The integral over any order, as nested sums of hypergeometric terms.
+
+With every variable of a down-set S below x, the integral is B(A, B) Σ p_m I_x(A + m, B). Let c_m
+be the running sums of p. Then p_m = Σ c'_m w_m over the ways to reach S from a set S' by one more
+law, where w is that `Link`'s sequence. The whole integral is B(A, B) c_∞. Every term is positive.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from functools import reduce
+from itertools import accumulate, chain, repeat
+from operator import add, mul
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.functions import beta_function
+from exactstat.arith.hypergeometric import log2
+from exactstat.arith.limits import check_terms
+from exactstat.beta.orders.estimates import IN_DOUBLES, Fractions, bumps
+from exactstat.beta.orders.links import LONGEST, Link
+from exactstat.beta.orders.order import Lattice
+from exactstat.beta.orders.series import shape_sums
+
+# This bounds the memory for a wide order.
+_MOST_TERMS = 1 << 23
+# These keep the ratios, and the bits that w rises by, well inside the range of doubles.
+_WIDEST_SHAPE, _STEEPEST_RISE = 2.0**80, 850
+
+
+class _Integers(NamedTuple):
+    """c_m is from sums[m] to sums[m] (1 + error·2^-bits), in units of 2^exponent.
+
+    The last entry stands for all later ones too.
+    """
+
+    bits: int
+    sums: list[int]
+    exponent: int = 0
+    error: int = 0
+
+    def linked(self, link: Link, size: int) -> _Integers:
+        """The running sums of c_m w_m."""
+        bits, sums, exponent, error = self
+        unit = math.lcm(*[int(x.denominator) for x in link])
+        p, q, r, s = [range(k := int(x * unit), k + (size - 1) * unit, unit) for x in link.offsets]
+        drop = max(Link(*map(float, link)).fall(0, size) / math.log(2), 0)
+        shift = bits + int(drop + max(log2(link.a), 0)) + 8
+        w = int((1 << shift) / link.a)
+        terms = [w] + [w := w * n // d for n, d in zip(map(mul, p, q), map(mul, r, s), strict=True)]
+        # As β > 1, w rises and then falls. So each term has `bits` bits, if these two have.
+        if not min(terms[0], w) >> bits:
+            raise Imprecise
+        cut = (terms[0] * sums[0]).bit_length() - bits - 1
+        result = [c >> cut for c in accumulate(map(mul, terms, chain(sums, repeat(sums[-1]))))]
+        tail = link.tail(size - 1) * (w * sums[-1] << bits + 1 >> cut) / result[-1]
+        own = 2 * size + 4 + int(tail)
+        return _Integers(bits, result, exponent + cut - shift, error + own + (error * own >> bits))
+
+    def plus(self, other: _Integers) -> _Integers:
+        coarse, fine = (self, other) if self.exponent > other.exponent else (other, self)
+        shift, error = coarse.exponent - fine.exponent, max(self.error, other.error)
+        sums = list(map(add, coarse.sums, [c >> shift for c in fine.sums]))
+        return coarse._replace(sums=sums, error=error + 2 + (error >> self.bits))
+
+    def last(self) -> Enclosure:
+        c = mpz(self.sums[-1])
+        return Enclosure(c, c + (c * self.error >> self.bits) + 1, self.exponent)
+
+    def median(self) -> int:
+        return bisect_left(self.sums, self.sums[-1] >> 1)
+
+
+def _length(link: Link, whole: tuple[float, float], start: float, bits: int, ahead: bool) -> int:
+    """How many terms a link needs, where those before it lie about `start`.
+
+    A far term takes the terms of all later links as far. Together they fall as one link does, with
+    all the other laws pooled. To look `ahead` like that needs an error for each entry.
+    """
+    length = link.length(start, bits)
+    rest = Link(link.a, link.b, whole[0] - link.a, whole[1] - link.b)
+    if ahead and rest.alpha >= link.alpha and rest.beta > 1.5 * link.beta:
+        length = min(length, rest.length(start, bits))
+    return int(max(length, link.shortest))
+
+
+class Mixture(NamedTuple):
+    """A plan. The cost is in terms of the series."""
+
+    cost: int
+    shapes: Fractions
+    lattice: Lattice
+    in_arrays: bool
+
+    def enclose(self, bits: int) -> Enclosure:
+        check_terms(self.cost, bits, "this order")
+        _, shapes, lattice, in_arrays = self
+        laws = bumps(shapes)
+        sums, near = shape_sums(shapes, lattice, mpq(0)), shape_sums(laws, lattice, 0.0)
+        if in_arrays:
+            from exactstat.beta.orders.rows import Arrays
+
+            one: Any = Arrays()
+        else:
+            one = _Integers(bits + (4 * LONGEST * len(shapes)).bit_length(), [1])
+        rows: dict[int, Any] = {}
+        for place, (_, steps) in enumerate(lattice[1:], 1):
+            if not steps[0][1]:
+                rows[place] = one
+                continue
+            size = 0
+            for i, smaller in steps:
+                link, row = Link(*near[smaller], *laws[i]), rows[smaller]
+                size = max(size, _length(link, near[-1], row.median(), bits, in_arrays))
+            if size > 2 * LONGEST:
+                raise Imprecise
+            parts = [rows[k].linked(Link(*sums[k], *shapes[i]), size) for i, k in steps]
+            rows[place] = reduce(type(one).plus, parts)
+            # Later sets are made from this one's first source, or from later ones.
+            for done in range(next(iter(rows)), steps[0][1]):
+                del rows[done]
+        whole: Enclosure = rows[place].last()
+        return whole.times(beta_function(*sums[-1]).node.enclosure(bits + 4), bits + 4)
+
+
+def plan_mixture(shapes: Fractions, lattice: Lattice, bits: int) -> Mixture | None:
+    """None if the terms are too many. They fall as m^-β in the end, so β must not be small."""
+    laws = bumps(shapes)
+    if max(map(max, laws)) > _WIDEST_SHAPE or min(map(min, laws)) < 1 / _WIDEST_SHAPE:
+        return None
+    sums, ahead = shape_sums(laws, lattice, 0.0), bits <= IN_DOUBLES
+    # For each set: the last peak so far, its terms, and about how many bits its sums rise by.
+    sets = [(0.0, 0, 0.0)]
+    count = terms = 0
+    for _, steps in lattice[1:]:
+        own = [sets[0]]
+        for i, smaller in steps:
+            if smaller:
+                link, (start, size, rise) = Link(*sums[smaller], *laws[i]), sets[smaller]
+                if link.beta < 2 + bits / 16:
+                    return None
+                size = max(size * ahead, _length(link, sums[-1], start, bits, ahead))
+                climb = -1.5 * link.fall(0, link.peak)
+                ahead = ahead and climb < _STEEPEST_RISE
+                own.append((max(start, link.peak), size, rise + 4 + climb))
+        start, size, rise = own[-1] if len(own) < 3 else map(max, *own)
+        sets.append((start, size, rise))
+        count, terms = count + len(own) - 1, terms + size * (len(own) - 1)
+        if size > LONGEST or terms > _MOST_TERMS:
+            return None
+    in_integers = 150 * count + terms * (1.3 + (bits + rise / 2) * (bits + 150) / 90_000)
+    in_arrays = 450 * count + terms / 5 if ahead else math.inf
+    return Mixture(int(min(in_integers, in_arrays)), shapes, lattice, in_arrays < in_integers)

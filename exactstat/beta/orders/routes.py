@@ -1,0 +1,54 @@
+"""The choice between the two expansions over the down-sets of an order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.beta.orders.estimates import IN_DOUBLES, Fractions
+from exactstat.beta.orders.laws import mirrored
+from exactstat.beta.orders.mixture import Mixture, plan_mixture
+from exactstat.beta.orders.order import Order
+from exactstat.beta.orders.series import enclose_by_series, plan
+
+# For each down-set and bit, the series costs at least this many terms, with its overheads.
+_SHORTEST_SERIES = 10
+
+
+class Route(NamedTuple):
+    """A way to enclose the integral over an order. The cost is in terms of the series."""
+
+    cost: int
+    enclose: Callable[[], Enclosure]
+
+
+def _mixture(shapes: Fractions, order: Order, bits: int) -> Mixture | None:
+    """Its terms are fewer on the side of the smaller rates."""
+    for mirror in (True, False) if sum([a - b for a, b in shapes]) > 0 else (False, True):
+        laws, turned = (mirrored(shapes), order.reversed()) if mirror else (shapes, order)
+        if found := plan_mixture(laws, turned.lattice(), bits):
+            return found
+    return None
+
+
+def cheapest(shapes: Fractions, order: Order, bits: int) -> Route:
+    mixture = _mixture(shapes, order, bits)
+    sets = len(order.lattice())
+    if mixture is None or not (
+        mixture.cost < _SHORTEST_SERIES * bits * sets
+        or (bits <= IN_DOUBLES and min([beta for _, beta in mixture.shapes]) > bits)
+    ):
+        chosen = plan(shapes, order, bits)
+        if mixture is None or chosen.cost * (1 + bits / 600) + 300 * sets < mixture.cost:
+            return Route(chosen.cost, lambda: enclose_by_series(shapes, order, chosen, bits))
+
+    def by_mixture() -> Enclosure:
+        with suppress(Imprecise):
+            if (found := mixture.enclose(bits)).is_tight(bits // 2):
+                return found
+        # A length was badly estimated, or the doubles ran out of range.
+        return enclose_by_series(shapes, order, plan(shapes, order, bits), bits)
+
+    return Route(mixture.cost, by_mixture)
