@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
@@ -17,7 +18,7 @@ from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.node import Node
 from exactstat.arith.value import Value
 from exactstat.beta.integral import order_probability
-from exactstat.beta.orders.estimates import IN_DOUBLES, Fractions, bumps, check_shapes, surprise
+from exactstat.beta.orders.estimates import Fractions, bumps, check_shapes, surprise
 from exactstat.beta.orders.laws import (
     Laws,
     OfLaws,
@@ -26,21 +27,21 @@ from exactstat.beta.orders.laws import (
     normaliser,
     paired,
 )
-from exactstat.beta.orders.layout import cost, layout, samples
+from exactstat.beta.orders.layout import cost, layout
 from exactstat.beta.orders.order import star
 from exactstat.beta.orders.routes import Route, cheapest
+from exactstat.beta.orders.samples import Samples, samples
 from exactstat.beta.orders.trapezoid import enclose_by_trapezoids
-from exactstat.beta.orders.whole import exact_best
+from exactstat.beta.orders.whole import cost_of_best, exact_best
 from exactstat.beta.shapes import Shapes
 
 # e^-this is far below the least double.
 _UNDERFLOW = 760
-# Below about e^-this, an absolute error of 2^-84 does not settle a double.
-_UNLIKELY = 16
-# An expansion costs this many terms a down-set at the least, with its overheads.
-_COST_OF_A_DOWN_SET = 500
-# The fractions are quicker than any enclosure while trials × arms is below this for each bit.
-_FEW_TRIALS = 30
+# An arm with a chance below about 2^-this is not worth the precision that `sinc` would need.
+_UNLIKELY = 120
+# The least costs at 72 bits, in terms of the series: of `sinc`, of a down-set, and of a law in the
+# trapezoid rule.
+_COST_OF_SAMPLES, _COST_OF_A_DOWN_SET, _COST_OF_A_CURVE = 1800, 400, 2800
 
 
 class BestArm(OfLaws, tag="best-arm"):
@@ -84,46 +85,69 @@ def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
 @lru_cache(maxsize=8)
 def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     """Worked out together, and kept for the other arms' nodes."""
-    check_shapes(shapes)
-    found = _in_doubles(shapes, arms, bits) if bits <= IN_DOUBLES else {}
-    rest = tuple([arm for arm in arms if arm not in found])
-    return found | _in_integers(shapes, rest, bits) if rest else found
+    return _by_cheapest(shapes, arms, bits, True)
 
 
-def _in_doubles(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
-    """The arms that are likely enough for an absolute error to do."""
-    from exactstat.beta.orders.sinc import enclose_by_sinc
-
-    laws = bumps(shapes)
-    if any(surprise(laws[0], laws[arm]) < _UNLIKELY for arm in arms) and (grid := samples(laws)):
-        with suppress(Imprecise):
-            found = enclose_by_sinc(shapes, grid)
-            return {arm: found[arm] for arm in arms if found[arm].is_tight(max(bits - 14, 1))}
-    return {}
-
-
-def _in_integers(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
-    size = len(shapes)
-    numbers = [x for law in shapes for x in law]
-    if all([x.is_integer() for x in numbers]) and sum(numbers) * len(arms) < _FEW_TRIALS * bits:
+def _by_cheapest(
+    shapes: Fractions, arms: tuple[int, ...], bits: int, sampling: bool
+) -> dict[int, Enclosure]:
+    """Costs are in terms of the series. A route is planned only if it may beat those before it."""
+    size, least = len(shapes), len(arms) * cost_of_best(shapes)
+    grid, served = None, arms
+    if least > _COST_OF_SAMPLES:
+        check_shapes(shapes)
+        if sampling and (found := _samples(shapes, arms, bits)):
+            if (terms := found[0].cost(size) * len(arms) / len(found[1])) < least:
+                least, (grid, served) = terms, found
+    stretches = None
+    if least > size * _COST_OF_A_CURVE * (bits / 72) ** 1.7:
+        stretches = layout(shapes, arms, bits)
+        terms = cost(stretches, bits)
+        least, stretches = (terms, stretches) if terms < least else (least, None)
+    if routes := _over_down_sets(shapes, arms, bits, least):
+        scale = normaliser(shapes).node.enclosure(bits)
+        return {arm: route.enclose().times(scale, bits) for arm, route in routes.items()}
+    check_terms(int(least), bits, f"the best of these {size} arms")
+    if stretches:
+        return enclose_by_trapezoids(stretches, bits)
+    if grid is None:
         with suppress(TooLarge):
             exact = {arm: cast(mpq, exact_best(shapes, arm)) for arm in arms}
             return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
-    stretches = layout(shapes, arms, bits)
-    terms = cost(stretches, bits)
-    if routes := _over_down_sets(shapes, arms, bits, terms):
-        scale = normaliser(shapes).node.enclosure(bits)
-        return {arm: route.enclose().times(scale, bits) for arm, route in routes.items()}
-    check_terms(terms, bits, f"the best of these {size} arms")
-    return enclose_by_trapezoids(stretches, bits)
+        return enclose_by_trapezoids(layout(shapes, arms, bits), bits)
+
+    from exactstat.beta.orders.sinc import enclose_by_sinc
+
+    settled = {}
+    with suppress(Imprecise):
+        chances = enclose_by_sinc(shapes, grid)
+        settled = {arm: chances[arm] for arm in arms if chances[arm].is_tight(bits - min(bits, 14))}
+    rest = tuple([arm for arm in arms if arm not in settled])
+    return settled | _by_cheapest(shapes, rest, bits, False) if rest else settled
+
+
+def _samples(
+    shapes: Fractions, arms: tuple[int, ...], bits: int
+) -> tuple[Samples, tuple[int, ...]] | None:
+    """A grid for the arms that are likely enough for an absolute error to do, and those arms."""
+    laws, size = bumps(shapes), len(shapes)
+    leader = max(laws, key=lambda law: law.mode)
+    # Many rivals like the leader double the exponent of an arm's chance.
+    rarities = {arm: surprise(leader, laws[arm]) * 2.9 * (1 - 1 / size) for arm in arms}
+    served = tuple([arm for arm in arms if rarities[arm] < _UNLIKELY])
+    if not served:
+        return None
+    rarity = max([rarities[arm] for arm in served]) + 1.5 * math.log2(size)
+    grid = samples(laws, max(bits - 4, 8), bits - 8 + int(rarity))
+    return grid and (grid, served)
 
 
 def _over_down_sets(
-    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: int
+    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: float
 ) -> dict[int, Route]:
     """Routes with fewer `terms`, which exist for few arms."""
     size, routes = len(shapes), {}
-    if min(terms, current_limits().terms) > _COST_OF_A_DOWN_SET * len(arms) << size - 1:
+    if min(terms, current_limits().terms) > _COST_OF_A_DOWN_SET * bits * len(arms) // 72 << size - 1:
         with suppress(TooLarge):
             for arm in arms:
                 routes[arm] = cheapest(shapes, star(size, arm), bits)

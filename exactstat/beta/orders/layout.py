@@ -22,10 +22,6 @@ from exactstat.beta.orders.estimates import (
 # Each has a margin far above the rounding of the few operations in `_decay`.
 _BELOW_TWO_PI = 6.28
 _ABOVE_LOG_TWO = 0.6932
-# In `sinc.py`, the trapezoid rule errs by a relative 2^-RULE_BITS, and the spectrum of each
-# density is cut where it is below 2^-(SINC_BITS + 2).
-RULE_BITS, SINC_BITS = 66, 86
-MOST_SAMPLES = 1024
 _LONGEST_STEP = mpq(1, 8)
 # A handover lets the step grow about this many times.
 _WIDENING = 6
@@ -61,15 +57,6 @@ class Stretch(NamedTuple):
         return int((self.end - self.windows[0].low) / float(self.step)) + 6
 
 
-class Samples(NamedTuple):
-    """The odds first·(1 + step)^k for k < size. The laws are densest near k = centre."""
-
-    first: mpq
-    step: mpq
-    size: int
-    centre: int
-
-
 def _decay(frequency: float, size: float) -> float:
     """At most ωθ + size·log cos θ, for one θ in (0, 1)."""
     z = min(frequency / size, 1000)
@@ -77,7 +64,7 @@ def _decay(frequency: float, size: float) -> float:
     return frequency * angle - size * angle**2 / (2 - angle**2)
 
 
-def _longest_step(law: Bump, bits: int) -> float:
+def longest_step(law: Bump, bits: int) -> float:
     """A δ with E >= (bits + 2) log 2 at every ω above 2π/δ, for shapes up to those of `law`."""
     depth = (bits + 2) * _ABOVE_LOG_TWO
     step = min(6.27 * law.spread / math.sqrt(2 * depth), 13 / depth)
@@ -89,7 +76,7 @@ def _longest_step(law: Bump, bits: int) -> float:
         step *= 0.995 * (decay / depth) ** 0.7
 
 
-def _shortened(step: float) -> mpq:
+def shortened(step: float) -> mpq:
     """A fraction of 7 bits, and no larger."""
     mantissa, exponent = math.frexp(step)
     return min(mpq(int(mantissa * 128), 128 << -exponent) if step < 1 else mpq(1), _LONGEST_STEP)
@@ -97,25 +84,7 @@ def _shortened(step: float) -> mpq:
 
 def _step(shapes: Fractions, bits: int) -> mpq:
     """A short δ such that the rule with h = log(1 + δ) has a relative error below 2^-bits."""
-    return _shortened(_longest_step(pooled(bumps(shapes)), bits))
-
-
-def samples(laws: Sequence[Bump]) -> Samples | None:
-    """One grid that holds all of every law, if it is short enough to pay."""
-    whole, sharpest = pooled(laws), Bump(*map(max, zip(*laws, strict=True)))
-    step = _shortened(min(_longest_step(whole, RULE_BITS), _longest_step(sharpest, SINC_BITS) / 2))
-    depth, h = SINC_BITS * math.log(2), math.log1p(float(step))
-    low = high = centre = whole.mode
-    for law, other in zip(laws, reversed(laws), strict=True):
-        if law.mode > high or law.fall(high) < depth:
-            high = law.top(depth)
-        if other.mode < low or other.fall(low) < depth:
-            low = reach(other.fall, other.mode, -other.spread, depth)
-    size = int((high - low) / h) + 3
-    if not 20 <= size <= min(MOST_SAMPLES, 300 * math.sqrt(len(laws))):
-        return None
-    first = short_odds(low, step.denominator.bit_length())
-    return Samples(first, step, size, int((centre - low) / h))
+    return shortened(longest_step(pooled(bumps(shapes)), bits))
 
 
 @lru_cache(maxsize=1)

@@ -1,4 +1,4 @@
-"""Every arm's chance of being the best, in NumPy, to an absolute error near 2^-84.
+"""Every arm's chance of being the best, in NumPy, to an absolute error.
 
 It is the trapezoid rule, with each F taken from the samples of its density by sinc interpolation.
 `docs/orders.md` derives the bounds.
@@ -8,98 +8,57 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from itertools import accumulate, count
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from gmpy2 import mpq, mpz
 
 from exactstat.arith import via_mpfr
-from exactstat.arith.doubles import product_error, sum_error
 from exactstat.arith.enclosure import Enclosure, Imprecise
-from exactstat.beta.orders import pairs
+from exactstat.beta.orders import limbs
 from exactstat.beta.orders.estimates import Fractions
-from exactstat.beta.orders.layout import MOST_SAMPLES, RULE_BITS, SINC_BITS, Samples
-from exactstat.beta.orders.pairs import Pair, on_grid
+from exactstat.beta.orders.samples import LIMB, Samples
 
-# Results and constants are integers in units of 2^-this.
-_UNIT = 160
-_UNDERFLOW = 2.0**-800
-_BAND = 32
+_CHUNK = 128
 
 
-def _ripple(m: int, pi: int) -> int:
-    """Si(πm)/π - 1/2, to 2^-110, for π in units of 2^-2_UNIT. Both series alternate."""
-    bits = 2 * _UNIT
-    square, result = (pi * m) ** 2 >> bits, 0
-    if m < 26:
-        term, result = m << bits, -1 << bits - 1
-        for n in count(1, 2):
+def _sine_integral(m: mpq, pi: int, bits: int) -> int:
+    """Si(πm)/π to 2^-bits, for whole 2m. It and π are in units of 2^-3bits."""
+    work, small = 3 * bits, 1 << 2 * bits - 1
+    square = int(pi * m) ** 2 >> work
+    if 4 * m < bits:
+        term, result, n = int(m * (1 << work)), 0, 1
+        while abs(term) > small:
             result += term // n
-            term = -(term * square >> bits) // ((n + 1) * (n + 2))
-            if not abs(term) >> _UNIT:
-                break
-    else:
-        # The asymptotic series errs by less than its next term, and its least is below e^-πm.
-        term = (-1) ** (m + 1) * (m << 2 * bits) // square
-        for n in count(1, 2):
-            result += term
-            term = -(term * n * (n + 1) << bits) // square
-            if not abs(term) >> bits - 112:
-                break
-    return result >> _UNIT
+            term, n = -(term * square >> work) // ((n + 1) * (n + 2)), n + 2
+        return result
+    # The asymptotic series errs by less than its next term, and its least is below e^-πm.
+    inverse, result = (1 << 2 * work) // square, 1 << work - 1
+    term, n = (int(m) * inverse, 1) if m.is_integer() else ((inverse << work) // pi, 2)
+    term *= 1 if int(m) % 2 else -1
+    while abs(term) > small:
+        result += term
+        term, n = -(term * n * (n + 1) * inverse >> work), n + 2
+    return result
 
 
 @cache
-def _ripples() -> Any:
-    """At [i, MOST_SAMPLES + j, k], part i of the ripple at k - j, for a band of k."""
-    pi = int(via_mpfr.pi(2 * _UNIT).on_grid(-2 * _UNIT).low)
-    right = [_ripple(m, pi) for m in range(1, MOST_SAMPLES + _BAND)]
-    high, low = pairs.from_integers([0, *right, *[-x for x in reversed(right)]], _UNIT)
-    first, both = on_grid(high, 25), on_grid(high, 50)
-    lags = np.arange(_BAND) - np.arange(-MOST_SAMPLES, MOST_SAMPLES)[:, None]
-    return np.array([first, both - first, (high - both) + low]).take(lags, axis=1)
-
-
-def _log_densities(shapes: Fractions, grid: Samples) -> tuple[Pair, float]:
-    """α t - (α + β) log(1 + e^t) at each point, less a constant for each law, and its error.
-
-    A step raises log(1 + e^t) by 2 atanh(δ/(2 + δ + 2e^-t)), and t by the same at e^-t = 0.
-    In integers each rise errs by under size/2 units, which moves the result by under 2^-99.
-    """
-    first, step, size, centre = grid
-    sizes = [alpha + beta for alpha, beta in shapes]
-    bits = 100 + int((max(sizes) + 1) * size**2).bit_length()
-    top, bottom = int(step.numerator), int(step.denominator)
-    ratio, above = top + bottom, (top << 2 * bits) // bottom
-    below, r = (top + 2 * bottom << bits) // bottom, int((2 << bits) / first)
-    inverses = [r] + [r := r * bottom // ratio for _ in range(size - 2)]
-    rises = _twice_atanh([above // (below + r) for r in inverses], bits)
-    (h,) = _twice_atanh([above // below], bits)
-    # The tangent at the centre is taken out, so that little cancels in the doubles.
-    tangent = rises[centre]
-    bends = [rise - tangent for rise in rises]
-    numbers = list(accumulate(bends, initial=-sum(bends[:centre])))
-    numbers += [int(-n * (1 << bits)) for n in sizes]
-    numbers += [int(law[0] * h - n * tangent) for law, n in zip(shapes, sizes, strict=True)]
-    known = pairs.from_integers(numbers, bits)
-    points = np.zeros((2, 2, 1, size))
-    points[:, 0, 0], points[0, 1, 0] = known[:, :size], np.arange(-centre, size - centre)
-    parts, lows = pairs.times(known[:, size:].reshape(2, 2, -1, 1), points)
-    largest = float(np.abs(parts).max())
-    if not largest < 2.0**18:
-        raise Imprecise
-    logs = parts[0] + parts[1]
-    # Any constant will do, and this one brings the sum of the samples near 1.
-    peak = logs.max(axis=1, keepdims=True)
-    scale = -peak - np.log(np.exp(logs - peak).sum(axis=1, keepdims=True))
-    high = logs + scale
-    low = lows[0] + lows[1] + sum_error(parts[0], parts[1], logs) + sum_error(logs, scale, high)
-    return (high, low), (largest + 8) * 2.0**-99
+def _kernel(n: int, stride: int, chunks: int) -> Any:
+    """1/2 + Si(πm/stride)/π in n limbs, to two units, for |m| up to so many chunks."""
+    bits = LIMB * n
+    pi, half = int(via_mpfr.pi(3 * bits).on_grid(-3 * bits).low), 1 << 3 * bits - 1
+    if not chunks:
+        return limbs.from_integers([half], n, 3 * bits)[:, 0]
+    places = range((chunks - 1) * _CHUNK + 1, chunks * _CHUNK + 1)
+    new = [_sine_integral(mpq(m, stride), pi, bits) for m in places]
+    ends = limbs.from_integers([half - x for x in new[::-1]] + [half + x for x in new], n, 3 * bits)
+    parts = [ends[:, 0, :_CHUNK], _kernel(n, stride, chunks - 1), ends[:, 0, _CHUNK:]]
+    return np.concatenate(parts, axis=1)
 
 
 def _twice_atanh(numbers: list[int], bits: int) -> list[int]:
-    """In units of 2^-bits, for rising numbers below 1/8."""
+    """In units of 2^-bits, for rising numbers below 1/16."""
     terms = int(bits / (bits - math.log2(numbers[-1] + 1)) + 1) // 2
     squares = [y * y >> bits for y in numbers]
     sums = [(2 << bits) // (2 * terms - 1)] * len(numbers)
@@ -109,79 +68,95 @@ def _twice_atanh(numbers: list[int], bits: int) -> list[int]:
     return [x * y >> bits for x, y in zip(sums, numbers, strict=True)]
 
 
-def _running_integrals(density: Pair) -> Pair:
-    """Σ_j f_j (1/2 + Si(π(k - j))/π) at each k, to size² 2^-101, where Σ f is about 1.
+def _log_densities(shapes: Fractions, grid: Samples) -> Any:
+    """2^-20 log2 f at each point, in one more limb, where each law's f is scaled to sum to about 1.
 
-    The parts are multiples of 2^-25 and 2^-50, and the ripples sum to under 1.6 in size. So `top`
-    and `middle` are exact, in any order of summation.
+    A step raises log(1 + e^t) by 2 atanh(δ/(2 + δ + 2e^-t)), and t by the same at e^-t = 0. Each
+    rise errs by under size/2 of the integers' units, which moves the result by under one of its own.
     """
-    high, low = density
-    size = high.shape[1]
-    parts = np.empty((3, *high.shape))
-    both = on_grid(high + low, 50)
-    parts[0] = on_grid(both, 25)
-    parts[1], parts[2] = both - parts[0], (high - both) + low
-    # products[i, j] is part j of the density times part i of the ripples.
-    rows, ripples, products = (
-        parts.reshape(-1, size),
-        _ripples(),
-        np.empty((3, 3 * len(high), size)),
-    )
-    for k in range(0, size, _BAND):
-        band = ripples[:, MOST_SAMPLES - k : MOST_SAMPLES - k + size, : size - k]
-        np.matmul(rows, band, out=products[:, :, k : k + _BAND])
-    products = products.reshape(3, *parts.shape)
-    steps = parts.cumsum(axis=2) - 0.5 * parts
-    top = steps[0] + steps[1] + products[0, 0]
-    middle = products[0, 1] + products[1, 0]
-    rest = steps[2] + products[0, 2] + products[1, 1] + products[1, 2] + products[2].sum(axis=0)
-    whole = top + middle
-    rest += sum_error(top, middle, whole)
-    high = whole + rest
-    return high, sum_error(whole, rest, high)
+    step, size, centre, n = grid.step, grid.size, grid.centre, grid.limbs + 1
+    sizes = [alpha + beta for alpha, beta in shapes]
+    twos = int(max(sizes)).bit_length()
+    bits = LIMB * (n - 1) + twos + 2 * size.bit_length() + 2
+    top, bottom = int(step.numerator), int(step.denominator)
+    ratio, above = top + bottom, (top << 2 * bits) // bottom
+    below, r = (top + 2 * bottom << bits) // bottom, int((2 << bits) / grid.first)
+    inverses = [r] + [r := r * bottom // ratio for _ in range(size - 2)]
+    rises = _twice_atanh([above // (below + r) for r in inverses], bits)
+    (h,) = _twice_atanh([above // below], bits)
+    # With the tangent at the centre taken out, log f = slope·(k - centre) - (α + β)·bend.
+    tangent = rises[centre]
+    rises = [rise - tangent for rise in rises]
+    bends = list(accumulate(rises, initial=-sum(rises[:centre])))
+    # Powers of two bring each factor below 1, in units of 2^-point.
+    point = bits + LIMB - twos - 1
+    scale = int((1 << point + 4) / limbs.log_of_two())
+    weights = [-int(x * scale) >> twos + 5 for x in sizes]
+    slopes = [
+        int((law[0] * h - x * tangent) * scale) >> point + twos - 5
+        for law, x in zip(shapes, sizes, strict=True)
+    ]
+    if max(bends[0], bends[-1], *map(abs, slopes)) >> point - 1:
+        raise Imprecise
+    known = limbs.from_integers(bends + weights + slopes, n, point)
+    factors = known[:, 0, size:].reshape(n, 2, -1, 1)
+    levels = limbs.convolved(factors[:, 0], known[:, :, :size])
+    levels += factors[:, 1] * (np.arange(-centre, size - centre) * 2.0**-10)
+    # Any constant will do, and `enclose_by_sinc` checks this one.
+    logs = levels[:3].sum(axis=0) * 2.0**LIMB
+    peak = logs.max(axis=1, keepdims=True)
+    total = peak + np.log2(np.exp2(logs - peak).sum(axis=1, keepdims=True))
+    levels[0] -= np.rint(total * 2.0**LIMB) * 2.0 ** (-2 * LIMB)
+    return limbs.carried(levels)
 
 
-def _units(high: float, low: float = 0.0) -> mpz:
-    return mpz(math.ldexp(high, _UNIT)) + mpz(math.ldexp(low, _UNIT))
+def _all_but_each(x: Any) -> Any:
+    """For each row, the product of the others."""
+    n, laws, size = x.shape
+    if laws == 2:
+        return x[:, ::-1]
+    if laws % 2:
+        one = np.zeros((n, 1, size))
+        one[0] = 1
+        x = np.concatenate([x, one], axis=1)
+    others = _all_but_each(limbs.times(x[:, ::2], x[:, 1::2]))
+    picks = np.arange(laws)
+    return limbs.times(others.take(picks >> 1, axis=1), x.take(picks ^ 1, axis=1))
 
 
-@np.errstate(all="ignore")
 def enclose_by_sinc(shapes: Fractions, grid: Samples) -> list[Enclosure]:
-    """An enclosure for each arm."""
-    logs, relative = _log_densities(shapes, grid)
-    f, f_low = density = pairs.exp(*logs)
-    mass, mass_low = _running_integrals(density)
-    size = grid.size
+    """An enclosure for each of two or more arms."""
+    size, n, bits = grid.size, grid.limbs, LIMB * grid.limbs
+    logs = _log_densities(shapes, grid)
     # A log-concave density that has fallen by e^32 on the grid goes on falling at least as fast.
-    tails = (f[:, :: size - 1] + 2.0**-200) * (size / 32)
-    tail = float(tails.max())
-    if not (tail < 2.0**-60 and np.abs(mass[:, -1] - 1).max() < 2.0**-20):
+    end = float(logs[0, :, :: size - 1].max()) * 2.0**LIMB + 0.6
+    tail = 2.0 ** max(end + bits, 0) * size / 32
+    if end > -60 or logs[0].max() >= 0:
         raise Imprecise
-    error = 1.01 * float(np.abs(mass[:, 0]).max()) + 4 * tail + size * 2.0 ** (-SINC_BITS - 6)
-    error += 2.4 * (relative + pairs.EXP_ERROR) + size**2 * 2.0**-100
-
-    # Π F by one cumulative product, corrected by the sum of its exact rounding errors.
-    drifts = np.where(mass > error, mass_low / mass, 0)
-    mass = np.maximum(mass, error)
-    running = np.maximum(mass.cumprod(axis=0), _UNDERFLOW)
-    lost = product_error(running[:-1], mass[1:], running[1:]) / running[1:]
-    product = running[-1], running[-1] * (drifts.sum(axis=0) + lost.sum(axis=0))
-    ratio = f / mass
-    back = ratio * mass
-    ratio_low = ((f - back) - product_error(ratio, mass, back) + f_low) / mass - ratio * drifts
-    heights, heights_low = pairs.times((ratio, ratio_low), product)
-    coarse = on_grid(heights, 50)
-    highs, lows = coarse.sum(axis=1), ((heights - coarse) + heights_low).sum(axis=1)
-
-    # Π (F + error) - Π F is at most Π (F + error) · Σ error/F.
-    shares = error / mass
-    radii = heights @ (shares.sum(axis=0) * (1 + shares).prod(axis=0)) + tails[:, 1]
-    radii += highs * (2.0**-RULE_BITS + 3 * len(shapes) * error) + size**2 * 2.0**-102
-    if not radii.max() < 1:
+    density = limbs.power_of_two(logs)
+    kernel = _kernel(n, grid.stride, -(-(size + limbs.BAND) // _CHUNK))
+    mass = limbs.filtered(density, kernel, grid.stride, grid.skipped)
+    if np.abs(mass[0, :, -1] - 1).max() > 2.0**-18:
         raise Imprecise
-    whole = _units(product[0][-1], product[1][-1])
-    results = []
-    for high, low, radius in zip(highs.tolist(), lows.tolist(), radii.tolist(), strict=True):
-        middle, reach = (_units(high, low) << _UNIT) // whole, _units(1.1 * radius)
-        results.append(Enclosure(middle - reach, middle + reach, -_UNIT))
+    others = _all_but_each(mass)
+    sums = limbs.to_integers(limbs.convolved(density[:, :, grid.skipped :], others).sum(axis=2))
+
+    # In units: the errors of a product, of a density, of each F, and of each sum.
+    product = n / 3 + 1
+    sample = 2 * n + 12 + 0.7 * (product + 4)
+    gaps = grid.stride * density[:, :, :: grid.stride].sum(axis=2) - mass[:, :, -1]
+    gap = max(map(abs, limbs.to_integers(gaps * 2.0**-LIMB)))
+    aliasing = (1 + size / (0.69 * grid.sinc_bits)) * 2.0 ** (bits - grid.sinc_bits - 1)
+    error = gap + aliasing + 8 * tail + (size + 1) * (1.6 * sample + 2 * product) + 6
+    before = np.abs(others[:, :, 0]).sum(axis=0).max() * 2.0**bits if grid.skipped else 0
+    error = len(shapes) * (error + 2 * product) + size * (sample + product) + 2 * tail
+    error = 1.05 * (error + before)
+
+    # The true sums, each within a relative 2^-rule_bits of its integral, add up to the scale of all.
+    whole, results = sum(sums), []
+    for part in sums:
+        middle = mpz((part << bits) // whole)
+        radius = (int(error) + 2) * (len(sums) * abs(middle) + (1 << bits)) >> bits
+        radius += abs(middle) >> grid.rule_bits - 2
+        results.append(Enclosure(middle - radius - 2, middle + radius + 2, -bits))
     return results

@@ -119,10 +119,25 @@ def _by_products(shapes: Fractions, arm: int, length: int) -> mpq:
     return first * mpq(above, below * coefficients[0])
 
 
+def _by_products_first(shapes: Fractions) -> int | None:
+    """The length of the polynomials to multiply, if that is quicker than the down-sets."""
+    length, other = _length(shapes), _length(mirrored(shapes))
+    return length if length and min(length, other or length) << len(shapes) > 32 * length else None
+
+
+def cost_of_best(shapes: Fractions) -> float:
+    """The cost of one arm in terms of the series. It counts as endless unless all shapes are whole."""
+    length, other = _length(shapes), _length(mirrored(shapes))
+    if not (length and other) or (size := length + other) > 10**6:
+        return math.inf
+    if _by_products_first(shapes):
+        return 300 + length * (2 + size / 70)
+    return 300 + (min(length, other) << len(shapes) - 1) * (0.9 + size / 2400)
+
+
 def exact_best(shapes: Fractions, arm: int) -> mpq | None:
     """P(this arm is the best)."""
-    length, other = _length(shapes), _length(mirrored(shapes))
-    if length and min(length, other or length) << len(shapes) > 32 * length:
+    if length := _by_products_first(shapes):
         return _by_products(shapes, arm, length)
     integral = exact_integral(shapes, star(len(shapes), arm))
     return None if integral is None else integral * normaliser(shapes).rational()
