@@ -30,7 +30,7 @@ from exactstat.beta.orders.laws import (
 from exactstat.beta.orders.layout import cost, layout
 from exactstat.beta.orders.order import star
 from exactstat.beta.orders.routes import Route, cheapest
-from exactstat.beta.orders.samples import Samples, samples
+from exactstat.beta.orders.samples import SPARE_BITS, Samples, samples
 from exactstat.beta.orders.trapezoid import enclose_by_trapezoids
 from exactstat.beta.orders.whole import cost_of_best, exact_best
 from exactstat.beta.shapes import Shapes
@@ -116,12 +116,13 @@ def _by_cheapest(
             return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
         return enclose_by_trapezoids(layout(shapes, arms, bits), bits)
 
-    from exactstat.beta.orders.sinc import enclose_by_sinc
+    from exactstat.beta.orders.sampled import enclose_best
 
     settled = {}
     with suppress(Imprecise):
-        chances = enclose_by_sinc(shapes, grid)
-        settled = {arm: chances[arm] for arm in arms if chances[arm].is_tight(bits - min(bits, 14))}
+        chances = enclose_best(shapes, grid)
+        enough = max(bits - SPARE_BITS, 1)
+        settled = {arm: chances[arm] for arm in arms if chances[arm].is_tight(enough)}
     rest = tuple([arm for arm in arms if arm not in settled])
     return settled | _by_cheapest(shapes, rest, bits, False) if rest else settled
 
@@ -138,7 +139,7 @@ def _samples(
     if not served:
         return None
     rarity = max([rarities[arm] for arm in served]) + 1.5 * math.log2(size)
-    grid = samples(laws, max(bits - 4, 8), bits - 8 + int(rarity))
+    grid = samples(laws, bits, int(rarity))
     return grid and (grid, served)
 
 

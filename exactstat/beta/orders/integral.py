@@ -35,11 +35,14 @@ from exactstat.beta.orders.laws import (
 )
 from exactstat.beta.orders.order import Order, numbered
 from exactstat.beta.orders.routes import cheapest
+from exactstat.beta.orders.trees import chance_of_tree
 from exactstat.beta.orders.whole import exact_integral
 from exactstat.beta.shapes import Shapes
 
 # Past this many terms, it pays to look for relations that are sure to hold, or to fail.
 _COSTLY, _COST_OF_A_PAIR = 10_000, 100
+# An order is wide with this many down-sets a law, each of which costs so many terms a bit or more.
+_WIDE, _COST_OF_A_WIDE_SET = 2, 10
 # When each relation fails with a probability below e^-this, the order is held as 1 - its failures.
 _NEARLY_SURE = 15
 # Up to here, the series for one arm of a star is quicker than a grid for them all.
@@ -89,7 +92,16 @@ def _enclose(
 ) -> Enclosure:
     if min(map(min, shapes)) <= 0:
         raise Imprecise
-    route = cheapest(shapes, order, bits)
+    # Each down-set costs something, and even to plan for many takes longer than a tree does.
+    sets = len(order.lattice())
+    route = None if sets > _WIDE * len(shapes) else cheapest(shapes, order, bits)
+    budget = route.cost if route else _COST_OF_A_WIDE_SET * sets * bits
+    if (chance := chance_of_tree(shapes, order, bits, budget)) is not None:
+        return _rescaled(chance, shapes, normalised - 1, bits)
+    if route is None:
+        route = cheapest(shapes, order, bits)
+        if route.cost > 2 * budget and (chance := chance_of_tree(shapes, order, bits, route.cost)):
+            return _rescaled(chance, shapes, normalised - 1, bits)
     if route.cost > _COSTLY + _COST_OF_A_PAIR * len(order.pairs):
         laws = bumps(shapes)
         rarity, i, j = max([(surprise(laws[i], laws[j]), i, j) for i, j in order.pairs])

@@ -29,7 +29,12 @@ _UNITS = 2.0 ** (-LIMB * np.arange(1.0, 40))[:, None, None]
 _ROUNDERS = 1.5 * 2.0**52 * _UNITS
 
 
-def _balanced(x: Any) -> Any:
+def product_error(n: int) -> float:
+    return n / 3 + 1
+
+
+def balanced(x: Any) -> Any:
+    """The same numbers, in place, with each limb's excess carried to the one before."""
     rounder = _ROUNDERS[: len(x) - 1]
     carries = x[1:] + rounder
     carries -= rounder
@@ -46,7 +51,7 @@ def from_integers(numbers: Sequence[int], n: int, bits: int) -> Any:
     whole = (digits[:, -LIMB * (n + 1) :].reshape(-1, n + 1, LIMB) @ _PLACES).T[:, None]
     x = np.multiply(whole[1:], _UNITS[:n], order="C")
     x[0] += whole[0] - 2
-    return _balanced(x)
+    return balanced(x)
 
 
 def to_integers(levels: Any) -> list[int]:
@@ -55,6 +60,11 @@ def to_integers(levels: Any) -> list[int]:
     for row in (levels / _UNITS[1 : len(levels) + 1, 0]).astype(np.int64).tolist():
         numbers = [(x << LIMB) + y for x, y in zip(numbers, row, strict=True)]
     return numbers
+
+
+def sums(x: Any) -> list[int]:
+    """Of each row, in units."""
+    return to_integers(x.sum(axis=2) * 2.0**-LIMB)
 
 
 def convolved(x: Any, y: Any) -> Any:
@@ -73,7 +83,7 @@ def carried(levels: Any) -> Any:
     x -= rounder
     levels -= x
     x[1:] += levels[:-1]
-    return _balanced(x)
+    return balanced(x)
 
 
 def times(x: Any, y: Any) -> Any:

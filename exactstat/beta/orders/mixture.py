@@ -140,7 +140,7 @@ def plan_mixture(shapes: Fractions, lattice: Lattice, bits: int) -> Mixture | No
         for i, smaller in steps:
             if smaller:
                 link, (start, size, rise) = Link(*sums[smaller], *laws[i]), sets[smaller]
-                if link.beta < 2 + bits / 16:
+                if link.beta < 2 + bits / 9:
                     return None
                 size = max(size * ahead, _length(link, sums[-1], start, bits, ahead))
                 climb = -1.5 * link.fall(0, link.peak)

@@ -22,6 +22,14 @@ def members(mask: int) -> list[int]:
     return [i for i in range(mask.bit_length()) if mask >> i & 1]
 
 
+class Branch(NamedTuple):
+    """A cover of a tree, from the end that is further from the root, which may be `below` or not."""
+
+    child: int
+    parent: int
+    below: bool
+
+
 class Order(NamedTuple):
     """u_i <= u_j for each (i, j) of `pairs`, which are sorted and transitively closed.
 
@@ -66,6 +74,20 @@ class Order(NamedTuple):
                 "exactstat.limits(terms=...) changes it"
             )
         return lattice
+
+    def layers(self) -> list[list[Branch]]:
+        """For covers that form a tree, its leaves, taken off layer by layer until a root is left."""
+        neighbours: dict[int, dict[int, bool]] = {i: {} for i in self.mentioned}
+        for i, j in self.covers:
+            neighbours[i][j], neighbours[j][i] = True, False
+        layers = []
+        while len(neighbours) > 1:
+            leaves = [i for i, others in neighbours.items() if len(others) == 1]
+            layer = [Branch(i, *neighbours.pop(i).popitem()) for i in leaves[: len(neighbours) - 1]]
+            for child, parent, _ in layer:
+                del neighbours[parent][child]
+            layers.append(layer)
+        return layers
 
     def reversed(self) -> Order:
         """The order of the variables 1 - u."""

@@ -15,6 +15,8 @@ from exactstat.beta.orders.layout import longest_step, shortened
 MOST_SAMPLES, MOST_LIMBS, LIMB = 1024, 24, 20
 # With no more laws, too few points can be skipped to pay for finding them.
 _FEW_LAWS = 4
+# A result may fall this far short of the bits asked for, which include guard bits.
+SPARE_BITS = 14
 
 
 class Samples(NamedTuple):
@@ -41,12 +43,17 @@ class Samples(NamedTuple):
         return 700 + 120 * self.limbs + self.size * (3 + self.limbs**2 * (0.1 + each))
 
 
-def samples(laws: Sequence[Bump], rule_bits: int, absolute_bits: int) -> Samples | None:
-    """One grid that holds all of every law, for an error near 2^-absolute_bits, if it is short."""
-    sinc_bits = max(absolute_bits + len(laws).bit_length() + 1, 64)
+def samples(
+    laws: Sequence[Bump], bits: int, rarity: int, branch: Bump | None = None
+) -> Samples | None:
+    """One grid that holds all of every law, for a chance near 2^-rarity, if it is short.
+
+    It is for the best arm, unless a tree gives shapes that no `branch` passes with its laws pooled.
+    """
+    rule_bits, sinc_bits = max(bits - 4, 8), max(bits + rarity + len(laws).bit_length() - 7, 64)
     if sinc_bits > LIMB * MOST_LIMBS:
         return None
-    whole, sharpest = pooled(laws), Bump(*map(max, zip(*laws, strict=True)))
+    whole, sharpest = pooled(laws), branch or Bump(*map(max, zip(*laws, strict=True)))
     for_rule, for_sinc = longest_step(whole, rule_bits), longest_step(sharpest, sinc_bits) / 2
     stride = 2 if for_sinc > 1.8 * for_rule else 1
     step = shortened(min(for_rule, for_sinc / stride))
@@ -68,6 +75,7 @@ def samples(laws: Sequence[Bump], rule_bits: int, absolute_bits: int) -> Samples
         falls = [law.fall(t) for law in laws if t < law.mode]
         return sum(falls) - max(falls, default=0)
 
-    start = reach(fall, centre, -whole.spread, depth) if len(laws) > _FEW_LAWS else low
+    skips = branch is None and len(laws) > _FEW_LAWS
+    start = reach(fall, centre, -whole.spread, depth) if skips else low
     places = [max(int((t - low) / h), 0) for t in (centre, start)]
     return Samples(first, step, size, places[0], places[1], stride, limbs, rule_bits, sinc_bits)

@@ -1,7 +1,6 @@
-"""Every arm's chance of being the best, in NumPy, to an absolute error.
+"""Beta densities on an even grid in t = logit u, and integrals by sinc interpolation of samples.
 
-It is the trapezoid rule, with each F taken from the samples of its density by sinc interpolation.
-`docs/orders.md` derives the bounds.
+The numbers are in `limbs`. `docs/orders.md` derives the bounds.
 """
 
 from __future__ import annotations
@@ -9,13 +8,13 @@ from __future__ import annotations
 import math
 from functools import cache
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from gmpy2 import mpq, mpz
+from gmpy2 import mpq
 
 from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosure import Imprecise
 from exactstat.beta.orders import limbs
 from exactstat.beta.orders.estimates import Fractions
 from exactstat.beta.orders.samples import LIMB, Samples
@@ -110,53 +109,41 @@ def _log_densities(shapes: Fractions, grid: Samples) -> Any:
     return limbs.carried(levels)
 
 
-def _all_but_each(x: Any) -> Any:
-    """For each row, the product of the others."""
-    n, laws, size = x.shape
-    if laws == 2:
-        return x[:, ::-1]
-    if laws % 2:
-        one = np.zeros((n, 1, size))
-        one[0] = 1
-        x = np.concatenate([x, one], axis=1)
-    others = _all_but_each(limbs.times(x[:, ::2], x[:, 1::2]))
-    picks = np.arange(laws)
-    return limbs.times(others.take(picks >> 1, axis=1), x.take(picks ^ 1, axis=1))
+class Densities(NamedTuple):
+    """Each law's density per step, times a scale within 2^-18 of 1. Errors are in units.
 
+    A sample errs by at most `error`. Beyond an end, both their sum and the integral are below `tail`.
+    """
 
-def enclose_by_sinc(shapes: Fractions, grid: Samples) -> list[Enclosure]:
-    """An enclosure for each of two or more arms."""
-    size, n, bits = grid.size, grid.limbs, LIMB * grid.limbs
-    logs = _log_densities(shapes, grid)
-    # A log-concave density that has fallen by e^32 on the grid goes on falling at least as fast.
-    end = float(logs[0, :, :: size - 1].max()) * 2.0**LIMB + 0.6
-    tail = 2.0 ** max(end + bits, 0) * size / 32
-    if end > -60 or logs[0].max() >= 0:
-        raise Imprecise
-    density = limbs.power_of_two(logs)
-    kernel = _kernel(n, grid.stride, -(-(size + limbs.BAND) // _CHUNK))
-    mass = limbs.filtered(density, kernel, grid.stride, grid.skipped)
-    if np.abs(mass[0, :, -1] - 1).max() > 2.0**-18:
-        raise Imprecise
-    others = _all_but_each(mass)
-    sums = limbs.to_integers(limbs.convolved(density[:, :, grid.skipped :], others).sum(axis=2))
+    grid: Samples
+    samples: Any
+    error: float
+    tail: float
 
-    # In units: the errors of a product, of a density, of each F, and of each sum.
-    product = n / 3 + 1
-    sample = 2 * n + 12 + 0.7 * (product + 4)
-    gaps = grid.stride * density[:, :, :: grid.stride].sum(axis=2) - mass[:, :, -1]
-    gap = max(map(abs, limbs.to_integers(gaps * 2.0**-LIMB)))
-    aliasing = (1 + size / (0.69 * grid.sinc_bits)) * 2.0 ** (bits - grid.sinc_bits - 1)
-    error = gap + aliasing + 8 * tail + (size + 1) * (1.6 * sample + 2 * product) + 6
-    before = np.abs(others[:, :, 0]).sum(axis=0).max() * 2.0**bits if grid.skipped else 0
-    error = len(shapes) * (error + 2 * product) + size * (sample + product) + 2 * tail
-    error = 1.05 * (error + before)
+    @classmethod
+    def on(cls, shapes: Fractions, grid: Samples) -> Densities:
+        size, n = grid.size, grid.limbs
+        logs = _log_densities(shapes, grid)
+        # A log-concave density that has fallen by e^32 on the grid goes on falling at least as fast.
+        end = float(logs[0, :, :: size - 1].max()) * 2.0**LIMB + 0.6
+        if end > -60 or logs[0].max() >= 0:
+            raise Imprecise
+        samples = limbs.power_of_two(logs)
+        if np.abs(samples[:2].sum(axis=(0, 2)) - 1).max() > 2.0**-19:
+            raise Imprecise
+        error = 2 * n + 12 + 0.7 * (limbs.product_error(n) + 4)
+        return cls(grid, samples, error, 2.0 ** max(end + LIMB * n, 0) * size / 32)
 
-    # The true sums, each within a relative 2^-rule_bits of its integral, add up to the scale of all.
-    whole, results = sum(sums), []
-    for part in sums:
-        middle = mpz((part << bits) // whole)
-        radius = (int(error) + 2) * (len(sums) * abs(middle) + (1 << bits)) >> bits
-        radius += abs(middle) >> grid.rule_bits - 2
-        results.append(Enclosure(middle - radius - 2, middle + radius + 2, -bits))
-    return results
+    def integrals(self, heights: Any, error: float) -> tuple[Any, float]:
+        """The integrals up to each point not skipped, and their error, from that of the heights.
+
+        Each row is at most a density. An error that is a share of that density adds 1.6 times itself.
+        """
+        grid, stride, n = self.grid, self.grid.stride, self.grid.limbs
+        kernel = _kernel(n, stride, -(-(grid.size + limbs.BAND) // _CHUNK))
+        mass = limbs.filtered(heights, kernel, stride, grid.skipped)
+        gaps = stride * heights[:, :, ::stride].sum(axis=2) - mass[:, :, -1]
+        gap = max(map(abs, limbs.to_integers(gaps * 2.0**-LIMB)))
+        aliasing = (1 + grid.size / (0.67 * grid.sinc_bits)) * 2.0 ** (LIMB * n - grid.sinc_bits - 1)
+        rounding = (grid.size + 1) * (1.6 * error + 2 * limbs.product_error(n)) + 6
+        return mass, gap + aliasing + 8 * self.tail + rounding

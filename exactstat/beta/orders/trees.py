@@ -1,0 +1,46 @@
+"""An order whose covers form a tree needs no down-sets, and no more work for larger shapes."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+
+from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.limits import current_limits
+from exactstat.beta.orders.estimates import Bump, Fractions, bumps, check_shapes, pooled, surprise
+from exactstat.beta.orders.order import Order
+from exactstat.beta.orders.samples import SPARE_BITS, samples
+
+# In terms of the series.
+_COST_OF_A_BRANCH = 400
+
+
+def chance_of_tree(shapes: Fractions, order: Order, bits: int, budget: float) -> Enclosure | None:
+    """The probability of a connected order, if it is a tree and costs fewer terms than `budget`."""
+    size, budget = len(shapes), min(budget, current_limits().terms)
+    if len(order.covers) != size - 1 or budget < _COST_OF_A_BRANCH * (size + 6):
+        return None
+    check_shapes(shapes)
+    laws, layers = bumps(shapes), order.layers()
+    branches = list(laws)
+    for layer in layers:
+        for child, parent, _ in layer:
+            branches[parent] = pooled([branches[parent], branches[child]])
+    del branches[parent]
+    sharpest = Bump(*map(max, zip(*branches, strict=True)))
+    rarity = sum([1.5 + 2 * surprise(laws[i], laws[j]) for i, j in order.covers])
+    rarity += math.log2(math.factorial(len(layers))) * 2
+    # The error is absolute, so a chance that turns out smaller takes another round.
+    while grid := samples(laws, bits, int(rarity) + len(layers), sharpest):
+        if (budget := budget - grid.cost(size) - _COST_OF_A_BRANCH * size) < 0:
+            break
+        from exactstat.beta.orders.sampled import enclose_tree
+
+        with suppress(Imprecise):
+            chance = enclose_tree(shapes, layers, grid)
+            if chance.is_tight(max(bits - SPARE_BITS, 1)):
+                return chance
+            rarity = max(rarity, -chance.magnitude) + 16
+            continue
+        break
+    return None
