@@ -85,20 +85,21 @@ def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
 @lru_cache(maxsize=8)
 def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     """Worked out together, and kept for the other arms' nodes."""
-    return _by_cheapest(shapes, arms, bits, True)
+    least = len(arms) * cost_of_best(shapes) / (1 + bits / 2000)
+    return _by_cheapest(shapes, arms, bits, least, True)
 
 
 def _by_cheapest(
-    shapes: Fractions, arms: tuple[int, ...], bits: int, sampling: bool
+    shapes: Fractions, arms: tuple[int, ...], bits: int, least: float, sampling: bool
 ) -> dict[int, Enclosure]:
-    """Costs are in terms of the series. A route is planned only if it may beat those before it."""
-    size, least = len(shapes), len(arms) * cost_of_best(shapes)
-    grid, served = None, arms
+    """`least` is the cost of the fractions. A route is planned only if it may beat those before."""
+    size, exactly = len(shapes), least / len(arms)
+    grid = None
     if least > _COST_OF_SAMPLES:
         check_shapes(shapes)
         if sampling and (found := _samples(shapes, arms, bits)):
-            if (terms := found[0].cost(size) * len(arms) / len(found[1])) < least:
-                least, (grid, served) = terms, found
+            terms = found[0].cost((size + 2 * len(set(shapes))) // 3) * len(arms) / found[1]
+            least, grid = (terms, found[0]) if terms < least else (least, None)
     stretches = None
     if least > size * _COST_OF_A_CURVE * (bits / 72) ** 1.7:
         stretches = layout(shapes, arms, bits)
@@ -107,40 +108,42 @@ def _by_cheapest(
     if routes := _over_down_sets(shapes, arms, bits, least):
         scale = normaliser(shapes).node.enclosure(bits)
         return {arm: route.enclose().times(scale, bits) for arm, route in routes.items()}
-    check_terms(int(least), bits, f"the best of these {size} arms")
-    if stretches:
-        return enclose_by_trapezoids(stretches, bits)
-    if grid is None:
+    if not stretches and grid is None:
         with suppress(TooLarge):
             exact = {arm: cast(mpq, exact_best(shapes, arm)) for arm in arms}
             return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
-        return enclose_by_trapezoids(layout(shapes, arms, bits), bits)
+        return _by_cheapest(shapes, arms, bits, math.inf, sampling)
+    check_terms(int(least), bits, f"the best of these {size} arms")
+    if stretches:
+        return enclose_by_trapezoids(stretches, bits)
+    settled = _by_samples(shapes, arms, bits, cast(Samples, grid))
+    if rest := tuple([arm for arm in arms if arm not in settled]):
+        settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), False)
+    return settled
 
+
+def _by_samples(
+    shapes: Fractions, arms: tuple[int, ...], bits: int, grid: Samples
+) -> dict[int, Enclosure]:
+    """The arms that the grid settles."""
     from exactstat.beta.orders.sampled import enclose_best
 
-    settled = {}
     with suppress(Imprecise):
-        chances = enclose_best(shapes, grid)
-        enough = max(bits - SPARE_BITS, 1)
-        settled = {arm: chances[arm] for arm in arms if chances[arm].is_tight(enough)}
-    rest = tuple([arm for arm in arms if arm not in settled])
-    return settled | _by_cheapest(shapes, rest, bits, False) if rest else settled
+        chances, enough = enclose_best(shapes, grid), max(bits - SPARE_BITS, 1)
+        return {arm: chances[arm] for arm in arms if chances[arm].is_tight(enough)}
+    return {}
 
 
-def _samples(
-    shapes: Fractions, arms: tuple[int, ...], bits: int
-) -> tuple[Samples, tuple[int, ...]] | None:
-    """A grid for the arms that are likely enough for an absolute error to do, and those arms."""
+def _samples(shapes: Fractions, arms: tuple[int, ...], bits: int) -> tuple[Samples, int] | None:
+    """A grid for the arms that are likely enough for an absolute error to do, and their count."""
     laws, size = bumps(shapes), len(shapes)
     leader = max(laws, key=lambda law: law.mode)
     # Many rivals like the leader double the exponent of an arm's chance.
-    rarities = {arm: surprise(leader, laws[arm]) * 2.9 * (1 - 1 / size) for arm in arms}
-    served = tuple([arm for arm in arms if rarities[arm] < _UNLIKELY])
-    if not served:
+    rarities = [surprise(leader, laws[arm]) * 2.9 * (1 - 1 / size) for arm in arms]
+    if not (served := [rarity for rarity in rarities if rarity < _UNLIKELY]):
         return None
-    rarity = max([rarities[arm] for arm in served]) + 1.5 * math.log2(size)
-    grid = samples(laws, bits, int(rarity))
-    return grid and (grid, served)
+    grid = samples(laws, bits, int(max(served) + 2 + math.log2(size) ** 2 / 4))
+    return grid and (grid, len(served))
 
 
 def _over_down_sets(
@@ -148,7 +151,8 @@ def _over_down_sets(
 ) -> dict[int, Route]:
     """Routes with fewer `terms`, which exist for few arms."""
     size, routes = len(shapes), {}
-    if min(terms, current_limits().terms) > _COST_OF_A_DOWN_SET * bits * len(arms) // 72 << size - 1:
+    fewest = _COST_OF_A_DOWN_SET * bits * len(arms) // 72 << size - 1
+    if min(terms, current_limits().terms) > fewest:
         with suppress(TooLarge):
             for arm in arms:
                 routes[arm] = cheapest(shapes, star(size, arm), bits)

@@ -34,15 +34,16 @@ from exactstat.beta.orders.laws import (
     paired,
 )
 from exactstat.beta.orders.order import Order, numbered
-from exactstat.beta.orders.routes import cheapest
+from exactstat.beta.orders.routes import SHORTEST_SERIES, cheapest
 from exactstat.beta.orders.trees import chance_of_tree
 from exactstat.beta.orders.whole import exact_integral
 from exactstat.beta.shapes import Shapes
 
-# Past this many terms, it pays to look for relations that are sure to hold, or to fail.
+# Past this many terms, and so many for each pair, it pays to look for relations that are sure to
+# hold, or to fail.
 _COSTLY, _COST_OF_A_PAIR = 10_000, 100
-# An order is wide with this many down-sets a law, each of which costs so many terms a bit or more.
-_WIDE, _COST_OF_A_WIDE_SET = 2, 10
+# Even to plan for this many down-sets takes longer than to integrate a tree.
+_MANY_SETS = 60
 # When each relation fails with a probability below e^-this, the order is held as 1 - its failures.
 _NEARLY_SURE = 15
 # Up to here, the series for one arm of a star is quicker than a grid for them all.
@@ -92,16 +93,12 @@ def _enclose(
 ) -> Enclosure:
     if min(map(min, shapes)) <= 0:
         raise Imprecise
-    # Each down-set costs something, and even to plan for many takes longer than a tree does.
     sets = len(order.lattice())
-    route = None if sets > _WIDE * len(shapes) else cheapest(shapes, order, bits)
-    budget = route.cost if route else _COST_OF_A_WIDE_SET * sets * bits
+    route = cheapest(shapes, order, bits) if sets < _MANY_SETS else None
+    budget = route.cost if route else SHORTEST_SERIES * bits * sets
     if (chance := chance_of_tree(shapes, order, bits, budget)) is not None:
         return _rescaled(chance, shapes, normalised - 1, bits)
-    if route is None:
-        route = cheapest(shapes, order, bits)
-        if route.cost > 2 * budget and (chance := chance_of_tree(shapes, order, bits, route.cost)):
-            return _rescaled(chance, shapes, normalised - 1, bits)
+    route = route or cheapest(shapes, order, bits)
     if route.cost > _COSTLY + _COST_OF_A_PAIR * len(order.pairs):
         laws = bumps(shapes)
         rarity, i, j = max([(surprise(laws[i], laws[j]), i, j) for i, j in order.pairs])

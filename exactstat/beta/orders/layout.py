@@ -16,7 +16,6 @@ from exactstat.beta.orders.estimates import (
     check_shapes,
     pooled,
     reach,
-    short_odds,
 )
 
 # Each has a margin far above the rounding of the few operations in `_decay`.

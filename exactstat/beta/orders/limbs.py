@@ -1,8 +1,8 @@
 """Arrays of fixed-point numbers, each the sum of n doubles along the first axis.
 
 Limb k is a multiple of 2^-20(k+1). The first is below 1.5 in size, and limb k below 0.51·2^-20k.
-*Level* k of a product sums the pairs of limbs whose places add to k. It is a multiple of 2^-20(k+2),
-and below 8·2^-20k for n <= 24. So it is exact in any order, and so is a sum of 1,024 such levels.
+*Level* k of a product sums the pairs of limbs whose places add to k. It is a multiple of
+2^-20(k+2), and below 8·2^-20k for n <= 24. So it is exact in any order, as is a sum of 1,024.
 A *unit* is 2^-20n. A product keeps n levels, and so errs by under n/3 + 1 units.
 """
 
@@ -91,7 +91,7 @@ def times(x: Any, y: Any) -> Any:
 
 
 def filtered(x: Any, kernel: Any, stride: int, first: int) -> Any:
-    """stride·Σ x[j] kernel[centre + k - j] at each k from `first` on, over the multiples j of `stride`.
+    """stride·Σ x[j] kernel[centre + k - j] at each k >= first, over the multiples j of `stride`.
 
     The kernel must reach BAND past each k - j. A band of k is one product of matrices.
     """
@@ -101,7 +101,7 @@ def filtered(x: Any, kernel: Any, stride: int, first: int) -> Any:
     span, most = skip * (bands - 1), _LARGEST_PRODUCT // (BAND * taken)
     limb, item = kernel.strides
     start = (kernel.shape[1] // 2 + first + span * stride) * item
-    steps = (limb, -stride * item, item)
+    steps: tuple[int, ...] = (limb, -stride * item, item)
     strips = np.ndarray((n, span + taken, BAND), float, kernel, start, steps).copy()
     limb, line, item = strips.strides
     steps = (limb, -skip * line, line, item)
@@ -151,6 +151,10 @@ def power_of_two(x: Any) -> Any:
         step[1:] = levels * 2.0**-LIMB
         step += series[: k + 1, :, -k - 1, None]
         result = carried(step)
-    for table, picks in ((fine, index & 1023), (coarse, index >> 10 & 1023), (wholes, index >> LIMB)):
+    for table, picks in (
+        (fine, index & 1023),
+        (coarse, index >> 10 & 1023),
+        (wholes, index >> LIMB),
+    ):
         result = times(result, table.take(picks, axis=1, mode="clip"))
     return result

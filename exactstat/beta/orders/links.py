@@ -73,4 +73,4 @@ class Link(NamedTuple):
             if 1 <= share < 1.15 or (share < 1 and steps > LONGEST):
                 break
             steps *= (1.07 / share) ** 0.7
-        return start + steps + 2
+        return float(start + steps + 2)

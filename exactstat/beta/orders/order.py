@@ -23,7 +23,7 @@ def members(mask: int) -> list[int]:
 
 
 class Branch(NamedTuple):
-    """A cover of a tree, from the end that is further from the root, which may be `below` or not."""
+    """A cover of a tree, from its end further from the root, which may be `below` or not."""
 
     child: int
     parent: int
@@ -76,7 +76,7 @@ class Order(NamedTuple):
         return lattice
 
     def layers(self) -> list[list[Branch]]:
-        """For covers that form a tree, its leaves, taken off layer by layer until a root is left."""
+        """For covers that form a tree, its leaves, taken off layer by layer down to a root."""
         neighbours: dict[int, dict[int, bool]] = {i: {} for i in self.mentioned}
         for i, j in self.covers:
             neighbours[i][j], neighbours[j][i] = True, False

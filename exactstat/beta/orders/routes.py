@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.errors import TooLarge
 from exactstat.beta.orders.estimates import IN_DOUBLES, Fractions
 from exactstat.beta.orders.laws import mirrored
 from exactstat.beta.orders.mixture import Mixture, plan_mixture
@@ -14,7 +15,7 @@ from exactstat.beta.orders.order import Order
 from exactstat.beta.orders.series import enclose_by_series, plan
 
 # For each down-set and bit, the series costs at least this many terms, with its overheads.
-_SHORTEST_SERIES = 10
+SHORTEST_SERIES = 10
 
 
 class Route(NamedTuple):
@@ -37,7 +38,7 @@ def cheapest(shapes: Fractions, order: Order, bits: int) -> Route:
     mixture = _mixture(shapes, order, bits)
     sets = len(order.lattice())
     if mixture is None or not (
-        mixture.cost < _SHORTEST_SERIES * bits * sets
+        mixture.cost < SHORTEST_SERIES * bits * sets
         or (bits <= IN_DOUBLES and min([beta for _, beta in mixture.shapes]) > bits)
     ):
         chosen = plan(shapes, order, bits)
@@ -45,10 +46,10 @@ def cheapest(shapes: Fractions, order: Order, bits: int) -> Route:
             return Route(chosen.cost, lambda: enclose_by_series(shapes, order, chosen, bits))
 
     def by_mixture() -> Enclosure:
-        with suppress(Imprecise):
+        with suppress(Imprecise, TooLarge):
             if (found := mixture.enclose(bits)).is_tight(bits // 2):
                 return found
-        # A length was badly estimated, or the doubles ran out of range.
+        # A length was badly estimated, the doubles ran out of range, or a limit was met.
         return enclose_by_series(shapes, order, plan(shapes, order, bits), bits)
 
     return Route(mixture.cost, by_mixture)

@@ -117,7 +117,7 @@ class Arrays(NamedTuple):
         if not error < high < math.inf:
             raise Imprecise
         shift = 100 - math.frexp(high)[1]
-        high, low, error = [mpz(math.ldexp(x, shift)) for x in (high, low, error)]
+        high, low, error = [mpz(int(math.ldexp(x, shift))) for x in (high, low, error)]
         return Enclosure(high + low - error - 3, high + low + error + 3, self.exponent - shift)
 
     def median(self) -> int:

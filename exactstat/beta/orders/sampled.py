@@ -35,7 +35,7 @@ def _all_but_each(x: Any) -> Any:
 
 
 def _ratio(part: int, whole: int, error: float, whole_error: float, grid: Samples) -> Enclosure:
-    """Of two sums of the trapezoid rule. The whole is the scale of the densities, which is near 1."""
+    """Of two sums of the trapezoid rule. The whole is the densities' scale, which is near 1."""
     bits = LIMB * grid.limbs
     middle = mpz((part << bits) // whole)
     radius = int(1.05 * error) + (int(1.05 * whole_error) * abs(middle) >> bits) + 4
@@ -45,10 +45,12 @@ def _ratio(part: int, whole: int, error: float, whole_error: float, grid: Sample
 
 def enclose_best(shapes: Fractions, grid: Samples) -> list[Enclosure]:
     """An enclosure for each of two or more arms."""
-    f, product = Densities.on(shapes, grid), limbs.product_error(grid.limbs)
+    places = {law: row for row, law in enumerate(dict.fromkeys(shapes))}
+    f, product = Densities.on(list(places), grid), limbs.product_error(grid.limbs)
     mass, error = f.integrals(f.samples, f.error)
-    others = _all_but_each(mass)
-    sums = limbs.to_integers(limbs.convolved(f.samples[:, :, grid.skipped :], others).sum(axis=2))
+    rows = [places[law] for law in shapes]
+    others, own = _all_but_each(mass.take(rows, axis=1)), f.samples[:, rows, grid.skipped :]
+    sums = limbs.to_integers(limbs.convolved(own, others).sum(axis=2))
     error = len(shapes) * (error + 2 * product) + grid.size * (f.error + product) + 2 * f.tail
     if grid.skipped:  # before that point, the product of the other F is smaller still
         first = np.abs(others[:, :, 0]).sum(axis=0).max()

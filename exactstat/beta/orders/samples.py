@@ -37,10 +37,13 @@ class Samples(NamedTuple):
     rule_bits: int
     sinc_bits: int
 
-    def cost(self, laws: int) -> float:
-        """In terms of the series."""
-        each = laws * (0.04 + (self.size - self.skipped) / self.stride / 8000)
-        return 700 + 120 * self.limbs + self.size * (3 + self.limbs**2 * (0.1 + each))
+    def cost(self, laws: int, layers: int = 1) -> float:
+        """In terms of the series. Each of the `layers` of integrals reads the whole kernel."""
+        size, limbs, taken = self.size, self.limbs, (self.size - self.skipped) / self.stride
+        each = laws * (0.04 + taken / 10_000)
+        return (
+            700 + 120 * limbs + size * (3 + limbs * (limbs * (0.1 + each) + layers * taken / 600))
+        )
 
 
 def samples(

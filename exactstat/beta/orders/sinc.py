@@ -71,7 +71,7 @@ def _log_densities(shapes: Fractions, grid: Samples) -> Any:
     """2^-20 log2 f at each point, in one more limb, where each law's f is scaled to sum to about 1.
 
     A step raises log(1 + e^t) by 2 atanh(δ/(2 + δ + 2e^-t)), and t by the same at e^-t = 0. Each
-    rise errs by under size/2 of the integers' units, which moves the result by under one of its own.
+    rise errs by under size/2 of the integers' units, which moves log2 f by under a unit.
     """
     step, size, centre, n = grid.step, grid.size, grid.centre, grid.limbs + 1
     sizes = [alpha + beta for alpha, beta in shapes]
@@ -112,7 +112,7 @@ def _log_densities(shapes: Fractions, grid: Samples) -> Any:
 class Densities(NamedTuple):
     """Each law's density per step, times a scale within 2^-18 of 1. Errors are in units.
 
-    A sample errs by at most `error`. Beyond an end, both their sum and the integral are below `tail`.
+    A sample errs by at most `error`. Beyond an end, their sum and the integral are below `tail`.
     """
 
     grid: Samples
@@ -124,7 +124,7 @@ class Densities(NamedTuple):
     def on(cls, shapes: Fractions, grid: Samples) -> Densities:
         size, n = grid.size, grid.limbs
         logs = _log_densities(shapes, grid)
-        # A log-concave density that has fallen by e^32 on the grid goes on falling at least as fast.
+        # A log-concave density that has fallen by e^32 on the grid goes on falling as fast.
         end = float(logs[0, :, :: size - 1].max()) * 2.0**LIMB + 0.6
         if end > -60 or logs[0].max() >= 0:
             raise Imprecise
@@ -137,13 +137,15 @@ class Densities(NamedTuple):
     def integrals(self, heights: Any, error: float) -> tuple[Any, float]:
         """The integrals up to each point not skipped, and their error, from that of the heights.
 
-        Each row is at most a density. An error that is a share of that density adds 1.6 times itself.
+        Each row is at most a density. A further error of ε times that density adds 1.6 ε.
         """
         grid, stride, n = self.grid, self.grid.stride, self.grid.limbs
         kernel = _kernel(n, stride, -(-(grid.size + limbs.BAND) // _CHUNK))
         mass = limbs.filtered(heights, kernel, stride, grid.skipped)
         gaps = stride * heights[:, :, ::stride].sum(axis=2) - mass[:, :, -1]
         gap = max(map(abs, limbs.to_integers(gaps * 2.0**-LIMB)))
-        aliasing = (1 + grid.size / (0.67 * grid.sinc_bits)) * 2.0 ** (LIMB * n - grid.sinc_bits - 1)
+        aliasing = (1 + grid.size / (0.67 * grid.sinc_bits)) * 2.0 ** (
+            LIMB * n - grid.sinc_bits - 1
+        )
         rounding = (grid.size + 1) * (1.6 * error + 2 * limbs.product_error(n)) + 6
         return mass, gap + aliasing + 8 * self.tail + rounding

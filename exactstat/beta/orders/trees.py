@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from contextlib import suppress
 
 from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.arith.limits import current_limits
@@ -32,15 +31,15 @@ def chance_of_tree(shapes: Fractions, order: Order, bits: int, budget: float) ->
     rarity += math.log2(math.factorial(len(layers))) * 2
     # The error is absolute, so a chance that turns out smaller takes another round.
     while grid := samples(laws, bits, int(rarity) + len(layers), sharpest):
-        if (budget := budget - grid.cost(size) - _COST_OF_A_BRANCH * size) < 0:
+        if (budget := budget - grid.cost(size, len(layers)) - _COST_OF_A_BRANCH * size) < 0:
             break
         from exactstat.beta.orders.sampled import enclose_tree
 
-        with suppress(Imprecise):
+        try:
             chance = enclose_tree(shapes, layers, grid)
-            if chance.is_tight(max(bits - SPARE_BITS, 1)):
-                return chance
-            rarity = max(rarity, -chance.magnitude) + 16
-            continue
-        break
+        except Imprecise:
+            break
+        if chance.is_tight(max(bits - SPARE_BITS, 1)):
+            return chance
+        rarity = max(rarity, -chance.magnitude) + 16
     return None

@@ -126,7 +126,7 @@ def _by_products_first(shapes: Fractions) -> int | None:
 
 
 def cost_of_best(shapes: Fractions) -> float:
-    """The cost of one arm in terms of the series. It counts as endless unless all shapes are whole."""
+    """The cost of one arm in terms of the series, or infinity unless all shapes are whole."""
     length, other = _length(shapes), _length(mirrored(shapes))
     if not (length and other) or (size := length + other) > 10**6:
         return math.inf

@@ -1,0 +1,117 @@
+"""The mixture, in integers and in doubles, against fractions and Arb."""
+
+import math
+from fractions import Fraction
+from itertools import accumulate, pairwise
+
+import pytest
+from flint import ctx
+from gmpy2 import mpq
+from hypothesis import given
+from hypothesis import strategies as st
+
+import exactstat as xs
+from exactstat.beta.orders import mixture, read_order, routes, rows
+from exactstat.beta.orders.laws import normaliser
+from exactstat.beta.orders.links import Link
+from exactstat.beta.orders.order import numbered
+from exactstat.beta.orders.whole import exact_integral
+from tests.beta.test_orders import ORDERS, by_arb, chance
+from tests.reference import assert_digits, assert_encloses, ball, fraction, nearest_double
+
+LINKS = [(500, 9500, 520, 9480), (0.3, 0.1, 40.7, 30.1), (mpq(10**9, 7), 10**12, 10**8, 7 * 10**11)]
+
+
+@pytest.fixture(autouse=True)
+def precise():
+    with ctx.workprec(400):
+        yield
+
+
+def enclosed(shapes, order, bits, in_arrays):
+    return mixture.Mixture(0, shapes, order.lattice(), in_arrays).enclose(bits)
+
+
+def weights(link, size):
+    p, q, r, s = map(ball, link.offsets)
+    ratios = [(p + m) * (q + m) / ((r + m) * (s + m)) for m in range(size - 1)]
+    return list(accumulate(ratios, lambda x, y: x * y, initial=1 / ball(link.a)))
+
+
+laws = st.tuples(st.fractions("1/9", 60, max_denominator=9), st.integers(20, 150))
+orders = st.sampled_from(sorted(ORDERS.values()))
+
+
+@given(st.lists(laws, min_size=4, max_size=4), orders, st.integers(8, 72), st.booleans())
+def test_the_mixture_holds_the_fraction(shapes, order, bits, in_arrays):
+    shapes, order = [(mpq(a), mpq(b)) for a, b in shapes], read_order(order, "abcd")
+    found = enclosed(shapes, order, bits, in_arrays)
+    assert_encloses(found, ball(exact_integral(shapes, order)), bits - 8)
+
+
+@pytest.mark.parametrize("in_arrays", [False, True])
+@pytest.mark.parametrize("order", ["a < b < c", "a < c, b < c", "c < a, c < b"])
+def test_float_shapes_against_arb(order, in_arrays):
+    shapes = [(mpq(a), mpq(b)) for a, b in [(3.3, 24.1), (0.01, 30.7), (6.9, 21.3)]]
+    found = enclosed(shapes, read_order(order, "abc"), 72, in_arrays)
+    assert_encloses(
+        found.times(normaliser(shapes).node.enclosure(90), 90), by_arb(shapes, order), 66
+    )
+
+
+@pytest.mark.parametrize("in_arrays", [False, True])
+@pytest.mark.parametrize("short", [0, 1])
+def test_a_link_that_is_cut_short(monkeypatch, short, in_arrays):
+    shapes, order = [(mpq(a), mpq(200)) for a in (50, 60, 55)], numbered(3, [(0, 1), (1, 2)])
+    lengths = iter([60, 900] if short else [90, 90])
+    monkeypatch.setattr(mixture, "_length", lambda *_: next(lengths))
+    found = enclosed(shapes, order, 72, in_arrays)
+    assert_encloses(found, ball(exact_integral(shapes, order)), 2)
+    assert not found.is_tight(30)
+
+
+@pytest.mark.parametrize("link", LINKS)
+def test_the_rounding_of_each_sum_in_doubles(link):
+    link, size = Link(*map(mpq, link)), 3000
+    w, correction, relative = rows._terms(link, size)
+    truths = weights(link, len(w))
+    for x, drift, truth in zip(w.tolist(), correction.tolist(), truths, strict=True):
+        assert abs(ball(Fraction(x) * (1 + Fraction(drift))) / truth - 1) < relative
+    if link.a > 10**6:  # its terms have not begun to fall
+        return
+    once = rows.Arrays().linked(link, size)
+    twice = once.linked(link, size).plus(once)
+    sums = list(accumulate(truths))
+    later = accumulate(c * x for c, x in zip(sums, truths, strict=True))
+    for (high, low, error), c, other in zip(twice.sums.T.tolist(), later, sums, strict=True):
+        assert abs((c + other) / ball(2) ** twice.exponent - high - low) < error
+
+
+def test_the_rounding_in_integers():
+    link = Link(*map(mpq, LINKS[0]))
+    found = mixture._Integers(20, [1]).linked(link, 900)
+    assert_encloses(found.last(), sum(weights(link, 3000)), 8)
+
+
+def test_an_overflow_in_doubles_is_left_to_the_series(monkeypatch):
+    shapes = [(mpq(a), mpq(b)) for a, b in [(50, 4000), (1500, 2000), (1500, 2010)]]
+    order = numbered(3, [(0, 1), (1, 2)])
+    monkeypatch.setattr(mixture, "_STEEPEST_RISE", math.inf)
+    assert routes._mixture(shapes, order, 72).in_arrays
+    found = routes.cheapest(shapes, order, 72).enclose()
+    assert_encloses(found, ball(exact_integral(shapes, order)), 66)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("hits", [[(7 * i) % 13 + 12 for i in range(25)], range(40, 10, -2)])
+def test_a_long_chain_as_a_double(hits, step):
+    chain = [xs.Beta(*(k, 400)[::step]) for k in hits]
+    pairs = [pair[::step] for pair in pairwise(range(len(chain)))]
+    truth = fraction(xs.prob_ordered(chain, pairs).rational())
+    assert float(xs.prob_ordered(chain, pairs)) == nearest_double(truth)
+
+
+def test_fifty_digits_of_a_diamond():
+    shapes = [(100, 900), (110, 890), (95, 905), (120, 880)]
+    truth = fraction(chance(shapes, ORDERS["diamond"]).rational())
+    assert_digits(chance(shapes, ORDERS["diamond"]), truth, 50)
