@@ -89,7 +89,9 @@ def test_the_rounding_of_each_sum_in_doubles(link):
 
 def test_the_rounding_in_integers():
     link = Link(*map(mpq, LINKS[0]))
-    found = mixture._Integers(20, [1]).linked(link, 900)
+    # The sums keep 20 bits of the first, which is most of the whole when w falls at once.
+    link = link._replace(alpha=mpq(100))
+    found = mixture._Integers(20, [1]).linked(link, 30)
     assert_encloses(found.last(), sum(weights(link, 3000)), 8)
 
 

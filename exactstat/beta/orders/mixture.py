@@ -63,7 +63,8 @@ class _Integers(NamedTuple):
     def plus(self, other: _Integers) -> _Integers:
         coarse, fine = (self, other) if self.exponent > other.exponent else (other, self)
         shift, error = coarse.exponent - fine.exponent, max(self.error, other.error)
-        sums = list(map(add, coarse.sums, [c >> shift for c in fine.sums]))
+        short, long = sorted([coarse.sums, [c >> shift for c in fine.sums]], key=len)
+        sums = list(map(add, long, chain(short, repeat(short[-1]))))
         return coarse._replace(sums=sums, error=error + 2 + (error >> self.bits))
 
     def last(self) -> Enclosure:
@@ -111,13 +112,14 @@ class Mixture(NamedTuple):
             if not steps[0][1]:
                 rows[place] = one
                 continue
-            size = 0
-            for i, smaller in steps:
-                link, row = Link(*near[smaller], *laws[i]), rows[smaller]
-                size = max(size, _length(link, near[-1], row.median(), bits, in_arrays))
-            if size > 2 * LONGEST:
-                raise Imprecise
-            parts = [rows[k].linked(Link(*sums[k], *shapes[i]), size) for i, k in steps]
+            parts = []
+            for i, k in steps:
+                size = _length(
+                    Link(*near[k], *laws[i]), near[-1], rows[k].median(), bits, in_arrays
+                )
+                if size > 2 * LONGEST:
+                    raise Imprecise
+                parts.append(rows[k].linked(Link(*sums[k], *shapes[i]), size))
             rows[place] = reduce(type(one).plus, parts)
             # Later sets are made from this one's first source, or from later ones.
             for done in range(next(iter(rows)), steps[0][1]):
@@ -142,15 +144,21 @@ def plan_mixture(shapes: Fractions, lattice: Lattice, bits: int) -> Mixture | No
                 link, (start, size, rise) = Link(*sums[smaller], *laws[i]), sets[smaller]
                 if link.beta < 2 + bits / 9:
                     return None
-                size = max(size * ahead, _length(link, sums[-1], start, bits, ahead))
+                length = _length(link, sums[-1], start, bits, ahead)
+                size = max(size, length) if ahead else length
+                count, terms = count + 1, terms + size
                 climb = -1.5 * link.fall(0, link.peak)
                 ahead = ahead and climb < _STEEPEST_RISE
                 own.append((max(start, link.peak), size, rise + 4 + climb))
         start, size, rise = own[-1] if len(own) < 3 else map(max, *own)
         sets.append((start, size, rise))
-        count, terms = count + len(own) - 1, terms + size * (len(own) - 1)
         if size > LONGEST or terms > _MOST_TERMS:
             return None
-    in_integers = 150 * count + terms * (1.3 + (bits + rise / 2) * (bits + 150) / 90_000)
+    # Integers lengthen with the shapes, and take more terms as they cannot look ahead.
+    digits = math.log2(sum(sums[-1])) + max(
+        [x.denominator.bit_length() for law in shapes for x in law]
+    )
+    each = 1.1 + (bits + rise / 2) * (bits + 100 + 8 * digits) / 90_000
+    in_integers = 150 * count + terms * each * (len(shapes) / 3 if ahead else 1)
     in_arrays = 450 * count + terms / 5 if ahead else math.inf
     return Mixture(int(min(in_integers, in_arrays)), shapes, lattice, in_arrays < in_integers)

@@ -24,22 +24,23 @@ _CHUNK = 128
 
 def _sine_integral(m: mpq, pi: int, bits: int) -> int:
     """Si(πm)/π to 2^-bits, for whole 2m. It and π are in units of 2^-3bits."""
-    work, small = 3 * bits, 1 << 2 * bits - 1
+    work = 3 * bits
     square = int(pi * m) ** 2 >> work
     if 4 * m < bits:
-        term, result, n = int(m * (1 << work)), 0, 1
+        term, result, n, small = int(m * (1 << work)), 0, 1, 1 << 2 * bits - 1
         while abs(term) > small:
             result += term // n
             term, n = -(term * square >> work) // ((n + 1) * (n + 2)), n + 2
         return result
     # The asymptotic series errs by less than its next term, and its least is below e^-πm.
-    inverse, result = (1 << 2 * work) // square, 1 << work - 1
+    short = bits + 30
+    inverse, result = (1 << work + short) // square, 1 << short - 1
     term, n = (int(m) * inverse, 1) if m.is_integer() else ((inverse << work) // pi, 2)
     term *= 1 if int(m) % 2 else -1
-    while abs(term) > small:
+    while abs(term) > 1 << 29:
         result += term
-        term, n = -(term * n * (n + 1) * inverse >> work), n + 2
-    return result
+        term, n = -(term * (n * n + n) * inverse >> short), n + 2
+    return result << work - short
 
 
 @cache
