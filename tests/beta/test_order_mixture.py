@@ -73,7 +73,7 @@ def test_a_link_that_is_cut_short(monkeypatch, short, in_arrays):
 @pytest.mark.parametrize("link", LINKS)
 def test_the_rounding_of_each_sum_in_doubles(link):
     link, size = Link(*map(mpq, link)), 3000
-    w, correction, relative = rows._terms(link, size)
+    w, correction, _, relative = rows._terms(link, size)
     truths = weights(link, len(w))
     for x, drift, truth in zip(w.tolist(), correction.tolist(), truths, strict=True):
         assert abs(ball(Fraction(x) * (1 + Fraction(drift))) / truth - 1) < relative
@@ -88,11 +88,13 @@ def test_the_rounding_of_each_sum_in_doubles(link):
 
 
 def test_the_rounding_in_integers():
-    link = Link(*map(mpq, LINKS[0]))
-    # The sums keep 20 bits of the first, which is most of the whole when w falls at once.
-    link = link._replace(alpha=mpq(100))
-    found = mixture._Integers(20, [1]).linked(link, 30)
-    assert_encloses(found.last(), sum(weights(link, 3000)), 8)
+    # Each w falls at once, so the sums have few more than 20 bits, and each link rounds them.
+    link = Link(*map(mpq, (500, 9500, 3, 9480)))
+    found, sums, terms = mixture._Integers(20, [1]), [1] * 200, weights(link, 200)
+    for _ in range(12):
+        found = found.linked(link, 100)
+        sums = list(accumulate(c * w for c, w in zip(sums, terms, strict=True)))
+    assert_encloses(found.last(), sums[-1], 6)
 
 
 def test_an_overflow_in_doubles_is_left_to_the_series(monkeypatch):

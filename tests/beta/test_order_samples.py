@@ -200,3 +200,12 @@ def test_a_tree_costs_no_more_for_vast_trials():
     with xs.limits(terms=100_000):
         middle = sum(xs.prob_ordered(laws, order) for order in ("0 < 1 < 2", "1 < 0 < 2"))
         assert_digits(middle, Fraction(xs.prob_best(laws)[2].digits(40)), 20)
+
+
+def test_the_callers_numpy_errors_do_not_matter():
+    laws = [xs.Beta(k, 10**4) for k in (8, 9, 150)]
+    with np.errstate(all="raise"):
+        assert xs.prob_best(laws).floats().sum() == pytest.approx(1)
+        shapes = exactly([(8, 1000), (200, 20_000), (90, 10_000)])
+        grid = samples(bumps(shapes), 72, 0)
+        assert all(x.is_tight(58) for x in sampled.enclose_best(shapes, grid))

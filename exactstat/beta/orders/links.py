@@ -63,7 +63,7 @@ class Link(NamedTuple):
 
     def length(self, start: float, bits: int) -> float:
         """About where the tail is 2^-bits of what follows `start`."""
-        start, depth = max(start, self.peak), (bits + 2) * math.log(2) * (1 + 1 / self.beta)
+        start, depth = max(start, self.peak), bits * math.log(2) * (1 + 1 / self.beta)
         p, q, r, s = self.offsets
         p, q, r, s = p + start, q + start, r + start, s + start
         slope, bend = max(math.log(r * s / (p * q)), 0), abs(1 / r - 1 / q + 1 / s - 1 / p)

@@ -81,11 +81,10 @@ def _length(link: Link, whole: tuple[float, float], start: float, bits: int, ahe
     A far term takes the terms of all later links as far. Together they fall as one link does, with
     all the other laws pooled. To look `ahead` like that needs an error for each entry.
     """
-    length = link.length(start, bits)
-    rest = Link(link.a, link.b, whole[0] - link.a, whole[1] - link.b)
+    rest, links = Link(link.a, link.b, whole[0] - link.a, whole[1] - link.b), [link]
     if ahead and rest.alpha >= link.alpha and rest.beta > 1.5 * link.beta:
-        length = min(length, rest.length(start, bits))
-    return int(max(length, link.shortest))
+        links = [rest] if rest.peak <= start else [rest, link]
+    return int(max(min([x.length(start, bits) for x in links]), link.shortest))
 
 
 class Mixture(NamedTuple):

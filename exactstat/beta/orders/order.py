@@ -19,7 +19,7 @@ _TERMS_OF_A_DOWN_SET = 1000
 
 
 def members(mask: int) -> list[int]:
-    return [i for i in range(mask.bit_length()) if mask >> i & 1]
+    return [i for i, digit in enumerate(bin(mask)[:1:-1]) if digit == "1"]
 
 
 class Branch(NamedTuple):
@@ -135,9 +135,8 @@ def _closure(
         above[i] |= 1 << j
     named = sorted({i for pair in given for i in pair})
     for k in named:
-        for i in named:
-            if above[i] >> k & 1:
-                above[i] |= above[k]
+        bit, higher = 1 << k, above[k]
+        above = [mask | higher if mask & bit else mask for mask in above]
     pairs = [(i, j) for i in named for j in members(above[i])]
     implied = [0] * size
     for i, j in given:
@@ -151,10 +150,11 @@ def _lattice(size: int, covers: tuple[Pair, ...], most: int) -> Lattice | None:
     below = [0] * size
     for i, j in covers:
         below[j] |= 1 << i
-    masks = [0]
+    masks, everything = [0], (1 << size) - 1
     steps: dict[int, list[Pair]] = {0: []}
     for place, mask in enumerate(masks):
-        free = [i for i in range(size) if not (mask >> i & 1 or below[i] & ~mask)]
+        rest = everything ^ mask
+        free = [i for i in members(rest) if not below[i] & rest]
         # Any choice of the free variables may join the set.
         if max(len(masks), 1 << len(free)) > most:
             return None

@@ -16,6 +16,7 @@ from exactstat.beta.orders.series import enclose_by_series, plan
 
 # For each down-set and bit, the series costs at least this many terms, with its overheads.
 SHORTEST_SERIES = 10
+_OVERHEAD_OF_A_SET = 400
 
 
 class Route(NamedTuple):
@@ -42,8 +43,9 @@ def cheapest(shapes: Fractions, order: Order, bits: int) -> Route:
         or (bits <= IN_DOUBLES and min([beta for _, beta in mixture.shapes]) > bits)
     ):
         chosen = plan(shapes, order, bits)
-        if mixture is None or chosen.cost * (1 + bits / 600) + 300 * sets < mixture.cost:
-            return Route(chosen.cost, lambda: enclose_by_series(shapes, order, chosen, bits))
+        cost = chosen.cost + _OVERHEAD_OF_A_SET * sets
+        if mixture is None or cost + chosen.cost * bits // 600 < mixture.cost:
+            return Route(cost, lambda: enclose_by_series(shapes, order, chosen, bits))
 
     def by_mixture() -> Enclosure:
         with suppress(Imprecise, TooLarge):

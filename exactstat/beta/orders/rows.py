@@ -17,8 +17,8 @@ _LEAST_TERM = 2.0**-800
 _UNDERFLOW = 2.0**-1000
 
 
-def _terms(link: Link, size: int) -> tuple[Any, Any, float]:
-    """Up to `size` of w, an S with the true terms near w (1 + S), and their relative error.
+def _terms(link: Link, size: int) -> tuple[Any, Any, float, float]:
+    """Up to `size` of w, an S with the true terms near w (1 + S), max |S|, and a relative error.
 
     S sums the relative errors, of which a step has nine at most. Their second order and their own
     rounding are under 2^-98 a step. The running sum is rounded, and 1 + S stands for exp(S).
@@ -49,7 +49,7 @@ def _terms(link: Link, size: int) -> tuple[Any, Any, float]:
         size = int((w < _LEAST_TERM).argmax())
     correction = drifts[:size].cumsum()
     largest = float(np.abs(correction).max())
-    return w[:size], correction, size * (2.0**-98 + ROUNDING * largest) + 2 * largest**2
+    return w[:size], correction, largest, size * (2.0**-98 + ROUNDING * largest) + 2 * largest**2
 
 
 class Arrays(NamedTuple):
@@ -80,7 +80,7 @@ class Arrays(NamedTuple):
     @np.errstate(all="ignore")
     def linked(self, link: Link, size: int) -> Arrays:
         """The running sums of c_m w_m. It takes no fewer terms than there are c_m."""
-        w, correction, relative = _terms(link, max(size, self.size))
+        w, correction, largest, relative = _terms(link, max(size, self.size))
         size, exponent = len(w), self._magnitude
         source = self._scaled(size, exponent)
         c, c_low, c_error = source[:, :size]
@@ -88,14 +88,13 @@ class Arrays(NamedTuple):
         # Both low parts are rounded at most four times, and their product is left out.
         drift, carried = terms * correction, c_low * w
         lows = product_error(c, w, terms) + drift + carried
-        carried = np.abs(carried)
-        errors = c_error * w + terms * relative + carried * np.abs(correction)
-        errors += 2 * ROUNDING * (carried + np.abs(drift))
+        errors = c_error * w + terms * (relative + 2 * ROUNDING * largest)
+        errors += np.abs(carried) * (largest + relative + 2 * ROUNDING)
         high, low, error = sums = np.empty((3, size))
         terms.cumsum(out=high)
         lows[1:] += sum_error(high[:-1], terms[1:], high[1:])
         lows.cumsum(out=low)
-        errors += ROUNDING * (np.abs(lows) + np.abs(low)) + carried * relative + _UNDERFLOW
+        errors += ROUNDING * (np.abs(lows) + np.abs(low)) + _UNDERFLOW
         errors[-1] += float(link.tail(size - 1)) * w[-1] * np.abs(source[:, -1]).sum()
         errors.cumsum(out=error)
         error *= INFLATION

@@ -43,6 +43,7 @@ def _ratio(part: int, whole: int, error: float, whole_error: float, grid: Sample
     return Enclosure(middle - radius, middle + radius, -bits)
 
 
+@np.errstate(under="ignore")
 def enclose_best(shapes: Fractions, grid: Samples) -> list[Enclosure]:
     """An enclosure for each of two or more arms."""
     places = {law: row for row, law in enumerate(dict.fromkeys(shapes))}
@@ -59,6 +60,7 @@ def enclose_best(shapes: Fractions, grid: Samples) -> list[Enclosure]:
     return [_ratio(part, whole, error, len(sums) * error, grid) for part in sums]
 
 
+@np.errstate(under="ignore")
 def enclose_tree(shapes: Fractions, layers: Sequence[Sequence[Branch]], grid: Samples) -> Enclosure:
     """Each branch multiplies its parent's density by its own integral, from below or from above."""
     f, product = Densities.on(shapes, grid), limbs.product_error(grid.limbs)

@@ -53,7 +53,7 @@ def samples(
 
     It is for the best arm, unless a tree gives shapes that no `branch` passes with its laws pooled.
     """
-    rule_bits, sinc_bits = max(bits - 4, 8), max(bits + rarity + len(laws).bit_length() - 7, 64)
+    rule_bits, sinc_bits = max(bits - 2, 8), max(bits + rarity + len(laws).bit_length() - 5, 64)
     if sinc_bits > LIMB * MOST_LIMBS:
         return None
     whole, sharpest = pooled(laws), branch or Bump(*map(max, zip(*laws, strict=True)))
