@@ -64,6 +64,8 @@ def test_products_and_powers_of_limbs(n):
         assert abs(square - Fraction(number**2, 2**bits)) < limbs.product_error(n)
     logs = [-rng.getrandbits(bits + rng.randint(-30, 10)) for _ in range(200)]
     powers = limbs.power_of_two(limbs.from_integers(logs, n + 1, bits + LIMB))
+    units = powers * 2.0 ** (LIMB * np.arange(1, n + 1))[:, None, None]
+    assert (units % 1 == 0).all() and np.abs(units[1:]).max() < 0.51 * 2**LIMB
     for power, log in zip(in_units(powers), logs, strict=True):
         assert abs(power - 2 ** (arb(log) / 2**bits + bits)) < 2 * n + 12
 

@@ -10,10 +10,10 @@ from typing import cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import Constant
+from exactstat.arith.algebra import Constant, linear
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import add_all, approximate, enclose_monotone, is_symbolic
+from exactstat.arith.functions import approximate, enclose_monotone, is_symbolic
 from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.node import Node
 from exactstat.arith.value import Value
@@ -177,8 +177,12 @@ def best_probabilities(laws: Laws) -> list[Value]:
 
     ranked = list(keys) if symbolic else sorted(keys, key=rank)
     children = tuple([node for key in ranked for node in key])
-    chances = {key: Value(BestArm((ranked.index(key),), children)) for key in counts}
+    places = {key: place for place, key in reversed(list(enumerate(ranked)))}
+    nodes: dict[tuple[Node, Node], Node] = {
+        key: BestArm((places[key],), children) for key in counts
+    }
     if len(counts) == 1 or not symbolic:
-        others = add_all([counts[key] * p for key, p in chances.items() if key != ranked[0]])
-        chances[ranked[0]] = (1 - others) / counts[ranked[0]]
-    return [chances[key] for key in keys]
+        tied = counts.pop(ranked[0])
+        others = [(mpq(-count, tied), nodes[key]) for key, count in counts.items()]
+        nodes[ranked[0]] = linear(others, mpq(1, tied))
+    return [Value(nodes[key]) for key in keys]

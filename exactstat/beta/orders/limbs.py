@@ -144,8 +144,11 @@ def power_of_two(x: Any) -> Any:
     (wholes, coarse, fine), series = _powers_of_two(n)
     index = ((x[0] + x[1]) * -(2.0 ** (2 * LIMB))).astype(np.int64)
     rest = x[2:] * 2.0 ** (2 * LIMB)
-    result = np.broadcast_to(series[:1, :, -1:], rest[:1].shape)
-    for k in range(1, n):
+    # Plain doubles hold the last two terms to their two limbs.
+    last = series[:2, 0, -2].sum() + series[0, 0, -1] * 2.0**-LIMB * rest[0]
+    result = (last + _ROUNDERS[:2]) - _ROUNDERS[:2]
+    result[1] -= result[0]
+    for k in range(2, n):
         step = np.zeros((k + 1, *index.shape))
         levels = convolved(rest[:k], result)
         step[1:] = levels * 2.0**-LIMB

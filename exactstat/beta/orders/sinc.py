@@ -60,12 +60,14 @@ def _kernel(n: int, stride: int, chunks: int) -> Any:
 def _twice_atanh(numbers: list[int], bits: int) -> list[int]:
     """In units of 2^-bits, for rising numbers below 1/16."""
     terms = int(bits / (bits - math.log2(numbers[-1] + 1)) + 1) // 2
-    squares = [y * y >> bits for y in numbers]
-    sums = [(2 << bits) // (2 * terms - 1)] * len(numbers)
-    for n in range(2 * terms - 3, 0, -2):
-        c = (2 << bits) // n
-        sums = [c + (x * y >> bits) for x, y in zip(sums, squares, strict=True)]
-    return [x * y >> bits for x, y in zip(sums, numbers, strict=True)]
+    last, *earlier = [(2 << bits) // n for n in range(2 * terms - 1, 0, -2)]
+    results = []
+    for y in numbers:
+        square, x = y * y >> bits, last
+        for c in earlier:
+            x = c + (x * square >> bits)
+        results.append(x * y >> bits)
+    return results
 
 
 def _log_densities(shapes: Fractions, grid: Samples) -> Any:

@@ -119,10 +119,9 @@ def _by_products(shapes: Fractions, arm: int, length: int) -> mpq:
     return first * mpq(above, below * coefficients[0])
 
 
-def _by_products_first(shapes: Fractions) -> int | None:
-    """The length of the polynomials to multiply, if that is quicker than the down-sets."""
-    length, other = _length(shapes), _length(mirrored(shapes))
-    return length if length and min(length, other or length) << len(shapes) > 32 * length else None
+def _products_pay(length: int, other: int | None, arms: int) -> bool:
+    """Whether to multiply polynomials of this length, where the mirror image has the `other`."""
+    return min(length, other or length) << arms > 32 * length
 
 
 def cost_of_best(shapes: Fractions) -> float:
@@ -130,14 +129,15 @@ def cost_of_best(shapes: Fractions) -> float:
     length, other = _length(shapes), _length(mirrored(shapes))
     if not (length and other) or (size := length + other) > 10**6:
         return math.inf
-    if _by_products_first(shapes):
+    if _products_pay(length, other, len(shapes)):
         return 300 + length * (2 + size / 70)
     return 300 + (min(length, other) << len(shapes) - 1) * (0.9 + size / 2400)
 
 
 def exact_best(shapes: Fractions, arm: int) -> mpq | None:
     """P(this arm is the best)."""
-    if length := _by_products_first(shapes):
+    length = _length(shapes)
+    if length and _products_pay(length, _length(mirrored(shapes)), len(shapes)):
         return _by_products(shapes, arm, length)
     integral = exact_integral(shapes, star(len(shapes), arm))
     return None if integral is None else integral * normaliser(shapes).rational()
