@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
@@ -9,15 +10,15 @@ from typing import cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import Constant
+from exactstat.arith.algebra import Constant, linear
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import add_all, approximate, enclose_monotone, is_symbolic
+from exactstat.arith.functions import approximate, enclose_monotone, is_symbolic
 from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.node import Node
 from exactstat.arith.value import Value
 from exactstat.beta.integral import order_probability
-from exactstat.beta.orders.estimates import Fractions, bumps, surprise
+from exactstat.beta.orders.estimates import Fractions, bumps, check_shapes, surprise
 from exactstat.beta.orders.laws import (
     Laws,
     OfLaws,
@@ -28,17 +29,19 @@ from exactstat.beta.orders.laws import (
 )
 from exactstat.beta.orders.layout import cost, layout
 from exactstat.beta.orders.order import star
-from exactstat.beta.orders.series import Plan, enclose_by_series, plan
+from exactstat.beta.orders.routes import Route, cheapest
+from exactstat.beta.orders.samples import SPARE_BITS, Samples, samples
 from exactstat.beta.orders.trapezoid import enclose_by_trapezoids
-from exactstat.beta.orders.whole import exact_best
+from exactstat.beta.orders.whole import cost_of_best, exact_best
 from exactstat.beta.shapes import Shapes
 
 # e^-this is far below the least double.
 _UNDERFLOW = 760
-# The series has this many terms a down-set at the least, with its overheads.
-_SHORTEST_SERIES = 1000
-# The fractions are quicker than any enclosure while trials × arms is below this for each bit.
-_FEW_TRIALS = 30
+# An arm with a chance below about 2^-this is not worth the precision that `sinc` would need.
+_UNLIKELY = 120
+# The least costs at 72 bits, in terms of the series: of `sinc`, of a down-set, and of a law in the
+# trapezoid rule.
+_COST_OF_SAMPLES, _COST_OF_A_DOWN_SET, _COST_OF_A_CURVE = 1800, 400, 2800
 
 
 class BestArm(OfLaws, tag="best-arm"):
@@ -82,36 +85,80 @@ def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
 @lru_cache(maxsize=8)
 def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     """Worked out together, and kept for the other arms' nodes."""
-    size = len(shapes)
-    numbers = [x for law in shapes for x in law]
-    if all([x.is_integer() for x in numbers]) and sum(numbers) * len(arms) < _FEW_TRIALS * bits:
+    least = len(arms) * cost_of_best(shapes) / (1 + bits / 2000)
+    return _by_cheapest(shapes, arms, bits, least, True)
+
+
+def _by_cheapest(
+    shapes: Fractions, arms: tuple[int, ...], bits: int, least: float, sampling: bool
+) -> dict[int, Enclosure]:
+    """`least` is the cost of the fractions. A route is planned only if it may beat those before."""
+    size, exactly = len(shapes), least / len(arms)
+    grid = None
+    if least > _COST_OF_SAMPLES:
+        check_shapes(shapes)
+        if sampling and (found := _samples(shapes, arms, bits)):
+            terms = found[0].cost((size + 2 * len(set(shapes))) // 3) * len(arms) / found[1]
+            least, grid = (terms, found[0]) if terms < least else (least, None)
+    stretches = None
+    if least > size * _COST_OF_A_CURVE * (bits / 72) ** 1.7:
+        stretches = layout(shapes, arms, bits)
+        terms = cost(stretches, bits)
+        least, stretches = (terms, stretches) if terms < least else (least, None)
+    if routes := _over_down_sets(shapes, arms, bits, least):
+        scale = normaliser(shapes).node.enclosure(bits)
+        return {arm: route.enclose().times(scale, bits) for arm, route in routes.items()}
+    if not stretches and grid is None:
         with suppress(TooLarge):
             exact = {arm: cast(mpq, exact_best(shapes, arm)) for arm in arms}
             return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
-    stretches = layout(shapes, arms, bits)
-    terms = cost(stretches, bits)
-    if plans := _shorter_series(shapes, arms, bits, terms):
-        scale = normaliser(shapes).node.enclosure(bits)
-        return {
-            arm: enclose_by_series(shapes, star(size, arm), chosen, bits).times(scale, bits)
-            for arm, chosen in plans.items()
-        }
-    check_terms(terms, bits, f"the best of these {size} arms")
-    return enclose_by_trapezoids(stretches, bits)
+        return _by_cheapest(shapes, arms, bits, math.inf, sampling)
+    check_terms(int(least), bits, f"the best of these {size} arms")
+    if stretches:
+        return enclose_by_trapezoids(stretches, bits)
+    settled = _by_samples(shapes, arms, bits, cast(Samples, grid))
+    if rest := tuple([arm for arm in arms if arm not in settled]):
+        settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), False)
+    return settled
 
 
-def _shorter_series(
-    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: int
-) -> dict[int, Plan]:
-    """Plans with fewer `terms`, which exist for few arms with small shapes or many digits."""
-    size, plans = len(shapes), {}
-    if min(terms, current_limits().terms) > _SHORTEST_SERIES * len(arms) << size - 1:
+def _by_samples(
+    shapes: Fractions, arms: tuple[int, ...], bits: int, grid: Samples
+) -> dict[int, Enclosure]:
+    """The arms that the grid settles."""
+    from exactstat.beta.orders.sampled import enclose_best
+
+    with suppress(Imprecise):
+        chances, enough = enclose_best(shapes, grid), max(bits - SPARE_BITS, 1)
+        return {arm: chances[arm] for arm in arms if chances[arm].is_tight(enough)}
+    return {}
+
+
+def _samples(shapes: Fractions, arms: tuple[int, ...], bits: int) -> tuple[Samples, int] | None:
+    """A grid for the arms that are likely enough for an absolute error to do, and their count."""
+    laws, size = bumps(shapes), len(shapes)
+    leader = max(laws, key=lambda law: law.mode)
+    # Many rivals like the leader double the exponent of an arm's chance.
+    rarities = [surprise(leader, laws[arm]) * 2.9 * (1 - 1 / size) for arm in arms]
+    if not (served := [rarity for rarity in rarities if rarity < _UNLIKELY]):
+        return None
+    grid = samples(laws, bits, int(max(served) + 2 + math.log2(size) ** 2 / 4))
+    return grid and (grid, len(served))
+
+
+def _over_down_sets(
+    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: float
+) -> dict[int, Route]:
+    """Routes with fewer `terms`, which exist for few arms."""
+    size, routes = len(shapes), {}
+    fewest = _COST_OF_A_DOWN_SET * bits * len(arms) // 72 << size - 1
+    if min(terms, current_limits().terms) > fewest:
         with suppress(TooLarge):
             for arm in arms:
-                plans[arm] = plan(shapes, star(size, arm), bits)
-                if (terms := terms - plans[arm].cost) < 0:
+                routes[arm] = cheapest(shapes, star(size, arm), bits)
+                if (terms := terms - routes[arm].cost) < 0:
                     return {}
-            return plans
+            return routes
     return {}
 
 
@@ -130,8 +177,12 @@ def best_probabilities(laws: Laws) -> list[Value]:
 
     ranked = list(keys) if symbolic else sorted(keys, key=rank)
     children = tuple([node for key in ranked for node in key])
-    chances = {key: Value(BestArm((ranked.index(key),), children)) for key in counts}
+    places = {key: place for place, key in reversed(list(enumerate(ranked)))}
+    nodes: dict[tuple[Node, Node], Node] = {
+        key: BestArm((places[key],), children) for key in counts
+    }
     if len(counts) == 1 or not symbolic:
-        others = add_all([counts[key] * p for key, p in chances.items() if key != ranked[0]])
-        chances[ranked[0]] = (1 - others) / counts[ranked[0]]
-    return [chances[key] for key in keys]
+        tied = counts.pop(ranked[0])
+        others = [(mpq(-count, tied), nodes[key]) for key, count in counts.items()]
+        nodes[ranked[0]] = linear(others, mpq(1, tied))
+    return [Value(nodes[key]) for key in keys]

@@ -19,7 +19,15 @@ _TERMS_OF_A_DOWN_SET = 1000
 
 
 def members(mask: int) -> list[int]:
-    return [i for i in range(mask.bit_length()) if mask >> i & 1]
+    return [i for i, digit in enumerate(bin(mask)[:1:-1]) if digit == "1"]
+
+
+class Branch(NamedTuple):
+    """A cover of a tree, from its end further from the root, which may be `below` or not."""
+
+    child: int
+    parent: int
+    below: bool
 
 
 class Order(NamedTuple):
@@ -67,6 +75,20 @@ class Order(NamedTuple):
             )
         return lattice
 
+    def layers(self) -> list[list[Branch]]:
+        """For covers that form a tree, its leaves, taken off layer by layer down to a root."""
+        neighbours: dict[int, dict[int, bool]] = {i: {} for i in self.mentioned}
+        for i, j in self.covers:
+            neighbours[i][j], neighbours[j][i] = True, False
+        layers = []
+        while len(neighbours) > 1:
+            leaves = [i for i, others in neighbours.items() if len(others) == 1]
+            layer = [Branch(i, *neighbours.pop(i).popitem()) for i in leaves[: len(neighbours) - 1]]
+            for child, parent, _ in layer:
+                del neighbours[parent][child]
+            layers.append(layer)
+        return layers
+
     def reversed(self) -> Order:
         """The order of the variables 1 - u."""
         return generated(self.labels, tuple([(j, i) for i, j in self.covers]))
@@ -74,17 +96,20 @@ class Order(NamedTuple):
     def among(self, indices: Sequence[int]) -> Order:
         """The order on some of the variables, which are numbered afresh."""
         place = {i: k for k, i in enumerate(indices)}
-        kept = [(place[i], place[j]) for i, j in self.pairs if i in place and j in place]
+        given = self.covers if len(place) == len(self.labels) else self.pairs
+        kept = [(place[i], place[j]) for i, j in given if i in place and j in place]
         return generated(tuple([self.labels[i] for i in indices]), tuple(kept))
 
     def components(self) -> list[list[int]]:
         """The indices of each connected part."""
-        part = [1 << i for i in range(len(self.labels))]
+        parts = [[i] for i in range(len(self.labels))]
         for i, j in self.covers:
-            joined = part[i] | part[j]
-            for k in members(joined):
-                part[k] = joined
-        return [members(mask) for mask in dict.fromkeys(part)]
+            if parts[i] is not parts[j]:
+                small, large = sorted([parts[i], parts[j]], key=len)
+                large += small
+                for k in small:
+                    parts[k] = large
+        return [sorted(part) for part in {id(part): part for part in parts}.values()]
 
 
 def generated(labels: tuple[Hashable, ...], pairs: Iterable[Pair]) -> Order:
@@ -110,14 +135,14 @@ def _closure(
         above[i] |= 1 << j
     named = sorted({i for pair in given for i in pair})
     for k in named:
-        for i in named:
-            if above[i] >> k & 1:
-                above[i] |= above[k]
+        bit, higher = 1 << k, above[k]
+        above = [mask | higher if mask & bit else mask for mask in above]
     pairs = [(i, j) for i in named for j in members(above[i])]
     implied = [0] * size
-    for i, j in pairs:
+    for i, j in given:
         implied[i] |= above[j]
-    return tuple(pairs), tuple([(i, j) for i, j in pairs if not implied[i] >> j & 1]), tuple(named)
+    covers = sorted({(i, j) for i, j in given if not implied[i] >> j & 1})
+    return tuple(pairs), tuple(covers), tuple(named)
 
 
 @lru_cache(maxsize=32)
@@ -125,10 +150,11 @@ def _lattice(size: int, covers: tuple[Pair, ...], most: int) -> Lattice | None:
     below = [0] * size
     for i, j in covers:
         below[j] |= 1 << i
-    masks = [0]
+    masks, everything = [0], (1 << size) - 1
     steps: dict[int, list[Pair]] = {0: []}
     for place, mask in enumerate(masks):
-        free = [i for i in range(size) if not (mask >> i & 1 or below[i] & ~mask)]
+        rest = everything ^ mask
+        free = [i for i in members(rest) if not below[i] & rest]
         # Any choice of the free variables may join the set.
         if max(len(masks), 1 << len(free)) > most:
             return None
