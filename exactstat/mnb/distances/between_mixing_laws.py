@@ -85,6 +85,10 @@ def _leanings(parts: list[tuple[Real, Any]]) -> tuple[int, int] | None:
     return first or last, last or first
 
 
+def _check_cdfs(count: int, bits: int) -> None:
+    check_terms(count * _COST_OF_A_CDF * (1 + bits // 200) ** 2, what="this distance")
+
+
 def _by_one_crossing(parts: list[tuple[Real, Any]], bits: int) -> Enclosure | None:
     leanings = _leanings(parts)
     if not leanings or leanings[0] == leanings[1]:
@@ -92,6 +96,7 @@ def _by_one_crossing(parts: list[tuple[Real, Any]], bits: int) -> Enclosure | No
     (weight, first), (_, second) = sorted(parts, key=lambda pair: -pair[0])
     if not all([isinstance(x, mpq) for x in first.shapes + second.shapes]):
         return None
+    _check_cdfs(4, bits)
     area = crossing_area([first.shapes, second.shapes], leanings[0], bits)
     return area and area.times(as_node(weight).enclosure(bits), bits)
 
@@ -160,9 +165,7 @@ def _signs(
             yield a, 1 if high > -low else -1, doubt
             continue
         count += 1
-        check_terms(
-            count * len(parts) * _COST_OF_A_CDF * (1 + grid // 200) ** 2, what="this distance"
-        )
+        _check_cdfs(count * len(parts), grid)
         guess = _secant(*latest[0], *latest[1], grid // 2) if signs[0] * signs[1] < 0 else None
         middle = guess if guess is not None and a < guess < b else plain((a + b) / 2)
         there = at(middle)
