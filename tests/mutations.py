@@ -26,6 +26,7 @@ LIBRARIES = ["flint", "hypothesis", "matplotlib.pyplot", "pandas", "scipy.stats"
 
 BOUNDS, ENCLOSURE, DOUBLES = "test_bounds.py", "arith/test_enclosure.py", "arith/test_doubles.py"
 GAMMAS, ARRAYS = "arith/test_gammas.py", "symbolic/test_evaluate_arrays.py"
+DISTANCES = "mnb/test_distances.py"
 
 
 def _rows(file, tests, *changes):
@@ -318,13 +319,47 @@ MUTATIONS = [
     *_rows(
         "mnb/distances/between_waits.py",
         [BOUNDS],
-        ("isqrt(high) + 1", "isqrt(high)"),
-        ("hull([ZERO, _root(first.times(second, _ROUGH), _ROUGH)], _ROUGH)", "ZERO"),
-        ("self.decay * radius < 2 * (k - 1)", "True"),
-        ("mpz(4 * (2 * n) ** (n + 1))", "mpz(4 * (2 * n) ** (n + 1)) << 30"),
-        ("doubt += abs(weight) * (width << q)", "pass"),
-        ("return total(margin, bits).low > 0", "return True"),
+        ("hull([ZERO, root(first.times(second, ROUGH), ROUGH)], ROUGH)", "ZERO"),
+        ("either_way(times(top, rule.error, ROUGH))", "ZERO"),
     ),
+    *_rows(
+        "mnb/distances/between_waits.py",
+        [DISTANCES],
+        ("isqrt(largest[0] * other + largest[1] * one + one * other) + 2", "2"),
+    ),
+    *_rows(
+        "mnb/distances/side.py",
+        [BOUNDS, DISTANCES],
+        ("spread * radius < 2 * (k - 1)", "True"),
+        ("not is_outweighed()", "False"),
+        ("return total(margin, bits).low > 0", "return True"),
+        ("error = (high - low) * top + ", "error = "),
+        (" + abs(low) * count * ((top >> bits) + 1)", ""),
+    ),
+    *_rows(
+        "mnb/distances/gauss.py",
+        [DISTANCES],
+        ("3 * worst + ", ""),
+        (" + mpq(25 * (one + size), 12 * mpz(25) ** n)", " + mpq(0)"),
+    ),
+    *_rows(
+        "mnb/distances/far_tail.py",
+        [DISTANCES],
+        ("(rule.error + self.unseen) * width", "self.unseen * width"),
+        ("            either_way(error),\n", ""),
+        ("either_way(rest), ", ""),
+        (", either_way(others)", ""),
+        ("max(above - low, high - below) * height > 1", "False"),
+        ("for end in (parts, rights[side])", "for end in (parts,)"),
+    ),
+    *_rows(
+        "mnb/distances/crossing.py",
+        [DISTANCES],
+        ("height * height // least + 1", "mpz(0)"),
+        ("> least * least", "< 0"),
+    ),
+    *_rows("mnb/fits/powers.py", ["mnb/test_fits.py"], ("ROUGH_ERROR = 14", "ROUGH_ERROR = 3")),
+    *_rows("mnb/fits/bernstein.py", [BOUNDS], (" + errors[:, None]", "")),
     *_rows("mnb/distances/power_tail.py", [BOUNDS], ("total([ONE, within(error)], bits)", "ONE")),
     *_rows(
         "mnb/fits/powers.py",
@@ -337,7 +372,6 @@ MUTATIONS = [
         [BOUNDS],
         ("(major[:, -1] + rounding", "(rounding"),
         ("rounding + dropped + later", "dropped"),
-        ("tops = current.max(axis=1) + errors[box]", "tops = current.max(axis=1)"),
     ),
     *_rows("survival/cell.py", [BOUNDS], ("total([ONE, within(doubt)], bits)", "ONE")),
     *_rows("survival/decimals.py", [BOUNDS], ("_MARGIN = 2.0**-40", "_MARGIN = 0.0")),

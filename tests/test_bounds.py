@@ -29,9 +29,10 @@ from exactstat.beta.incomplete_doubles import estimate_cdf
 from exactstat.beta.orders import curves, layout, series, trapezoid
 from exactstat.beta.orders.integral import _without_sure_relations
 from exactstat.beta.orders.order import numbered
-from exactstat.mnb.distances import between_waits
+from exactstat.mnb.distances import between_mixing_laws, between_waits, bounds
 from exactstat.mnb.distances.power_tail import PowerTail
-from exactstat.mnb.fits import proof
+from exactstat.mnb.distances.side import Side
+from exactstat.mnb.fits import bernstein, proof
 from exactstat.mnb.fits.powers import UNIT, logs_of
 from exactstat.mnb.fits.rows import Rows
 from exactstat.mnb.generating import BetaGenerating
@@ -395,7 +396,7 @@ def test_the_error_of_the_trapezoid_rule_itself(monkeypatch):
 
 
 def test_a_square_root_is_rounded_up():
-    assert_encloses(between_waits._root(Enclosure(mpz(2), mpz(2), 0), 20), arb(2).sqrt())
+    assert_encloses(bounds.root(Enclosure(mpz(2), mpz(2), 0), 20), arb(2).sqrt())
 
 
 def test_the_tails_and_blocks_of_an_affinity():
@@ -406,11 +407,9 @@ def test_the_tails_and_blocks_of_an_affinity():
     affinity = between_waits._Affinity((xs.MNB(1, xs.Beta(2, 1)),) * 2, 36)
     assert_encloses(affinity.tail(50), from_on(50))
     assert_encloses(affinity.power_tail(1000), from_on(1000))
-    blocks = [(n, h, affinity.block(4000, n, h)) for n in (2, 12) for h in (2, 8, 32, 128, 512)]
-    assert sum(block is not None for _, _, block in blocks) >= 4
-    for n, h, block in blocks:
-        if block is not None:
-            assert_encloses(block, from_on(4000) - from_on(4000 + n * h))
+    for n, count in product((2, 12), (64, 701, 4000)):
+        block = affinity.block(4000, count, n, affinity.on_disc(4000, count))
+        assert_encloses(block, from_on(4000) - from_on(4000 + count))
 
 
 def test_the_power_tail_from_the_first_y_that_it_takes():
@@ -419,7 +418,8 @@ def test_the_power_tail_from_the_first_y_that_it_takes():
     assert_encloses(tail.factor(100, 200), arb(2).zeta(y) * y**2)
 
 
-def test_a_wasserstein_distance_below_the_grid():
+def test_a_wasserstein_distance_below_the_grid(monkeypatch):
+    monkeypatch.setattr(between_mixing_laws, "crossing_area", lambda *_: None)
     # Between Beta(2, 2) and Beta(3, 3) it is 1/32.
     laws = [xs.Mixture([(1, xs.Beta(n, n)), (2**40, xs.Beta(1, 1))]) for n in (2, 3)]
     assert_encloses(xs.wasserstein(*laws).node.enclose(10), arb(1) / 32 / (1 + 2**40))
@@ -428,10 +428,10 @@ def test_a_wasserstein_distance_below_the_grid():
 def test_a_disc_with_a_zero_in_it_is_refused():
     # (1/2)^z + c (1/4)^z is 0 at log2 c + iπ/log 2, and c is near 2^40 here.
     d = xs.MNB(1, xs.Discrete({"1/2": 1, "3/4": 2**40}))
-    assert between_waits._Side(d, 80).on_disc(40, 10) is None
+    assert Side(d, 80).on_disc(40, 10) is None
     # These two parts are equal near 1100, and 20 powers apart: they cancel at an angle of π/20.
     d = xs.MNB(1, xs.Mixture([(1, xs.Beta(1, 1)), (10**40, xs.Beta(21, 1))]))
-    assert between_waits._Side(d, 80).on_disc(1100, 500) is None
+    assert Side(d, 80).on_disc(1100, 500) is None
 
 
 def test_powers_far_from_their_peak():
@@ -441,7 +441,7 @@ def test_powers_far_from_their_peak():
         truth = (1 - arb(u)) ** k
         shift, logs = -round(float(truth.log() / arb(2).log())), logs_of(np.array([u]))
         found = logs.powers(np.zeros(1), np.array([float(k)]), np.array([float(shift)]))[0, 0]
-        assert abs(found / (truth * arb(2) ** shift) - 1) < logs.units(np.array([shift])) * UNIT
+        assert abs(found / (truth * arb(2) ** shift) - 1) < logs.units(shift) * UNIT
 
 
 @pytest.mark.parametrize("box", [(0.01, 0.2), (0.05, 0.0501)])
@@ -459,7 +459,7 @@ def test_the_polynomial_for_the_gradient_is_within_its_error(box):
 
 
 def test_the_bound_on_a_polynomial_adds_its_error():
-    assert proof._search(np.zeros((1, 28)), np.array([0.25]), 1.0)[0] >= 0.25
+    assert bernstein.bound_below(bernstein.raised(np.zeros((1, 28)), np.array([0.25])), 1.0) >= 0.25
 
 
 def test_the_mean_of_a_cell_whose_order_is_nearly_sure():

@@ -32,6 +32,10 @@ def tally(values: Any, r: int, counts: Any, events: Any) -> Tally:
         rule = f"must be at least r = {r}: a value counts trials, the successes included"
         raise refusal(f"values[{row}]", times[row], rule)
 
+    if weights is None and events is None and len(times):
+        found, repeats = np.unique(times, return_counts=True)
+        return Tally(found.tolist(), repeats.tolist(), [0] * len(found))
+
     def totals(rows: Any) -> Counter[int]:
         if weights is None:
             distinct, repeats = np.unique(times[rows], return_counts=True)
