@@ -9,7 +9,17 @@ import click
 from benchmarks import report
 
 # Each is a module here, whose `rows(rng, quick)` yields the rows of one table.
-SUITES = ["survey", "engine", "mnb", "fits", "orders", "survival", "formulas", "verifier"]
+SUITES = [
+    "survey",
+    "engine",
+    "mnb",
+    "fits",
+    "distances",
+    "orders",
+    "survival",
+    "formulas",
+    "verifier",
+]
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 

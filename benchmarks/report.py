@@ -13,7 +13,8 @@ COLOURS = {"SciPy": "C1", "Arb": "C2", "mpmath": "C4"}
 TITLES = {
     "engine": "K⁻¹ and λ̂",
     "mnb": "MNB, and P(U < V)",
-    "fits": "The NPMLE and Hellinger's distance",
+    "fits": "The NPMLE",
+    "distances": "Hellinger's distance",
     "orders": "The best arm",
     "survival": "Ordered survival",
     "formulas": "Formulas and LaTeX",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import accumulate, count, islice, repeat
 from operator import ge, mul
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 from gmpy2 import mpq, mpz
 
@@ -18,7 +18,6 @@ Steps = Iterator[tuple[mpz, mpz]]
 # Given n, a K with |t_{n+1} + t_{n+2} + …| <= K |t_n|, or None if none is known there.
 TailFactor = Callable[[int], "mpq | None"]
 
-Factor = TypeVar("Factor", mpz, mpq)
 
 _LEAF = 24
 _LONGEST_LISTED = 4096
@@ -242,7 +241,7 @@ def rising_product(x: mpq, n: int) -> mpz:
     return product_by_halves([*islice(pairs, n // 2), *[p + n // 2 * q] * (n % 2)])
 
 
-def product_by_halves(factors: list[Factor]) -> Factor:
+def product_by_halves(factors: list[mpz]) -> mpz:
     """The product of one or more numbers, in an order that keeps the operands of a like size."""
     while len(factors) > 4:
         factors = list(map(mul, factors[::2], factors[1::2])) + factors[len(factors) & ~1 :]

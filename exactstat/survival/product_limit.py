@@ -11,6 +11,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import ONE, Enclosure
+from exactstat.arith.hypergeometric import product_by_halves
 from exactstat.arith.limits import check_fraction
 from exactstat.arith.tables import check_table
 from exactstat.arith.value import Value
@@ -21,10 +22,8 @@ _SHORT_PRODUCT = 32
 
 
 def _product(factors: Sequence[int]) -> mpz:
-    if len(factors) <= _SHORT_PRODUCT:
-        return mpz(math.prod(factors))
-    middle = len(factors) // 2
-    return _product(factors[:middle]) * _product(factors[middle:])
+    starts = range(0, len(factors) or 1, _SHORT_PRODUCT)
+    return product_by_halves([mpz(math.prod(factors[i : i + _SHORT_PRODUCT])) for i in starts])
 
 
 class StepTable(RunningProducts):

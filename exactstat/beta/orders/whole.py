@@ -12,7 +12,7 @@ import gmpy2
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.functions import gamma_ratio
-from exactstat.arith.hypergeometric import height
+from exactstat.arith.hypergeometric import height, product_by_halves
 from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.tables import check_table
 from exactstat.arith.transforms import choose, common_denominator
@@ -93,10 +93,7 @@ def _packed(shapes: Fractions) -> tuple[list[mpz], mpz, int]:
         rows.append([(c * unit).numerator for c in row])
     slot = sum([sum(row, mpz(0)).bit_length() for row in rows])
     factors = [gmpy2.pack(row, slot) for row in rows]
-    level = factors
-    while len(level) > 1:
-        level = [math.prod(level[i : i + 2], start=mpz(1)) for i in range(0, len(level), 2)]
-    return factors, level[0], slot
+    return factors, product_by_halves(factors), slot
 
 
 def _by_products(shapes: Fractions, arm: int, length: int) -> mpq:
