@@ -1,6 +1,7 @@
 """The mixture, in integers and in doubles, against fractions and Arb."""
 
 import math
+import tracemalloc
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.beta.orders import mixture, read_order, routes, rows
+from exactstat.beta.orders import integral, mixture, read_order, routes, rows
 from exactstat.beta.orders.laws import normaliser
 from exactstat.beta.orders.links import Link
 from exactstat.beta.orders.order import numbered
@@ -102,7 +103,8 @@ def test_an_overflow_in_doubles_is_left_to_the_series(monkeypatch):
     order = numbered(3, [(0, 1), (1, 2)])
     monkeypatch.setattr(mixture, "_STEEPEST_RISE", math.inf)
     assert routes._mixture(shapes, order, 72).in_arrays
-    found = routes.cheapest(shapes, order, 72).enclose()
+    assert routes.cheapest(shapes, order, 72, True).enclose() is None
+    found = integral._enclose(shapes, order, 72, False)
     assert_encloses(found, ball(exact_integral(shapes, order)), 66)
 
 
@@ -119,3 +121,23 @@ def test_fifty_digits_of_a_diamond():
     shapes = [(100, 900), (110, 890), (95, 905), (120, 880)]
     truth = fraction(chance(shapes, ORDERS["diamond"]).rational())
     assert_digits(chance(shapes, ORDERS["diamond"]), truth, 50)
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [[(1000, 10**6), (10, 240), (10**5, 10**6)], [(891, 860406), (9, 237), (26327, 279788)]],
+)
+def test_a_wide_law_between_narrow_ones_takes_little_memory(shapes):
+    first, middle, last = laws = [xs.Beta(*law) for law in shapes]
+    tracemalloc.start()
+    chance = float(xs.prob_ordered(laws, [(0, 1), (1, 2)]))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # The outer two are all but surely in order, so at most one relation fails.
+    assert chance == float(xs.prob_less(first, middle) - xs.prob_less(last, middle))
+    assert peak < 50 * 2**20
+
+
+def test_a_hopeless_chain_whose_mixture_looks_short():
+    laws = [xs.Beta(10**9, 10**9), xs.Beta(30, 10**4), xs.Beta(1, 10**12)]
+    assert float(xs.prob_ordered(laws, [(0, 1), (1, 2)])) == 0

@@ -86,11 +86,16 @@ def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
 def _enclosures(shapes: Fractions, arms: tuple[int, ...], bits: int) -> dict[int, Enclosure]:
     """Worked out together, and kept for the other arms' nodes."""
     least = len(arms) * cost_of_best(shapes) / (1 + bits / 2000)
-    return _by_cheapest(shapes, arms, bits, least, True)
+    return _by_cheapest(shapes, arms, bits, least)
 
 
 def _by_cheapest(
-    shapes: Fractions, arms: tuple[int, ...], bits: int, least: float, sampling: bool
+    shapes: Fractions,
+    arms: tuple[int, ...],
+    bits: int,
+    least: float,
+    sampling: bool = True,
+    mixing: bool = True,
 ) -> dict[int, Enclosure]:
     """`least` is the cost of the fractions. A route is planned only if it may beat those before."""
     size, exactly = len(shapes), least / len(arms)
@@ -105,20 +110,23 @@ def _by_cheapest(
         stretches = layout(shapes, arms, bits)
         terms = cost(stretches, bits)
         least, stretches = (terms, stretches) if terms < least else (least, None)
-    if routes := _over_down_sets(shapes, arms, bits, least):
+    if routes := _over_down_sets(shapes, arms, bits, least, mixing):
         scale = normaliser(shapes).node.enclosure(bits)
-        return {arm: route.enclose().times(scale, bits) for arm, route in routes.items()}
+        settled = {arm: x.times(scale, bits) for arm in arms if (x := routes[arm].enclose())}
+        if rest := tuple([arm for arm in arms if arm not in settled]):
+            settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), sampling, False)
+        return settled
     if not stretches and grid is None:
         with suppress(TooLarge):
             exact = {arm: cast(mpq, exact_best(shapes, arm)) for arm in arms}
             return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
-        return _by_cheapest(shapes, arms, bits, math.inf, sampling)
+        return _by_cheapest(shapes, arms, bits, math.inf, sampling, mixing)
     check_terms(int(least), bits, f"the best of these {size} arms")
     if stretches:
         return enclose_by_trapezoids(stretches, bits)
     settled = _by_samples(shapes, arms, bits, cast(Samples, grid))
     if rest := tuple([arm for arm in arms if arm not in settled]):
-        settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), False)
+        settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), False, mixing)
     return settled
 
 
@@ -147,7 +155,7 @@ def _samples(shapes: Fractions, arms: tuple[int, ...], bits: int) -> tuple[Sampl
 
 
 def _over_down_sets(
-    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: float
+    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: float, mixing: bool
 ) -> dict[int, Route]:
     """Routes with fewer `terms`, which exist for few arms."""
     size, routes = len(shapes), {}
@@ -155,7 +163,7 @@ def _over_down_sets(
     if min(terms, current_limits().terms) > fewest:
         with suppress(TooLarge):
             for arm in arms:
-                routes[arm] = cheapest(shapes, star(size, arm), bits)
+                routes[arm] = cheapest(shapes, star(size, arm), bits, mixing)
                 if (terms := terms - routes[arm].cost) < 0:
                     return {}
             return routes

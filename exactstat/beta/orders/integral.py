@@ -89,16 +89,21 @@ def _rescaled(x: Enclosure, laws: Laws, exponent: int, bits: int) -> Enclosure:
 
 
 def _enclose(
-    shapes: Fractions, order: Order, bits: int, normalised: bool, glance: bool = False
+    shapes: Fractions,
+    order: Order,
+    bits: int,
+    normalised: bool,
+    glance: bool = False,
+    mixing: bool = True,
 ) -> Enclosure:
     if min(map(min, shapes)) <= 0:
         raise Imprecise
     sets = len(order.lattice())
-    route = cheapest(shapes, order, bits) if sets < _MANY_SETS else None
+    route = cheapest(shapes, order, bits, mixing) if sets < _MANY_SETS else None
     budget = route.cost if route else SHORTEST_SERIES * bits * sets
     if (chance := chance_of_tree(shapes, order, bits, budget)) is not None:
         return _rescaled(chance, shapes, normalised - 1, bits)
-    route = route or cheapest(shapes, order, bits)
+    route = route or cheapest(shapes, order, bits, mixing)
     if route.cost > _COSTLY + _COST_OF_A_PAIR * len(order.pairs):
         laws = bumps(shapes)
         rarity, i, j = max([(surprise(laws[i], laws[j]), i, j) for i, j in order.pairs])
@@ -106,7 +111,9 @@ def _enclose(
             return chance_at_most(shapes[i], shapes[j])
         if (chance := _without_sure_relations(shapes, order, rarity, bits)) is not None:
             return _rescaled(chance, shapes, normalised - 1, bits)
-    return _rescaled(route.enclose(), shapes, normalised, bits)
+    if (integral := route.enclose()) is None:
+        return _enclose(shapes, order, bits, normalised, glance, mixing=False)
+    return _rescaled(integral, shapes, normalised, bits)
 
 
 def _without_sure_relations(

@@ -20,13 +20,13 @@ from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.arith.functions import beta_function
 from exactstat.arith.hypergeometric import log2
 from exactstat.arith.limits import check_terms
-from exactstat.beta.orders.estimates import IN_DOUBLES, Fractions, bumps
+from exactstat.beta.orders.estimates import Fractions, bumps
 from exactstat.beta.orders.links import LONGEST, Link
 from exactstat.beta.orders.order import Lattice
 from exactstat.beta.orders.series import shape_sums
 
-# This bounds the memory for a wide order.
-_MOST_TERMS = 1 << 23
+# These bound the memory for a wide order, and for long integers.
+_MOST_TERMS, _MOST_BITS_IN_A_ROW = 1 << 23, 1 << 28
 # These keep the ratios, and the bits that w rises by, well inside the range of doubles.
 _WIDEST_SHAPE, _STEEPEST_RISE = 2.0**80, 850
 
@@ -56,7 +56,7 @@ class _Integers(NamedTuple):
             raise Imprecise
         cut = (terms[0] * sums[0]).bit_length() - bits - 1
         result = [c >> cut for c in accumulate(map(mul, terms, chain(sums, repeat(sums[-1]))))]
-        tail = link.tail(size - 1) * (w * sums[-1] << bits + 1 >> cut) / result[-1]
+        tail = link.tail(size - 1) * ((w * sums[-1] << bits + 1 >> cut) + 1) / result[-1]
         own = 2 * size + 4 + int(tail)
         return _Integers(bits, result, exponent + cut - shift, error + own + (error * own >> bits))
 
@@ -127,12 +127,12 @@ class Mixture(NamedTuple):
         return whole.times(beta_function(*sums[-1]).node.enclosure(bits + 4), bits + 4)
 
 
-def plan_mixture(shapes: Fractions, lattice: Lattice, bits: int) -> Mixture | None:
+def plan_mixture(shapes: Fractions, lattice: Lattice, bits: int, arrays: bool) -> Mixture | None:
     """None if the terms are too many. They fall as m^-β in the end, so β must not be small."""
     laws = bumps(shapes)
     if max(map(max, laws)) > _WIDEST_SHAPE or min(map(min, laws)) < 1 / _WIDEST_SHAPE:
         return None
-    sums, ahead = shape_sums(laws, lattice, 0.0), bits <= IN_DOUBLES
+    sums, ahead = shape_sums(laws, lattice, 0.0), arrays
     # For each set: the last peak so far, its terms, and about how many bits its sums rise by.
     sets = [(0.0, 0, 0.0)]
     count = terms = 0
@@ -153,11 +153,17 @@ def plan_mixture(shapes: Fractions, lattice: Lattice, bits: int) -> Mixture | No
         sets.append((start, size, rise))
         if size > LONGEST or terms > _MOST_TERMS:
             return None
-    # Integers lengthen with the shapes, and take more terms as they cannot look ahead.
+    # Integers lengthen with the shapes.
     digits = math.log2(sum(sums[-1])) + max(
         [x.denominator.bit_length() for law in shapes for x in law]
     )
     each = 1.1 + (bits + rise / 2) * (bits + 100 + 8 * digits) / 90_000
-    in_integers = 150 * count + terms * each * (len(shapes) / 3 if ahead else 1)
-    in_arrays = 450 * count + terms / 5 if ahead else math.inf
-    return Mixture(int(min(in_integers, in_arrays)), shapes, lattice, in_arrays < in_integers)
+    in_integers = int(150 * count + terms * each)
+    if not arrays:
+        fits = max([size * (bits + rise) for _, size, rise in sets]) < _MOST_BITS_IN_A_ROW
+        return Mixture(in_integers, shapes, lattice, False) if fits else None
+    plans = [Mixture(450 * count + terms // 5, shapes, lattice, True)] if ahead else []
+    # They cannot look ahead, so they take at least these terms, and need a plan of their own.
+    if not plans or in_integers * len(shapes) / 3 < plans[0].cost:
+        plans += filter(None, [plan_mixture(shapes, lattice, bits, False)])
+    return min(plans, key=lambda plan: plan.cost, default=None)

@@ -20,38 +20,41 @@ _OVERHEAD_OF_A_SET = 400
 
 
 class Route(NamedTuple):
-    """A way to enclose the integral over an order. The cost is in terms of the series."""
+    """A way to enclose the integral over an order. The cost is in terms of the series.
+
+    The mixture gives None where its plan proves wrong, and then a choice is made without it.
+    """
 
     cost: int
-    enclose: Callable[[], Enclosure]
+    enclose: Callable[[], Enclosure | None]
 
 
 def _mixture(shapes: Fractions, order: Order, bits: int) -> Mixture | None:
     """Its terms are fewer on the side of the smaller rates."""
     for mirror in (True, False) if sum([a - b for a, b in shapes]) > 0 else (False, True):
         laws, turned = (mirrored(shapes), order.reversed()) if mirror else (shapes, order)
-        if found := plan_mixture(laws, turned.lattice(), bits):
+        if found := plan_mixture(laws, turned.lattice(), bits, bits <= IN_DOUBLES):
             return found
     return None
 
 
-def cheapest(shapes: Fractions, order: Order, bits: int) -> Route:
-    mixture = _mixture(shapes, order, bits)
+def cheapest(shapes: Fractions, order: Order, bits: int, mixing: bool) -> Route:
+    mixture = _mixture(shapes, order, bits) if mixing else None
     sets = len(order.lattice())
     if mixture is None or not (
         mixture.cost < SHORTEST_SERIES * bits * sets
-        or (bits <= IN_DOUBLES and min([beta for _, beta in mixture.shapes]) > bits)
+        or (mixture.in_arrays and min([beta for _, beta in mixture.shapes]) > bits)
     ):
         chosen = plan(shapes, order, bits)
         cost = chosen.cost + _OVERHEAD_OF_A_SET * sets
         if mixture is None or cost + chosen.cost * bits // 600 < mixture.cost:
             return Route(cost, lambda: enclose_by_series(shapes, order, chosen, bits))
 
-    def by_mixture() -> Enclosure:
+    def by_mixture() -> Enclosure | None:
         with suppress(Imprecise, TooLarge):
             if (found := mixture.enclose(bits)).is_tight(bits // 2):
                 return found
         # A length was badly estimated, the doubles ran out of range, or a limit was met.
-        return enclose_by_series(shapes, order, plan(shapes, order, bits), bits)
+        return None
 
     return Route(mixture.cost, by_mixture)

@@ -12,12 +12,15 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpz
 
-from exactstat.arith.enclosure import Enclosure
+from exactstat.arith.enclosure import Enclosure, Imprecise
 from exactstat.beta.orders import limbs
 from exactstat.beta.orders.estimates import Fractions
 from exactstat.beta.orders.order import Branch
 from exactstat.beta.orders.samples import LIMB, Samples
 from exactstat.beta.orders.sinc import Densities
+
+# Products are formed for this many laws and points at a time, which bounds the memory.
+_MOST_AT_ONCE = 1 << 14
 
 
 def _all_but_each(x: Any) -> Any:
@@ -35,8 +38,13 @@ def _all_but_each(x: Any) -> Any:
 
 
 def _ratio(part: int, whole: int, error: float, whole_error: float, grid: Samples) -> Enclosure:
-    """Of two sums of the trapezoid rule. The whole is the densities' scale, which is near 1."""
+    """Of two sums of the trapezoid rule. The whole is the densities' scale, which is near 1.
+
+    The rule's error counts for the part, for the whole, and for the scale of a tree's root.
+    """
     bits = LIMB * grid.limbs
+    if 25 * whole < 24 << bits:
+        raise Imprecise
     middle = mpz((part << bits) // whole)
     radius = int(1.05 * error) + (int(1.05 * whole_error) * abs(middle) >> bits) + 4
     radius += abs(middle) >> grid.rule_bits - 2
@@ -50,8 +58,12 @@ def enclose_best(shapes: Fractions, grid: Samples) -> list[Enclosure]:
     f, product = Densities.on(list(places), grid), limbs.product_error(grid.limbs)
     mass, error = f.integrals(f.samples, f.error)
     rows = [places[law] for law in shapes]
-    others, own = _all_but_each(mass.take(rows, axis=1)), f.samples[:, rows, grid.skipped :]
-    sums = limbs.to_integers(limbs.convolved(own, others).sum(axis=2))
+    own, width = f.samples[:, :, grid.skipped :], _MOST_AT_ONCE // len(rows) + 1
+    levels = np.zeros((grid.limbs, len(rows)))
+    for start in reversed(range(0, mass.shape[2], width)):
+        others = _all_but_each(mass[:, :, start : start + width].take(rows, axis=1))
+        levels += limbs.convolved(own[:, rows, start : start + width], others).sum(axis=2)
+    sums = limbs.to_integers(levels)
     error = len(shapes) * (error + 2 * product) + grid.size * (f.error + product) + 2 * f.tail
     if grid.skipped:  # before that point, the product of the other F is smaller still
         first = np.abs(others[:, :, 0]).sum(axis=0).max()

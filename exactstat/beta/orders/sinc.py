@@ -19,7 +19,7 @@ from exactstat.beta.orders import limbs
 from exactstat.beta.orders.estimates import Fractions
 from exactstat.beta.orders.samples import LIMB, Samples
 
-_CHUNK = 128
+_CHUNK, _LAWS_AT_ONCE = 128, 32
 
 
 def _sine_integral(m: mpq, pi: int, bits: int) -> int:
@@ -131,7 +131,8 @@ class Densities(NamedTuple):
         end = float(logs[0, :, :: size - 1].max()) * 2.0**LIMB + 0.6
         if end > -60 or logs[0].max() >= 0:
             raise Imprecise
-        samples = limbs.power_of_two(logs)
+        blocks = np.split(logs, range(_LAWS_AT_ONCE, len(shapes), _LAWS_AT_ONCE), axis=1)
+        samples = np.concatenate(list(map(limbs.power_of_two, blocks)), axis=1)
         if np.abs(samples[:2].sum(axis=(0, 2)) - 1).max() > 2.0**-19:
             raise Imprecise
         error = 2 * n + 12 + 0.7 * (limbs.product_error(n) + 4)
