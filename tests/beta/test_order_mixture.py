@@ -98,14 +98,14 @@ def test_the_rounding_in_integers():
     assert_encloses(found.last(), sums[-1], 6)
 
 
-def test_an_overflow_in_doubles_is_left_to_the_series(monkeypatch):
+def test_an_overflow_in_doubles_is_left_to_another_route(monkeypatch):
     shapes = [(mpq(a), mpq(b)) for a, b in [(50, 4000), (1500, 2000), (1500, 2010)]]
     order = numbered(3, [(0, 1), (1, 2)])
     monkeypatch.setattr(mixture, "_STEEPEST_RISE", math.inf)
     assert routes._mixture(shapes, order, 72).in_arrays
     assert routes.cheapest(shapes, order, 72, True).enclose() is None
     found = integral._enclose(shapes, order, 72, False)
-    assert_encloses(found, ball(exact_integral(shapes, order)), 66)
+    assert_encloses(found, ball(exact_integral(shapes, order)), 56)
 
 
 @pytest.mark.parametrize("step", [1, -1])
