@@ -358,3 +358,29 @@ def test_laws_that_cross_with_shapes_beyond_floats():
     # As the shapes vanish, the laws become atoms at 0 and 1.
     tiny = mpq(1, 10**400)
     assert float(wasserstein(Beta(tiny, tiny), Beta(2 * tiny, 6 * tiny))) == 0.25
+
+
+def test_an_irrational_r_far_out_lies_between_its_neighbours():
+    def distance(r):
+        laws = Beta(2, 3), Mixture([(1, Beta(2, 3)), (1, Beta(3, 3))])
+        return hellinger(*[MNB(r, law, "failures") for law in laws]).digits(10)
+
+    assert distance(sympy.sqrt(2)) == distance("1.414213562373095") == distance("1.414213562373096")
+
+
+def test_irrational_shapes_with_a_whole_sum():
+    root, other = sympy.sqrt(2), MNB(1, Beta(2, 3))
+    found = hellinger(MNB(1, Beta(1 / (1 + root), root / (1 + root))), other)
+    near = hellinger(MNB(1, Beta("0.414213562373095", "0.585786437626905")), other)
+    assert found.digits(10) == near.digits(10)
+
+
+def test_nearly_equal_laws_that_cross():
+    # The distance is ε ∫|∂F/∂ε|, to first order in the step ε of the shapes.
+    def slope(x):
+        return mpmath.diff(lambda s: mpmath.betainc(2 * s, 3 * s, 0, x, regularized=True), 1)
+
+    middle = mpmath.findroot(slope, 0.4)
+    truth = sum(abs(mpmath.quad(slope, span)) for span in ([0, middle], [middle, 1])) * 1e-14
+    found = wasserstein(Beta(2, 3), Beta("2.00000000000002", "3.00000000000003"))
+    assert found.digits(3) == f"{float(truth):.2e}"

@@ -379,3 +379,14 @@ def test_an_atom_that_slides_to_zero_does_not_stop_the_search():
     sample = xs.WaitingTimes([*range(1, 11), 12, 16, 18, 20], counts=counts)
     fit = sample.npmle()
     assert fit.gap <= 1e-6 and fit.loglik > sample.fit_beta().loglik
+
+
+def test_a_best_point_next_to_1_is_not_rounded_to_it():
+    waits = xs.WaitingTimes([1000, 1001, 1000], r=1000, counts=[10**10, 1, 1], events=[1, 1, 0])
+    fit = waits.fit_beta()
+    with ctx.workprec(200):
+        p = ball(fit.mixing.p)
+        truth = (10**10 + 1) * 1000 * p.log() + (1000 * (1 - p)).log() + (1 - p**1000).log()
+        assert_digits(fit.loglik, truth, 15)
+    assert float(1 - fit.mixing.p) == pytest.approx(2e-13, rel=1e-6)
+    assert type(fit)(fit.data, 1000, xs.PointMass(1)).loglik == -math.inf

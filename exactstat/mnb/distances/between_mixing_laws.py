@@ -11,6 +11,7 @@ from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import Enclosure, total
 from exactstat.arith.functions import Real, add_all, approximate, as_node, as_value, is_whole, plain
+from exactstat.arith.hypergeometric import log2
 from exactstat.arith.limits import check_terms
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal
@@ -97,7 +98,13 @@ def _by_one_crossing(parts: list[tuple[Real, Any]], bits: int) -> Enclosure | No
     if not all([isinstance(x, mpq) for x in first.shapes + second.shapes]):
         return None
     _check_cdfs(4, bits)
-    area = crossing_area([first.shapes, second.shapes], leanings[0], bits)
+    shapes = [first.shapes, second.shapes]
+    area = crossing_area(shapes, leanings[0], bits)
+    # Nearly equal laws need more bits to show where they cross.
+    more = -2 * int(log2(max([abs(x / y - 1) for x, y in zip(*shapes, strict=True)])))
+    if area is None and more > 0:
+        _check_cdfs(4, bits + more)
+        area = crossing_area(shapes, leanings[0], bits + more)
     return area and area.times(as_node(weight).enclosure(bits), bits)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import ZERO, Enclosure
+from exactstat.arith.functions import Real, as_node, floor
 
 # The precision of a bound on an error.
 ROUGH = 48
@@ -31,3 +32,8 @@ def either_way(error: Enclosure) -> Enclosure:
 
 def times(x: Enclosure, factor: mpq, bits: int) -> Enclosure:
     return x.scaled(factor.numerator, factor.denominator, bits)
+
+
+def whole_above(x: Real) -> int:
+    """A whole number above x and near it. Unlike a floor, it needs no decision at a tie."""
+    return floor(as_node(x).enclosure(ROUGH).bounds()[1]) + 1

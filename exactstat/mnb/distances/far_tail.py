@@ -14,11 +14,11 @@ from typing import NamedTuple
 from gmpy2 import mpq, mpz
 
 from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import Enclosure, enclose_fraction, total
+from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.arith.functions import as_node, floor
 from exactstat.arith.limits import check_terms
 from exactstat.beta.law import Beta
-from exactstat.mnb.distances.bounds import ROUGH, absolute, either_way, root, times
+from exactstat.mnb.distances.bounds import ROUGH, absolute, either_way, root, times, whole_above
 from exactstat.mnb.distances.gauss import gauss_rule, nodes_for, precision_for
 from exactstat.mnb.distances.side import WHAT, Side
 
@@ -50,10 +50,12 @@ class FarTail:
             self.alphas.append([as_node(a).enclosure(ROUGH).bounds() for a, _ in shapes])
             for a, b in shapes:
                 shifts = [
-                    floor(x) + 1 + start - side.least for x in (b, a + b + side.r, side.r, mpq(0))
+                    whole_above(x) + start - side.least for x in (b, a + b + side.r, side.r, mpq(0))
                 ]
                 self.least = max(self.least, 8 * sum([x * (x + 2) for x in shifts]))
         self.decay = sum([min(alphas)[0] for alphas in self.alphas], mpq(0)) / 2
+        if self.decay <= 0:
+            raise Imprecise
         # What Stirling's series leaves out, relative to a bound on F.
         self.unseen = mpq(1, mpz(2) ** (target + 30))
 

@@ -22,7 +22,7 @@ from exactstat.arith.functions import (
 )
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.beta.law import Beta
-from exactstat.mnb.distances.bounds import ROUGH, absolute
+from exactstat.mnb.distances.bounds import ROUGH, absolute, whole_above
 from exactstat.mnb.distances.walk import Walk
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.laws.point_mass import PointMass
@@ -67,7 +67,8 @@ class Side:
         if is_whole(self.r) and self.r < 200:
             n = self.whole - 1
             return enclose_fraction(short_rising(mpq(k + 1), n) / math.factorial(n), bits)
-        return binomial(self.r + k - 1, self.r - 1).node.enclosure(bits)
+        work = bits + int(k).bit_length() + 8  # an irrational r must still show beside k
+        return binomial(self.r + k - 1, self.r - 1).node.enclosure(work)
 
     def pmf(self, y: int | mpq, bits: int) -> Enclosure:
         k = y - self.least
@@ -121,7 +122,7 @@ class Side:
         lows, highs = zip(
             *[as_node(a + self.r).enclosure(ROUGH).bounds() for a, _ in shapes], strict=True
         )
-        return min(lows), max(highs), mpq(max([floor(a + b + self.r) + 1 for a, b in shapes]))
+        return min(lows), max(highs), mpq(max([whole_above(a + b + self.r) for a, b in shapes]))
 
     def _cannot_cancel(self, k: int, radius: int) -> bool:
         """Whether the arguments of all the parts stay within a half turn."""

@@ -45,10 +45,14 @@ class Fit(Stored):
     @cached_property
     def loglik(self) -> Value:
         """Σ log P(Y = y) over the events, plus Σ log P(Y > y) over the censored values."""
-        node = LogLikelihood((self.r, self.mixing, *map(tuple, self.data)))
-        # Only then can every probability be 1, which no enclosure would show.
-        certain = self.mixing.parts() in ([(1, PointMass(0))], [(1, PointMass(1))])
-        return Value(0 if certain else node)
+        # Only at these two laws can a probability be 0 or 1, which no enclosure would show.
+        if self.mixing.parts() == [(1, PointMass(0))]:
+            return Value(-math.inf if any(self.data.events) else 0)
+        if self.mixing.parts() == [(1, PointMass(1))]:
+            rows = zip(*self.data, strict=True)
+            late = any(y > self.r or (y == self.r and censored) for y, _, censored in rows)
+            return Value(-math.inf if late else 0)
+        return Value(LogLikelihood((self.r, self.mixing, *map(tuple, self.data))))
 
     def plot(self, ax: Any = None) -> Any:
         """Draw P(Y > y), fitted and observed. A second fit on the same Axes adds only its curve."""

@@ -127,7 +127,9 @@ class Likelihood:
 
     def best_point(self) -> mpq:
         if self.has_sums:
-            return mpq(f"{1 / (1 + 1 / self.best_odds()):.11e}")
+            odds = self.best_odds()
+            smaller = mpq(f"{1 / (1 + max(odds, 1 / odds)):.11e}")
+            return smaller if odds < 1 else 1 - smaller
         trials = sum(map(mul, self.data.values * 2, self.data.events + self.data.censored))
         early = sum([y * count for y, _, count in zip(*self.data, strict=True) if y < self.r])
         return mpq(self.r * sum(self.data.events), trials - early)
