@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from fractions import Fraction
 from functools import partial
@@ -159,17 +160,18 @@ def moments(rng, quick):
 
 
 def start_up(rng, quick):
-    def python(*arguments):
-        return timed(
-            lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True),
-            quick,
-        )[0]
+    with tempfile.TemporaryDirectory() as folder:
 
-    ours, theirs = (
-        python("-m", "exactstat", "kinv", "2", "3", "4", "5"),
-        python("-c", "import sympy"),
-    )
-    yield Row("`exactstat kinv 2 3 4 5`", ours, "`import sympy`", theirs, None)
+        def python(*arguments):
+            # Bytecode is kept, as it is in any installation.
+            command = [sys.executable, "-E", "-X", f"pycache_prefix={folder}", *arguments]
+            return timed(partial(subprocess.run, command, check=True, capture_output=True), quick)[
+                0
+            ]
+
+        ours = python("-m", "exactstat", "kinv", "2", "3", "4", "5")
+        theirs = python("-c", "import sympy")
+    yield Row("`exactstat kinv 2 3 4 5`", ours, "`import sympy`", theirs, 2)
 
 
 def rows(rng, quick):

@@ -11,6 +11,7 @@ from gmpy2 import mpq
 
 from exactstat.arith import bridge
 from exactstat.arith.algebra import Constant, Infinite
+from exactstat.arith.deferred import Deferred
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Operand, Real, as_value, is_symbolic, is_whole
 from exactstat.arith.limits import check_limit, counted, range_length
@@ -94,7 +95,7 @@ def read_choice(name: str, given: object, choices: Sequence[str]) -> str:
 def deliver(x: Operand) -> Any:
     """A result as users get it: a Value, or a SymPy expression if it has free symbols."""
     value = as_value(x)
-    return value.expr if value.node.symbolic else value
+    return value if type(value) is Deferred or not value.node.symbolic else value.expr
 
 
 def held(x: Real) -> Any:

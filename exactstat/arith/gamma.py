@@ -25,7 +25,7 @@ Risings = list[tuple[mpq, int, int]]
 
 _HALF = mpq(1, 2)
 # Above this precision, it pays to multiply out the whole steps between arguments.
-_HIGH_PRECISION = 700
+HIGH_PRECISION = 700
 # In a closed form that keeps Γ factors anyway, only steps this short are multiplied out.
 _SHORT_REACH = 32
 
@@ -120,7 +120,7 @@ def _step_down(members: Points, reach: float) -> tuple[Risings, list[tuple[mpq, 
 
 def enclose_gammas(points: Points, bits: int, powers: Powers = ()) -> Enclosure:
     """Π Γ(x)^n over `points`, times Π x^y over `powers`, for x > 0."""
-    if bits < _HIGH_PRECISION or not points:
+    if bits < HIGH_PRECISION or not points:
         return _by_logarithms(points, bits, powers)
     work = bits + 24 + max(abs(power) for _, power in points).bit_length()
     result, far = ONE, []
@@ -129,7 +129,9 @@ def enclose_gammas(points: Points, bits: int, powers: Powers = ()) -> Enclosure:
         for x, n, power in risings:
             result = result.times(_enclose_rising(x, n, work).power(power, work), work)
         for x, power in left:
-            if x < 1 and bits > MOST_BITS and height(x) < bits // 8:
+            if x == _HALF:
+                result = result.times(via_mpfr.pi(work).square_root(work).power(power, work), work)
+            elif x < 1 and bits > MOST_BITS and height(x) < bits // 8:
                 result = result.times(_enclose_small_gamma(x, work).power(power, work), work)
             elif x != 1:
                 far.append((x, power))

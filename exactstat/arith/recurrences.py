@@ -219,6 +219,8 @@ class Combination(Table):
 class Logarithms(Table):
     """The logarithms of a table. Its `complement`, 1 - each entry, serves the entries near 1."""
 
+    shortest_in_numpy = 30
+
     def __init__(self, entry: Entry, table: Table, complement: Table | None = None) -> None:
         super().__init__(table.size, entry)
         self.table, self.complement, self.has_doubles = table, complement, table.has_doubles

@@ -13,14 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
+from exactstat.arith.deferred import Deferred
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction
 from exactstat.arith.errors import NotRational, TooLarge
 from exactstat.arith.formatting import enclosed_texts
 from exactstat.arith.limits import bits_for, check_fraction
-from exactstat.arith.node import Node
-from exactstat.arith.refine import DOUBLE_BITS, FIRST_GUARD_BITS, Answer
+from exactstat.arith.refine import DOUBLE_BITS, FIRST_GUARD_BITS
 from exactstat.arith.rounding import enclosed_double, exact_double
-from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
 
 if TYPE_CHECKING:
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 _BREAK_EVEN = 64
 # A table may hold this many times the digits that one fraction may.
 _FRACTIONS_IN_A_TABLE = 100
-_SHORTEST_IN_NUMPY = 80
 FEWEST_ESTIMATED = 12
 # Arrays of this length stay in the cache from one pass of NumPy to the next.
 BLOCK = 1 << 12
@@ -45,6 +43,7 @@ class Table:
     """`size` numbers, each taken by itself."""
 
     has_doubles = False
+    shortest_in_numpy = 80
 
     def __init__(self, size: int, entry: Callable[[int], Value]) -> None:
         self.size = size
@@ -125,7 +124,7 @@ class Table:
     def floats(self, picks: Any) -> Any:
         """The nearest doubles to the entries at `picks`, a flat array."""
         nearest = None
-        if _SHORTEST_IN_NUMPY <= self.size < picks.size * _BREAK_EVEN * 16:
+        if self.shortest_in_numpy <= self.size < picks.size * _BREAK_EVEN * 16:
             with suppress(Imprecise):
                 nearest = self.nearest()
         if nearest is None:
@@ -152,38 +151,20 @@ class Table:
         return np.array([found[i] for i in indices], dtype=float)
 
 
-class _Entry(Value):
-    """A Value that asks its table first, and builds its own tree only if it must."""
+class _Entry(Deferred):
+    """A Value that asks its table first."""
 
-    __slots__ = ("_index", "_table")
+    __slots__ = ("_table",)
 
     def __init__(self, table: Table, index: int) -> None:
-        self._table, self._index = table, index
-
-    @property
-    def node(self) -> Node:
-        if not hasattr(self, "_node"):
-            self._node = self._table.entry(self._index).node
-        return self._node
-
-    def _decide(
-        self,
-        bits: int,
-        enclosed: Callable[[Enclosure], Answer | None],
-        exact: Callable[[mpq | float], Answer],
-    ) -> Answer:
-        enclosure = self._table.known_enclosure(self._index, bits + FIRST_GUARD_BITS)
-        answer = None if enclosure is None else enclosed(enclosure)
-        return Value(self.node)._decide(bits, enclosed, exact) if answer is None else answer
+        super().__init__(table.entry, table.known_enclosure, index)
+        self._table = table
 
     def rational(self) -> mpq:
         with suppress(TooLarge):
             if known := self._table.known_rationals(1):
-                return known[self._index]
+                return known[self._key]  # type: ignore[no-any-return]
         return super().rational()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Stored.__reduce__(Value(self.node))
 
 
 class Listed(Table):

@@ -20,6 +20,7 @@ from exactstat.arith.functions import (
     plain,
     short_rising,
 )
+from exactstat.arith.gamma import Points, Powers
 from exactstat.arith.hypergeometric import Ratio, height
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
@@ -64,6 +65,12 @@ class Beta(KnownLaw, tag="Beta"):
             a, b, m, n = cast(mpq, alpha), cast(mpq, beta), int(j), int(k)
             return as_value(short_rising(a, m) * short_rising(b, n) / short_rising(a + b, m + n))
         return gamma_ratio([alpha + j, beta + k, alpha + beta], [alpha + beta + j + k, alpha, beta])
+
+    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers] | None:
+        a, b = self.shapes
+        if type(a) is not mpq or type(b) is not mpq:
+            return None
+        return [(a + j, 1), (b + k, 1), (a + b, 1), (a + b + j + k, -1), (a, -1), (b, -1)], ()
 
     def margins(self, j: Real, k: Real) -> list[Real]:
         return negative_margins(*zip(self.shapes, (j, k), strict=True))

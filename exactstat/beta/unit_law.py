@@ -18,6 +18,7 @@ from exactstat.arith.arguments import (
     read_real,
 )
 from exactstat.arith.functions import Real, as_value, finite_if, is_symbolic
+from exactstat.arith.gamma import Points, Powers
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.positions import tabulate
 from exactstat.arith.reading import refusal, shown
@@ -71,6 +72,10 @@ class UnitLaw(Stored):
     def expectation(self, j: Real, k: Real) -> Value:
         """m(j, k)."""
         raise NotImplementedError
+
+    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers] | None:
+        """m(j, k) for j, k >= 0, where it is a product of Γ factors and powers of fractions."""
+        return None
 
     def margins(self, j: Real, k: Real) -> list[Real]:
         """What must be positive for a formula for m(j, k) to hold, with a negative j or k."""

@@ -6,9 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import cast
 
-from gmpy2 import mpq
+from gmpy2 import fac, mpq
 
+from exactstat.arith.deferred import Deferred
+from exactstat.arith.enclosure import Enclosure
 from exactstat.arith.functions import (
+    SHORT_PRODUCT,
     Real,
     add_all,
     as_value,
@@ -17,8 +20,10 @@ from exactstat.arith.functions import (
     is_whole,
     plain,
 )
-from exactstat.arith.hypergeometric import Ratio, exact_sum
+from exactstat.arith.gamma import HIGH_PRECISION, Points, Powers
+from exactstat.arith.hypergeometric import Ratio, exact_sum, rising_product
 from exactstat.arith.recurrences import Combination, NestedSums, RunningSums, Spike, Terms
+from exactstat.arith.short_gammas import enclose_short_gammas
 from exactstat.arith.summation import summation
 from exactstat.arith.tables import Exact, Table
 from exactstat.arith.transforms import choose
@@ -30,6 +35,7 @@ from exactstat.mnb.laws.point_mass import PointMass
 _MOST_SUCCESSES, _MOST_PARTS = 200, 40
 # Up to this many trials, the exact fraction is the quickest way to a tail.
 _SHORT_WAIT = 24
+_FEW_SUCCESSES = 24
 _NEVER, _ALWAYS = PointMass(0), PointMass(1)
 
 
@@ -51,6 +57,13 @@ class Failures:
         ]
 
     def pmf(self, k: Real) -> Value:
+        r = self.r
+        if type(r) is not mpq or not is_whole(k) or (r.is_integer() and r + k <= SHORT_PRODUCT):
+            return self._pmf(k)
+        form = self.law.gamma_form(r, k)
+        return self._pmf(k) if form is None else Deferred(self._pmf, partial(_mass, r, *form), k)
+
+    def _pmf(self, k: Real) -> Value:
         return binomial(self.r + k - 1, self.r - 1) * self.law.expectation(self.r, k)
 
     def cdf(self, k: Real) -> Value:
@@ -144,6 +157,16 @@ class Failures:
         if len(columns) == 1 and columns[0][0] == 1:
             return columns[0][1]
         return Combination(_entry(self.sf if upper else self.cdf, span), columns)
+
+
+def _mass(r: mpq, points: Points, powers: Powers, k: mpq, bits: int) -> Enclosure | None:
+    """P(X = k) with no tree built, from the Γ factors and the powers in m(r, k)."""
+    if bits >= HIGH_PRECISION:
+        return None
+    if r > _FEW_SUCCESSES or not r.is_integer():
+        return enclose_short_gammas([(r + k, 1), (r, -1), (k + 1, -1), *points], bits, powers)
+    found = enclose_short_gammas(points, bits, powers)
+    return found and found.scaled(rising_product(k + 1, int(r) - 1), fac(int(r) - 1), bits)
 
 
 def _one_more_success(law: UnitLaw, i: int) -> Ratio:

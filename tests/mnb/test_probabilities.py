@@ -1,4 +1,5 @@
 import math
+import pickle
 from decimal import Decimal
 from fractions import Fraction
 from itertools import accumulate
@@ -308,3 +309,11 @@ def test_scattered_tails_against_arb(r, monkeypatch):
     with ctx.workprec(400):
         truths = [nearest_double(sum(chance(j, k + r) for j in range(r))) for k in ks]
     assert failures(r, mixing).sf(ks).floats().tolist() == truths
+
+
+@given(real_shapes, real_shapes, real_shapes, spread(-40, -1), spread(0, 60), st.integers(1, 60))
+def test_a_probability_with_no_tree_is_that_of_its_tree(r, alpha, beta, p, k, digits):
+    for law in (xs.Beta(alpha, beta), xs.PointMass(p)):
+        value = failures(r, law).pmf(int(k))
+        assert value.digits(digits) == xs.Value(value.node).digits(digits)
+        assert pickle.loads(pickle.dumps(value)) == value

@@ -12,6 +12,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import exactstat as xs
+from exactstat.verification import references
 from exactstat.verification.judging import listed
 from tests.conftest import ROOT
 from tests.verification import implementations as right
@@ -193,3 +194,8 @@ def test_a_case_that_was_drawn_and_then_spoilt_is_still_refused(changes):
     (case,) = xs.targets["nb_mean"].random_cases(1)
     with pytest.raises(xs.DomainError, match=r"cases\[1\]"):
         xs.reference_table("nb_mean", cases=[case, case._replace(**changes)])
+
+
+def test_the_second_route_of_a_single_arm():
+    (chance,) = references.best_second([1], [2])
+    assert chance.digits(22) == "1." + "0" * 21

@@ -17,7 +17,7 @@ _COST_OF_A_BRANCH, _LEAST_COST_OF_A_LAW = 400, 1100
 def chance_of_tree(shapes: Fractions, order: Order, bits: int, budget: float) -> Enclosure | None:
     """The probability of a connected order, if it is a tree and costs fewer terms than `budget`."""
     size, budget = len(shapes), min(budget, current_limits().terms)
-    if len(order.covers) != size - 1 or budget < _LEAST_COST_OF_A_LAW * size:
+    if not 0 < len(order.covers) == size - 1 or budget < _LEAST_COST_OF_A_LAW * size:
         return None
     check_shapes(shapes)
     laws, layers = bumps(shapes), order.layers()

@@ -9,6 +9,7 @@ from gmpy2 import mpq
 from exactstat.arith.algebra import Constant, product
 from exactstat.arith.arguments import held, read_probability
 from exactstat.arith.functions import INFINITY, Real, as_value, at_least, is_symbolic, power
+from exactstat.arith.gamma import Points, Powers
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.value import Value
 from exactstat.beta.incomplete import beta_cdf
@@ -42,6 +43,10 @@ class PointMass(KnownLaw, tag="PointMass"):
         if any(not is_symbolic(x, order) and order < 0 and not x for x, order in factors):
             return INFINITY
         return power(*factors[0]) * power(*factors[1])
+
+    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers] | None:
+        p = self.point
+        return ((), [(p, j), (1 - p, k)]) if type(p) is mpq and 0 < p < 1 else None
 
     def mass_up_to(self, theta: Real) -> Real:
         return at_least(theta, self.point)
