@@ -155,7 +155,6 @@ MUTATIONS = [
         ("size + _SECOND_ORDER)", "size)"),
         ("float(upper - lower) + abs(low) * ROUNDING", "float(upper - lower)"),
         ("float(upper - lower) + abs(low)", "abs(low)"),
-        ("x, low, np.abs(low) * ROUNDING", "x, low"),
         ("2 * error + 2.0**-73", "2.0**-73"),
         ("error + 2.0**-73", "error"),
     ),
@@ -374,7 +373,12 @@ MUTATIONS = [
         ("rounding + dropped + later", "dropped"),
     ),
     *_rows("survival/cell.py", [BOUNDS], ("total([ONE, within(doubt)], bits)", "ONE")),
-    *_rows("survival/decimals.py", [BOUNDS], ("_MARGIN = 2.0**-40", "_MARGIN = 0.0")),
+    *_rows(
+        "arith/decimals.py",
+        [BOUNDS],
+        ("_MARGIN = 2.0**-40", "_MARGIN = 0.0"),
+        ("2 * ROUNDING * np.abs(low)", "0 * low"),
+    ),
     *_rows("survival/grid.py", [BOUNDS], ("_FAR = 50", "_FAR = 1")),
     *_rows(
         "survival/margins.py",

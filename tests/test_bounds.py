@@ -16,7 +16,8 @@ from gmpy2 import mpq, mpz
 
 import exactstat as xs
 from exactstat.arith import double_gammas, double_series, doubles, functions
-from exactstat.arith.balls import Ball, as_printed, ball_of, stacked
+from exactstat.arith.balls import Ball, ball_of, stacked
+from exactstat.arith.decimals import as_printed, shortest_decimals
 from exactstat.arith.double_logs import logarithms
 from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, within
 from exactstat.arith.fixed_point import sum_geometric, sum_in_fixed_point
@@ -39,7 +40,6 @@ from exactstat.mnb.generating import BetaGenerating
 from exactstat.mnb.normal import two_sided_quantile
 from exactstat.survival import intervals, margins
 from exactstat.survival.cell import Cell
-from exactstat.survival.decimals import shortest_decimals
 from exactstat.survival.grid import log_density, logit_grid
 from exactstat.survival.margins import WHOLE
 from tests.beta.test_order_best import by_polynomials
@@ -192,7 +192,8 @@ def test_log_gamma_in_doubles(width):
 
 def test_numbers_as_balls():
     assert_holds(stacked([ball_of(Enclosure(mpz(4), mpz(5), -2))]), [arb(1.25)])
-    assert_holds(as_printed(np.array([0.1, 0.7])), [ball("0.1"), ball("0.7")])
+    x = np.array([0.1, 0.7, 0.5, 1e-6, 3e-40, *10 ** np.random.default_rng(0).uniform(-8, 0, 400)])
+    assert_holds(as_printed(x), [ball(repr(y)) for y in x.tolist()])
 
 
 def test_the_incomplete_beta_function_of_too_few_points_to_sum():

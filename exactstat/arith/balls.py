@@ -106,12 +106,6 @@ def ball_of(x: mpq | Enclosure) -> Ball:
     return Ball(high, low, float(upper - lower) + abs(low) * ROUNDING)
 
 
-def as_printed(x: Floats) -> Ball:
-    """The decimals that doubles print as, for those far from underflow."""
-    low = np.array([float(mpq(repr(y)) - mpq(*y.as_integer_ratio())) for y in x.tolist()])
-    return Ball(x, low, np.abs(low) * ROUNDING)
-
-
 def stacked(balls: Sequence[Ball]) -> Ball:
     """Along a new first axis, so that one pass of NumPy serves them all. Their shapes agree."""
     return Ball(*map(np.array, zip(*balls, strict=True)))

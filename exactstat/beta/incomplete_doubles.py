@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith import balls, doubles
+from exactstat.arith import doubles
 from exactstat.arith.balls import ONE, Ball, ball_of
+from exactstat.arith.decimals import as_printed
 from exactstat.arith.double_series import power_series
 from exactstat.arith.doubles import ROUNDING, Doubles
 from exactstat.beta.incomplete import first_factor
@@ -40,7 +41,7 @@ def estimate_cdf(a: mpq, b: mpq, thetas: Any) -> Doubles:
     edge = float((a + 1) / (a + b + 2))
     # Next to the edge, a double and its decimal may lie on different sides.
     inside = (thetas > _LEAST) & (thetas < 1) & (np.abs(thetas - edge) > 4 * ROUNDING * edge)
-    x = balls.as_printed(np.where(inside, thetas, 0.5))
+    x = as_printed(np.where(inside, thetas, 0.5))
     rest, is_low = ONE.minus(x), thetas < edge
     edges = np.where(thetas >= 1, 1.0, np.where(thetas <= 0, 0.0, np.nan))
     result = Doubles(edges, np.zeros_like(edges), np.zeros_like(edges), np.zeros(len(edges), int))

@@ -137,7 +137,7 @@ class Times:
         (rows,) = counts[: edges[-1]].nonzero()
         counts, sums = counts[rows], [mpq(0)] * (len(edges) - 1)
         if self._exact is None and len(rows) > _SHORT_SUM:
-            from exactstat.survival.decimals import decimal_sums
+            from exactstat.arith.decimals import decimal_sums
 
             sums, left = decimal_sums(self.near[rows], counts, rows.searchsorted(edges))
             counts, rows = counts[left], rows[left]

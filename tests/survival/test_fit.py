@@ -17,7 +17,7 @@ from scipy import optimize
 
 import exactstat as xs
 from benchmarks import cells
-from exactstat.survival.decimals import decimal_sums, shortest_decimals
+from exactstat.arith.decimals import decimal_sums, shortest_decimals
 from tests.conftest import ROOT
 from tests.survival.routes import agrees, chain_mean, life_table_draws
 

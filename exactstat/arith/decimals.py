@@ -1,4 +1,4 @@
-"""The exact sum of the decimals that many doubles print as, without printing them.
+"""The decimals that many doubles print as, without printing them.
 
 A double x prints as the shortest decimal that rounds to it, and of those the nearest. Scale x
 by 10^p to y, which has 17 digits before the point, and let h be half of x's spacing on that
@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith.doubles import product_error
+from exactstat.arith.balls import Ball
+from exactstat.arith.doubles import ROUNDING, product_error
 
 # The powers of ten that doubles hold exactly.
 _TENS = np.array([float(10**p) for p in range(23)])
@@ -46,6 +47,15 @@ def shortest_decimals(x: Any) -> tuple[Any, Any, Any]:
         digits = np.where(pending & found, whole - rest + step * (2 * past > step), digits)
         pending &= ~found
     return digits, p, sure & ~pending
+
+
+def as_printed(x: Any) -> Ball:
+    """The decimals in two doubles, for x > 0 far from underflow."""
+    digits, p, sure = shortest_decimals(x)
+    high = np.where(sure, x * _TENS[p], 0)
+    low = ((digits - high.astype(np.int64)) - product_error(x, _TENS[p], high)) / _TENS[p]
+    low[~sure] = [float(mpq(repr(y)) - mpq(y)) for y in x[~sure].tolist()]
+    return Ball(x, low, 2 * ROUNDING * np.abs(low))
 
 
 def decimal_sums(x: Any, counts: Any, edges: Any) -> tuple[list[mpq], Any]:
