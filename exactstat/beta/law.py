@@ -45,6 +45,7 @@ class Beta(KnownLaw, tag="Beta"):
         self.shapes = (read_positive("alpha", alpha), read_positive("beta", beta))
         self.symbolic = is_symbolic(*self.shapes)
         self._is_short = all([type(x) is mpq and height(x) < _SHORT_BITS for x in self.shapes])
+        self.has_gamma_form = self._is_short
 
     @property
     def alpha(self) -> Any:
@@ -66,11 +67,10 @@ class Beta(KnownLaw, tag="Beta"):
             return as_value(short_rising(a, m) * short_rising(b, n) / short_rising(a + b, m + n))
         return gamma_ratio([alpha + j, beta + k, alpha + beta], [alpha + beta + j + k, alpha, beta])
 
-    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers] | None:
-        a, b = self.shapes
-        if type(a) is not mpq or type(b) is not mpq:
-            return None
-        return [(a + j, 1), (b + k, 1), (a + b, 1), (a + b + j + k, -1), (a, -1), (b, -1)], ()
+    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers]:
+        a, b = cast("tuple[mpq, mpq]", self.shapes)
+        points = [(b + k, 1), (a + b, 1), (a + b + j + k, -1), (b, -1)]
+        return [*points, (a + j, 1), (a, -1)] if j else points, ()
 
     def margins(self, j: Real, k: Real) -> list[Real]:
         return negative_margins(*zip(self.shapes, (j, k), strict=True))

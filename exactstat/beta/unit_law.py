@@ -53,7 +53,7 @@ class UnitLaw(Stored):
     what a subclass supplies.
     """
 
-    symbolic = False
+    symbolic = has_gamma_form = False
 
     def moment(self, k: Any) -> Any:
         """λ_k = E[u^k], for negative k too. It is infinite where it diverges."""
@@ -73,9 +73,9 @@ class UnitLaw(Stored):
         """m(j, k)."""
         raise NotImplementedError
 
-    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers] | None:
-        """m(j, k) for j, k >= 0, where it is a product of Γ factors and powers of fractions."""
-        return None
+    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers]:
+        """m(j, k) for j, k >= 0 as Γ factors and powers of fractions, if `has_gamma_form`."""
+        raise NotImplementedError
 
     def margins(self, j: Real, k: Real) -> list[Real]:
         """What must be positive for a formula for m(j, k) to hold, with a negative j or k."""

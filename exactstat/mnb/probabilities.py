@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import cast
 
-from gmpy2 import fac, mpq
+from gmpy2 import mpq
 
 from exactstat.arith.deferred import Deferred
 from exactstat.arith.enclosure import Enclosure
@@ -20,23 +19,23 @@ from exactstat.arith.functions import (
     is_whole,
     plain,
 )
-from exactstat.arith.gamma import HIGH_PRECISION, Points, Powers
-from exactstat.arith.hypergeometric import Ratio, exact_sum, rising_product
+from exactstat.arith.hypergeometric import Ratio, exact_sum
 from exactstat.arith.recurrences import Combination, NestedSums, RunningSums, Spike, Terms
-from exactstat.arith.short_gammas import enclose_short_gammas
 from exactstat.arith.summation import summation
 from exactstat.arith.tables import Exact, Table
 from exactstat.arith.transforms import choose
 from exactstat.arith.value import Value
 from exactstat.beta.unit_law import UnitLaw
+from exactstat.mnb import quick
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
 
 _MOST_SUCCESSES, _MOST_PARTS = 200, 40
 # Up to this many trials, the exact fraction is the quickest way to a tail.
 _SHORT_WAIT = 24
-_FEW_SUCCESSES = 24
+_FEW_TERMS = 10
 _NEVER, _ALWAYS = PointMass(0), PointMass(1)
+_Quickly = Callable[[mpq, UnitLaw, mpq, int], "Enclosure | None"]
 
 
 class Failures:
@@ -57,20 +56,32 @@ class Failures:
         ]
 
     def pmf(self, k: Real) -> Value:
-        r = self.r
-        if type(r) is not mpq or not is_whole(k) or (r.is_integer() and r + k <= SHORT_PRODUCT):
-            return self._pmf(k)
-        form = self.law.gamma_form(r, k)
-        return self._pmf(k) if form is None else Deferred(self._pmf, partial(_mass, r, *form), k)
+        return self._deferred(self._pmf, quick.enclose_mass, k, SHORT_PRODUCT)
+
+    def cdf(self, k: Real) -> Value:
+        return self._tail(0, quick.enclose_lower_tail, k)
+
+    def sf(self, k: Real) -> Value:
+        return self._tail(1, quick.enclose_upper_tail, k)
 
     def _pmf(self, k: Real) -> Value:
         return binomial(self.r + k - 1, self.r - 1) * self.law.expectation(self.r, k)
 
-    def cdf(self, k: Real) -> Value:
-        return self.tails(k)[0]
+    def _tail(self, side: int, quickly: _Quickly, k: Real) -> Value:
+        if not is_whole(self.r) or self.r > _FEW_TERMS:
+            return self.tails(k)[side]
+        return self._deferred(lambda k: self.tails(k)[side], quickly, k, _SHORT_WAIT)
 
-    def sf(self, k: Real) -> Value:
-        return self.tails(k)[1]
+    def _deferred(
+        self, plainly: Callable[[Real], Value], quickly: _Quickly, k: Real, short: int
+    ) -> Value:
+        """Up to `short` trials, the fraction is the quicker."""
+        r = self.r
+        if type(r) is not mpq or not is_whole(k) or (r.is_integer() and r + k <= short):
+            return plainly(k)
+        if not self.law.has_gamma_form:
+            return plainly(k)
+        return Deferred(plainly, partial(quickly, r, self.law), k)
 
     def tails(self, k: Real) -> tuple[Value, Value]:
         """Both tails. The larger is held as the rest of the smaller, so both have every digit."""
@@ -151,29 +162,14 @@ class Failures:
                 return None
             none = _entry(partial(law.expectation, mpq(0)), after)
             first = Terms(len(span), none, step.shifted(after.start))
-            ratios = [_one_more_success(law, i).shifted(after.start) for i in range(int(r) - 1)]
+            ratios = [
+                quick.one_more_success(law, i).shifted(after.start) for i in range(int(r) - 1)
+            ]
             sums = NestedSums(_entry(Failures(r, law).sf, span), first, ratios)
             columns.append((as_value(weight if upper else -weight), sums))
         if len(columns) == 1 and columns[0][0] == 1:
             return columns[0][1]
         return Combination(_entry(self.sf if upper else self.cdf, span), columns)
-
-
-def _mass(r: mpq, points: Points, powers: Powers, k: mpq, bits: int) -> Enclosure | None:
-    """P(X = k) with no tree built, from the Γ factors and the powers in m(r, k)."""
-    if bits >= HIGH_PRECISION:
-        return None
-    if r > _FEW_SUCCESSES or not r.is_integer():
-        return enclose_short_gammas([(r + k, 1), (r, -1), (k + 1, -1), *points], bits, powers)
-    found = enclose_short_gammas(points, bits, powers)
-    return found and found.scaled(rising_product(k + 1, int(r) - 1), fac(int(r) - 1), bits)
-
-
-def _one_more_success(law: UnitLaw, i: int) -> Ratio:
-    """Term i + 1 of that sum over term i, in k + 1. It uses m(i + 1, k) = m(i, k) - m(i, k + 1)."""
-    upper, lower, z = cast(Ratio, law.step_ratio(mpq(i)))
-    rest = lower[0] - upper[0] if lower else 1 - z
-    return Ratio((mpq(i),), lower, rest / (i + 1))
 
 
 def _entry(function: Callable[[Real], Value], span: range) -> Callable[[int], Value]:

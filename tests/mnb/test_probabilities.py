@@ -314,6 +314,7 @@ def test_scattered_tails_against_arb(r, monkeypatch):
 @given(real_shapes, real_shapes, real_shapes, spread(-40, -1), spread(0, 60), st.integers(1, 60))
 def test_a_probability_with_no_tree_is_that_of_its_tree(r, alpha, beta, p, k, digits):
     for law in (xs.Beta(alpha, beta), xs.PointMass(p)):
-        value = failures(r, law).pmf(int(k))
-        assert value.digits(digits) == xs.Value(value.node).digits(digits)
-        assert pickle.loads(pickle.dumps(value)) == value
+        whole = failures(int(r) % 10 + 1, law)
+        for value in (failures(r, law).pmf(int(k)), whole.cdf(int(k)), whole.sf(int(k))):
+            assert value.digits(digits) == xs.Value(value.node).digits(digits)
+            assert pickle.loads(pickle.dumps(value)) == value

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from gmpy2 import mpq
 
@@ -10,10 +10,12 @@ from exactstat.arith.algebra import Constant, product
 from exactstat.arith.arguments import held, read_probability
 from exactstat.arith.functions import INFINITY, Real, as_value, at_least, is_symbolic, power
 from exactstat.arith.gamma import Points, Powers
-from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.hypergeometric import Ratio, height
 from exactstat.arith.value import Value
 from exactstat.beta.incomplete import beta_cdf
 from exactstat.beta.unit_law import KnownLaw
+
+_SHORT_BITS = 2200
 
 
 class PointMass(KnownLaw, tag="PointMass"):
@@ -27,6 +29,7 @@ class PointMass(KnownLaw, tag="PointMass"):
     def __init__(self, p: Any) -> None:
         self.point = read_probability("p", p)
         self.symbolic = is_symbolic(self.point)
+        self.has_gamma_form = type(p := self.point) is mpq and 0 < p < 1 and height(p) < _SHORT_BITS
 
     @property
     def p(self) -> Any:
@@ -44,9 +47,9 @@ class PointMass(KnownLaw, tag="PointMass"):
             return INFINITY
         return power(*factors[0]) * power(*factors[1])
 
-    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers] | None:
-        p = self.point
-        return ((), [(p, j), (1 - p, k)]) if type(p) is mpq and 0 < p < 1 else None
+    def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers]:
+        p = cast(mpq, self.point)
+        return (), [(1 - p, k), (p, j)] if j else [(1 - p, k)]
 
     def mass_up_to(self, theta: Real) -> Real:
         return at_least(theta, self.point)
