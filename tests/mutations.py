@@ -193,8 +193,9 @@ MUTATIONS = [
     ),
     *_rows(
         "beta/quick.py",
-        ["beta/test_kinv.py::test_the_quick_path_encloses_what_the_plain_one_does"],
+        [BOUNDS, "beta/test_kinv.py::test_the_quick_path_encloses_what_the_plain_one_does"],
         ("int(size) + 4, min", "0, min"),
+        ("int(size) + 2 * lead + 4", "0"),
     ),
     *_rows(
         "beta/integral.py",

@@ -286,6 +286,7 @@ def test_the_slow_series_of_equal_laws():
     side = square / 2 / beta_ball(ball(2 * n), ball(2 * n))
     with xs.limits(terms=16_000):
         assert_encloses(quick._small_side([n] * 4, 10), side)
+    assert_encloses(quick._at_a_quarter([n] * 4, 3, 4), side)
     for bits in (10, 30):
         assert_encloses(xs.kinv(*[n - 1] * 4, method="series").node.enclosure(bits), square / 2)
 

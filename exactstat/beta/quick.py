@@ -6,7 +6,7 @@ Both series have positive terms, and no tail exceeds N + 3 times its first term
 
 from __future__ import annotations
 
-from itertools import chain
+from itertools import chain, count
 
 from gmpy2 import mpq
 
@@ -19,7 +19,7 @@ from exactstat.arith.short_gammas import MOST_BITS
 from exactstat.beta.forms import finite_forms
 from exactstat.beta.shapes import Shapes
 
-_SHORT_SUM, _SPARE_BITS = 24, 24
+_SHORT_SUM, _SPARE_BITS, _LONGEST_LEAD = 24, 24, 12
 # Above this precision, a finite form may be the shorter way.
 _MANY_BITS = 500
 # Beyond this N the series may be long, and its cost has to be predicted first.
@@ -41,11 +41,24 @@ def _small_side(shapes: list[mpq], bits: int) -> Enclosure | None:
         if found := sum_in_fixed_point(steps, tail_factor, min(room, most), bits):
             first = (size - 1) / (alpha * delta)
             return found.scaled(first.numerator, first.denominator, bits)
-    # The terms of the two series at 1/4 take turns.
+    return _at_a_quarter(shapes, 0, bits)
+
+
+def _at_a_quarter(shapes: list[mpq], lead: int, bits: int) -> Enclosure | None:
+    """I/H by the two series at 1/4, whose terms take turns, for (α + lead)(δ + lead) >= βγ.
+
+    After `lead` terms of each, which are summed exactly, they are the series at those shapes.
+    """
+    alpha, beta, gamma, delta = shapes
+    size, most = alpha + beta + gamma + delta, min(current_limits().terms, _MOST_TERMS)
     raise_alpha = Ratio((alpha + beta, alpha + gamma), (delta, size / 2), _HALF)
     raise_delta = Ratio((gamma + delta, beta + delta), (alpha + 1, size / 2 + _HALF), _HALF)
     steps = chain.from_iterable(zip(raise_alpha.steps(), raise_delta.steps(), strict=False))
-    found = sum_in_fixed_point(steps, tail_factor, most, bits)
+    last, below, partial = split(steps, 2 * lead)
+    found = sum_in_fixed_point(steps, int(size) + 2 * lead + 4, most, bits)
+    if found and lead:
+        head = ONE.scaled(below + partial - last, below, bits)
+        found = total([head, found.scaled(last, below, bits)], bits)
     return found and found.scaled(alpha.denominator, alpha.numerator, bits)
 
 
@@ -79,19 +92,28 @@ def enclose_quickly(shapes: list[mpq], normalised: bool, bits: int) -> Enclosure
     if short := _by_short_sum(shapes, normalised, bits):
         return short
     alpha, beta, gamma, delta = shapes
-    size, small = alpha + beta + gamma + delta, alpha * delta >= beta * gamma
+    size, product = alpha + beta + gamma + delta, beta * gamma
+    small = alpha * delta >= product
     if size > _LARGEST_SIZE:
         return None
     if (normalised and not small) or (
         bits > _MANY_BITS and any(form.terms < bits for form in finite_forms(Shapes(*shapes)))
     ):
         return None
-    side = _small_side(shapes if small else [gamma, delta, alpha, beta], bits)
+    # A few more terms cost less than the Γ factors of the complement.
+    if (
+        not small
+        and size < 2 * bits
+        and (alpha + _LONGEST_LEAD) * (delta + _LONGEST_LEAD) > product
+    ):
+        lead = next(n for n in count(1) if (alpha + n) * (delta + n) >= product)
+        side, small = _at_a_quarter(shapes, lead, bits), True
+    else:
+        side = _small_side(shapes if small else [gamma, delta, alpha, beta], bits)
     if side is None:
         return None
     diagonal = [(alpha + gamma, 1), (beta + delta, 1), (size, -1)]
-    square = _square(shapes)
     if normalised:
-        diagonal += [(x, -power) for x, power in square]
+        diagonal += [(x, -power) for x, power in _square(shapes)]
     side = side.times(enclose_gammas(diagonal, bits), bits)
-    return side if small else total([enclose_gammas(square, bits), side.negated()], bits)
+    return side if small else total([enclose_gammas(_square(shapes), bits), side.negated()], bits)
