@@ -291,6 +291,12 @@ def test_the_slow_series_of_equal_laws():
         assert_encloses(xs.kinv(*[n - 1] * 4, method="series").node.enclosure(bits), square / 2)
 
 
+def test_althams_sum_where_rounding_leaves_no_slack():
+    for n, bits in product(map(mpq, range(3000, 3030)), range(6, 12)):
+        side = beta_ball(ball(n), ball(n)) ** 2 / 2 / beta_ball(ball(2 * n), ball(2 * n))
+        assert_encloses(quick._small_side([n] * 4, bits), side)
+
+
 def test_the_generating_function_at_a_whole_shape():
     # Under the uniform law with r = 1, E[z^X] = Σ z^k/((k + 1)(k + 2)).
     z = 1 - mpq(1, 1000)
