@@ -165,9 +165,8 @@ def start_up(rng, quick):
         def python(*arguments):
             # Bytecode is kept, as it is in any installation.
             command = [sys.executable, "-E", "-X", f"pycache_prefix={folder}", *arguments]
-            return timed(partial(subprocess.run, command, check=True, capture_output=True), quick)[
-                0
-            ]
+            run = partial(subprocess.run, command, check=True, capture_output=True)
+            return timed(run, quick)[0]
 
         ours = python("-m", "exactstat", "kinv", "2", "3", "4", "5")
         theirs = python("-c", "import sympy")

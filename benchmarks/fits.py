@@ -19,6 +19,15 @@ def has_mixsqp():
     return shutil.which("Rscript") and not subprocess.run(command, capture_output=True).returncode
 
 
+def mixsqp(waits, loglik, seconds):
+    """Points, seconds and log-likelihood on the even grid, then on the geometric one."""
+    job = [waits.r, loglik - SHORTFALL, *waits.tally.values, *waits.tally.events]
+    line = " ".join(map(str, job)) + "\n"
+    command = ["Rscript", SCRIPT, str(seconds)]
+    done = subprocess.run(command, input=line, capture_output=True, text=True, check=True)
+    return [tuple(map(float, answer.split())) for answer in done.stdout.splitlines()]
+
+
 def rows(rng, quick):
     """The proof is included. Both sides start from the distinct values and counts."""
     if not has_mixsqp():
@@ -33,13 +42,8 @@ def rows(rng, quick):
         waits = xs.WaitingTimes(r + draws.negative_binomial(r, draws.beta(alpha, beta, n)), r)
         ours, fit = timed(waits.npmle, quick)
         loglik = float(fit.loglik)
-        line = " ".join(map(str, [r, loglik - SHORTFALL, *waits.tally.values, *waits.tally.events]))
-        command = ["Rscript", SCRIPT, "0" if quick else "0.6"]
-        done = subprocess.run(
-            command, input=line + "\n", capture_output=True, text=True, check=True
-        )
-        for spacing, answer in zip(("even", "geometric"), done.stdout.splitlines(), strict=True):
-            size, seconds, reached = map(float, answer.split())
+        answers = mixsqp(waits, loglik, 0 if quick else 0.6)
+        for spacing, (size, seconds, reached) in zip(("even", "geometric"), answers, strict=True):
             assert reached <= loglik + fit.gap + 1e-13 * abs(loglik), "mixsqp beat the bound"
             job = f"`npmle()`, r = {r}, Beta({alpha}, {beta}), n = {n:,}"
             still = "still " * (loglik - reached > SHORTFALL)

@@ -35,7 +35,8 @@ def assert_encloses(enclosure, truth, bits=None):
         assert high - low <= abs(truth).upper() * arb(2) ** -bits
 
 
-def _middle(truth):
+def middle(truth):
+    """The midpoint of a ball, as a fraction."""
     mantissa, exponent = truth.mid().man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
 
@@ -61,8 +62,12 @@ def nearest_double(truth):
         assert truth.rel_accuracy_bits() > 100, "the reference is too wide to tell"
         if abs(truth) > arb(2) ** 1024:
             return math.inf if truth > 0 else -math.inf
-        truth = _middle(truth)
+        truth = middle(truth)
     return truth.numerator / truth.denominator
+
+
+def cdf_ball(a, b, x):
+    return ball(x).beta_lower(ball(a), ball(b), regularized=True)
 
 
 def beta_fraction(p, q):

@@ -49,6 +49,7 @@ from tests.reference import (
     assert_encloses,
     ball,
     beta_ball,
+    cdf_ball,
     ends,
     kinv_ball,
 )
@@ -226,10 +227,6 @@ def test_a_series_with_an_irrational_ratio_whose_terms_dip_and_rise():
 
 def test_gamma_by_its_series():
     assert_encloses(_enclose_small_gamma(mpq(9, 10), 200), ball("9/10").gamma())
-
-
-def cdf_ball(a, b, x):
-    return ball(x).beta_lower(ball(a), ball(b), regularized=True)
 
 
 def less_ball(*shapes):

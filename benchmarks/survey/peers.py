@@ -293,10 +293,7 @@ def wasserstein_by_quad(first, second):
 def by_mixsqp(values):
     """The smallest geometric grid that comes within 0.1 of the best log-likelihood."""
     waits = xs.WaitingTimes(values)
-    goal = float(waits.npmle().loglik) - fits.SHORTFALL
-    line = " ".join(map(str, [1, goal, *waits.tally.values, *waits.tally.events]))
-    lines = subprocess.check_output(["Rscript", fits.SCRIPT, "0.1"], input=line + "\n", text=True)
-    size, seconds, _ = map(float, lines.splitlines()[-1].split())
+    size, seconds, _ = fits.mixsqp(waits, float(waits.npmle().loglik), 0.1)[-1]
     return Reported(seconds, note=f"{size:.0f} points; within 0.1, and no proof")
 
 

@@ -48,8 +48,7 @@ def _stirling_rest(inverse: Ball, terms: int) -> Ball:
 
 @cache
 def _log_root() -> Ball:
-    pi = via_mpfr.pi(_BITS)
-    return ball_of(via_mpfr.log(pi._replace(exponent=pi.exponent + 1), _BITS)).times(_HALF)
+    return ball_of(via_mpfr.log_two_pi(_BITS)).times(_HALF)
 
 
 def log_gamma(x: Ball) -> tuple[Ball, Ball]:
@@ -107,8 +106,10 @@ def terms_at(ratio: Ratio, positions: Any, enclose: Callable[[int], Enclosure]) 
 
     def unscaled(block: Any) -> Doubles:
         n = Ball(np.where(block < _LARGEST, block, math.nan))
-        parts = [n.times(log_z)] if ratio.z != 1 or not pairs else []
-        return reduce(Ball.plus, [*parts, _log_ratios(n, pairs)] if pairs else parts).exp()
+        if not pairs:
+            return n.times(log_z).exp()
+        logs = _log_ratios(n, pairs)
+        return (logs if ratio.z == 1 else n.times(log_z).plus(logs)).exp()
 
     cut = int(np.searchsorted(positions, _FIRST))
     far = np.concatenate([[_FIRST], positions[cut:]])

@@ -254,3 +254,9 @@ class Logarithms(Table):
         entries = self.table.doubles_at(picks)
         rests = self.complement.doubles_at(picks) if self.complement and entries else None
         return None if entries is None else logarithms(entries, rests)
+
+
+def combined(entry: Entry, parts: Sequence[tuple[Value, Table]]) -> Table:
+    """A `Combination`, or the table itself where it stands alone with the weight 1."""
+    weight, table = parts[0]
+    return table if len(parts) == 1 and weight == 1 else Combination(entry, parts)

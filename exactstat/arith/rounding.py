@@ -40,7 +40,7 @@ def _dyadic_double(mantissa: mpz, exponent: int) -> float:
 
 
 def enclosed_double(x: Enclosure) -> float | None:
-    if -1000 < x.exponent < 0 and x.high.bit_length() < 1000 > x.low.bit_length():
+    if -1000 < x.exponent < 0 and x.high.bit_length() < 1000 and x.low.bit_length() < 1000:
         # Nothing here overflows or is subnormal, so the power of two is exact.
         near = float(int(x.high))
         return math.ldexp(near, x.exponent) if near == float(int(x.low)) else None

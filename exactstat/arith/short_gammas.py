@@ -62,8 +62,7 @@ def _stirling_terms(point: int, twos: int) -> list[mpz]:
 
 @cache
 def _log_root(point: int) -> mpz:
-    pi = via_mpfr.pi(point + 8)
-    return via_mpfr.log(pi._replace(exponent=pi.exponent + 1), point + 8).on_grid(1 - point).low
+    return via_mpfr.log_two_pi(point + 8).on_grid(1 - point).low
 
 
 @cache

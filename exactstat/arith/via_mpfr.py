@@ -55,6 +55,11 @@ def pi(bits: int) -> Enclosure:
     return _around(gmpy2.context(precision=bits).const_pi(), bits)
 
 
+def log_two_pi(bits: int) -> Enclosure:
+    half_turn = pi(bits)
+    return log(half_turn._replace(exponent=half_turn.exponent + 1), bits)
+
+
 def zeta(k: int, bits: int) -> Enclosure:
     """ζ(k), and for k = 1 Euler's constant."""
     context = gmpy2.context(precision=bits)
@@ -129,7 +134,7 @@ def power_product(
         length = x.numerator.bit_length() + x.denominator.bit_length()
         size += (abs(int(y)) + 2) * length
         longest |= length
-    if (size | longest << 500) >> 520:
+    if size >> 520 or longest >> 20:
         return None
     spare = (size * (len(powers) + 2 * len(fractions) + 8)).bit_length() + 1
     context = gmpy2.context(precision=bits + spare)

@@ -22,7 +22,7 @@ from exactstat.arith.gamma import Points, Powers
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.positions import tabulate
 from exactstat.arith.reading import refusal, shown
-from exactstat.arith.recurrences import Combination, Terms
+from exactstat.arith.recurrences import Terms, combined
 from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Estimated, Joined, Table
 from exactstat.arith.value import Value
@@ -102,8 +102,7 @@ class UnitLaw(Stored):
             columns.append(
                 (as_value(weight), Terms(size, partial(entry, law, start), ratio.shifted(start)))
             )
-        is_plain = len(columns) == 1 and columns[0][0] == 1
-        table = columns[0][1] if is_plain else Combination(partial(entry, self, start), columns)
+        table = combined(partial(entry, self, start), columns)
         return Joined([below, table]) if below.size else table
 
     def step_ratio(self, j: mpq) -> Ratio | None:

@@ -20,7 +20,7 @@ from exactstat.arith.functions import (
     plain,
 )
 from exactstat.arith.hypergeometric import Ratio, exact_sum
-from exactstat.arith.recurrences import Combination, NestedSums, RunningSums, Spike, Terms
+from exactstat.arith.recurrences import Combination, NestedSums, RunningSums, Spike, Terms, combined
 from exactstat.arith.summation import summation
 from exactstat.arith.tables import Exact, Table
 from exactstat.arith.transforms import choose
@@ -167,9 +167,7 @@ class Failures:
             ]
             sums = NestedSums(_entry(Failures(r, law).sf, span), first, ratios)
             columns.append((as_value(weight if upper else -weight), sums))
-        if len(columns) == 1 and columns[0][0] == 1:
-            return columns[0][1]
-        return Combination(_entry(self.sf if upper else self.cdf, span), columns)
+        return combined(_entry(self.sf if upper else self.cdf, span), columns)
 
 
 def _entry(function: Callable[[Real], Value], span: range) -> Callable[[int], Value]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from exactstat.arith.elementary import logarithm
 from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.errors import Undecided
 from exactstat.arith.functions import INFINITY, Real, as_value
+from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.limits import check_limit
 from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
@@ -59,17 +61,28 @@ class Quantiles:
             self._probes[k] = _Probe(k, cdf, position, _log_odds(cdf, sf, _digits(k)))
         return self._probes[k]
 
-    def _by_walking(self, q: mpq) -> int | None:
-        """The quantile by a running sum, or None if it is far out or too near a step to tell.
+    @cached_property
+    def _cdf_at_zero(self) -> Value:
+        return self._x.cdf(mpq(0))
 
-        The terms P(k)/P(0) are held in fixed point, once rounded down and once rounded up.
-        """
+    @cached_property
+    def _start(self) -> tuple[Ratio, mpq, mpq] | None:
+        """The ratio of neighbouring terms and bounds on P(0), where a walk may pay."""
         if (ratio := self._x.pmf_ratio()) is None:
             return None
         first = self._x.pmf(mpq(0)).node.enclosure(_WALK_BITS - 20)
         if first.low <= 0 or first.magnitude < -_LONGEST_WALK:
             return None
-        least, most = first.bounds()
+        return ratio, *first.bounds()
+
+    def _by_walking(self, q: mpq) -> int | None:
+        """The quantile by a running sum, or None if it is far out or too near a step to tell.
+
+        The terms P(k)/P(0) are held in fixed point, once rounded down and once rounded up.
+        """
+        if self._start is None:
+            return None
+        ratio, least, most = self._start
         low = high = total_low = total_high = mpz(1) << _WALK_BITS
         surely, perhaps = q * low // least + 1, q * low // most
         for k, (above, below) in enumerate(islice(ratio.steps(), _LONGEST_WALK)):
@@ -84,7 +97,7 @@ class Quantiles:
     def at(self, q: Real) -> Real:
         if isinstance(q, mpq) and 0 < q < 1 and (near := self._by_walking(q)) is not None:
             return mpq(near)
-        if self._x.cdf(mpq(0)) >= q:
+        if self._cdf_at_zero >= q:
             return mpq(0)
         with suppress(Undecided):  # then a level past the total mass meets a limit
             if q == 1 or q >= 1 - self._x.law.mass_at_zero():

@@ -42,8 +42,10 @@ def one_more_success(law: UnitLaw, i: int) -> Ratio:
 
 def enclose_upper_tail(r: mpq, law: UnitLaw, k: mpq, bits: int) -> Enclosure | None:
     """P(X > k) by that sum, for a whole r."""
+    if bits >= HIGH_PRECISION:
+        return None
     points, powers = law.gamma_form(_ZERO, k + 1)
-    if bits >= HIGH_PRECISION or (first := enclose_short_gammas(points, bits, powers)) is None:
+    if (first := enclose_short_gammas(points, bits, powers)) is None:
         return None
     terms = _ONE
     for i in reversed(range(int(r) - 1)):

@@ -9,9 +9,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from gmpy2 import mpz
-
-from exactstat.arith import via_mpfr
 from exactstat.arith.arguments import deliver, deliver_all
 from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.functions import Real, approximate, is_whole
@@ -92,7 +89,7 @@ class Spreads(Table):
         if not self._root:
             return variance
         with suppress(Imprecise):
-            return via_mpfr.exp(via_mpfr.log(variance, work).scaled(mpz(1), mpz(2), work), bits)
+            return variance.square_root(bits)
         return None
 
 

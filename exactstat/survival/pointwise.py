@@ -21,7 +21,7 @@ _PRIOR_RULE = "must be two pairs of weights, such as ((1, 1), (1, 1)), or BaseMe
 
 
 def _two(name: str, given: Any) -> list[Any]:
-    if not is_array(given) or len(entries := listed(name, given)) != 2:
+    if len(entries := listed(name, given)) != 2:
         raise refusal(name, given, _PRIOR_RULE)
     return entries
 

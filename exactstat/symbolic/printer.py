@@ -130,7 +130,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def _print_Pow(self, x: Any) -> str:
         base = bare(x.base)
         if isinstance(base, sympy.Piecewise):
-            return _raised(rf"\left({self._print(base)}\right)", self._print(x.exp))
+            return bracketed_power(self._print(base), self._print(x.exp))
         if base.is_Rational and x.exp.is_Rational and x.exp.p < 0:
             # SymPy's own would work this power out.
             below = base if x.exp == -1 else sympy.Pow(base, -x.exp, evaluate=False)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from html import escape
 
 from exactstat.verification import wording
@@ -86,8 +85,10 @@ def _body(findings: Findings) -> Iterable[str]:
     keys = [f'<span style="color:{colour}">●</span> {group}' for group, colour in COLOURS.items()]
     keys.append("Dashes mark the tolerance. Errors are clipped at both ends.")
     yield f"<p>{' &emsp; '.join(keys)}</p>"
-    describe = partial(wording.line, findings)
-    plots = [svg(chart(findings, i), describe) for i in range(len(findings.arguments))]
+    charts = [chart(findings, i) for i in range(len(findings.arguments))]
+    # Every chart has the same cases, in the same order.
+    titles = [wording.line(findings, point.result) for point in charts[0].points]
+    plots = [svg(data, titles) for data in charts]
     yield f'<div class="plots">{"".join(plots)}</div>'
     yield _tag("h2", "The worst cases")
     checked = not_skipped(findings.results)

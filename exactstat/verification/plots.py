@@ -88,7 +88,7 @@ def _tick_text(x: float) -> str:
     )
 
 
-def svg(data: Chart, describe: Callable[[Result], str]) -> str:
+def svg(data: Chart, titles: list[str]) -> str:
     warp, _ = data.warp()
     xs = [point.x for point in data.points]
     low, high = min(xs), max(xs)
@@ -126,8 +126,8 @@ def svg(data: Chart, describe: Callable[[Result], str]) -> str:
     parts += [rule(base, "axis"), rule(up(data.limit), "limit")]
     parts += [
         f'<circle cx="{across(p.x)}" cy="{up(p.error)}" r="3" fill="{COLOURS[p.group]}">'
-        f"<title>{escape(describe(p.result))}</title></circle>"
-        for p in data.points
+        f"<title>{escape(title)}</title></circle>"
+        for p, title in zip(data.points, titles, strict=True)
     ]
     parts.append(text((_LEFT + right) / 2, _HEIGHT - 6, data.x_label))
     parts.append(text(-base / 2, 12, data.y_label, 'text-anchor="middle" transform="rotate(-90)"'))

@@ -21,9 +21,3 @@ def positive(rng, low=-60, high=60):
 def chance(rng):
     odds = positive(rng, -200, 200)
     return odds / (1 + odds)
-
-
-def middle(x):
-    """The midpoint of a ball, as a fraction."""
-    mantissa, exponent = x.mid().man_exp()
-    return int(mantissa) * Fraction(2) ** int(exponent)

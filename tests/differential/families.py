@@ -11,9 +11,9 @@ from flint import acb, arb, ctx
 
 import exactstat as xs
 from tests.differential import formulas, mixing, orders
-from tests.differential.draws import chance, middle, positive
+from tests.differential.draws import chance, positive
 from tests.mnb.test_waiting import feller_by_differences, moment_by_sum, shares
-from tests.reference import ball, beta_ball, kinv_ball, kinv_fraction
+from tests.reference import ball, beta_ball, cdf_ball, kinv_ball, kinv_fraction, middle
 
 
 def arithmetic(rng):
@@ -199,7 +199,7 @@ def beta_cdf(rng):
         a, b, x, value = b, a, 1 - x, 1 - value
     # Arb's incomplete Beta function is slow at the run's own precision.
     with ctx.workprec(700):
-        truth = ball(x).beta_lower(ball(a), ball(b), regularized=True)
+        truth = cdf_ball(a, b, x)
     yield (a, b, x), value, truth
     yield (a, b, x, "rest"), 1 - value, 1 - truth
 
@@ -211,10 +211,7 @@ def beta_cdf_arrays(rng):
     for x, value, double in rng.sample(list(zip(thetas, table, table.floats(), strict=True)), 9):
         x = Fraction(repr(x))
         with ctx.workprec(700):
-            if x * (a + b) > a:
-                truth = 1 - ball(1 - x).beta_lower(ball(b), ball(a), regularized=True)
-            else:
-                truth = ball(x).beta_lower(ball(a), ball(b), regularized=True)
+            truth = 1 - cdf_ball(b, a, 1 - x) if x * (a + b) > a else cdf_ball(a, b, x)
         yield (a, b, x), value, truth
         assert double == float(value)
 

@@ -149,9 +149,7 @@ def test_densities():
         # For the density 2 above 1/2, P(Y = y) = 2 (v^y/y - v^(y+1)/(y+1)) at v = 1/2.
         v = arb(0.5)
         terms = [(2 * v**y * (v**y / y - v ** (y + 1) / (y + 1))).sqrt() for y in range(1, 200)]
-        assert_digits(
-            hellinger(MNB(1, STEP), MNB(1, PointMass(v := "1/2"))), (1 - sum(terms)).sqrt()
-        )
+        assert_digits(hellinger(MNB(1, STEP), MNB(1, PointMass("1/2"))), (1 - sum(terms)).sqrt())
     assert wasserstein(STEP, PointMass("3/4")) == mpq(1, 8)
     assert wasserstein(STEP, Beta(1, 1)).digits(20) == "0.25000000000000000000"
     assert hellinger(MNB(2, xs.Density(2 * u)), MNB(2, Beta(2, 1))) == 0

@@ -23,7 +23,7 @@ from exactstat.mnb.fits.proof import prove
 from exactstat.mnb.fits.rows import Rows
 from exactstat.mnb.fits.sums import summation_rule
 from exactstat.mnb.sample import Tally, tally
-from tests.reference import assert_digits, ball, fraction
+from tests.reference import assert_digits, ball, beta_ball, fraction
 
 
 @pytest.fixture(autouse=True)
@@ -60,10 +60,8 @@ def likelihoods(data, r, moment):
 def moments_of(law):
     if isinstance(law, xs.Beta):
         a, b = ball(law.alpha), ball(law.beta)
-        base = a.lgamma() + b.lgamma() - (a + b).lgamma()
-        return lambda j, k: (
-            (a + j).lgamma() + (b + k).lgamma() - (a + b + j + k).lgamma() - base
-        ).exp()
+        base = beta_ball(a, b)
+        return lambda j, k: beta_ball(a + j, b + k) / base
     atoms = [(ball(w), ball(part.p)) for w, part in law.parts()]
     return lambda j, k: sum(w * u**j * (1 - u) ** k for w, u in atoms)
 

@@ -104,7 +104,7 @@ def _log_densities(shapes: Fractions, grid: Samples) -> Any:
     factors = known[:, 0, size:].reshape(n, 2, -1, 1)
     levels = limbs.convolved(factors[:, 0], known[:, :, :size])
     levels += factors[:, 1] * (np.arange(-centre, size - centre) * 2.0**-10)
-    # Any constant will do, and `enclose_by_sinc` checks this one.
+    # Any constant will do, and `Densities.on` checks this one.
     logs = levels[:3].sum(axis=0) * 2.0**LIMB
     peak = logs.max(axis=1, keepdims=True)
     total = peak + np.log2(np.exp2(logs - peak).sum(axis=1, keepdims=True))

@@ -11,6 +11,7 @@ from sympy import IndexedBase, Sum, binomial, symbols
 
 from exactstat.arith.value import Value, node_of
 from exactstat.symbolic.expressions import fresh_index
+from exactstat.symbolic.functions import bracketed_power
 from exactstat.symbolic.laws import MOMENT
 
 a, b, c, d, g, k, m, n, r, s, t, u, v, x = symbols("a b c d g k m n r s t u v x")
@@ -89,7 +90,7 @@ class OverQ(sympy.Function):  # type: ignore[misc]
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         text = rf"\int_0^1 {printer._print(self.args[0])} \, dQ(u)"
-        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+        return bracketed_power(text, exp)
 
     def _sympystr(self, printer: Any) -> str:
         return f"Integral({printer._print(self.args[0])}, Q(u))"
