@@ -48,6 +48,10 @@ class Cell:
         """The probability of the order, were it not imposed."""
         return probability_of_order(self.shapes, self.order)
 
+    @property
+    def _is_pair(self) -> bool:
+        return len(self.shapes) == 2 and bool(self.order.pairs)
+
     @cached_property
     def _pair(self) -> Shapes:
         shorter, longer = self.order.pairs[0]
@@ -55,7 +59,7 @@ class Cell:
 
     @cached_property
     def _is_rational_pair(self) -> bool:
-        return len(self.shapes) == 2 and all([type(x) is mpq for x in self._pair])
+        return self._is_pair and all([type(x) is mpq for x in self._pair])
 
     @cached_property
     def _small_push(self) -> mpq | None:
@@ -131,7 +135,7 @@ class Cell:
         return self._moments[i, j, k]
 
     def _whole_moment(self, i: int, j: int, k: int) -> Value:
-        if len(self.shapes) > 2 or is_symbolic(*self.shapes[0], *self.shapes[1]):
+        if not self._is_pair or is_symbolic(*self.shapes[0], *self.shapes[1]):
             return self.ratio(i, mpq(j), k)
         free, pushed = self._in_push(i, j, k)
         return as_value(free + pushed * self._push)

@@ -67,6 +67,8 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     `weights` maps each group to its k weights. "a < b" says that a has the larger hazard in
     every cell. `censored` maps each group to the numbers last seen alive at each of the k - 1
     cuts, each of which multiplies the density by the chance of surviving to that cut.
+    `entered` has the numbers first seen at each cut, each of which divides it by that chance.
+    A group that `order` does not name is free.
 
     >>> import exactstat as xs
     >>> prior = xs.RestrictedDirichlet({"a": [1, 1, 1], "b": [1, 1, 1]}, "a < b")
@@ -74,24 +76,35 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     (Value(1/16), Values([7/15, 37/45, 1]), Values([1/5, 7/15, 1]))
     """
 
-    def __init__(self, weights: Any, order: Any, censored: Any = None) -> None:
-        if not isinstance(weights, Mapping) or len(weights) < 2:
+    def __init__(self, weights: Any, order: Any, censored: Any = None, entered: Any = None) -> None:
+        if not isinstance(weights, Mapping) or not weights:
             raise refusal("weights", weights, "must be a dict with a list for each of the groups")
         self.labels: tuple[Hashable, ...] = tuple(weights)
         self.order = read_group_order(order, self.labels)
         self._weights = self._rows("weights", weights, read_positive)
         self.k = k = len(self._weights[0])
-        self._censored = self._read_censored(censored)
+        self._censored = self._at_cuts("censored", censored)
+        self._entered = self._at_cuts("entered", entered)
+        self._lost = [
+            [plain(x - y) for x, y in zip(*rows, strict=True)]
+            for rows in zip(self._censored, self._entered, strict=True)
+        ]
         shapes = [
             [
                 (plain(later + lost), weight)
                 for weight, later, lost in zip(own, _tails(own)[1:], _tails(gone), strict=False)
             ]
-            for own, gone in zip(self._weights, self._censored, strict=True)
+            for own, gone in zip(self._weights, self._lost, strict=True)
         ]
+        for label, own in zip(self.labels, shapes, strict=True):
+            if entered is not None and not all(may_exceed(alpha, 0) for alpha, _ in own):
+                raise DomainError(
+                    f"entered[{shown(label)}] is too large: those who enter must later have an "
+                    "event or be censored"
+                )
         self.cells = [Cell([own[j] for own in shapes], self.order) for j in range(k - 1)]
         self._products: dict[tuple[int, int], SurvivalMoments] = {}
-        self.symbolic = any(is_symbolic(*row) for row in (*self._weights, *self._censored))
+        self.symbolic = any(is_symbolic(*row) for row in (*self._weights, *self._lost))
 
     def _rows(
         self, name: str, given: Any, read: Callable[[str, Any], Real], size: int | None = None
@@ -106,10 +119,10 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
             rows.append([read(f"{own}[{j}]", x) for j, x in enumerate(entries)])
         return rows
 
-    def _read_censored(self, censored: Any) -> Rows:
-        if censored is None:
+    def _at_cuts(self, name: str, given: Any) -> Rows:
+        if given is None:
             return [[mpq(0)] * (self.k - 1) for _ in self.labels]
-        return self._rows("censored", censored, _read_amount, self.k - 1)
+        return self._rows(name, given, _read_amount, self.k - 1)
 
     def _by_label(self, rows: Rows) -> dict[Hashable, list[Any]]:
         return {label: list(map(held, row)) for label, row in zip(self.labels, rows, strict=True)}
@@ -122,16 +135,23 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     def censored(self) -> dict[Hashable, list[Any]]:
         return self._by_label(self._censored)
 
+    @property
+    def entered(self) -> dict[Hashable, list[Any]]:
+        return self._by_label(self._entered)
+
     def _arguments(self) -> tuple[Any, ...]:
-        return self.weights, as_pairs(self.order), self.censored
+        return self.weights, as_pairs(self.order), self.censored, self.entered
 
     def __repr__(self) -> str:
-        lost = any(is_symbolic(x) or x for row in self._censored for x in row)
-        censored = f", censored={described(self.censored)}" * lost
-        return f"RestrictedDirichlet({described(self.weights)}, {str(self.order)!r}{censored})"
+        others = "".join(
+            f", {name}={described(self._by_label(rows))}"
+            for name, rows in (("censored", self._censored), ("entered", self._entered))
+            if any(is_symbolic(x) or x for row in rows for x in row)
+        )
+        return f"RestrictedDirichlet({described(self.weights)}, {str(self.order)!r}{others})"
 
-    def update(self, counts: Any, censored: Any = None) -> RestrictedDirichlet:
-        """The posterior, after `counts` events in each cell and `censored` at each cut."""
+    def update(self, counts: Any, censored: Any = None, entered: Any = None) -> RestrictedDirichlet:
+        """The posterior, after `counts` events in each cell, and the others at each cut."""
 
         def added(old: Rows, new: Rows) -> dict[Hashable, list[Any]]:
             rows = zip(old, new, strict=True)
@@ -140,7 +160,8 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         return RestrictedDirichlet(
             added(self._weights, self._rows("counts", counts, _read_amount, self.k)),
             self.order,
-            added(self._censored, self._read_censored(censored)),
+            added(self._censored, self._at_cuts("censored", censored)),
+            added(self._entered, self._at_cuts("entered", entered)),
         )
 
     def kinv(self) -> Any:
@@ -208,7 +229,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         bases = [x for row, later in zip(rows, tails, strict=True) for x in (*row, *later[1:])]
         exponents = [
             n
-            for own, gone in zip(self._weights, self._censored, strict=True)
+            for own, gone in zip(self._weights, self._lost, strict=True)
             for n in (*[w - 1 for w in own], *gone)
         ]
         steps = product_of(filter(is_symbolic, obeyed))
@@ -222,8 +243,8 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         """
         import numpy as np
 
-        from exactstat.survival.grid import log_survivals
-        from exactstat.survival.sampling import draw_logits
+        from exactstat.survival.credible.grid import log_survivals
+        from exactstat.survival.credible.sampling import draw_logits
 
         shape, generator = read_size(size, self.k), read_rng(rng)
         count = math.prod(shape)

@@ -27,7 +27,7 @@ from exactstat.survival.summary import summary
 from exactstat.survival.times import as_text, read_cuts, read_each, read_time
 
 if TYPE_CHECKING:
-    from exactstat.survival.intervals import Bands
+    from exactstat.survival.credible.intervals import Bands
 
 
 class Row(NamedTuple):
@@ -108,7 +108,7 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
 
     @cached_property
     def _bands(self) -> Bands:
-        from exactstat.survival.intervals import Bands
+        from exactstat.survival.credible.intervals import Bands
 
         return Bands(self.posterior.cells)
 

@@ -35,13 +35,9 @@ def for_each_group(name: str, given: Any, labels: Labels) -> list[Any]:
 
 
 def read_group_order(order: Any, labels: Labels) -> Order:
-    """An order that has a place for every group."""
-    read = read_order(order, labels)
-    if missing := [label for i, label in enumerate(labels) if i not in read.mentioned]:
-        raise DomainError(
-            f"the order leaves out the group {listed(missing)}: it must name every group"
-        )
-    return read
+    """An order on the groups. Those that it does not name are free, and None names none."""
+    is_empty = order is None or (isinstance(order, str) and not order.strip())
+    return read_order([] if is_empty else order, labels)
 
 
 def as_pairs(order: Order) -> list[tuple[Any, Any]]:

@@ -54,8 +54,8 @@ class StepTable(RunningProducts):
         return result
 
 
-def step_values(events: Any, at_risk: Any, passed: list[int], shape: tuple[int, ...]) -> Any:
-    """The curve with the hazards events/at_risk, once each of `passed` times has gone by."""
+def step_table(events: Any, at_risk: Any, passed: list[int]) -> tuple[StepTable, Any]:
+    """The curve with the hazards events/at_risk, and its entry once `passed` times have gone by."""
     import numpy as np
 
     (rows,) = events.nonzero()
@@ -68,5 +68,10 @@ def step_values(events: Any, at_risk: Any, passed: list[int], shape: tuple[int, 
     is_start[::fitting] = is_start[stops] = True
     (starts,) = is_start[:-1].nonzero()
     above, below = (np.multiply.reduceat(x, starts).tolist() for x in (after, before))
-    table = StepTable(above, below, starts.searchsorted(stops).tolist())
+    return StepTable(above, below, starts.searchsorted(stops).tolist()), picks
+
+
+def step_values(events: Any, at_risk: Any, passed: list[int], shape: tuple[int, ...]) -> Any:
+    """The same curve as users get it."""
+    table, picks = step_table(events, at_risk, passed)
     return Values.of(table, picks.reshape(shape)) if shape else table.value(0)

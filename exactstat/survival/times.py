@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from typing import Any, TypeVar
 
 from gmpy2 import mpq
@@ -12,7 +12,7 @@ from gmpy2 import mpq
 from exactstat.arith.arguments import as_array, entry_name, is_array, numeric, read_real
 from exactstat.arith.columns import read_column
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real
+from exactstat.arith.functions import Real, approximate
 from exactstat.arith.reading import refusal, shown
 
 Read = TypeVar("Read")
@@ -35,6 +35,17 @@ def as_text(t: Real) -> str:
     """A time as a decimal, where it is one that a double prints as."""
     text = repr(float(t)).removesuffix(".0")
     return text if isinstance(t, mpq) and mpq(text) == t else str(t)
+
+
+def round_times(start: Real, end: Real) -> list[mpq]:
+    """Three to eight multiples of a round step, after `start` and up to `end`."""
+    first, last = approximate(start), approximate(end)
+    if first == last:
+        return [last]
+    span = last - first
+    unit = mpq(10) ** (span.numerator.num_digits() - span.denominator.num_digits() - 3)
+    step = next(unit * x * 10**n for n in count() for x in (1, 2, 5) if span < 8 * unit * x * 10**n)
+    return [step * n for n in range(int(first // step) + 1, int(last // step) + 1)]
 
 
 def read_each(
@@ -127,6 +138,22 @@ class Times:
         near: list[float] = self.near[indices].tolist()
         return near if self._exact is None else [self._exact[i] for i in indices.tolist()]
 
+    def only(self, kept: Any) -> Times:
+        """The times at which a boolean array is true."""
+        exact = None if self._exact is None else list(compress(self._exact, kept))
+        return Times(self.near[kept], exact)
+
+    def joined(self, other: Times) -> tuple[Times, Any, Any]:
+        """The times of both, and where those of each are among them."""
+        import numpy as np
+
+        if self._exact is None and other._exact is None:
+            both: Any = np.concatenate([self.near, other.near])
+        else:
+            both = [x[n] for x in (self, other) for n in range(len(x))]
+        times, places = read_times("times", both)
+        return times, places[: len(self)], places[len(self) :]
+
     def count_up_to(self, t: Real, *, closed: bool = True) -> int:
         # Rounding keeps order, so only the times that round as t does need an exact look.
         start, stop = (int(self.near.searchsorted(float(t), side)) for side in ("left", "right"))
@@ -141,8 +168,8 @@ class Times:
 
             sums, left = decimal_sums(self.near[rows], counts, rows.searchsorted(edges))
             counts, rows = counts[left], rows[left]
-        for count, row in zip(counts.tolist(), rows.tolist(), strict=True):
-            sums[bisect_right(edges, row) - 1] += count * self[row]
+        for number, row in zip(counts.tolist(), rows.tolist(), strict=True):
+            sums[bisect_right(edges, row) - 1] += number * self[row]
         return sums
 
 

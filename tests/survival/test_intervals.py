@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, special
 
 import exactstat as xs
-from exactstat.survival.convolution import FFT_ERROR, convolved, first_reaching
-from exactstat.survival.intervals import Rounded, _added
-from exactstat.survival.margins import WHOLE, margins
+from exactstat.survival.credible.convolution import FFT_ERROR, convolved, first_reaching
+from exactstat.survival.credible.intervals import Rounded, _added
+from exactstat.survival.credible.margins import WHOLE, margins
 from tests.survival.routes import chain_density, dirichlet_rejection
 
 

@@ -1,4 +1,4 @@
-"""Proven bounds, in doubles, on the law of each u_i in a cell. `docs/survival.md` has the proof.
+"""Proven bounds, in doubles, on the law of each u_i in a cell. `docs/credible.md` has the proof.
 
 A `Bounds` is an array of two rows: a lower and an upper bound on the logarithm of a function, at
 each point of the grid. Every function here is log-concave, and that is all the bounds rest on.
@@ -13,7 +13,7 @@ import numpy as np
 from exactstat.arith.errors import TooLarge, Undecided
 from exactstat.beta.orders import Order
 from exactstat.survival.cell import Cell
-from exactstat.survival.grid import (
+from exactstat.survival.credible.grid import (
     float_shapes,
     log_density,
     log_survivals,

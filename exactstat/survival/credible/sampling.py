@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from exactstat.survival.cell import Cell
-from exactstat.survival.grid import float_shapes, log_density, logit_grid
+from exactstat.survival.credible.grid import float_shapes, log_density, logit_grid
 
 _FIRST_STEP = 0.03
 _LEAST_KEPT = 0.1

@@ -1,6 +1,6 @@
 """The distribution function of a sum of two independent terms on a grid, rounded one way.
 
-A distribution function is an array of integers, in units of 1/WHOLE. `docs/survival.md` derives
+A distribution function is an array of integers, in units of 1/WHOLE. `docs/credible.md` derives
 the error bound of the FFT.
 """
 
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq, mpz
 
-from exactstat.survival.margins import WHOLE
+from exactstat.survival.credible.margins import WHOLE
 
 # Up to this many pairs of bins, one product of integers is as quick as an FFT.
 _MOST_PAIRS = 300**2

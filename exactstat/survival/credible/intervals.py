@@ -21,8 +21,8 @@ from exactstat.arith.interval import Interval, outward
 from exactstat.arith.limits import check_terms
 from exactstat.arith.value import Value
 from exactstat.survival.cell import Cell
-from exactstat.survival.convolution import convolved, first_reaching
-from exactstat.survival.margins import WHOLE, Margin, margins
+from exactstat.survival.credible.convolution import convolved, first_reaching
+from exactstat.survival.credible.margins import WHOLE, Margin, margins
 
 _BINS_FOR_A_CELL = 1024
 _BINS_FOR_A_TERM = 32

@@ -1,0 +1,1 @@
+"""Credible intervals and draws from the posterior, in doubles with proven bounds."""

@@ -1,0 +1,107 @@
+"""A whole curve in floats, for its median, the area under it and its plot."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+from numpy.polynomial import Chebyshev
+
+from exactstat.survival.dirichlet import RestrictedDirichlet
+from exactstat.survival.moments import MomentsAt
+from exactstat.survival.sample import Sample
+from exactstat.survival.timescale import Calendar, Clock
+
+_TOLERANCE = 1e-6
+_HIGHEST_DEGREE = 16
+_POINTS_IN_A_CELL = 1025
+# A product of floats that is this near one half is taken to be one half.
+_LEVEL = 1e-11
+
+
+class Curve:
+    """`piece(j)` gives the times and heights of each piece, and is called only when needed.
+
+    A `stepped` curve starts at 1 and keeps each height until the next time. Another is linear
+    between its times.
+    """
+
+    def __init__(self, piece: Callable[[int], tuple[Any, Any]], count: int, stepped: bool) -> None:
+        self._piece, self._count, self.stepped = cache(piece), count, stepped
+
+    def _pieces(self) -> Iterator[tuple[Any, Any]]:
+        return map(self._piece, range(self._count))
+
+    def points(self, until: float = math.inf) -> tuple[Any, Any]:
+        """The times and heights from the time 0 on, at least as far as `until`."""
+        pieces = [([0.0], [1.0])]
+        for piece in self._pieces():
+            pieces.append(piece)
+            if piece[0][-1] >= until:
+                break
+        times, heights = map(np.concatenate, zip(*pieces, strict=True))
+        return times, heights
+
+    def at(self, t: Any) -> Any:
+        times, heights = self.points(np.max(t))
+        if self.stepped:
+            return heights[times.searchsorted(t, "right") - 1]
+        return np.interp(t, times, heights)
+
+    def area(self, t: float) -> float:
+        times, heights = self.points(t)
+        kept = times < t
+        times, heights = np.append(times[kept], t), np.append(heights[kept], self.at(t))
+        return float(np.diff(times) @ heights[:-1] if self.stepped else np.trapezoid(heights, times))
+
+    def median(self) -> float:
+        """Where the curve reaches one half: as in R, the middle of a stretch at just that level."""
+        for times, heights in self._pieces():
+            if heights[-1] <= 0.5 + _LEVEL:
+                if not self.stepped:
+                    return float(np.interp(-0.5, -heights, times))
+                first, last = (-heights).searchsorted([-0.5 - _LEVEL, -0.5 + _LEVEL])
+                return float(times[first] + times[min(last, len(times) - 1)]) / 2
+        return math.inf
+
+
+def kaplan_meier_curve(sample: Sample, i: int) -> Curve:
+    def piece(_: int) -> tuple[Any, Any]:
+        (rows,) = sample.counts[:, i].any(axis=0).nonzero()
+        hazards = sample.events[i, rows] / np.maximum(sample.at_risk[i, rows], 1)
+        return sample.times.near[rows], np.cumprod(1 - hazards)
+
+    return Curve(piece, 1, stepped=True)
+
+
+def _in_cell(law: RestrictedDirichlet, i: int, j: int, fractions: Any) -> Any:
+    """The posterior mean at many fractions f of cell j, from its exact values at a few.
+
+    E[u^f] is analytic but for poles from f = -α down. With the first taken out, Chebyshev's
+    interpolant of its logarithm gains a factor of at least 4α + 5 with each degree.
+    """
+    starts, alpha = law.survival_moments(i, 1), float(law.cells[j].shapes[i][0])
+    start = float(starts.value(j))
+    degree = math.log(max(start * (alpha + 1) / _TOLERANCE, 1)) / math.log(4 * alpha + 5)
+    degree = int(np.clip(degree, 2, _HIGHEST_DEGREE))
+    nodes = [mpq(round(512 - 512 * math.cos(math.pi * n / degree)), 1024) for n in range(degree + 1)]
+    means = MomentsAt(starts, [(j, f, 0) for f in nodes])
+    f, values = np.array(nodes, float), [float(means.value(n)) for n in range(len(nodes))]
+    logs = np.log(np.maximum(values, 1e-300)) + np.log1p(f / alpha)
+    heights = np.exp(Chebyshev.fit(f, logs, degree)(fractions) - np.log1p(fractions / alpha))
+    return np.minimum.accumulate(np.where(fractions > 0, np.minimum(heights, start), start))
+
+
+def posterior_curve(cells: Calendar, law: RestrictedDirichlet, i: int) -> Curve:
+    def piece(j: int) -> tuple[Any, Any]:
+        if isinstance(cells, Clock):
+            times = cells.sample.times.near[cells.edges[j] : cells.edges[j + 1]]
+            return times, _in_cell(law, i, j, cells.fractions(i, j))
+        (start, end), fractions = map(float, cells.span(j)), np.linspace(0, 1, _POINTS_IN_A_CELL)
+        return np.linspace(start, end, _POINTS_IN_A_CELL), _in_cell(law, i, j, fractions)
+
+    return Curve(piece, len(cells.cuts), stepped=isinstance(cells, Clock))

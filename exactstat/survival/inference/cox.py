@@ -1,0 +1,58 @@
+"""The hazard ratio of two groups, by Cox's partial likelihood with Efron's rule for ties."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import optimize, special
+
+from exactstat.survival.inference.log_rank import shared_risk_sets
+from exactstat.survival.inference.results import Estimate
+from exactstat.survival.sample import Sample
+
+# Efron's rule has a term for each event. Past this many, a tie's sum is taken by the midpoint rule.
+_MOST_TERMS, _FEWEST_IN_A_TIE = 2_000_000, 16
+# No count of subjects can put a log hazard ratio, or an end of its interval, past this.
+_FAR = 200.0
+
+
+def _terms(d1: Any, d2: Any, n1: Any, n2: Any) -> tuple[Any, Any]:
+    """For each term, the log odds that its event is the first group's at a ratio of 1; its weight."""
+    d = d1 + d2
+    most = d.max() if d.sum() <= _MOST_TERMS else max(_MOST_TERMS // len(d), _FEWEST_IN_A_TIE)
+    counts = np.minimum(d, most).astype(np.intp)
+    ties = np.arange(len(d)).repeat(counts)
+    weights = (d / counts)[ties]
+    ranks = np.arange(len(ties)) - (counts.cumsum() - counts)[ties]
+    gone = ((ranks + 0.5) * weights - 0.5) / d[ties]
+    return np.log((n1[ties] - gone * d1[ties]) / (n2[ties] - gone * d2[ties])), weights
+
+
+def _root(function: Callable[[float], float]) -> float:
+    """The root of a monotone function, which is nearly always between -2 and 2."""
+    reach = 2.0 if function(-2) * function(2) < 0 else _FAR
+    return float(optimize.brentq(function, -reach, reach, xtol=1e-13))
+
+
+def hazard_ratio(sample: Sample, i: int, j: int, tail: float) -> Estimate:
+    """Group i's hazard over group j's, with Wald's interval.
+
+    If one of the two has no event while the other is at risk, the estimate is 0 or infinite, and
+    the interval is that of the likelihood ratio.
+    """
+    _, d1, d2, n1, n2 = shared_risk_sets(sample, i, j)
+    if not len(d1):
+        return Estimate(math.nan, 0.0, math.inf)
+    (odds, weights), z = _terms(d1, d2, n1, n2), -float(special.ndtri(tail))
+    if not d1.any() or not d2.any():
+        sign = -1 if d1.any() else 1
+        end = math.exp(_root(lambda b: weights @ np.logaddexp(0, sign * (odds + b)) - z * z / 2))
+        return Estimate(math.inf, end, math.inf) if d1.any() else Estimate(0.0, 0.0, end)
+    events = d1.sum()
+    b = _root(lambda b: weights @ special.expit(odds + b) - events)
+    error = z / math.sqrt(weights @ (special.expit(odds + b) * special.expit(-odds - b)))
+    high = math.exp(b + error) if b + error < 700 else math.inf
+    return Estimate(math.exp(b), math.exp(b - error), high)

@@ -1,0 +1,116 @@
+"""Cells of time: what the data count for in each, and how far through its cell a time lies.
+
+Cuts that the user gives are on the calendar, where each hazard is constant inside a cell. The
+default cuts are on a clock that `selection.py` fits, where the hazards are only proportional.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactstat.arith.functions import Real, plain
+from exactstat.survival.dirichlet import RestrictedDirichlet
+from exactstat.survival.sample import Sample
+
+# A reading of the clock is a decimal, so that the last bits of a float have no say in the model.
+_TICKS = 10**9
+
+
+class Calendar:
+    """Cells in which time runs evenly, with the counts of a life table."""
+
+    def __init__(self, sample: Sample, cuts: Sequence[Real]) -> None:
+        self.sample, self.cuts = sample, cuts
+        # Cell j holds the sample's times from edges[j] up to, but without, edges[j + 1].
+        self.edges = [0, *map(sample.times.count_up_to, cuts)]
+
+    def span(self, j: int) -> tuple[Real, Real]:
+        return self.cuts[j - 1] if j else mpq(0), self.cuts[j]
+
+    def fraction(self, i: int, j: int, t: Real) -> Real:
+        """The share of cell j that has passed at the time t, for group i."""
+        start, end = self.span(j)
+        return mpq(1) if t == end else plain((t - start) / (end - start))
+
+    def _survived(self, counts: Any) -> list[Real]:
+        """The cells' worth of survival of subjects who are followed up to their times."""
+        totals = self.sample.times.totals(counts, self.edges)
+        later = int(counts.sum())
+        survived: list[Real] = []
+        for j, (a, b) in enumerate(pairwise(self.edges)):
+            (start, end), number = self.span(j), int(counts[a:b].sum())
+            later -= number
+            inside = (totals[j] - number * start) / (end - start) if number and end > 0 else number
+            survived.append(plain(mpq(later) + inside))
+        return survived
+
+    def survivors(self, i: int, ended: list[int]) -> list[Real]:
+        """Those who survive each cell. A part of a cell counts as that part of a survivor."""
+        sample = self.sample
+        later = list(accumulate(ended[:0:-1], initial=int(sample.events[i, self.edges[-1] :].sum())))
+        own = zip(self._survived(sample.censored[i]), later[::-1], strict=True)
+        survivors = [x + n for x, n in own]
+        if sample.entered is None:
+            return survivors
+        unseen = self._survived(sample.entered[i])
+        return [max(x - y, mpq(0)) for x, y in zip(survivors, unseen, strict=True)]
+
+    def posterior(self, prior: dict[Any, list[Real]]) -> RestrictedDirichlet:
+        """Oh's posterior, for each group's prior weights."""
+        sample, weights, censored, entered = self.sample, {}, {}, {}
+        for i, label in enumerate(sample.labels):
+            ended = [int(sample.events[i, a:b].sum()) for a, b in pairwise(self.edges)]
+            survivors = self.survivors(i, ended)
+            # Whoever is seen after the last cut is in the last cell.
+            ended.append(int(sample.counts[:, i, self.edges[-1] :].sum()))
+            onward = zip(survivors, ended[1:], [*survivors[1:], mpq(0)], strict=True)
+            lost = [plain(alive - n - later) for alive, n, later in onward]
+            weights[label] = [w + n for w, n in zip(prior[label], ended, strict=True)]
+            censored[label] = [max(x, mpq(0)) for x in lost]
+            entered[label] = [max(-x, mpq(0)) for x in lost]
+        return RestrictedDirichlet(weights, sample.order, censored, entered)
+
+
+class Clock(Calendar):
+    """Cells in which time steps on with the events.
+
+    Each connected part of the order has an array of `readings`: for each of the sample's times,
+    the ticks of its cell that have passed by then. `matched` has each group's survivors.
+    """
+
+    def __init__(
+        self, sample: Sample, cuts: Sequence[Real], readings: list[Any], matched: list[list[Real]]
+    ) -> None:
+        import numpy as np
+
+        super().__init__(sample, cuts)
+        self._matched, self._readings = matched, list(map(np.asarray, readings))
+        self._part = {i: p for p, part in enumerate(sample.order.components()) for i in part}
+
+    @staticmethod
+    def read(steps: Any, out: Any) -> None:
+        """Write the readings of one cell, in which the clock takes these steps."""
+        running = steps.cumsum()
+        running *= _TICKS / running[-1]
+        running += 0.5
+        out[:] = running
+
+    def stored(self) -> tuple[Any, ...]:
+        """All that was fitted in floats. A pickle holds it, and so keeps its digits."""
+        return [x.tolist() for x in self._readings], self._matched
+
+    def fraction(self, i: int, j: int, t: Real) -> Real:
+        passed = self.sample.times.count_up_to(t)
+        ticks = self._readings[self._part[i]][passed - 1] if passed > self.edges[j] else 0
+        return mpq(int(ticks), _TICKS)
+
+    def fractions(self, i: int, j: int) -> Any:
+        """`fraction` in floats, at each of the sample's times in the cell."""
+        return self._readings[self._part[i]][self.edges[j] : self.edges[j + 1]] / _TICKS
+
+    def survivors(self, i: int, ended: list[int]) -> list[Real]:
+        return self._matched[i]
