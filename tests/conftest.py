@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from exactstat.cli.main import main
+from tests.float_modes import FloatModes
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -39,3 +40,9 @@ def run():
         return CliRunner().invoke(main, words, input=stdin, catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def float_modes(tmp_path_factory):
+    """Compiled C that sets the processor's floating-point modes: see FloatModes."""
+    return FloatModes.compiled(tmp_path_factory.mktemp("modes"))

@@ -20,6 +20,10 @@ class DivisionByZero(DomainError, ZeroDivisionError):
     """A divisor is exactly zero."""
 
 
+class FloatingPointModeError(ExactStatError):
+    """The processor is in a mode that would change digits, and it cannot be turned off."""
+
+
 class NotRational(ExactStatError):
     """A fraction was asked for, and no rational form is known."""
 

@@ -1,0 +1,95 @@
+"""The floating-point environment that exactstat computes in, whatever its caller has set.
+
+Our bounds assume IEEE 754's defaults: rounding to nearest, and gradual underflow. A library that
+was built with -ffast-math turns on flush-to-zero for the whole thread as soon as it is loaded.
+Even Python's own `repr` and `as_integer_ratio` then misread a double. So each public entry runs
+under `default_environment`, which also sets `numpy.seterr` aside.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from exactstat.arith.errors import FloatingPointModeError
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# These are names, so that Python cannot work the probes out when it compiles them.
+_LEAST_NORMAL, _ONE = sys.float_info.min, 1.0
+_NUMPY_DEFAULTS = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
+_ROOM_FOR_FENV_T = 256
+
+
+def unusual_mode() -> str | None:
+    """The name of a mode of this thread's processor that is not the default, if there is one."""
+    if _LEAST_NORMAL / 2 * 2 != _LEAST_NORMAL:
+        return "flush-to-zero, which a library built with -ffast-math turns on when it is loaded"
+    if _ONE + _LEAST_NORMAL != _ONE - _LEAST_NORMAL:
+        return "a rounding mode other than to nearest, which C's fesetround sets"
+    return None
+
+
+def _numpy_is_default() -> bool:
+    geterr = getattr(sys.modules.get("numpy"), "geterr", None)
+    return geterr is None or geterr() == _NUMPY_DEFAULTS
+
+
+def _set_default_mode(undo: ExitStack) -> None:
+    """Ask the C library for the default mode, and have `undo` bring back the present one."""
+    import ctypes
+
+    if sys.platform == "win32":
+        control = ctypes.cdll.ucrtbase._controlfp
+        mask = 0x03000300  # _MCW_DN | _MCW_RC, in both of which 0 is the default
+        undo.callback(control, control(0, 0), mask)
+        control(0, mask)
+    else:
+        library, saved = ctypes.CDLL(None), ctypes.create_string_buffer(_ROOM_FOR_FENV_T)
+        if sys.platform == "darwin":
+            default: object = ctypes.byref(ctypes.c_char.in_dll(library, "_FE_DFL_ENV"))
+        elif sys.platform == "linux":
+            default = ctypes.c_void_p(-1)  # FE_DFL_ENV, in glibc and in musl
+        else:
+            return
+        library.fegetenv(saved)
+        undo.callback(library.fesetenv, saved)
+        library.fesetenv(default)
+
+
+class default_environment:
+    """Run a `with` block or a decorated function in the default environment.
+
+    The caller's own comes back afterwards. Where the platform does not let us change the mode,
+    this raises FloatingPointModeError.
+    """
+
+    def __enter__(self) -> None:
+        with ExitStack() as undo:
+            if unusual_mode():
+                _set_default_mode(undo)
+                if mode := unusual_mode():
+                    raise FloatingPointModeError(
+                        f"this thread computes with {mode}. That would change digits, and it "
+                        "cannot be turned off here: run exactstat in a process without it"
+                    )
+            if not _numpy_is_default():
+                undo.enter_context(sys.modules["numpy"].errstate(**_NUMPY_DEFAULTS))
+            self._undo = undo.pop_all()
+
+    def __exit__(self, *exception: object) -> None:
+        self._undo.close()
+
+    def __call__(self, function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        @wraps(function)
+        def guarded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+            if not unusual_mode() and _numpy_is_default():
+                return function(*arguments, **keywords)
+            with default_environment():
+                return function(*arguments, **keywords)
+
+        return guarded
