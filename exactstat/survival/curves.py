@@ -81,18 +81,19 @@ def kaplan_meier_curve(sample: Sample, i: int) -> Curve:
 def _in_cell(law: RestrictedDirichlet, i: int, j: int, fractions: Any) -> Any:
     """The posterior mean at many fractions f of cell j, from its exact values at a few.
 
-    E[u^f] is analytic but for poles from f = -α down. With the first taken out, Chebyshev's
-    interpolant of its logarithm gains a factor of at least 4α + 5 with each degree.
+    The singularities of log E[u^f] lie from f = -α down. In x = log(1 + f/α) they are at least π
+    from the real line, which says how fast Chebyshev's interpolant converges.
     """
     starts, alpha = law.survival_moments(i, 1), float(law.cells[j].shapes[i][0])
-    start = float(starts.value(j))
-    degree = math.log(max(start * (alpha + 1) / _TOLERANCE, 1)) / math.log(4 * alpha + 5)
-    degree = int(np.clip(degree, 2, _HIGHEST_DEGREE))
-    nodes = [mpq(round(512 - 512 * math.cos(math.pi * n / degree)), 1024) for n in range(degree + 1)]
+    start, reach = float(starts.value(j)), math.log1p(1 / alpha)
+    degree = math.log(max(start * (alpha + 1) / _TOLERANCE, 1)) / math.asinh(2 * math.pi / reach)
+    angles = np.linspace(0, math.pi / 2, int(np.clip(degree, 2, _HIGHEST_DEGREE)) + 1)
+    # Short fractions are quicker to work with.
+    nodes = [mpq(f"{f:.3g}") for f in alpha * np.expm1(reach * np.sin(angles) ** 2)]
     means = MomentsAt(starts, [(j, f, 0) for f in nodes])
-    f, values = np.array(nodes, float), [float(means.value(n)) for n in range(len(nodes))]
-    logs = np.log(np.maximum(values, 1e-300)) + np.log1p(f / alpha)
-    heights = np.exp(Chebyshev.fit(f, logs, degree)(fractions) - np.log1p(fractions / alpha))
+    logs = np.log([max(float(means.value(n)), 1e-300) for n in range(len(nodes))])
+    fitted = Chebyshev.fit(np.log1p(np.array(nodes, float) / alpha), logs, len(nodes) - 1)
+    heights = np.exp(fitted(np.log1p(fractions / alpha)))
     return np.minimum.accumulate(np.where(fractions > 0, np.minimum(heights, start), start))
 
 

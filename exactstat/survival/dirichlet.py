@@ -21,6 +21,7 @@ from exactstat.arith.arguments import (
 )
 from exactstat.arith.columns import read_column
 from exactstat.arith.draws import read_rng, read_size
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import INFINITY, Real, as_node, at_least, is_symbolic, plain, power
 from exactstat.arith.reading import refusal, shown
@@ -76,6 +77,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     (Value(1/16), Values([7/15, 37/45, 1]), Values([1/5, 7/15, 1]))
     """
 
+    @default_environment()
     def __init__(self, weights: Any, order: Any, censored: Any = None, entered: Any = None) -> None:
         if not isinstance(weights, Mapping) or not weights:
             raise refusal("weights", weights, "must be a dict with a list for each of the groups")
@@ -150,6 +152,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         )
         return f"RestrictedDirichlet({described(self.weights)}, {str(self.order)!r}{others})"
 
+    @default_environment()
     def update(self, counts: Any, censored: Any = None, entered: Any = None) -> RestrictedDirichlet:
         """The posterior, after `counts` events in each cell, and the others at each cut."""
 
@@ -164,6 +167,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
             added(self._entered, self._at_cuts("entered", entered)),
         )
 
+    @default_environment()
     def kinv(self) -> Any:
         """K⁻¹, the integral of the unnormalised density."""
         return deliver(self._normaliser())
@@ -181,15 +185,18 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         places: list[Place] = [(j, mpq(0), int(j < self.k - 1)) for j in range(self.k)]
         return MomentsAt(self.survival_moments(place_of(self.labels, group), n), places)
 
+    @default_environment()
     def mean(self, group: Any) -> Any:
         """The means of a group's k cell probabilities."""
         return delivered(self._cell_moments(group, 1), (self.k,), symbolic=self.symbolic)
 
+    @default_environment()
     def var(self, group: Any) -> Any:
         """The variances of a group's k cell probabilities."""
         table = Spreads(self._cell_moments(group, 1), self._cell_moments(group, 2), root=False)
         return delivered(table, (self.k,), symbolic=self.symbolic)
 
+    @default_environment()
     def cdf(self, group: Any) -> Any:
         """The running sums of `mean`: the estimate of F at the end of each cell."""
         survival = self.survival_moments(place_of(self.labels, group), 1)
@@ -210,6 +217,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
             return [x / (1 - rest) for x in p]
         raise DomainError(f"{name} sums to {shown(1 - rest)}: a group's probabilities sum to 1")
 
+    @default_environment()
     def pdf(self, p: Any) -> Any:
         """The density at `p`, which maps each group to its cell probabilities.
 
@@ -235,6 +243,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         steps = product_of(filter(is_symbolic, obeyed))
         return deliver(product_of(bases, exponents) * steps / self._normaliser())
 
+    @default_environment()
     def rvs(self, size: Any = None, rng: Any = None) -> dict[Hashable, Any]:
         """Independent draws: for each group an array of the shape (*size, k).
 

@@ -1,33 +1,45 @@
-"""Ordered survival curves from right-censored data."""
+"""Ordered survival curves, and what a report says of them."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import deliver, held
+from exactstat.arith.arguments import deliver, held, read_choice
+from exactstat.arith.environment import default_environment
+from exactstat.arith.errors import DomainError
 from exactstat.arith.extras import import_extra
-from exactstat.arith.functions import Real, plain
-from exactstat.arith.interval import read_level
-from exactstat.arith.reading import refusal
+from exactstat.arith.functions import Real
+from exactstat.arith.interval import Interval, read_level
+from exactstat.arith.reading import refusal, shown
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
-from exactstat.survival.cuts import default_cuts
 from exactstat.survival.dirichlet import RestrictedDirichlet, product_of
 from exactstat.survival.groups import as_pairs, place_of
+from exactstat.survival.inference.results import Contrast, Estimate, Evidence
 from exactstat.survival.moments import MomentsAt, Place, Spreads, delivered
 from exactstat.survival.priors import prior_weights, weighs_time_zero
 from exactstat.survival.product_limit import step_values
 from exactstat.survival.sample import Sample
 from exactstat.survival.summary import summary
-from exactstat.survival.times import as_text, read_cuts, read_each, read_time
+from exactstat.survival.times import as_text, read_cuts, read_each, read_time, round_times
+from exactstat.survival.timescale import Calendar, Clock
 
 if TYPE_CHECKING:
     from exactstat.survival.credible.intervals import Bands
+    from exactstat.survival.curves import Curve
+    from exactstat.survival.inference.beta_product import BetaProduct
+
+KINDS = ("confidence", "credible")
+_QUANTITIES = ("survival", "restricted_mean")
+
+
+def _tail(level: Any) -> float:
+    return float((1 - read_level(level)) / 2)
 
 
 class Row(NamedTuple):
@@ -42,69 +54,169 @@ class Row(NamedTuple):
     high: float
     slack: float
     kaplan_meier: Value
-    mle: Value
 
 
 class SurvivalFit(Stored, tag="SurvivalFit"):
-    """What `ordered_survival` returns. Each `t` may be a number or an array."""
+    """What `ordered_survival` returns.
 
+    Curves are exact `Value`s, and their `t` may be a number or an array. What rests on an
+    asymptotic argument is a float: confidence intervals, p-values, and each `Estimate`.
+    """
+
+    @default_environment()
     def __init__(
-        self, times: Any, groups: Any, order: Any, events: Any, counts: Any, cuts: Any, prior: Any
+        self,
+        times: Any,
+        groups: Any,
+        order: Any,
+        events: Any,
+        counts: Any,
+        cuts: Any,
+        prior: Any,
+        entry: Any = None,
+        after: Any = None,
+        clock: Any = None,
     ) -> None:
-        self.sample = sample = Sample(times, groups, order, events, counts)
+        self.sample = sample = Sample(times, groups, order, events, counts, entry, after)
         self.labels, self.order = sample.labels, sample.order
-        self._cuts: Sequence[Real] = (
-            default_cuts(sample, zero_allowed=weighs_time_zero(prior))
-            if cuts is None
-            else read_cuts(cuts)
-        )
-        self._weights = prior_weights(prior, self.labels, self._cuts)
-        weights, censored = {}, {}
-        for label, (ended, lost) in zip(self.labels, sample.in_cells(self._cuts), strict=True):
-            weights[label] = [w + n for w, n in zip(self._weights[label], ended, strict=True)]
-            censored[label] = lost
-        self.posterior = RestrictedDirichlet(weights, self.order, censored)
+        self._cells: Calendar
+        if cuts is None:
+            from exactstat.survival.selection import default_cells
 
+            self._cells = default_cells(sample, zero_allowed=weighs_time_zero(prior))
+        elif clock is None:
+            self._cells = Calendar(sample, read_cuts(cuts))
+        else:
+            self._cells = Clock(sample, read_cuts(cuts), *clock)
+        self.has_given_cuts = not isinstance(self._cells, Clock)
+        self._cuts = self._cells.cuts
+        self._has_prior = prior is not None
+        self._weights = prior_weights(prior, self.labels, self._cuts)
+        self.posterior = self._cells.posterior(self._weights)
+        self._curves: dict[tuple[int, bool], Curve] = {}
+        self._beta_products: dict[int, BetaProduct] = {}
+
+    @default_environment()
     def _arguments(self) -> tuple[Any, ...]:
-        times, groups, events, counts = self.sample.as_rows()
-        return times, groups, as_pairs(self.order), events, counts, self.cuts, self.prior.weights
+        times, groups, events, counts, entry = self.sample.as_rows()
+        clock = self._cells.stored() if isinstance(self._cells, Clock) else None
+        prior = self.prior.weights if self._has_prior or clock is None else None
+        order = as_pairs(self.order)
+        return times, groups, order, events, counts, self.cuts, prior, entry, None, clock
 
     @property
     def cuts(self) -> list[Any]:
         """The k - 1 cuts. Each closes a cell."""
         return list(map(held, self._cuts))
 
+    @property
+    def times(self) -> list[Any]:
+        """The times of a table: the cuts if they were given, and else a few round times."""
+        return self.cuts if self.has_given_cuts else round_times(self.sample.origin, self._cuts[-1])
+
+    @property
+    @default_environment()
+    def horizon(self) -> Any:
+        """The last round time at which each group still has a tenth of its most at risk."""
+        sample = self.sample
+        enough = 10 * sample.at_risk >= sample.at_risk.max(axis=1, keepdims=True)
+        end = min(self._cuts[-1], sample.times[min(int(x.nonzero()[0][-1]) for x in enough)])
+        return held(round_times(min(sample.origin, end), end)[-1])
+
     @cached_property
     def prior(self) -> RestrictedDirichlet:
         return RestrictedDirichlet(self._weights, self.order)
 
-    def _locate(self, given: Any) -> tuple[int, Real]:
-        """The cell that holds a time, and the fraction of it that has passed."""
+    def _is_product_limit(self, i: int) -> bool:
+        """With no order, cuts or prior to draw on, a group's curve is Kaplan and Meier's."""
+        return not (self.has_given_cuts or self._has_prior or i in self.order.mentioned)
+
+    def _time(self, given: Any) -> Real:
         t = read_time("t", given)
-        j = bisect_left(self._cuts, t)
-        if j == len(self._cuts):
-            rule = f"must be at most the last cut, {as_text(self._cuts[-1])}: the model ends there"
+        if t > self._cuts[-1]:
+            end = "the model" if self.has_given_cuts else "follow-up"
+            rule = f"must be at most the last cut, {as_text(self._cuts[-1])}: {end} ends there"
             raise refusal("t", given, rule)
-        start, end = self._cuts[j - 1] if j else mpq(0), self._cuts[j]
-        return j, mpq(1) if t == end else plain((t - start) / (end - start))
+        return t
 
-    def _place(self, t: Any) -> Place:
-        j, fraction = self._locate(t)
-        return (j + 1, mpq(0), 0) if type(fraction) is mpq and fraction == 1 else (j, fraction, 0)
+    def _locate(self, i: int, t: Real) -> tuple[int, Real]:
+        """The cell that holds a time, and the fraction of it that has passed."""
+        j = bisect_left(self._cuts, t)
+        fraction = self._cells.fraction(i, j, t)
+        return (j - 1, mpq(1)) if j and type(fraction) is mpq and not fraction else (j, fraction)
 
+    def _moments(self, i: int, times: list[Real], n: int) -> MomentsAt:
+        places: list[Place] = [
+            (j + 1, mpq(0), 0) if type(fraction) is mpq and fraction == 1 else (j, fraction, 0)
+            for j, fraction in map(partial(self._locate, i), times)
+        ]
+        return MomentsAt(self.posterior.survival_moments(i, n), places)
+
+    def _beta_product(self, i: int) -> BetaProduct:
+        from exactstat.survival.inference.beta_product import BetaProduct
+
+        if i not in self._beta_products:
+            self._beta_products[i] = BetaProduct(self.sample, i)
+        return self._beta_products[i]
+
+    def _curve(self, i: int, ordered: bool = True) -> Curve:
+        from exactstat.survival.curves import kaplan_meier_curve, posterior_curve
+
+        key = i, ordered and not self._is_product_limit(i)
+        if key[1] and self.posterior.symbolic:
+            raise DomainError("the prior has symbols: this needs numbers in their place")
+        if key not in self._curves:
+            self._curves[key] = (
+                posterior_curve(self._cells, self.posterior, i)
+                if key[1]
+                else kaplan_meier_curve(self.sample, i)
+            )
+        return self._curves[key]
+
+    @default_environment()
     def survival(self, group: Any, t: Any) -> Any:
-        """The posterior mean of the chance of living past t, for t up to the last cut."""
-        i, law = place_of(self.labels, group), self.posterior
-        places, shape = read_each("t", t, self._place)
-        means = MomentsAt(law.survival_moments(i, 1), places)
-        return delivered(means, shape, symbolic=law.symbolic)
+        """The estimate of the chance of living past t, which is the posterior mean.
 
-    def std(self, group: Any, t: Any) -> Any:
-        """The posterior standard deviation of that chance."""
-        i, law = place_of(self.labels, group), self.posterior
-        places, shape = read_each("t", t, self._place)
-        first, second = (MomentsAt(law.survival_moments(i, n), places) for n in (1, 2))
-        return delivered(Spreads(first, second, root=True), shape, symbolic=law.symbolic)
+        Parameters
+        ----------
+        group : label
+        t : number or array
+            Times up to the last cut, which by default is the end of follow-up.
+
+        Returns
+        -------
+        Value or Values
+        """
+        i = place_of(self.labels, group)
+        times, shape = read_each("t", t, self._time)
+        if self._is_product_limit(i):
+            passed = list(map(self.sample.times.count_up_to, times))
+            return step_values(self.sample.events[i], self.sample.at_risk[i], passed, shape)
+        return delivered(self._moments(i, times, 1), shape, symbolic=self.posterior.symbolic)
+
+    @default_environment()
+    def std(self, group: Any, t: Any, kind: str | None = None) -> Any:
+        """The standard deviation that goes with `survival`.
+
+        Parameters
+        ----------
+        group : label
+        t : number or array
+        kind : {"confidence", "credible"}, optional
+            That of the laws behind the confidence interval, which is near Greenwood's standard
+            error, or that of the posterior. The default is "credible" if cuts were given.
+
+        Returns
+        -------
+        Value or Values
+        """
+        i = place_of(self.labels, group)
+        kind = KINDS[self.has_given_cuts] if kind is None else read_choice("kind", kind, KINDS)
+        times, shape = read_each("t", t, self._time)
+        if kind == "confidence":
+            return delivered(self._beta_product(i).spreads(times), shape, symbolic=False)
+        spreads = Spreads(self._moments(i, times, 1), self._moments(i, times, 2), root=True)
+        return delivered(spreads, shape, symbolic=self.posterior.symbolic)
 
     @cached_property
     def _bands(self) -> Bands:
@@ -112,19 +224,210 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
 
         return Bands(self.posterior.cells)
 
-    def interval(self, group: Any, t: Any, level: Any = 0.95) -> Any:
-        """The equal-tailed credible Interval of that chance, or for an array a list of them."""
+    @default_environment()
+    def interval(self, group: Any, t: Any, level: Any = 0.95, kind: str = "confidence") -> Any:
+        """An equal-tailed interval for the chance of living past t.
+
+        Parameters
+        ----------
+        group : label
+        t : number or array
+        level : number
+        kind : {"confidence", "credible"}
+            The group's beta product interval, widened if need be to hold the estimate; or the
+            interval of Oh's posterior, which takes the order and the cells for granted.
+
+        Returns
+        -------
+        Interval, or for an array a list of them
+            The `slack` of a credible interval bounds the error of its ends. A confidence
+            interval has no such bound, and its `slack` is 0.
+        """
         import numpy as np
 
         i, share = place_of(self.labels, group), read_level(level)
-        places, shape = read_each("t", t, self._locate)
-        intervals = np.empty(len(places), dtype=object)
-        for n in sorted(range(len(places)), key=lambda n: places[n][0]):
-            intervals[n] = self._bands.interval(i, *places[n], share)
+        times, shape = read_each("t", t, self._time)
+        intervals = np.empty(len(times), dtype=object)
+        if read_choice("kind", kind, KINDS) == "credible":
+            places = [self._locate(i, x) for x in times]
+            for n in sorted(range(len(places)), key=lambda n: places[n][0]):
+                intervals[n] = self._bands.interval(i, *places[n], share)
+        elif times:
+            low, high = self._beta_product(i).ends(times, _tail(share))
+            if not self.posterior.symbolic:
+                means = self.survival(group, times).floats()
+                low, high = np.minimum(low, means), np.maximum(high, means)
+            for n, ends in enumerate(zip(low.tolist(), high.tolist(), strict=True)):
+                intervals[n] = Interval(*ends, 0.0)
         return intervals.reshape(shape).tolist()
 
+    @default_environment()
+    def evidence(self) -> list[Evidence]:
+        """What the data say of each link of the order. Neither cuts nor a prior have a say in it.
+
+        Returns
+        -------
+        list of Evidence
+            Each has `shorter`, `longer` and a `verdict`. It is "contradicted" if the longer-lived
+            group has the larger hazard, overall or for a while, at the 5% level. If not, it is
+            "supported" if the two-sided log-rank test at 5% points the order's way, and else
+            "inconclusive".
+
+        Examples
+        --------
+        >>> import exactstat as xs
+        >>> fit = xs.ordered_survival(range(1, 11), ["a"] * 5 + ["b"] * 5, "a < b")
+        >>> [(link.shorter, link.longer, link.verdict) for link in fit.evidence()]
+        [('a', 'b', 'supported')]
+        """
+        from exactstat.survival.inference.log_rank import link_evidence
+
+        return [link_evidence(self.sample, i, j) for i, j in self.order.covers]
+
+    @default_environment()
+    def median(self, group: Any, level: Any = 0.95, *, ordered: bool = True) -> Estimate:
+        """The time at which the curve reaches one half, and where its confidence band does.
+
+        Parameters
+        ----------
+        group : label
+        level : number
+        ordered : bool
+            If false, the curve is Kaplan and Meier's.
+
+        Returns
+        -------
+        Estimate
+            What is not reached is infinite.
+
+        Examples
+        --------
+        >>> import exactstat as xs
+        >>> xs.ordered_survival(range(1, 12)).median("all")
+        Estimate(estimate=6.0, low=2.0, high=10.0)
+        """
+        i = place_of(self.labels, group)
+        ends = self._beta_product(i).median_ends(_tail(level))
+        return Estimate.holding(self._curve(i, ordered).median(), *ends)
+
+    @default_environment()
+    def restricted_mean(
+        self, group: Any, t: Any = None, level: Any = 0.95, *, ordered: bool = True
+    ) -> Estimate:
+        """The mean of min(lifetime, t), which is the area under the curve up to t.
+
+        Parameters
+        ----------
+        group : label
+        t : number, optional
+            By default `horizon`.
+        level : number
+        ordered : bool
+            If false, the curve is Kaplan and Meier's.
+
+        Returns
+        -------
+        Estimate
+
+        Examples
+        --------
+        >>> import exactstat as xs
+        >>> xs.ordered_survival([1, 2, 3, 8]).restricted_mean("all", 4).estimate
+        2.5
+        """
+        i, end = place_of(self.labels, group), float(self._time(self.horizon if t is None else t))
+        ends = self._beta_product(i).area_ends(end, _tail(level))
+        return Estimate.holding(self._curve(i, ordered).area(end), *ends)
+
+    def _two(self, group: Any, reference: Any) -> tuple[int, int]:
+        i, j = place_of(self.labels, group), place_of(self.labels, reference, "reference")
+        if i == j:
+            raise refusal("reference", reference, f"must be another group than {shown(group)}")
+        return i, j
+
+    @default_environment()
+    def difference(
+        self, group: Any, reference: Any, t: Any = None, level: Any = 0.95, of: str = "survival"
+    ) -> Estimate:
+        """A group's survival at t, or its restricted mean up to t, less that of another.
+
+        It compares the Kaplan–Meier curves, since under the order it could have only one sign.
+
+        Parameters
+        ----------
+        group, reference : labels
+        t : number, optional
+            By default `horizon`.
+        level : number
+        of : {"survival", "restricted_mean"}
+
+        Returns
+        -------
+        Estimate
+        """
+        quantity, tail = read_choice("of", of, _QUANTITIES), _tail(level)
+        time = self._time(self.horizon if t is None else t)
+
+        def own(i: int) -> Estimate:
+            if quantity == "restricted_mean":
+                return self.restricted_mean(self.labels[i], time, level, ordered=False)
+            (low,), (high,) = self._beta_product(i).ends([time], tail)
+            return Estimate.holding(float(self._curve(i, False).at(float(time))), low, high)
+
+        first, second = map(own, self._two(group, reference))
+        return first.minus(second)
+
+    @default_environment()
+    def hazard_ratio(self, group: Any, reference: Any, level: Any = 0.95) -> Estimate:
+        """A group's hazard over that of another, by Cox's model of the two, with no order imposed.
+
+        Parameters
+        ----------
+        group, reference : labels
+        level : number
+
+        Returns
+        -------
+        Estimate
+            Its estimate is NaN if there is no event while both groups are at risk.
+        """
+        from exactstat.survival.inference.cox import hazard_ratio
+
+        return hazard_ratio(self.sample, *self._two(group, reference), _tail(level))
+
+    @default_environment()
+    def contrasts(self, t: Any = None, level: Any = 0.95) -> list[Contrast]:
+        """For each link, both kinds of `difference` and the `hazard_ratio`, longer against shorter.
+
+        Parameters
+        ----------
+        t : number, optional
+            By default `horizon`.
+        level : number
+
+        Returns
+        -------
+        list of Contrast
+        """
+        time = self._time(self.horizon if t is None else t)
+        return [
+            Contrast(
+                shorter,
+                longer,
+                float(time),
+                self.difference(longer, shorter, time, level),
+                self.difference(longer, shorter, time, level, "restricted_mean"),
+                self.hazard_ratio(longer, shorter, level),
+            )
+            for shorter, longer in as_pairs(self.order)
+        ]
+
+    @default_environment()
     def bayes_factor(self) -> Any:
-        """How many times as likely the data are with the order as with no restriction."""
+        """How many times as likely the data are with the order as without it, in these cells.
+
+        It depends heavily on the cuts and the prior. `evidence` depends on neither.
+        """
         cells = zip(self.posterior.cells, self.prior.cells, strict=True)
         return deliver(
             product_of(after.probability / before.probability for after, before in cells)
@@ -145,50 +448,73 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         )
         return step_values(events[i], at_risk[i], passed, shape)
 
+    @default_environment()
     def kaplan_meier(self, group: Any, t: Any) -> Any:
         """The Kaplan–Meier estimate. It stays level after the group's last time."""
         return self._steps(group, t, self.sample.events, self.sample.at_risk)
 
+    @default_environment()
     def mle(self, group: Any, t: Any) -> Any:
-        """The maximum likelihood estimate under the order, of Dykstra, Kochar and Robertson."""
+        """The maximum likelihood estimate under the order, of Dykstra, Kochar and Robertson.
+
+        It is consistent only where times are discrete. With few ties it overstates the gaps.
+        """
         return self._steps(group, t, *self._pooled)
 
-    def rows(self, t: Any = None, level: Any = 0.95) -> Iterator[Row]:
-        """Every estimate for each group, at the times `t` or else at the cuts."""
-        times = self._cuts if t is None else read_each("t", t, partial(read_time, "t"))[0]
-        earlier = [self.sample.times.count_up_to(x, closed=False) for x in times]
-        for label, risks in zip(self.labels, self.sample.at_risk, strict=True):
-            for time, n, mean, std, interval, *steps in zip(
-                times,
-                earlier,
-                self.survival(label, times),
-                self.std(label, times),
-                self.interval(label, times, level),
-                self.kaplan_meier(label, times),
-                self.mle(label, times),
-                strict=True,
-            ):
-                at_risk = int(risks[n]) if n < len(risks) else 0
-                yield Row(label, held(time), at_risk, mean, std, *interval, *steps)
+    def rows(self, t: Any = None, level: Any = 0.95, kind: str = "confidence") -> Iterator[Row]:
+        """Each group's estimates and intervals, at the times `t` or else at `times`."""
+        rows = []
+        with default_environment():
+            times = self.times if t is None else read_each("t", t, self._time)[0]
+            for i, label in enumerate(self.labels):
+                for time, interval, mean, std, step in zip(
+                    times,
+                    self.interval(label, times, level, kind),
+                    self.survival(label, times),
+                    self.std(label, times, kind if kind == "credible" else None),
+                    self.kaplan_meier(label, times),
+                    strict=True,
+                ):
+                    at_risk = self.sample.at_risk_at(i, time)
+                    rows.append(Row(label, held(time), at_risk, mean, std, *interval, step))
+        return iter(rows)
 
-    def to_pandas(self, t: Any = None, level: Any = 0.95) -> Any:
+    @default_environment()
+    def to_pandas(self, t: Any = None, level: Any = 0.95, kind: str = "confidence") -> Any:
         """`rows` as a DataFrame of floats."""
         pandas = import_extra("pandas")
         floats = dict.fromkeys(set(Row._fields) - {"group", "at_risk"}, float)
         return (
-            pandas.DataFrame(list(self.rows(t, level)), columns=Row._fields, dtype=object)
+            pandas.DataFrame(list(self.rows(t, level, kind)), columns=Row._fields, dtype=object)
             .astype(floats)
             .infer_objects()
         )
 
-    def plot(self, ax: Any = None, level: Any = 0.95) -> Any:
-        """Draw the curves and their credible bands over the Kaplan–Meier steps."""
+    @default_environment()
+    def plot(
+        self, ax: Any = None, level: Any = 0.95, kind: str = "confidence", colours: Any = None
+    ) -> Any:
+        """Draw the curves and their pointwise bands, with the numbers at risk below.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+        level : number
+        kind : {"confidence", "credible"}
+        colours : dict, optional
+            Colours by group. The others get theirs by the alphabetical order of the labels.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
         from exactstat.survival.plot import draw
 
-        return draw(self, ax, read_level(level))
+        return draw(self, ax, read_level(level), read_choice("kind", kind, KINDS), colours)
 
+    @default_environment()
     def summary(self) -> str:
-        """The Bayes factor and what it means, then the groups and the cuts."""
+        """The verdict on each link and what it means, then the groups and the cuts."""
         return summary(self)
 
     __repr__ = summary
@@ -196,23 +522,49 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
 
 def ordered_survival(
     times: Any,
-    groups: Any,
-    order: Any,
+    groups: Any = None,
+    order: Any = None,
     events: Any = None,
     counts: Any = None,
     cuts: Any = None,
     prior: Any = None,
+    entry: Any = None,
+    after: Any = None,
 ) -> SurvivalFit:
-    """Estimate survival curves that obey `order`, in which "a < b" says that a is shorter-lived.
+    """Estimate survival curves whose hazards obey an order.
 
-    `events` is 1 where the event was seen at that time and 0 where it came later. `counts` says
-    how many subjects a row stands for. k - 1 `cuts` make k cells, each closed on the right.
-    `prior` is one weight for every cell (1/k by default), a list of k weights or a BaseMeasure,
-    or a dict with one of those for each group.
+    Parameters
+    ----------
+    times : array
+        Each row's time of the event or of censoring, from 0 up.
+    groups : array, optional
+        Each row's label. Without it there is one group, "all".
+    order : str or list of pairs, optional
+        "a < b" says that a is the shorter-lived. A group that it does not name is free.
+    events : array, optional
+        1 where the event was seen at that time, and 0 where it came later. By default all are 1.
+    counts : array, optional
+        How many subjects each row stands for.
+    cuts : array, optional
+        k - 1 increasing times, for Oh's model on k cells, each closed on the right. By default
+        the data choose a few cells, in each of which the hazards are proportional.
+    prior : number, list, BaseMeasure or dict, optional
+        One weight for every cell (1/k by default), a list of k weights or a BaseMeasure, or a
+        dict with one of those for each group.
+    entry : array, optional
+        The time after which each row was under observation, on the same scale as `times`.
+    after : number, optional
+        Estimate the survival of those who live past this time.
 
+    Returns
+    -------
+    SurvivalFit
+
+    Examples
+    --------
     >>> import exactstat as xs
     >>> fit = xs.ordered_survival([1, 3, 2, 5], ["a", "a", "b", "b"], "a < b", cuts=[2], prior=1)
-    >>> fit.survival("a", 2), fit.survival("b", 2), fit.bayes_factor()
-    (Value(13/35), Value(22/35), Value(1))
+    >>> fit.survival("a", 2), fit.survival("b", 2), fit.evidence()[0].verdict
+    (Value(13/35), Value(22/35), 'inconclusive')
     """
-    return SurvivalFit(times, groups, order, events, counts, cuts, prior)
+    return SurvivalFit(times, groups, order, events, counts, cuts, prior, entry, after)

@@ -10,6 +10,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import deliver, held, may_exceed, read_positive, read_probability
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real, plain
 from exactstat.arith.reading import refusal, shown
@@ -28,6 +29,7 @@ class BaseMeasure(Stored, tag="BaseMeasure"):
     [Value(3), Value(1), Value(2)]
     """
 
+    @default_environment()
     def __init__(self, mass: Any, cdf: Callable[[Any], Any]) -> None:
         self._mass = read_positive("mass", mass)
         if not callable(cdf):
@@ -62,6 +64,7 @@ class BaseMeasure(Stored, tag="BaseMeasure"):
                 raise DomainError(f"cdf falls from {shown(start)} to {shown(end)}: it must not")
         return [plain(self._mass * step) for step in steps]
 
+    @default_environment()
     def weights(self, cuts: Any) -> list[Any]:
         """The prior weights of the k cells that k - 1 cuts make."""
         return [deliver(weight) for weight in self.of_cells(read_cuts(cuts))]

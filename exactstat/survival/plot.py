@@ -1,77 +1,174 @@
-"""Curves and credible bands, over the Kaplan–Meier steps."""
+"""Curves and their bands over the Kaplan–Meier steps, with the numbers at risk below."""
 
 from __future__ import annotations
 
-from itertools import cycle, pairwise
+import textwrap
+from collections.abc import Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gmpy2 import mpq
 
 from exactstat.arith.extras import axes_or_new, import_extra, plot_text
-from exactstat.survival.summary import doubts_order
+from exactstat.arith.reading import refusal
+from exactstat.survival.groups import Labels, place_of
+from exactstat.survival.summary import link_text
+from exactstat.survival.times import round_times
 
 if TYPE_CHECKING:
     from exactstat.survival.fit import SurvivalFit
     from exactstat.survival.sample import Sample
 
 # Okabe and Ito's colours, which readers with a colour vision deficiency can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-# The curves can be told apart in grey, too.
-_DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)))
-_POINTS = 40
-# A step finer than one in this many is drawn as part of the next.
-_LEVELS = 4000
-# More marks of censoring than this would only thicken the line.
-_MOST_MARKS = 100
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
+# The curves can be told apart in grey, too. Dots are kept for where nobody is at risk.
+_DASHES = ("-", (0, (5, 1.2)), (0, (5, 1, 1, 1)))
+_UNSEEN = {"linestyle": (0, (1, 2)), "linewidth": 1.2}
+_POINTS, _CREDIBLE_POINTS = 1500, 40
+# More marks of censoring than this would only thicken the line, and more bands hide each other.
+_MOST_MARKS, _DARK_BANDS = 100, 3
+# Distances below the axes, in points.
+_TABLE_TOP, _TABLE_ROW = 38, 12
+_LONGEST_LABEL = 24
 
 
-def _draw_steps(ax: Any, sample: Sample, i: int, colour: str) -> None:
-    (rows,) = sample.counts[:, i].any(axis=0).nonzero()
-    times = sample.times.near[rows]
-    heights = np.cumprod(1 - sample.events[i, rows] / sample.at_risk[i, rows])
-    visible = np.diff(np.floor(heights * _LEVELS), prepend=_LEVELS) != 0
-    visible[-1] = True
-    corners = [0, *times[visible]], [1, *heights[visible]]
-    ax.step(*corners, where="post", color=colour, linewidth=0.8)
-    lost = sample.censored[i, rows] > 0
-    if lost.sum() <= _MOST_MARKS:
-        ax.plot(times[lost], heights[lost], "|", color=colour, markersize=5, markeredgewidth=0.8)
+def _styles(labels: Labels, colours: Any) -> list[tuple[Any, Any]]:
+    """Each group's colour and dashes, which depend on neither the order nor that of the rows."""
+    if not isinstance(colours, Mapping | None):
+        raise refusal("colours", colours, "must be a dict of colours by group")
+    given = {place_of(labels, key, "a key of colours"): x for key, x in (colours or {}).items()}
+    for i, colour in given.items():
+        if not import_extra("matplotlib.colors").is_color_like(colour):
+            raise refusal(f"colours[{labels[i]!r}]", colour, "must be a colour of matplotlib's")
+    ranks = np.argsort(np.argsort(list(map(str, labels)))).tolist()
+    return [
+        (given.get(i, _COLOURS[rank % len(_COLOURS)]), _DASHES[rank % len(_DASHES)])
+        for i, rank in enumerate(ranks)
+    ]
 
 
-def draw(fit: SurvivalFit, ax: Any, level: mpq) -> Any:
-    pieces = -(-_POINTS // len(fit.cuts))
-    times = [mpq(0)] + [
+def _grid(fit: SurvivalFit, start: float, end: float) -> Any:
+    """The times at which to draw: enough of the sample's, and all at which a group comes or goes."""
+    sample, near = fit.sample, fit.sample.times.near
+    (changes,) = np.diff(sample.at_risk > 0, axis=1).any(axis=0).nonzero()
+    times = [near[:: len(near) // _POINTS + 1], near[changes], list(map(float, fit.cuts))]
+    if fit.has_given_cuts or len(near) > _POINTS:
+        times.append(np.linspace(start, end, _POINTS))
+    return np.unique(np.concatenate([[start], *times]).clip(start, end))
+
+
+def _band(fit: SurvivalFit, i: int, times: Any, heights: Any, level: mpq, kind: str) -> Any:
+    if kind == "confidence":
+        low, high = fit._beta_product(i).band(times, float((1 - level) / 2))
+        return np.minimum(low, heights), np.maximum(high, heights)
+    pieces = -(-_CREDIBLE_POINTS // len(fit.cuts))
+    knots = [mpq(0)] + [
         start + (end - start) * mpq(n, pieces)
         for start, end in pairwise([mpq(0), *fit.cuts])
         for n in range(1, pieces + 1)
     ]
-    near = list(map(float, times))
-    curves = [
-        (i, fit.survival(label, times), np.array(fit.interval(label, times, level)))
-        for i, label in enumerate(fit.labels)
+    # Between the knots, each end moves as the curve does.
+    levels = -fit._curve(i).at(np.array(list(map(float, knots))))
+    ends = np.array(fit.interval(fit.labels[i], knots, level, kind)).T[:2]
+    return [np.interp(-heights, levels, end) for end in ends]
+
+
+def _pieces(times: Any, heights: Any, stepped: bool, kept: Any) -> tuple[Any, Any]:
+    """A line's corners, with a gap over each span between two times that is not `kept`."""
+    x = np.column_stack([times[:-1], times[1:], times[1:]])
+    y = np.column_stack([heights[:-1], heights[:-1] if stepped else heights[1:], heights[1:]])
+    return x.ravel(), np.where(kept[:, None], y, np.nan).ravel()
+
+
+def _draw_group(
+    ax: Any, fit: SurvivalFit, i: int, times: Any, level: mpq, kind: str, style: tuple[Any, Any]
+) -> tuple[Any, bool]:
+    """The group's line, and whether there is a span of it with nobody at risk."""
+    sample, curve, steps = fit.sample, fit._curve(i), fit._curve(i, ordered=False)
+    (colour, dashes), heights = style, curve.at(times)
+    seen = np.append(sample.at_risk[i], 0)[sample.times.near.searchsorted(times[1:])] > 0
+    (x, low), (_, high) = (
+        _pieces(times, end, curve.stepped or kind == "confidence", seen)
+        for end in _band(fit, i, times, heights, level, kind)
+    )
+    shade = 0.14 * min(_DARK_BANDS / len(fit.labels), 1)
+    ax.fill_between(x, low, high, color=colour, alpha=shade, linewidth=0)
+    if steps is not curve:
+        ax.plot(*_pieces(times, steps.at(times), True, seen), color=colour, linewidth=0.7)
+    lost = sample.times.near[sample.censored[i] > 0]
+    if 0 < len(lost) <= _MOST_MARKS:
+        ax.plot(lost, steps.at(lost), "|", color=colour, markersize=6, markeredgewidth=0.8)
+    if not seen.all():
+        ax.plot(*_pieces(times, heights, curve.stepped, ~seen), color=colour, **_UNSEEN)
+    (line,) = ax.plot(
+        *_pieces(times, heights, curve.stepped, seen),
+        label=plot_text(fit.labels[i]),
+        color=colour,
+        linestyle=dashes,
+        linewidth=2,
+    )
+    return line, not seen.all()
+
+
+def _draw_numbers_at_risk(ax: Any, sample: Sample, ticks: list[mpq], colours: list[Any]) -> None:
+    def write(text: str, row: int, at: float, shift: float = 0, **style: Any) -> None:
+        place = {"xycoords": ax.get_xaxis_transform(), "textcoords": "offset points"}
+        offset = shift, -_TABLE_TOP - _TABLE_ROW * row
+        style = {"va": "top", "fontsize": "small", "annotation_clip": False, **style}
+        ax.annotate(text, (at, 0), offset, **place, **style)
+
+    def number(i: int, t: mpq) -> str:
+        # Those who enter at the origin are at risk from just after it.
+        is_origin = t and t == sample.origin and len(sample.times) > 1
+        return f"{sample.at_risk[i, 1] if is_origin else sample.at_risk_at(i, t):,}"
+
+    left, groups = ax.get_xlim()[0], range(len(sample.labels))
+    margin = -8 - 2.7 * max(len(number(i, ticks[0])) for i in groups)
+    write("At risk", 0, left, margin, ha="right", fontweight="bold")
+    for row, i in enumerate(reversed(groups), 1):
+        name = str(sample.labels[i])
+        name = name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
+        write(plot_text(name), row, left, margin, ha="right", color=colours[i])
+        for t in ticks:
+            write(number(i, t), row, float(t), ha="center", color=colours[i])
+
+
+def _title(fit: SurvivalFit) -> str:
+    links = fit.evidence()
+    lines = [
+        f"{verdict.capitalize()}: {', '.join(own)}"
+        for verdict in ("contradicted", "supported", "inconclusive")
+        if (own := [link_text(link) for link in links if link.verdict == verdict])
     ]
+    return plot_text("\n".join(textwrap.fill(line, 64) for line in lines))
+
+
+def draw(fit: SurvivalFit, ax: Any, level: mpq, kind: str, colours: Any) -> Any:
+    sample, styles = fit.sample, _styles(fit.labels, colours)
+    origin = min(sample.origin, fit.cuts[-1])
+    start, end = float(origin), float(fit.cuts[-1])
+    times = _grid(fit, start, end)
     ax = axes_or_new(ax)
-    handles = []
-    # The longest-lived group is on top, in the legend as in the plot.
-    for (i, means, band), colour, dashes in zip(curves[::-1], cycle(_COLOURS), cycle(_DASHES)):
-        ax.fill_between(near, band[:, 0], band[:, 1], color=colour, alpha=0.14, linewidth=0)
-        _draw_steps(ax, fit.sample, i, colour)
-        style = {"color": colour, "linestyle": dashes, "linewidth": 2}
-        handles += ax.plot(near, means.floats(), label=plot_text(fit.labels[i]), **style)
-    handles += [
-        import_extra("matplotlib.patches").Patch(
-            color="0.85", label=f"{float(100 * level):g}% credible band"
-        ),
-        import_extra("matplotlib.lines").Line2D(
-            [], [], color="0.3", linewidth=0.8, label="Kaplan–Meier"
-        ),
-    ]
-    ax.legend(handles, [handle.get_label() for handle in handles], frameon=False, loc="best")
-    factor = fit.bayes_factor()
-    warning = ": the data speak against it" * doubts_order(factor)
-    title = f"Order {plot_text(fit.order)}\nBayes factor {factor:.3g}{warning}"
-    ax.set_title(title, loc="left", fontsize="medium")
-    ax.set(xlabel="Time", ylabel="Survival probability", xlim=(0, near[-1] or 1), ylim=(0, 1.02))
+    # The longest-lived group is on top, in the legend and the table as in the plot.
+    groups = range(len(fit.labels))[::-1]
+    drawn = [_draw_group(ax, fit, i, times, level, kind, styles[i]) for i in groups]
+    line = import_extra("matplotlib.lines").Line2D
+    band = f"{float(100 * level):g}% {kind} band"
+    handles = [handle for handle, _ in drawn]
+    handles.append(import_extra("matplotlib.patches").Patch(color="0.85", label=band))
+    if any(fit._curve(i) is not fit._curve(i, ordered=False) for i in groups):
+        handles.append(line([], [], color="0.3", linewidth=0.7, label="Kaplan–Meier"))
+    if any(unseen for _, unseen in drawn):
+        handles.append(line([], [], color="0.3", label="nobody at risk", **_UNSEEN))
+    names = [handle.get_label() for handle in handles]
+    ax.legend(handles, names, frameon=False, fontsize="small", ncols=1 + (len(names) > 8))
+    ax.set_title(_title(fit), loc="left", fontsize="medium")
+    ticks = round_times(origin, fit.cuts[-1])
+    if len(ticks) == 1 or 2 * (ticks[0] - origin) >= ticks[1] - ticks[0]:
+        ticks.insert(0, origin)
+    ax.set(xlabel="Time", ylabel="Survival probability", ylim=(0, 1.02))
+    ax.set(xticks=list(map(float, ticks)), xlim=(start, end if end > start else start + 1))
     ax.spines[["top", "right"]].set_visible(False)
+    _draw_numbers_at_risk(ax, sample, ticks, [colour for colour, _ in styles])
     return ax

@@ -9,6 +9,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import elementwise, is_array, listed, read_positive
+from exactstat.arith.environment import default_environment
 from exactstat.arith.functions import Real, is_symbolic
 from exactstat.arith.reading import refusal
 from exactstat.beta.integral import ordered_integral
@@ -57,6 +58,7 @@ def _estimate(shapes: Shapes, which: int) -> Real:
     return 1 - pair_mean(shapes, which, integral)
 
 
+@default_environment()
 def pointwise_cdf(shorter: Any, longer: Any, t: Any, prior: Any = ((1, 1), (1, 1))) -> Any:
     """Oh's (F̂(t), Ĝ(t)): the posterior means of two distribution functions, given F(t) >= G(t).
 

@@ -183,6 +183,11 @@ class Sample:
         earlier = self.times.count_up_to(t, closed=False)
         return int(self.at_risk[i, earlier]) if earlier < len(self.times) else 0
 
+    def linked_events(self, i: int) -> Any:
+        """Whether each time has an event in group i, or in one that the order connects it to."""
+        part = next(part for part in self.order.components() if i in part)
+        return self.events[part].any(axis=0)
+
     def last_time(self, i: int) -> mpq:
         return self.times[int(self.counts[:, i].any(axis=0).nonzero()[0][-1])]
 

@@ -25,19 +25,24 @@ def _groups(law: Any) -> Iterator[Row]:
     for i, label in enumerate(law.labels, 1):
         yield Row(rf"\text{{group }} {i}", ":", label_latex(label))
     chains = [" < ".join(str(i + 1) for i in chain) for chain in law.order.chains()]
-    yield Row(r"\text{order}", ":", r", \quad ".join(chains))
+    yield Row(r"\text{order}", ":", r", \quad ".join(chains) or r"\text{none}")
 
 
 @statements.register
 def _dirichlet(law: RestrictedDirichlet, style: Style) -> Iterator[Row]:
     p, w, c = map(style.name, "pwc")
-    censored = any(x != 0 for row in law.censored.values() for x in row)
+    # Those who enter at a cut count against those who are censored there.
+    lost = {
+        label: [x - y for x, y in zip(row, law.entered[label], strict=True)]
+        for label, row in law.censored.items()
+    }
+    censored = any(x != 0 for row in lost.values() for x in row)
     density = rf"\prod_{{i, j}} {{{p}}}_{{ij}}^{{{{{w}}}_{{ij}} - 1}}"
     if censored:
         density += rf" \Bigl(\sum_{{l > j}} {{{p}}}_{{il}}\Bigr)^{{{{{c}}}_{{ij}}}}"
     yield Row(f"f({p})", r"\propto", rf"{density} \quad \text{{where the order holds}}")
     yield from _groups(law)
-    for letter, rows in [(w, law.weights), *[(c, law.censored)] * censored]:
+    for letter, rows in [(w, law.weights), *[(c, lost)] * censored]:
         for i, row in enumerate(rows.values(), 1):
             yield Row(f"{{{letter}}}_{{{i}}}", style.equals, _listed(map(style.number, row)))
 
@@ -50,7 +55,7 @@ def _weights(law: RestrictedDirichlet, style: Style) -> Table:
 
 
 def _time(t: Any, style: Style) -> str:
-    """A cut as it was typed, where that is a decimal."""
+    """A time as it was typed, where that is a decimal."""
     text = as_text(t)
     exact = text.replace(".", "").isdigit() and Value(text) == t
     return text if exact else style.number(t)
@@ -59,8 +64,8 @@ def _time(t: Any, style: Style) -> str:
 @table.register
 def _curves(fit: SurvivalFit, style: Style) -> Table:
     style = style.for_estimates()
-    columns = [map(style.number, fit.survival(label, fit.cuts)) for label in fit.labels]
-    rows = [[_time(t, style), *row] for t, *row in zip(fit.cuts, *columns, strict=True)]
+    columns = [map(style.number, fit.survival(label, fit.times)) for label in fit.labels]
+    rows = [[_time(t, style), *row] for t, *row in zip(fit.times, *columns, strict=True)]
     return [style.name("t"), *map(label_latex, fit.labels)], rows
 
 
@@ -77,4 +82,7 @@ def _fit(fit: SurvivalFit, style: Style) -> Iterator[Row]:
         yield Row(t, "=", _listed(times))
         for curve, column in zip(curves, columns, strict=True):
             yield Row(curve, style.equals, _listed(column))
-    yield Row(r"\text{Bayes factor}", style.equals, style.number(fit.bayes_factor()))
+    for (i, j), link in zip(fit.order.covers, fit.evidence(), strict=True):
+        yield Row(f"{i + 1} < {j + 1}", ":", rf"\text{{{link.verdict}}}")
+    if fit.has_given_cuts and fit.order.covers:
+        yield Row(r"\text{Bayes factor}", style.equals, style.number(fit.bayes_factor()))

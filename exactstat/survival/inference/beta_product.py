@@ -61,8 +61,7 @@ class BetaProduct:
         self._log_means, self._log_spreads = (np.append(0, x.cumsum()) for x in self._steps)
         # With delayed entry the risk set may once have been smaller, and an event that was missed
         # then would count for more. The chances to miss one are the events of the linked groups.
-        part = next(part for part in sample.order.components() if i in part)
-        (self._chances,) = sample.events[part].any(axis=0).nonzero()
+        (self._chances,) = sample.linked_events(i).nonzero()
         self._fewest = np.minimum.accumulate(np.append(np.inf, self._at_risk[self._chances]))
 
     def _between(self, passed: Any) -> Any:
@@ -71,7 +70,7 @@ class BetaProduct:
         now = np.where(passed > last, 0, self._at_risk[np.minimum(passed, last)])
         return np.minimum(now, self._fewest[self._chances.searchsorted(passed)])
 
-    def state(self, t: Real) -> tuple[int, float]:
+    def _state(self, t: Real) -> tuple[int, float]:
         """At the origin, m is infinite: nothing can have been missed."""
         times = self._sample.times
         passed = times.count_up_to(t)
@@ -82,21 +81,25 @@ class BetaProduct:
         left = self._at_risk[passed - 1] - self._events[passed - 1]
         return passed, float(min(left, self._fewest[self._chances.searchsorted(passed)]))
 
-    def lower(self, passed: Any, m: Any, tail: float) -> Any:
+    def _lower(self, passed: Any, m: Any, tail: float) -> Any:
         steps, size = self._rows.searchsorted(passed), np.maximum(m, 1)
         log_mean = self._log_means[steps] - np.log1p(1 / size)
         spread = np.expm1(self._log_spreads[steps] + np.log1p(1 / size / (size + 2)))
         return np.where(np.greater(m, 0), _quantile(log_mean, spread, tail, upper=False), 0.0)
 
-    def upper(self, passed: Any, tail: float) -> Any:
+    def _upper(self, passed: Any, tail: float) -> Any:
         steps = self._rows.searchsorted(passed)
         spread = np.expm1(self._log_spreads[steps])
         return _quantile(self._log_means[steps], spread, tail, upper=True)
 
+    def ends(self, times: list[Real], tail: float) -> tuple[Any, Any]:
+        passed, m = map(np.array, zip(*map(self._state, times), strict=True))
+        return self._lower(passed, m, tail), self._upper(passed, tail)
+
     def band(self, times: Any, tail: float) -> tuple[Any, Any]:
         """The two ends just after each of some times, which are floats."""
         passed = self._sample.times.near.searchsorted(times, "right")
-        return self.lower(passed, self._between(passed), tail), self.upper(passed, tail)
+        return self._lower(passed, self._between(passed), tail), self._upper(passed, tail)
 
     def median_ends(self, tail: float) -> tuple[float, float]:
         """Where each end of the band first reaches one half."""
@@ -106,9 +109,9 @@ class BetaProduct:
             first = max(first, int(self._chances[0]))
         states = range(len(starts) - 1)
         low = bisect_left(
-            states, True, first, key=lambda n: self.lower(n, self._between(n), tail) <= 0.5
+            states, True, first, key=lambda n: self._lower(n, self._between(n), tail) <= 0.5
         )
-        high = bisect_left(states, True, key=lambda n: self.upper(n, tail) < 0.5)
+        high = bisect_left(states, True, key=lambda n: self._upper(n, tail) < 0.5)
         return float(starts[low] if low > first else self._sample.origin), float(starts[high])
 
     def area_ends(self, t: float, tail: float) -> tuple[float, float]:
@@ -146,8 +149,8 @@ class BetaProduct:
         log_spreads[worst] += log_spread
         return end(stop, upper=False), high
 
-    def spreads(self, states: list[tuple[int, float]]) -> Table:
-        return _Spreads(self._events, self._at_risk, states)
+    def spreads(self, times: list[Real]) -> Table:
+        return _Spreads(self._events, self._at_risk, list(map(self._state, times)))
 
 
 class _Spreads(Table):
