@@ -21,11 +21,11 @@ from exactstat.survival.sample import Sample
 from exactstat.survival.timescale import Clock
 
 # A cut must raise the log-likelihood by this, times the root of the number of free ratios.
-_PENALTY = 1.5
+_PENALTY = 3.0
 # A Beta law knows little of a hazard that leaves few survivors. So a cell is split if a group's
 # cumulative hazard in it passes _LONGEST, and bins end each time that the largest gains _BIN.
 _LONGEST, _BIN = 2.0, 0.5
-_MOST_BINS = 50
+_MOST_BINS = 128
 _ROUNDS = 6
 _TINY = 1e-100
 
@@ -55,10 +55,10 @@ def _ordered_rates(events: Any, exposure: Any, order: Order) -> Any:
 
 
 def _bin_edges(events: Any, at_risk: Any, *, from_zero: bool) -> Any:
-    """Bins end at ⌈∛events⌉ quantiles of the events, and at even steps of cumulative hazard."""
+    """Bins end at about √events quantiles of the events, and at even steps of cumulative hazard."""
     deaths = events.sum(axis=0).cumsum()
     total = int(deaths[-1])
-    count = min(math.ceil(total ** (1 / 3)), _MOST_BINS)
+    count = min(math.isqrt(total) + 1, _MOST_BINS)
     hazards = events / np.maximum(at_risk, 1)
     highest = hazards.cumsum(axis=1, out=hazards).max(axis=0)
     step = max(_BIN, highest[-1] / _MOST_BINS)
