@@ -6,11 +6,14 @@ import io
 import os
 import shlex
 import subprocess
+import sys
+import time
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import refusal
@@ -23,6 +26,19 @@ from exactstat.verification.target import Target
 from exactstat.verification.tolerance import Format
 
 _LAST_WORDS = 400
+# For each start of a command, which answers 20,000 cases at most.
+_MOST_BYTES, _MOST_LINES = 100_000_000, 1_000_000
+_FLOOD = f"printed more than {_MOST_BYTES // 10**6} MB or {_MOST_LINES:,} lines"
+_SECONDS_BETWEEN_LOOKS = 0.02
+
+
+def split_command(command: str) -> list[str]:
+    """As a POSIX shell would, except that on Windows a backslash belongs to a path."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""
+    return list(lexer)
 
 
 def _some(ids: Collection[str]) -> str:
@@ -46,10 +62,10 @@ class _Joined(Program):
         if repeated := [id for id, count in Counter(ids).items() if count > 1]:
             self.problems.append(f"Ids with repeated rows: {len(repeated):,} ({_some(repeated)}).")
 
-    def _take(self, cases: Sequence[Case]) -> list[Answer]:
+    def _take(self, cases: Sequence[Case], unanswered: Answer) -> list[Answer]:
         cells = [self._cells.pop(case.id, None) for case in cases]
         self._missing += [x.id for x, cell in zip(cases, cells, strict=True) if cell is None]
-        return [Answer() if cell is None else read_answer(cell, self._format) for cell in cells]
+        return [unanswered if cell is None else read_answer(cell, self._format) for cell in cells]
 
     def _account(self, spare: Collection[str] = ()) -> None:
         if missing := self._missing:
@@ -72,7 +88,7 @@ class ResultsFile(_Joined):
         self._load(file, reading)
 
     def answers(self, cases: Sequence[Case]) -> list[Answer]:
-        return self._take(cases)
+        return self._take(cases, Answer())
 
     def finish(self) -> None:
         self._account(self._spare)
@@ -93,7 +109,7 @@ class ExternalCommand(_Joined):
         encoding: str = "utf-8",
     ) -> None:
         try:
-            self._words = shlex.split(command)
+            self._words = split_command(command)
         except ValueError as error:
             raise refusal("--command", command, str(error).lower()) from None
         if not self._words:
@@ -102,8 +118,21 @@ class ExternalCommand(_Joined):
         super().__init__(Path(script).name, column, format)
         self._timeout, self._names, self._encoding = timeout, target.arguments, encoding
 
-    def _run(self, text: str) -> tuple[str, str | None]:
-        """Its output, and what went wrong. Unlike a pipe, a file is not held open by a child."""
+    def _wait(self, process: subprocess.Popen[bytes], *files: IO[bytes]) -> str | None:
+        """What went wrong, if anything."""
+        deadline = time.monotonic() + self._timeout
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(min(_SECONDS_BETWEEN_LOOKS, self._timeout))
+            if sum([os.fstat(file.fileno()).st_size for file in files]) > _MOST_BYTES:
+                return _FLOOD
+            if process.returncode is not None:
+                return ending(process.returncode) if process.returncode else None
+            if time.monotonic() > deadline:
+                return timed_out(self._timeout)
+
+    def _run(self, text: str) -> tuple[bytes, str | None, str]:
+        """Its output, fault and last words. Unlike a pipe, a file is not held open by a child."""
         with TemporaryFile() as cases, TemporaryFile() as output, TemporaryFile() as errors:
             cases.write(text.encode())
             cases.seek(0)
@@ -114,32 +143,34 @@ class ExternalCommand(_Joined):
             except OSError as error:
                 raise DomainError(f"cannot run {self._words[0]!r}: {error.strerror}") from None
             try:
-                status = process.wait(self._timeout)
-                fault = ending(status) if status else None
-            except subprocess.TimeoutExpired:
-                fault = timed_out(self._timeout)
+                fault = self._wait(process, output, errors)
             finally:
                 if process.returncode is None:
                     stop(process)
             output.seek(0)
             errors.seek(max(errors.seek(0, os.SEEK_END) - _LAST_WORDS, 0))
             said = " ".join(errors.read().decode(errors="replace").split())
-            fault = fault and f"The command {fault}." + f" It said: {said}" * bool(said)
-            return output.read().decode(self._encoding, errors="replace"), fault
+            printed = output.read(_MOST_BYTES)
+            return printed, _FLOOD if printed.count(b"\n") > _MOST_LINES else fault, said
 
     def answers(self, cases: Sequence[Case]) -> list[Answer]:
         if self.problems:  # it has failed once, and another wait would tell no more
             return [Answer()] * len(cases)
-        output, fault = self._run("".join(f"{x}\n" for x in case_lines(self._names, cases)))
+        text = "".join(f"{x}\n" for x in case_lines(self._names, cases))
+        printed, fault, said = self._run(text)
+        output, unanswered = printed.decode(self._encoding, errors="replace"), Answer()
         if fault:
-            self.problems.append(fault)
+            self.problems.append(f"The command {fault}." + f" It said: {said}" * bool(said))
             output = output[: output.rfind("\n") + 1]  # the last line may be cut short
+        if fault == _FLOOD:
+            output = "\n".join(output.split("\n", len(cases) + 1)[:-1])
+            unanswered = Answer((), f"the command {fault}")
         try:
             self._load(io.BytesIO(output.encode(errors="replace")), Reading())
         except DomainError as error:
             if not fault:
                 self.problems.append(f"The command's output is no table of answers: {error}.")
-            return [Answer()] * len(cases)
-        answers = self._take(cases)
+            return [unanswered] * len(cases)
+        answers = self._take(cases, unanswered)
         self._account()
         return answers

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,6 +20,8 @@ from exactstat.cli.selecting import (
 )
 
 _FAILED = 1
+# ProcessPoolExecutor refuses more there.
+_MOST_JOBS_ON_WINDOWS = 61
 
 
 @click.command(short_help="Check other software against certified references.")
@@ -101,6 +104,8 @@ def verify(
             subject = ExternalCommand(command, timeout, goal, column, format, reading.encoding)
         else:
             subject = stack.enter_context(Isolated(function or "", timeout))
+        if jobs and sys.platform == "win32":
+            jobs = min(jobs, _MOST_JOBS_ON_WINDOWS)
         executor = stack.enter_context(ProcessPoolExecutor(jobs)) if jobs else None
         report = check(subject, goal, executor=executor, **settings)
     click.echo(report.to_json() if as_json else f"{report}\n", nl=False)

@@ -10,11 +10,12 @@ from typing import Any, cast
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import read_int
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.limits import check_limit
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.value import Value
-from exactstat.verification import distribution_kinds, kinds, references
+from exactstat.verification import distribution_kinds, kinds, references, second_routes
 from exactstat.verification.cases import (
     Arguments,
     Case,
@@ -24,7 +25,7 @@ from exactstat.verification.cases import (
     mapped,
     random_cases,
 )
-from exactstat.verification.target import Formula, Target
+from exactstat.verification.target import Formula, Target, Truth, certain
 
 _LISTS = ("values", "alphas", "betas", "shorter", "longer")
 _SCALES = {
@@ -40,8 +41,8 @@ class BuiltIn(Target, tag="targets"):
     fractional = ("p", "q", "theta")
 
     def __init__(self, name: str) -> None:
-        arguments, first, second, self.kinds, self.scale = _DEFINITIONS[name]
-        super().__init__(name, arguments.split(), first, (), second)
+        arguments, first, self._second, self.kinds, self.scale = _DEFINITIONS[name]
+        super().__init__(name, arguments.split(), first)
         self.family, _, self.function = name.partition("_")
         self._has_lists = self.arguments[0] in _LISTS
 
@@ -50,6 +51,9 @@ class BuiltIn(Target, tag="targets"):
 
     def _exact(self, arguments: Sequence[Any]) -> Iterable[Any]:
         return [mapped(mpq, x) for x in arguments] if self._has_lists else map(mpq, arguments)
+
+    def second_routes(self, arguments: Arguments) -> dict[str, Truth]:
+        return {name: certain(x) for name, x in self._second(*self._exact(arguments)).items()}
 
     def _read_case(self, given: Any, index: int) -> Case:
         fits = type(given) is Case and not self._has_lists and is_plain(given)
@@ -76,7 +80,8 @@ class BuiltIn(Target, tag="targets"):
 
     def random_cases(self, count: int, seed: int = 0) -> Iterator[Case]:
         check_limit("entries", size := read_int("count", count), "this many cases")
-        return iter(random_cases(self.kinds, size, read_int("seed", seed)))
+        stream = iter(random_cases(self.kinds, size, read_int("seed", seed)))
+        return iter(default_environment()(lambda: next(stream, None)), None)
 
     def step(self, k: int, arguments: Arguments) -> Value:
         tail = partial(references.at_first, "cdf" if self.function == "ppf" else "sf")
@@ -88,16 +93,16 @@ class BuiltIn(Target, tag="targets"):
         try:
             return self.evaluate(self.formula, arguments)
         except ExactStatError:
-            return 0  # the case stays, to be reported as skipped
+            return 0  # the case stays, to be reported as having no reference
 
 
-Definition = tuple[str, Formula, Formula | None, Sequence[Kind], str]
+Definition = tuple[str, Formula, Formula, Sequence[Kind], str]
 
 
 def _distribution(family: str, parameters: str) -> Iterator[tuple[str, Definition]]:
     mixed = family == "bnb"
     for name, scale in _SCALES.items():
-        first, second = partial(references.at_first, name), partial(references.at_second, name)
+        first, second = partial(references.at_first, name), partial(second_routes.at, name)
         if scale == "quantile":
             x, cases = "q", distribution_kinds.quantiles(mixed=mixed, upper=name == "isf")
         else:
@@ -105,31 +110,31 @@ def _distribution(family: str, parameters: str) -> Iterator[tuple[str, Definitio
         yield f"{family}_{name}", (f"{x} {parameters}", first, second, cases, scale)
     for order, name in enumerate(references.MOMENTS, 1):
         first = partial(references.moment_first, name)
-        second = partial(references.moment_second, name)
+        second = partial(second_routes.moment, name)
         cases = distribution_kinds.bnb_moments(order) if mixed else distribution_kinds.NB_MOMENTS
         yield f"{family}_{name}", (parameters, first, second, cases, "number")
 
 
 _DEFINITIONS: dict[str, Definition] = {
-    "kinv": ("a b c d", references.kinv_first, references.kinv_second, kinds.KINV, "number"),
+    "kinv": ("a b c d", references.kinv_first, second_routes.kinv, kinds.KINV, "number"),
     "prob_less": (
         "alpha1 beta1 alpha2 beta2",
         references.less_first,
-        references.less_second,
+        second_routes.less,
         kinds.PROB_LESS,
         "probability",
     ),
     "prob_best": (
         "alphas betas",
         references.best_first,
-        references.best_second,
+        second_routes.best,
         kinds.PROB_BEST,
         "probability",
     ),
     "pointwise_cdf": (
         "shorter longer t",
         references.pointwise_first,
-        references.pointwise_second,
+        second_routes.pointwise,
         kinds.POINTWISE_CDF,
         "probability",
     ),
@@ -138,14 +143,14 @@ _DEFINITIONS: dict[str, Definition] = {
     "mixing_moment": (
         "values r t",
         references.mixing_moment_first,
-        references.mixing_moment_second,
+        second_routes.mixing_moment,
         kinds.MIXING_MOMENT,
         "number",
     ),
     "mixing_cdf": (
         "values theta order",
         references.mixing_cdf_first,
-        references.mixing_cdf_second,
+        second_routes.mixing_cdf,
         kinds.MIXING_CDF,
         "number",
     ),

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from exactstat.arith.environment import default_environment
 from exactstat.verification.cases import read_arguments
 from exactstat.verification.diagnosis import Cause
 from exactstat.verification.files import header
@@ -51,12 +52,14 @@ class Findings:
         return bool(self.checked) and not self.failed and not self.problems
 
     @property
+    @default_environment()
     def failures(self) -> list[Result]:
         """The failures beyond the baseline, the worst first."""
         found = [x for x in self.results if x.failed and not x.known]
         return sorted(found, key=lambda x: x.severity, reverse=True)
 
     @property
+    @default_environment()
     def worst(self) -> Result | None:
         """The worst of the cases, even if it passed. None, if no case was checked."""
         return max(not_skipped(self.results), key=lambda x: x.severity, default=None)
@@ -67,10 +70,12 @@ class Findings:
         return "\n".join(f"{x.name} ({x.family}): {x.text}" for x in self.causes)
 
     @property
+    @default_environment()
     def tolerance(self) -> str:
         limit = f"rtol {self.rtol:g}" if self.ulps is None else f"{self.ulps:g} ulps"
         return f"{limit} in {self.dtype}"
 
+    @default_environment()
     def document(self) -> dict[str, Any]:
         return {
             **header("report"),

@@ -18,7 +18,8 @@ from typing import Any
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import refusal
-from exactstat.verification.answers import DIED, Answer, call
+from exactstat.verification.answers import DIED, Answer, Relay, call
+from exactstat.verification.cases import Arguments
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _IMPORT_SECONDS = 60
@@ -37,11 +38,11 @@ def timed_out(seconds: float) -> str:
 
 def stop(process: subprocess.Popen[bytes]) -> None:
     """End a process that has its own session, and whatever it started."""
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError):
+    if sys.platform != "win32":
+        # macOS answers EPERM for a group whose members have all ended.
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
     process.wait()
 
 
@@ -76,7 +77,7 @@ def serve() -> None:
             arguments, seconds = pickle.load(requests)
             _alarm(math.ceil(seconds) + _GRACE_SECONDS)
             if function is not None:
-                answer = call(function, arguments)
+                answer = call(function, *arguments)
             else:
                 try:
                     function = _load(*arguments)
@@ -134,7 +135,7 @@ class _Child:
 _children: dict[int, _Child] = {}
 
 
-class Isolated:
+class Isolated(Relay):
     """module:function, or file.py:function. A crash or a hang is the answer to that one call."""
 
     def __init__(self, given: str, timeout: float) -> None:
@@ -155,11 +156,11 @@ class Isolated:
         if child := _children.pop(os.getpid(), None):
             child.close()
 
-    def __call__(self, *arguments: Any) -> Answer:
+    def __call__(self, arguments: Arguments, count: int) -> Answer:
         if os.getpid() not in _children:
             self.__enter__()
         child = _children[os.getpid()]
-        answer = child.ask(arguments, self._timeout)
+        answer = child.ask((arguments, count), self._timeout)
         if child.process.returncode is not None:
             self.__exit__()
         return answer

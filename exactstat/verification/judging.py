@@ -9,22 +9,25 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.errors import ExactStatError
+from exactstat.arith.environment import default_environment
+from exactstat.arith.errors import ExactStatError, TooLarge, Undecided
 from exactstat.arith.functions import Real
 from exactstat.arith.limits import Limits, at_most, limits
 from exactstat.arith.value import Value
 from exactstat.verification.answers import Answer, Entry, call
 from exactstat.verification.cases import Arguments, Case
 from exactstat.verification.numerals import decimal
-from exactstat.verification.target import InexactReference, Target
+from exactstat.verification.target import InexactReference, Target, Truth, reason
 from exactstat.verification.tolerance import Tolerance, double
 
 STATUSES = ("ok", "inaccurate", "nan", "raised", "skipped")
+# How the note of a skipped case starts.
+NO_REFERENCE = "there is no reference"
+NO_ANSWER = "no answer came"
 DISAGREEMENT = "the two routes to the reference disagree"
+SECOND_ROUTE_RAISED = "the second route raised an error"
 UNSETTLED = "the answer could not be compared with the reference"
 IN_FULL = "in full "
-# What a reference raises outside its domain, or past a limit.
-NO_REFERENCE = (ExactStatError, ValueError, ArithmeticError)
 
 _REFERENCE_DIGITS = 20
 _LONGEST_FRACTION_DIGITS = 3_000_000
@@ -138,13 +141,20 @@ def _quantile_verdict(
     return Verdict("inaccurate", error, ulps)
 
 
-def listed(truth: Value | list[Value]) -> list[Value]:
+def listed(truth: Truth) -> list[Value]:
     return truth if isinstance(truth, list) else [truth]
 
 
 def reference_text(target: Target, truth: Value, digits: int) -> str:
     whole = target.scale == "quantile" and truth.is_finite
     return str(truth.rational()) if whole else truth.digits(digits)
+
+
+class Reference(NamedTuple):
+    """The truth, and each of its entries to the tolerance's digits."""
+
+    truth: Truth
+    texts: list[str]
 
 
 class Judge(NamedTuple):
@@ -158,32 +168,43 @@ class Judge(NamedTuple):
     def __call__(
         self, cases: Sequence[Case], answers: Sequence[Answer] | None = None
     ) -> list[Result]:
+        given: Sequence[Answer | None] = answers or [None] * len(cases)
         with limits(**self.caps._asdict()):
-            return [self._result(x, answers[i] if answers else None) for i, x in enumerate(cases)]
+            with default_environment():
+                references = list(map(self._reference, cases, given))
+            # The code under test runs in whatever mode its user, its import or its last call set.
+            answered = list(map(self._answer, cases, references, given))
+            with default_environment():
+                return list(map(self._result, cases, references, answered))
 
-    def _result(self, case: Case, answer: Answer | None) -> Result:
+    def _reference(self, case: Case, answer: Answer | None) -> Reference | str:
+        """Or why the case is skipped."""
         if answer is not None and not answer.entries and answer.message is None:
-            return Result(*case, "skipped", note="no answer came")
+            return NO_ANSWER
         try:
             truth = self.target.evaluate(self.target.formula, case.arguments)
-            # A reference past the limits is refused before the call.
-            texts = [value.digits(self.tolerance.digits) for value in listed(truth)]
+            return Reference(truth, [x.digits(self.tolerance.digits) for x in listed(truth)])
         except InexactReference:
             raise
-        except NO_REFERENCE as error:
-            return Result(*case, "skipped", note=f"no reference: {error}")
-        if answer is None:
-            assert self.function
-            answer = call(self.function, case.arguments)
-        try:
-            result = self._compared(case, answer, truth, texts)
-        except NO_REFERENCE as error:  # a problem of the run, which therefore cannot pass
-            return Result(*case, "skipped", note=f"{UNSETTLED}: {error}")
-        return self._confirmed(result, texts[result.entry or 0]) if result.failed else result
+        except Exception as error:
+            return f"{NO_REFERENCE}: {reason(error)}"
 
-    def _compared(
-        self, case: Case, answer: Answer, truth: Value | list[Value], texts: list[str]
-    ) -> Result:
+    def _answer(self, case: Case, reference: Reference | str, answer: Answer | None) -> Answer:
+        if answer is not None or isinstance(reference, str):
+            return answer or Answer()
+        assert self.function
+        return call(self.function, case.arguments, len(reference.texts))
+
+    def _result(self, case: Case, reference: Reference | str, answer: Answer) -> Result:
+        if isinstance(reference, str):
+            return Result(*case, "skipped", note=reference)
+        try:
+            result = self._compared(case, answer, *reference)
+        except (ExactStatError, ValueError, ArithmeticError) as error:
+            return Result(*case, "skipped", note=f"{UNSETTLED}: {error}")
+        return self._confirmed(result, reference) if result.failed else result
+
+    def _compared(self, case: Case, answer: Answer, truth: Truth, texts: list[str]) -> Result:
         values = listed(truth)
         if len(answer.entries) != len(values):
             note = answer.message or f"returned {len(answer.entries)} numbers, not {len(values)}"
@@ -203,15 +224,29 @@ class Judge(NamedTuple):
             note = ", ".join(filter(None, [IN_FULL + Value(number).digits(17), note]))
         return Result(*case, status, nearest, reference, error, ulps, note, place)
 
-    def _confirmed(self, result: Result, text: str) -> Result:
+    def _confirmed(self, result: Result, reference: Reference) -> Result:
         """A second route that is too dear, or has no answer here, leaves the result as it is."""
-        if self.target.confirm is None:
+        entry, agreed = result.entry or 0, 0
+        try:
+            with at_most(**_SECOND_ROUTE):
+                routes = self.target.second_routes(result.arguments)
+                for others in routes.values():
+                    second = listed(others)[entry]
+                    with suppress(TooLarge, Undecided):
+                        if not _agrees(second, reference.texts[entry], self.tolerance.digits):
+                            both = f"{result.reference} and {second.digits(_REFERENCE_DIGITS)}"
+                            return Result(*result[:3], "skipped", note=f"{DISAGREEMENT}: {both}")
+                        agreed += 1
+        except (TooLarge, Undecided, ValueError):
             return result
-        with suppress(*NO_REFERENCE), at_most(**_SECOND_ROUTE):
-            others = listed(self.target.evaluate(self.target.confirm, result.arguments))
-            second = others[result.entry or 0]
-            if second.digits(self.tolerance.digits) == text:
-                return result._replace(confirmed=True)
-            note = f"{DISAGREEMENT}: {result.reference} and {second.digits(_REFERENCE_DIGITS)}"
-            return Result(*result[:3], "skipped", note=note)
-        return result
+        except Exception as error:
+            return Result(*result[:3], "skipped", note=f"{SECOND_ROUTE_RAISED}: {reason(error)}")
+        return result._replace(confirmed=0 < agreed == len(routes))
+
+
+def _agrees(second: Value, text: str, digits: int) -> bool:
+    """To a unit in the last place, since an infinite series cannot round a tie."""
+    if text in ("0", "inf", "-inf") or not second.is_finite:
+        return second.digits(digits) == text
+    unit = mpq(1, 10 ** (digits - 1))
+    return 1 - unit < second / decimal(text) < 1 + unit

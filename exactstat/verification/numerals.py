@@ -11,8 +11,11 @@ from exactstat.arith.value import Value
 
 # Up to this exponent a number is written out as a fraction, which is faster than a Value.
 _LARGEST_EXPONENT = 5000
-_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
-_HEXADECIMAL = re.compile(r"([-+]?)0x(?=\.?[0-9a-f])([0-9a-f]*)\.?([0-9a-f]*)(?:p([-+]?[0-9]+))?")
+# The first run of digits is never given back, or a long one that ends badly takes quadratic time.
+_DECIMAL = re.compile(r"([-+]?)(?=\.?[0-9])([0-9]*)(?![0-9])\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
+_HEXADECIMAL = re.compile(
+    r"([-+]?)0x(?=\.?[0-9a-f])([0-9a-f]*)(?![0-9a-f])\.?([0-9a-f]*)(?:p([-+]?[0-9]+))?"
+)
 # Fortran writes 9.0D+00, and leaves out the letter of a long exponent, as in 0.9-100.
 _FORTRAN = re.compile(r"^([-+]?[0-9]*[.,][0-9]*)(?:[dDqQ]|(?=[-+][0-9]{3}))|^([-+]?[0-9]+)[dD]")
 _LIST = re.compile(r"\[(.*)\]|c?\((.*)\)|\{(.*)\}", re.DOTALL)

@@ -1,34 +1,32 @@
-"""Streaming cases through an executor, and keeping a bounded record of them."""
+"""Streaming cases to the workers, and keeping a bounded record of them."""
 
 from __future__ import annotations
 
 import heapq
-import pickle
 import sys
 import time
-from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from itertools import islice
 
-from exactstat.arith.errors import DomainError
 from exactstat.verification.answers import DIED, Answer, Program
 from exactstat.verification.baseline import Baseline
 from exactstat.verification.cases import Case
-from exactstat.verification.judging import DISAGREEMENT, STATUSES, UNSETTLED, Judge, Result
+from exactstat.verification.judging import NO_ANSWER, NO_REFERENCE, STATUSES, Result
+from exactstat.verification.workers import Chunk, Workers
 
 FIRST_KEPT = 2000
 FAILURES_KEPT = 10_000
 
 _LARGEST_CHUNK = 256
-_CHUNKS_IN_FLIGHT = 128
 # A program is started once for this many cases.
 _BATCH = 20_000
 _QUIET_SECONDS = 3
 # Each costs a new process, and perhaps a whole time-out.
 _MOST_DEATHS = 4
 
-Chunk = tuple[list[Case], list[Answer] | None]
+_LEAVING_OUT = "To leave a case out on purpose, remove it, or use where= (in the command, --where)."
 
 
 def _chunks(cases: Iterator[Case], program: Program | None) -> Iterator[Chunk]:
@@ -44,48 +42,6 @@ def _chunks(cases: Iterator[Case], program: Program | None) -> Iterator[Chunk]:
             yield chunk, [answers.popleft() for _ in chunk] if program else None
     if program:
         program.finish()
-
-
-def judged(judge: Judge, chunks: Iterable[Chunk], executor: Executor | None) -> Iterator[Result]:
-    """The results in the order of the cases, whichever chunk ends first."""
-    if executor is None:
-        for chunk in chunks:
-            yield from judge(*chunk)
-        return
-    waiting: deque[Future[list[Result]]] = deque()
-    try:
-        for chunk in chunks:
-            # Dask would take a tuple apart, so each chunk goes inside its task.
-            waiting.append(executor.submit(_Task(judge, chunk)))
-            if len(waiting) == _CHUNKS_IN_FLIGHT:
-                yield from waiting.popleft().result()
-        while waiting:
-            yield from waiting.popleft().result()
-    finally:
-        for future in waiting:
-            future.cancel()
-
-
-class _Task:
-    def __init__(self, judge: Judge, chunk: Chunk) -> None:
-        self._judge, self._chunk = judge, chunk
-
-    def __call__(self) -> list[Result]:
-        return self._judge(*self._chunk)
-
-
-def check_executor(executor: object, judge: Judge) -> None:
-    if executor is not None and not isinstance(executor, Executor):
-        hint = "; for Dask, pass client.get_executor()" * hasattr(executor, "get_executor")
-        raise DomainError(f"executor = {executor!r}: must be a concurrent.futures.Executor{hint}")
-    if isinstance(executor, ProcessPoolExecutor):
-        try:
-            pickle.dumps(judge)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise DomainError(
-                f"other processes cannot get the function ({error}): define it, and the "
-                "reference, at the top level of a module"
-            ) from None
 
 
 class Progress:
@@ -117,6 +73,8 @@ class Record:
         self.total = self.failed = self.known = self.fixed = self.deaths = 0
         self.problems: list[str] = []
         self._baseline = baseline
+        self._skipped: Counter[str] = Counter()
+        self._first_skipped: dict[str, Result] = {}
         self._first: list[Result] = []
         self._failures: list[tuple[tuple[object, ...], int, Result]] = []
         self._worst_pass: Result | None = None
@@ -132,8 +90,10 @@ class Record:
                 result = result._replace(known=True)
         elif result.status == "ok":
             self.fixed += self._baseline.has(result)
-        elif result.note.startswith((DISAGREEMENT, UNSETTLED)) and not self.problems:
-            self.problems.append(f"At case {result.id}, {result.note}.")
+        else:
+            kind = result.note.partition(":")[0]
+            self._skipped[kind] += 1
+            self._first_skipped.setdefault(kind, result)
         if self.total <= FIRST_KEPT:
             self._first.append(result)
         elif result.failed:
@@ -144,21 +104,31 @@ class Record:
         ):
             self._worst_pass = result
 
+    def account_for_skipped(self) -> None:
+        """No run passes with a skipped case. A program has its own words for a lost answer."""
+        explained = bool(self.problems)
+        for kind, first in self._first_skipped.items():
+            if kind == NO_ANSWER and explained:
+                continue
+            more = self._skipped[kind] - 1
+            others = f" The same goes for {more:,} more case{'s' * (more > 1)}." * bool(more)
+            advice = f" {_LEAVING_OUT}" * (kind == NO_REFERENCE)
+            self.problems.append(f"At case {first.id}, {first.note}.{others}{advice}")
+
     def kept(self) -> list[Result]:
         later = [result for *_, result in sorted(self._failures, reverse=True)]
         return self._first + later + ([self._worst_pass] if self._worst_pass else [])
 
 
 def sweep(
-    judge: Judge,
+    workers: Workers,
     cases: Iterator[Case],
     program: Program | None,
-    executor: Executor | None,
     record: Record,
     progress: Progress,
 ) -> None:
     try:
-        for result in judged(judge, _chunks(cases, program), executor):
+        for result in workers.judged(_chunks(cases, program)):
             record.add(result)
             progress.tick(record.total, record.failed)
             if record.deaths == _MOST_DEATHS:
@@ -172,3 +142,4 @@ def sweep(
         progress.close()
     if program:
         record.problems += program.problems
+    record.account_for_skipped()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactstat.arith.arguments import read_choice
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.reading import refusal
 from exactstat.arith.storage import Stored
@@ -27,7 +27,7 @@ from exactstat.verification.files import (
 )
 from exactstat.verification.judging import reference_text
 from exactstat.verification.suites import suite
-from exactstat.verification.target import Selection, Target
+from exactstat.verification.target import Selection, Target, reason
 
 FORMS = {".csv": "csv", ".json": "json", ".py": "pytest", ".r": "testthat"}
 DEFAULT_DIGITS = 40
@@ -113,6 +113,7 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         }
         return json_pieces(head, "cases", (row._asdict() for row in self.rows))
 
+    @default_environment()
     def text(
         self,
         format: str = "csv",
@@ -124,6 +125,7 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         """The table as "csv" or "json", or a "pytest" or "testthat" file that tests `function`."""
         return "".join(self._pieces(format, function=function, rtol=rtol, ulps=ulps))
 
+    @default_environment()
     def write(
         self,
         path: PathLike,
@@ -140,6 +142,7 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         write_pieces(path, self._pieces(format, function=function, rtol=rtol, ulps=ulps))
 
     @classmethod
+    @default_environment()
     def read(cls, path: PathLike) -> ReferenceTable:
         """A CSV or JSON table that `write` made, in this release or an earlier one."""
         with reading("table", path) as text:
@@ -161,7 +164,9 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
 
     @classmethod
     def _from_csv(cls, text: str) -> ReferenceTable:
-        records = list(csv.DictReader(text.splitlines()))
+        # The csv module refuses a long cell. None holds a comma, or a quote of its own.
+        headings, *lines = [x.split(",") for x in text.replace('"', "").splitlines() if x]
+        records = [dict(zip(headings, line, strict=True)) for line in lines]
         check_version("table", int(records[0]["format"]))
         names = list(records[0])[2:-4]
         rows = [
@@ -184,8 +189,12 @@ def _row(target: Target, case: Case, digits: int) -> Row:
         return Row(*case, reference_text(target, truth, digits))
     except ExactStatError as error:
         raise type(error)(f"case {case.id}: {error}") from None
+    except Exception as error:
+        kind = DomainError if isinstance(error, ValueError) else ExactStatError
+        raise kind(f"case {case.id} has no reference: {reason(error)}") from error
 
 
+@default_environment()
 def reference_table(
     target: str | Target,
     digits: int = DEFAULT_DIGITS,

@@ -11,6 +11,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import is_array
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.functions import as_value
 from exactstat.arith.limits import counted
@@ -29,6 +30,7 @@ from exactstat.verification.cases import (
 from exactstat.verification.tolerance import Format, read_format
 
 Formula = Callable[..., Any]
+Truth = Value | list[Value]
 
 # A table has these columns beside the arguments.
 _RESERVED = ("id", "kind", "reference", "target", "dtype", "format")
@@ -42,8 +44,8 @@ class Target(Stored, tag="Target"):
     """A function to check others against.
 
     `reference` gets each float as the Fraction that it is, and returns a Value, a fraction or a
-    list of them. Outside its domain it raises a ValueError. `confirm` is a second route to the
-    same number.
+    list of them. Outside its domain it raises a ValueError. `confirm` is another algorithm for
+    the same number.
 
     >>> import exactstat as xs
     >>> expm1 = xs.Target("expm1", ["x"], lambda x: xs.Value(x).exp() - 1, [(1e-9,), (0.5,)])
@@ -56,6 +58,7 @@ class Target(Stored, tag="Target"):
     # Arguments that `integers=True` leaves alone.
     fractional: Sequence[str] = ()
 
+    @default_environment()
     def __init__(
         self,
         name: str,
@@ -89,11 +92,17 @@ class Target(Stored, tag="Target"):
     def _exact(self, arguments: Arguments) -> Iterable[Any]:
         return [mapped(lambda x: Fraction(x) if isinstance(x, float) else x, y) for y in arguments]
 
-    def evaluate(self, formula: Formula, arguments: Arguments) -> Value | list[Value]:
+    def evaluate(self, formula: Formula, arguments: Arguments) -> Truth:
         """A formula at exactly these ints and doubles."""
-        result = formula(*self._exact(arguments))
-        return [_certain(x) for x in result] if is_array(result) else _certain(result)
+        return certain(formula(*self._exact(arguments)))
 
+    def second_routes(self, arguments: Arguments) -> dict[str, Truth]:
+        """The truth by each named route that must agree to confirm the reference, if any."""
+        if self.confirm is None or self.confirm == self.formula:
+            return {}
+        return {"confirm": self.evaluate(self.confirm, arguments)}
+
+    @default_environment()
     def reference(self, *arguments: Any) -> Any:
         """The true result at exactly these ints and doubles: a Value, or a list of them."""
         return self.evaluate(self.formula, self._read_case(arguments, 0).arguments)
@@ -136,6 +145,7 @@ class Target(Stored, tag="Target"):
         """A stream of `count` fresh cases of the default kinds, for `cases=`."""
         raise DomainError(f"{self.name} is not a built-in target: draw its cases yourself")
 
+    @default_environment()
     def cases(
         self,
         *,
@@ -146,6 +156,20 @@ class Target(Stored, tag="Target"):
     ) -> list[Case]:
         """The default cases, the same on every run. The options are those of `verify`."""
         return list(Selection(self, where, integers, max_k, dtype).of(None))
+
+
+def certain(result: Any) -> Truth:
+    """What a reference returned, as one Value or a list of them."""
+    if not is_array(result):
+        return _certain(result)
+    if not (values := counted("the reference", result)):
+        raise DomainError("the reference returned an empty list")
+    return list(map(_certain, values))
+
+
+def reason(error: Exception) -> str:
+    """Why a reference gave no result. An error that is not ours needs its name."""
+    return str(error) if isinstance(error, ExactStatError) else f"{type(error).__name__}: {error}"
 
 
 def _certain(result: Any) -> Value:

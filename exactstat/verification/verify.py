@@ -19,11 +19,13 @@ from exactstat.verification.diagnosis import Cause, diagnose
 from exactstat.verification.files import PathLike
 from exactstat.verification.findings import Findings
 from exactstat.verification.judging import Judge, Result
+from exactstat.verification.modes import Shield
 from exactstat.verification.report import Report
 from exactstat.verification.search import Search, complexity, fails_like, is_degenerate
-from exactstat.verification.sweep import Progress, Record, check_executor, judged, sweep
+from exactstat.verification.sweep import Progress, Record, sweep
 from exactstat.verification.target import Selection, Target
-from exactstat.verification.tolerance import read_tolerance
+from exactstat.verification.tolerance import Tolerance, read_tolerance
+from exactstat.verification.workers import Workers
 
 DEFAULT_BUDGET = 200
 
@@ -42,6 +44,33 @@ def _simplest(failures: Sequence[Result], causes: Sequence[Cause]) -> Result:
     among = [x for x in failures if x.id in shown] or failures
     worst = max(among, key=lambda x: (not is_degenerate(x), x.severity))
     return min([x for x in among if fails_like(x, worst)], key=lambda x: complexity(x.arguments))
+
+
+def _examined(
+    record: Record,
+    tolerance: Tolerance,
+    selection: Selection,
+    workers: Workers,
+    program: Program | None,
+    budget: int,
+) -> tuple[list[Cause], Result | None, Result | None]:
+    """The causes of the new failures, a worse failure, and the simplest."""
+
+    def run(batch: list[Case]) -> list[Result]:
+        return list(workers.judged([(batch, program.answers(batch) if program else None)]))
+
+    results = record.kept()
+    if not (failures := [x for x in results if x.failed and not x.known]):
+        return [], None, None
+    causes = diagnose(selection.target, tolerance, results)
+    found, smallest = None, _simplest(failures, causes)
+    hangs = any([x.note.startswith(("TimeoutError", DIED)) for x in results])
+    if not hangs and not record.problems and (not program or program.live):
+        search = Search(selection, run, results, budget)
+        with suppress(BrokenExecutor):  # the verdict stands without the search
+            found = search.worsen(failures)
+            smallest = search.shrink(smallest)
+    return causes, found, smallest
 
 
 def verify(
@@ -65,7 +94,8 @@ def verify(
 
     - `rtol`, `ulps`: the tolerance, one or the other: by default 1e-12, or 1e-5 in float32
     - `dtype`: "float64" or "float32", to which the arguments are rounded
-    - `cases`: tuples or mappings of arguments, in place of the target's own; any iterable
+    - `cases`: tuples or mappings of arguments, in place of the target's own; any iterable.
+      One that has no reference fails the run, unless `where` leaves it out
     - `where`: keeps the cases for which it is true, as in `lambda k: k < 100`
     - `integers`: keeps the cases in which all shapes, or the named arguments, are whole
     - `max_k`: keeps the cases in which k, or the quantile, is at most this
@@ -80,48 +110,34 @@ def verify(
     >>> report.passed, report.causes[0].name
     (False, 'trials')
     """
-    target, tolerance = read_target(target), read_tolerance(rtol, ulps, dtype)
-    program = function if isinstance(function, Program) else None
-    if not program and not callable(function):
-        raise refusal("function", function, "must be a function")
-    budget = read_int("budget", budget)
-    selection = Selection(target, where, integers, max_k, dtype)
-    judge = Judge(target, tolerance, function if callable(function) else None, current_limits())
-    check_executor(executor, judge)
-    record = Record(Baseline(baseline, target.name))
-    sweep(judge, selection.of(cases), program, executor, record, Progress(target.name, progress))
-
-    def run(batch: list[Case]) -> list[Result]:
-        return list(judged(judge, [(batch, program.answers(batch) if program else None)], executor))
-
-    results = record.kept()
-    failures = [x for x in results if x.failed and not x.known]
-    causes, found, smallest = [], None, None
-    if failures:
-        causes = diagnose(target, tolerance, results)
-        smallest = _simplest(failures, causes)
-        hangs = any([x.note.startswith(("TimeoutError", DIED)) for x in results])
-        if not hangs and not record.problems and (not program or program.live):
-            search = Search(selection, run, results, budget)
-            with suppress(BrokenExecutor):  # the verdict stands without the search
-                found = search.worsen(failures)
-                smallest = search.shrink(smallest)
-    limit = float(tolerance.limit)
-    findings = Findings(
-        target=target.name,
-        arguments=list(target.arguments),
-        implementation=str(name or (program.name if program else _name_of(function))),
-        dtype=tolerance.format.name,
-        rtol=None if tolerance.in_ulps else limit,
-        ulps=limit if tolerance.in_ulps else None,
-        counts={**record.counts, "known": record.known, "fixed": record.fixed},
-        problems=record.problems,
-        causes=causes,
-        found=found,
-        smallest=smallest,
-        results=results,
-    )
-    return Report(findings.document())
+    with Shield() as shield:
+        target, tolerance = read_target(target), read_tolerance(rtol, ulps, dtype)
+        program = function if isinstance(function, Program) else None
+        if not program and not callable(function):
+            raise refusal("function", function, "must be a function")
+        budget = read_int("budget", budget)
+        selection = Selection(target, where, integers, max_k, dtype)
+        judge = Judge(target, tolerance, function if callable(function) else None, current_limits())
+        workers = Workers(executor, judge, shield)
+        record = Record(Baseline(baseline, target.name))
+        sweep(workers, selection.of(cases), program, record, Progress(target.name, progress))
+        causes, found, smallest = _examined(record, tolerance, selection, workers, program, budget)
+        limit = float(tolerance.limit)
+        findings = Findings(
+            target=target.name,
+            arguments=list(target.arguments),
+            implementation=str(name or (program.name if program else _name_of(function))),
+            dtype=tolerance.format.name,
+            rtol=None if tolerance.in_ulps else limit,
+            ulps=limit if tolerance.in_ulps else None,
+            counts={**record.counts, "known": record.known, "fixed": record.fixed},
+            problems=record.problems,
+            causes=causes,
+            found=found,
+            smallest=smallest,
+            results=record.kept(),
+        )
+        return Report(findings.document())
 
 
 def assert_accurate(

@@ -106,7 +106,7 @@ def highlights(findings: Findings) -> Iterator[tuple[str, Result]]:
         ("Simplest", findings.smallest),
         ("Worst" if worst and worst.failed else "Worst pass", worst),
         ("Found by search", findings.found),
-        ("First skipped", None if findings.problems else skipped),
+        ("First skipped", skipped),
     ):
         if result and not result.known and not (result is worst and result == findings.smallest):
             yield label, result

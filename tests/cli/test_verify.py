@@ -1,16 +1,25 @@
+import concurrent.futures
+import csv
 import json
 import math
+import os
 import shlex
 import shutil
+import subprocess
 import sys
 import time
 from fractions import Fraction
+from types import SimpleNamespace
 
+import gmpy2
 import numpy as np
 import pytest
 
 import exactstat as xs
+from exactstat.cli import programs
+from exactstat.verification import workers
 from exactstat.verification.answers import read_answer
+from exactstat.verification.isolation import stop
 from exactstat.verification.tolerance import FORMATS
 from tests.conftest import ROOT
 
@@ -166,6 +175,80 @@ def test_numbers_in_text(cell, numbers):
 def test_a_command(command, change, status, said):
     result = command(change)
     assert result.exit_code == status and said in " ".join(result.output.split())
+
+
+@pytest.mark.parametrize(
+    "flood",
+    ["os.write(1, b'1' * 10**6)", "os.write(1, b'y\\n' * 10**6)", "os.write(2, b'?' * 10**6)"],
+)
+def test_endless_output_is_raised(command, flood):
+    result = command(f"while n == 5: {flood}", "--json")
+    report = json.loads(result.stdout)
+    assert result.exit_code == 1 and "printed more than 100 MB" in report["problems"][0]
+    assert (report["counts"]["ok"], report["counts"]["raised"]) == (5, len(answers()) - 5)
+
+
+def test_an_endless_answer_of_a_function_is_raised(run, folder):
+    (folder / "endless.py").write_text("import itertools\ndef mean(r, p): return itertools.count()")
+    result = run("verify", "nb_mean", "endless:mean")
+    assert result.exit_code == 1 and "returned more than 1 number" in result.output
+
+
+def test_a_case_with_no_reference(run, folder):
+    (folder / "right_mean.py").write_text(MEAN)
+    (folder / "c.csv").write_text("r,p\n3,0.25\n1,2\n")
+    words = ["verify", "nb_mean", "right_mean:mean", "--cases", "c.csv"]
+    result = run(*words)
+    assert result.exit_code == 1 and "--where" in result.output and "p = 2" in result.output
+    assert run(*words, "--write-baseline", "b.json").exit_code == 2
+    assert not (folder / "b.json").exists()
+    assert run("table", "nb_mean", "--cases", "c.csv").exit_code == 2
+    assert run(*words, "--where", "p <= 1").exit_code == 0
+
+
+def test_a_long_fraction_in_the_results(run, folder, request):
+    limit = csv.field_size_limit(10**6)
+    request.addfinalizer(lambda: csv.field_size_limit(limit))
+    (folder / "c.csv").write_text("id,k,r,p\na,0,5200,0.3\n")
+    truth = gmpy2.mpq(0.3) ** 5200
+    assert len(str(truth)) > 166_000
+    for answer, status in (truth, 0), (truth * (1 + truth), 1):
+        words = ["verify", "nb_pmf", "--cases", "c.csv", "--results", "-"]
+        assert run(*words, stdin=f"id,value\na,{answer}").exit_code == status
+
+
+def test_a_windows_path_keeps_its_backslashes(monkeypatch):
+    assert programs.split_command(r"a\ b 'c d' #e") == ["a b", "c d", "#e"]
+    monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="win32"))
+    words = programs.split_command(r'"C:\Program Files\R\Rscript.exe" \\host\new\sf.R "D:\out\"')
+    assert words == [r"C:\Program Files\R\Rscript.exe", r"\\host\new\sf.R", "D:\\out\\"]
+
+
+@pytest.mark.parametrize(("platform", "processes"), [("win32", 61), ("linux", 64)])
+def test_windows_gets_at_most_61_processes(run, folder, monkeypatch, platform, processes):
+    sizes = []
+
+    def pool(size):
+        sizes.append(size)
+        return concurrent.futures.ThreadPoolExecutor(1)
+
+    (folder / "mine.csv").write_text("\n".join(["id,value", *answers()]))
+    assert workers.ProcessPoolExecutor is concurrent.futures.ProcessPoolExecutor  # and stays real
+    monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", pool)
+    monkeypatch.setattr("exactstat.cli.verify.sys", SimpleNamespace(platform=platform))
+    assert run("verify", "nb_mean", "--results", "mine.csv", "--jobs", 64).exit_code == 0
+    assert sizes == [processes]
+
+
+def test_a_process_is_ended_though_its_group_answers_eperm(monkeypatch):
+    def refuses(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "killpg", refuses, raising=False)
+    words = [sys.executable, "-S", "-c", "import time; time.sleep(20)"]
+    process = subprocess.Popen(words, start_new_session=True)
+    stop(process)
+    assert process.returncode
 
 
 def test_a_hang_is_stopped_with_what_it_started(command, folder):

@@ -72,7 +72,8 @@ def test_format_1_opens():
     for before, now in zip(old.results, new.results, strict=True):
         assert repr(before[:6]) == repr(now[:6]) and before.error == pytest.approx(now.error, 1e-3)
     assert old.causes[0].name == "one-minus-cdf" and "<svg" in old.to_html()
-    assert stored_report(baseline=STORED / "verifier-baseline-1.json").passed
+    baseline = STORED / "verifier-baseline-1.json"
+    assert stored_report(baseline=baseline, where=lambda p: p <= 1).passed
     report, table, built_in, own = pickle.loads((STORED / "verifier-1.pickle").read_bytes())
     assert (report, table, built_in.name) == (old, fresh, "kinv") and xs.verify(abs, own).passed
 

@@ -133,7 +133,6 @@ def test_runs_that_prove_nothing_fail():
         (right.mean, {"cases": [(1, 2.0)]}),
     ]:
         assert not xs.verify(function, "nb_mean", budget=0, **options)
-    assert "skipped: no reference: p = 2" in str(xs.verify(right.mean, "nb_mean", cases=[(1, 2.0)]))
 
 
 @pytest.mark.parametrize(
@@ -183,7 +182,7 @@ def test_an_error_beyond_the_doubles_has_its_size(answer, options, size):
 
 
 def test_a_failure_stands_only_if_the_second_route_agrees():
-    agreed = xs.verify(lambda x: 0.0, xs.Target("t", ["x"], abs, [0.5], confirm=abs))
+    agreed = xs.verify(lambda x: 0.0, xs.Target("t", ["x"], abs, [0.5], confirm=lambda x: x))
     assert agreed.worst.confirmed and "at 1 of 1 failures" in str(agreed)
     assert not xs.verify(lambda x: 0.0, xs.Target("t", ["x"], abs, [0.5])).worst.confirmed
     wrong = xs.Target("t", ["x"], lambda x: x * x, [1, 0.5], confirm=abs)

@@ -2,12 +2,14 @@ import multiprocessing
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
+from types import ModuleType
 
 import pytest
 
 import exactstat as xs
-from exactstat.verification import sweep
+from exactstat.verification import sweep, workers
 
 
 def variance(r, p):
@@ -37,8 +39,9 @@ def test_the_report_does_not_depend_on_the_executor(pool):
 
 def test_cases_stream_and_the_record_is_bounded(monkeypatch):
     everything = check(count=3000, budget=0)
-    for name, size in ("FIRST_KEPT", 10), ("FAILURES_KEPT", 20), ("_CHUNKS_IN_FLIGHT", 2):
+    for name, size in ("FIRST_KEPT", 10), ("FAILURES_KEPT", 20):
         monkeypatch.setattr(sweep, name, size)
+    monkeypatch.setattr(workers, "_CHUNKS_IN_FLIGHT", 2)
     drawn, leads = [], []
 
     def cases():
@@ -86,23 +89,58 @@ def dies_once(marker, fatal, r, p):
     return variance(r, p)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it ends a worker as a Unix process")
-def test_a_dask_cluster_that_loses_a_worker(tmp_path):
+@contextmanager
+def dask_executor(folder, workers=1, **scheduler):
+    if sys.platform == "win32":
+        pytest.skip("workers are ended as Unix processes")
     distributed = pytest.importorskip("distributed", reason="Dask is not installed")
-    alone = check()
-    function = partial(dies_once, str(tmp_path / "died"), alone.results[300].arguments)
     with (
         distributed.LocalCluster(
-            n_workers=2,
+            n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            local_directory=str(tmp_path),
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0", **scheduler},
+            local_directory=str(folder),
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
         with pytest.raises(xs.DomainError, match="get_executor"):
             check(executor=client)
-        report = check(function, executor=client.get_executor(pure=False))
+        yield client.get_executor(pure=False)
+
+
+def test_a_dask_cluster_that_loses_a_worker(tmp_path):
+    alone = check()
+    function = partial(dies_once, str(tmp_path / "died"), alone.results[300].arguments)
+    with dask_executor(tmp_path, 2) as executor:
+        report = check(function, executor=executor)
     assert (tmp_path / "died").exists() and report == alone
+
+
+@pytest.fixture
+def known_here_alone(monkeypatch):
+    """A function of a module that no other process can import."""
+    module = ModuleType("known_here_alone")
+    exec("def variance(r, p): return r * (1 - p) / p**2", vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    return module.variance
+
+
+CANNOT_IMPORT = "a worker cannot import.*No module named 'known_here_alone'"
+
+
+def test_a_function_that_a_process_cannot_import(known_here_alone):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        with pytest.raises(xs.DomainError, match=CANNOT_IMPORT):
+            check(known_here_alone, executor=executor)
+        assert check(count=9, executor=executor) == check(count=9)
+
+
+def test_faults_of_a_dask_cluster_are_reported(tmp_path, known_here_alone):
+    with dask_executor(tmp_path, allowed_failures=0) as executor:
+        with pytest.raises(xs.DomainError, match=CANNOT_IMPORT):
+            check(known_here_alone, 4, executor=executor)
+        assert check(lambda r, p: r * (1 - p) / p**2, 4, executor=executor).passed
+        report = check(crashes, 4, executor=executor)
+    assert not report.passed and "worker crashed" in report.problems[0]

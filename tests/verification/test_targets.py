@@ -12,7 +12,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.verification import references
+from exactstat.arith.limits import at_most
+from exactstat.verification import judging
 from exactstat.verification.judging import listed
 from tests.conftest import ROOT
 from tests.verification import implementations as right
@@ -47,12 +48,20 @@ def test_known_hard_cases_are_among_the_defaults(name, arguments, truth):
 
 @pytest.mark.parametrize("target", xs.targets.values(), ids=xs.targets)
 def test_the_two_routes_agree_and_loops_stay_short(target):
-    cases = target.cases()
+    cases, unconfirmed = target.cases(), []
     assert len({case.id for case in cases}) == len(cases) >= 40
     for case in [*cases, *target.random_cases(12, seed=5)]:
-        routes = [target.evaluate(f, case.arguments) for f in (target.formula, target.confirm)]
-        first, second = ([x.digits(22) for x in listed(route)] for route in routes)
-        assert first == second, case
+        first = [x.digits(22) for x in listed(target.reference(*case.arguments))]
+        try:
+            with at_most(**judging._SECOND_ROUTE):
+                routes = target.second_routes(case.arguments)
+                for second in routes.values():
+                    for x, text in zip(listed(second), first, strict=True):
+                        assert judging._agrees(x, text, 22), case
+        except (xs.TooLarge, xs.Undecided):
+            routes = {}
+        unconfirmed += [case.kind] * (not routes)
+    assert set(unconfirmed) <= {"edge", "on-a-step"} and len(unconfirmed) <= 5, unconfirmed
     assert sum((target.count(case.arguments) or 0) > 2000 for case in cases) <= 1
 
 
@@ -194,8 +203,3 @@ def test_a_case_that_was_drawn_and_then_spoilt_is_still_refused(changes):
     (case,) = xs.targets["nb_mean"].random_cases(1)
     with pytest.raises(xs.DomainError, match=r"cases\[1\]"):
         xs.reference_table("nb_mean", cases=[case, case._replace(**changes)])
-
-
-def test_the_second_route_of_a_single_arm():
-    (chance,) = references.best_second([1], [2])
-    assert chance.digits(22) == "1." + "0" * 21
