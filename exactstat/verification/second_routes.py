@@ -167,7 +167,7 @@ def _mixing_moments(values: Sequence[mpq], r: int, t: int) -> list[mpq]:
     moments = []
     for _ in range(t - r + 1):
         moments.append(row[0])
-        row = [x - y for x, y in zip(row, [*row[1:], 0], strict=True)]
+        row = [x - y for x, y in zip(row, [*row[1:], mpq(0)], strict=True)]
     return moments
 
 
