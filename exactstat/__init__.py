@@ -5,7 +5,15 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from exactstat.arith.errors import DomainError, ExactStatError, NotRational, TooLarge, Undecided
+from exactstat.arith.environment import default_environment
+from exactstat.arith.errors import (
+    DomainError,
+    ExactStatError,
+    FloatingPointModeError,
+    NotRational,
+    TooLarge,
+    Undecided,
+)
 from exactstat.arith.interval import Interval
 from exactstat.arith.limits import limits
 from exactstat.arith.value import Value
@@ -28,6 +36,7 @@ from exactstat.survival.measure import BaseMeasure
 from exactstat.survival.pointwise import pointwise_cdf
 
 if TYPE_CHECKING:
+    from exactstat.symbolic.cases import first_case as first_case
     from exactstat.symbolic.catalogue import errata as errata
     from exactstat.symbolic.catalogue import formulas as formulas
     from exactstat.symbolic.evaluation import evaluate as evaluate
@@ -51,6 +60,7 @@ __all__ = [
     "Discrete",
     "DomainError",
     "ExactStatError",
+    "FloatingPointModeError",
     "Interval",
     "Mixture",
     "Moments",
@@ -79,6 +89,7 @@ _ON_USE = {
     "Kinv": "exactstat.symbolic.functions",
     "errata": "exactstat.symbolic.catalogue",
     "evaluate": "exactstat.symbolic.evaluation",
+    "first_case": "exactstat.symbolic.cases",
     "formulas": "exactstat.symbolic.catalogue",
     "latex": "exactstat.symbolic.typesetting",
     "ReferenceTable": "exactstat.verification.tables",
@@ -91,6 +102,7 @@ _ON_USE = {
 }
 
 
+@default_environment()
 def __getattr__(name: str) -> object:
     if name not in _ON_USE:
         raise AttributeError(f"module 'exactstat' has no attribute {name!r}")

@@ -11,11 +11,21 @@ from gmpy2 import mpq
 
 from exactstat.arith import bridge
 from exactstat.arith.algebra import Constant, Infinite
+from exactstat.arith.conditions import (
+    Argument,
+    Condition,
+    at_least,
+    finite,
+    greater,
+    restricted,
+    whole,
+)
 from exactstat.arith.deferred import Deferred
 from exactstat.arith.errors import DomainError
+from exactstat.arith.frames import check_aligned, check_in_order, frame_columns
 from exactstat.arith.functions import Operand, Real, as_value, is_symbolic, is_whole
 from exactstat.arith.limits import check_limit, counted, range_length
-from exactstat.arith.reading import read_number, refusal
+from exactstat.arith.reading import not_a_number, read_number, refusal
 from exactstat.arith.tables import Listed
 from exactstat.arith.value import Value, node_of
 from exactstat.arith.values import Values
@@ -39,7 +49,9 @@ def read_real(name: str, given: Any, *, position: bool = False, infinite: bool =
     if type(node) is Infinite and not infinite:
         raise refusal(name, given, "must be finite")
     value = Value(node)
-    fraction = None if node.symbolic else value.rational_within(_FRACTION_DIGITS)
+    if node.symbolic:
+        return value if infinite else Argument(value, finite(value), finite(-value))
+    fraction = value.rational_within(_FRACTION_DIGITS)
     return value if fraction is None else fraction
 
 
@@ -51,28 +63,33 @@ def may_exceed(x: Real, bound: int, *, or_equal: bool = False) -> bool:
     return x >= bound if or_equal else x > bound
 
 
+def required(x: Real, *conditions: Condition) -> Real:
+    """x, which if it is a formula now carries these conditions as well."""
+    return Argument(as_value(x), *conditions) if is_symbolic(x) else x
+
+
 def read_positive(name: str, given: Any, *, position: bool = False) -> Real:
     x = read_real(name, given, position=position)
     if not may_exceed(x, 0):
         raise refusal(name, given, "must be greater than 0")
-    return x
+    return x if type(x) is mpq else required(x, greater(x, 0))
 
 
 def read_probability(name: str, given: Any, *, position: bool = False) -> Real:
     x = read_real(name, given, position=position)
     if not (may_exceed(x, 0, or_equal=True) and may_exceed(1 - x, 0, or_equal=True)):
         raise refusal(name, given, "must lie between 0 and 1")
-    return x
+    return x if type(x) is mpq else required(x, at_least(x, 0), at_least(1, x))
 
 
 def read_whole(name: str, given: Any, least: int | None = 0) -> Real:
     """A whole number from `least` up, or a formula that may be one."""
     x = read_real(name, given, position=True)
-    whole = as_value(x).expr.is_integer is not False if is_symbolic(x) else is_whole(x)
-    if not whole or (least is not None and not may_exceed(x, least, or_equal=True)):
+    may_be_whole = as_value(x).expr.is_integer is not False if is_symbolic(x) else is_whole(x)
+    if not may_be_whole or (least is not None and not may_exceed(x, least, or_equal=True)):
         floor = "" if least is None else f", at least {least}"
         raise refusal(name, given, f"must be a whole number{floor}")
-    return x
+    return x if type(x) is mpq else required(x, whole(x), least is None or at_least(x, least))
 
 
 def read_int(name: str, given: Any, least: int | None = 0) -> int:
@@ -92,9 +109,9 @@ def read_choice(name: str, given: object, choices: Sequence[str]) -> str:
     return given
 
 
-def deliver(x: Operand) -> Any:
-    """A result as users get it: a Value, or a SymPy expression if it has free symbols."""
-    value = as_value(x)
+def deliver(x: Operand, domain: Condition = True) -> Any:
+    """A result as users get it: a Value, or a SymPy expression that holds within `domain`."""
+    value = restricted(x, domain)
     return value if type(value) is Deferred or not value.node.symbolic else value.expr
 
 
@@ -115,22 +132,56 @@ def is_array(given: object) -> bool:
 
 
 def listed(name: str, given: Any) -> list[Any]:
-    """The items of an array or an iterator. Anything else has none."""
-    return counted(name, given) if is_array(given) else []
+    """The items of an array or an iterator, whose order matters. Anything else has none."""
+    check_in_order(name, given)
+    if not is_array(given):
+        return []
+    return list(as_array(name, given)) if _has_array(given) else counted(name, given)
+
+
+def _has_array(given: object) -> bool:
+    return hasattr(given, "__array__") and not bridge.is_sympy(given)
 
 
 def _check_nesting(name: str, given: Any) -> None:
     """NumPy would build all of a nested list before anything could be counted."""
     size = 1
     for _ in range(MOST_AXES + 1):
-        if not isinstance(given, (list, tuple, range)) or not given:
+        if not isinstance(given, (list, tuple, range)) and getattr(given, "shape", ()) == ():
             return
-        size, given = (
-            size * (range_length(given) if isinstance(given, range) else len(given)),
-            given[0],
-        )
+        size *= range_length(given) if isinstance(given, range) else len(given)
         check_limit("entries", size, name)
+        if not size:
+            return
+        given = next(iter(given))
     raise DomainError(f"{name} must have at most {MOST_AXES} dimensions")
+
+
+def _boxed(array: Any) -> Any:
+    """An array of objects with the same entries.
+
+    NumPy's own `astype` would turn a duration into an integer, and a float32 into a double that
+    prints as another decimal.
+    """
+    import numpy as np
+
+    if array.dtype.kind in "biuO" or array.dtype == float:
+        return array.astype(object)
+    return np.fromiter(array.flat, object, array.size).reshape(array.shape)
+
+
+def _with_arrays_boxed(name: str, items: Sequence[Any], depth: int = 0) -> Sequence[Any]:
+    """A nested list, in which each array has been read as it would be by itself."""
+    if depth > MOST_AXES or set(map(type, items)) <= _SCALARS:
+        return items
+    return [
+        _with_arrays_boxed(name, item, depth + 1)
+        if isinstance(item, (list, tuple))
+        else _boxed(as_array(name, item))
+        if is_array(item) and _has_array(item)
+        else item
+        for item in items
+    ]
 
 
 def as_array(name: str, given: Any) -> Any:
@@ -144,17 +195,30 @@ def as_array(name: str, given: Any) -> Any:
     if isinstance(given, Values):
         return np.array(given.tolist(), dtype=object).reshape(given.shape)
     if isinstance(given, np.ndarray) and hasattr(given, "mask") and np.ma.is_masked(given):
-        raise DomainError(f"{name} has masked entries: each must be a number")
-    if hasattr(given, "__array__") and not bridge.is_sympy(given):
+        first = int(np.ma.getmaskarray(given).argmax())
+        raise not_a_number(entry_name(name, first, given.shape), np.ma.masked)
+    if columns := frame_columns(given):
+        check_limit("entries", math.prod(given.shape), name)
+        parts = [as_array(name, column) for column in columns]
+        is_mixed = len({part.dtype for part in parts}) > 1
+        array = np.stack(list(map(_boxed, parts)) if is_mixed else parts, axis=1)
+    elif _has_array(given):
         array = np.asarray(given)
+    elif is_array(given):
+        _check_nesting(name, given := counted(name, given))
+        try:
+            array = np.array(_with_arrays_boxed(name, given), dtype=object)
+        except ValueError as error:
+            if isinstance(error, DomainError):
+                raise
+            raise DomainError(f"{name} must have rows of one shape") from None
     else:
-        given = listed(name, given) if is_array(given) else given
-        _check_nesting(name, given)
         array = np.array(given, dtype=object)
     if array.ndim > MOST_AXES:
         raise DomainError(f"{name} must have at most {MOST_AXES} dimensions")
     check_limit("entries", array.size, name)
-    return array
+    # A date may be a label. Where a number belongs, each is refused as it would be alone.
+    return _boxed(array) if array.dtype.kind in "mM" else array
 
 
 def as_integers(array: Any) -> Any | None:
@@ -190,19 +254,23 @@ def entry_name(name: str, flat_index: int, shape: tuple[int, ...]) -> str:
     return f"{name}[{', '.join(map(str, index))}]"
 
 
-def elementwise(function: Callable[..., Operand], /, **arguments: Any) -> Any:
+def elementwise(
+    function: Callable[..., Operand], domain: Condition = True, /, **arguments: Any
+) -> Any:
     """Deliver `function` of the arguments, which it reads. Arrays among them are broadcast."""
     if not any(map(is_array, arguments.values())):
-        return deliver(function(*arguments.values()))
+        return deliver(function(*arguments.values()), domain)
     arrays = broadcast(arguments)
     rows = zip(*[array.flat for array in arrays], strict=True)
-    return deliver_all(at_rows(function, enumerate(rows), arrays[0].shape), arrays[0].shape)
+    shape = arrays[0].shape
+    return deliver_all(at_rows(function, enumerate(rows), shape), shape, domain)
 
 
 def broadcast(arguments: Mapping[str, Any]) -> list[Any]:
     """The arguments as arrays of one shape."""
     import numpy as np
 
+    check_aligned(arguments)
     arrays = [as_array(name, given) for name, given in arguments.items()]
     try:
         shape = np.broadcast_shapes(*[array.shape for array in arrays])
@@ -226,11 +294,13 @@ def at_rows(
     return results
 
 
-def deliver_all(results: Sequence[Operand], shape: tuple[int, ...]) -> Any:
+def deliver_all(
+    results: Sequence[Operand], shape: tuple[int, ...], domain: Condition = True
+) -> Any:
     """Values, or nested lists of SymPy expressions if any result has free symbols."""
     import numpy as np
 
-    values = [as_value(result) for result in results]
+    values = [restricted(result, domain) for result in results]
     if is_symbolic(*values):
         return np.array([value.expr for value in values], dtype=object).reshape(shape).tolist()
     return Values.shaped(Listed(values), shape)

@@ -38,7 +38,7 @@ def notebook_latex(thing: object) -> str | None:
     return notebook_latex(thing)
 
 
-def moment_formula(function: Any, order: Any, compared: range) -> Any:
+def moment_formula(function: Any, order: Any, compared: list[int]) -> Any:
     from exactstat.symbolic.laws import moment_formula
 
     return moment_formula(function, order, compared)

@@ -8,6 +8,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.enclosure import Enclosure
+from exactstat.arith.environment import default_environment
 from exactstat.arith.node import Node
 from exactstat.arith.refine import FIRST_GUARD_BITS, Answer
 from exactstat.arith.storage import Stored
@@ -37,6 +38,7 @@ class Deferred(Value):
     def node(self) -> Node:
         return self._built().node
 
+    @default_environment()
     def _decide(
         self,
         bits: int,

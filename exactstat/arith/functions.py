@@ -133,37 +133,6 @@ def series(
     return Value(series_node(above, below, as_node(z), count, bound))
 
 
-class FiniteIf(Node, tag="finite-if"):
-    """The first child where each of the others is positive, and infinity elsewhere."""
-
-    __slots__ = ()
-
-
-class Step(Node, tag="step"):
-    """1 where the symbolic child is at least 0, and 0 elsewhere."""
-
-    __slots__ = ()
-
-
-def at_least(x: Real, y: Real) -> Real:
-    """1 if x >= y, and otherwise 0."""
-    return Value(Step((), (as_node(x - y),))) if is_symbolic(x, y) else mpq(x >= y)
-
-
-def clipped(x: Real, low: Real, high: Real) -> Real:
-    """The point of [low, high] that is nearest to x."""
-    return plain(low + (x - low) * at_least(x, low) - (x - high) * at_least(x, high))
-
-
-def finite_if(formula: Operand, margins: Sequence[Real]) -> Value:
-    """A formula that holds where each symbolic margin is positive, and diverges elsewhere."""
-    conditions = [as_node(margin) for margin in margins if is_symbolic(margin)]
-    value = as_value(formula)
-    return (
-        Value(FiniteIf((), (value.node, *conditions))) if conditions and value.is_finite else value
-    )
-
-
 def enclose_monotone(
     function: Callable[..., Enclosure], arguments: Sequence[Node], rises: Sequence[bool], bits: int
 ) -> Enclosure:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import reduce
-from itertools import accumulate, count, islice, repeat
+from itertools import accumulate, count, islice, repeat, zip_longest
 from operator import ge, mul
 from typing import NamedTuple, cast
 
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total, within
-from exactstat.arith.limits import check_fraction, check_terms, current_limits
+from exactstat.arith.limits import affordable_terms, check_fraction, check_terms, current_limits
 
 Steps = Iterator[tuple[mpz, mpz]]
 # Given n, a K with |t_{n+1} + t_{n+2} + …| <= K |t_n|, or None if none is known there.
@@ -20,6 +20,7 @@ TailFactor = Callable[[int], "mpq | None"]
 
 
 _LEAF = 24
+_LONG_SUM = 10_000
 _LONGEST_LISTED = 4096
 _ONE = mpz(1)
 _counted = cast("Callable[[mpz, mpz], Iterator[mpz]]", count)
@@ -70,12 +71,36 @@ class Ratio(NamedTuple):
         """A bound on the bits in one step, up to the n-th."""
         return height(self.z) + sum([height(abs(x) + n) for x in self.upper + self.lower])
 
-    def tail_factor(self, n: int) -> mpq | None:
-        """A K with |t_{n+1}| + |t_{n+2}| + … <= K |t_n|, if one can be proven."""
+    def tail_factor(self, n: int, terms: int | None = None) -> mpq | None:
+        """A K with |t_{n+1}| + |t_{n+2}| + … <= K |t_n|, if one can be proven.
+
+        With `terms`, the sum ends at t_{terms-1}.
+        """
         factor = self.geometric_tail(n)
         if factor is not None and factor < 100:
             return factor
-        return min([k for k in (factor, self.shifted(n)._kummer_tail()) if k], default=None)
+        factors = factor, self.shifted(n)._kummer_tail(), terms and self._finite_tail(n, terms - 2)
+        return min([mpq(k) for k in factors if k], default=None)
+
+    def _finite_tail(self, n: int, last: int) -> mpq | None:
+        """A tail factor from a bound on the ratios from the n-th to the last, as in a binomial sum.
+
+        While b + m keeps its sign, |a + m|/|b + m| is largest at one end of the range. Factors are
+        paired with others of their sign and size, so that their growth cancels.
+        """
+        if last < n or any((b + n) * (b + last) <= 0 for b in self.lower):
+            return None
+        bound = abs(self.z)
+        for is_negative in (False, True):
+            rows = [
+                [x for x in row if (x + n < 0) == is_negative] for row in (self.upper, self.lower)
+            ]
+            for a, b in zip_longest(*[sorted(row, reverse=not is_negative) for row in rows]):
+                bound *= max(
+                    abs(mpq(1 if a is None else a + m) / (1 if b is None else b + m))
+                    for m in (n, last)
+                )
+        return bound / (1 - bound) if bound < 1 else None
 
     def _kummer_tail(self) -> mpq | None:
         """A tail factor for terms that fall like a power of n, with |z| up to 1.
@@ -194,7 +219,8 @@ def enclose_sum(
             needed = ratio.predict_terms(bits + needed.bit_length(), most)
         check_terms(min(needed, terms or most + 1), weight)
     block = max(8 * work // step_bits, min(48, 8000 // step_bits), 1)
-    steps, tail_factor = ratio.steps(), remainder or ratio.tail_factor
+    steps = ratio.steps()
+    tail_factor = remainder or (lambda n: ratio.tail_factor(n, terms))
     n, partial_sum, term = 0, ONE, ONE
     while terms is None or n < terms - 1:
         stride = block if terms is None else min(block, terms - 1 - n)
@@ -205,11 +231,20 @@ def enclose_sum(
         if rest := negligible_rest(term, partial_sum, n, bits, tail_factor):
             return total([partial_sum, rest], work)
         check_terms(n, weight)
+        if n - stride < _LONG_SUM <= n and not remainder:
+            check_it_stops(tail_factor, terms, weight)
     if remainder is None:
         return partial_sum
     if (rest := _rest(term, remainder(n))) is None:
         raise Imprecise
     return total([partial_sum, rest], work)
+
+
+def check_it_stops(tail_factor: TailFactor, terms: int | None, bits: int, cost: int = 1) -> None:
+    """Refuse now a sum whose tail would still have no bound when it reached the limit."""
+    most = affordable_terms(bits) // cost
+    if (terms is None or terms > most + 2) and tail_factor(most) is None:
+        check_terms(cost * (terms or 2 * most + 1), bits, "a sum with no bound on its tail")
 
 
 def _rest(term: Enclosure, factor: mpq | None) -> Enclosure | None:

@@ -47,7 +47,8 @@ def limits(**caps: int) -> Iterator[Limits]:
     for name, cap in caps.items():
         if name not in Limits._fields:
             raise DomainError(f"{name} is not a limit: choose from {', '.join(Limits._fields)}")
-        if not isinstance(cap, numbers.Integral) or not 1 <= int(cap) <= _HIGHEST_CAP:
+        is_whole = isinstance(cap, numbers.Integral) and hasattr(cap, "__index__")
+        if not is_whole or not 1 <= int(cap) <= _HIGHEST_CAP:
             raise DomainError(f"{name} = {cap!r}: must be an integer from 1 to 10**10")
     token = _in_force.set(current_limits()._replace(**{k: int(v) for k, v in caps.items()}))
     try:
@@ -70,6 +71,22 @@ class at_most:
         _in_force.reset(self._token)
 
 
+@contextmanager
+def one_of(steps: int, what: str) -> Iterator[None]:
+    """Share the limit on terms among about so many like steps, so that `what` is refused early."""
+    cap = current_limits().terms
+    try:
+        with at_most(terms=max(cap // steps, 1)):
+            yield
+    except TooLarge as error:
+        if "terms=" not in str(error):
+            raise
+        raise TooLarge(
+            f"{what} takes about {steps} sums, which together are past the limit of {cap:,} terms; "
+            "exactstat.limits(terms=...) changes it"
+        ) from None
+
+
 def check_limit(name: str, needed: int | mpz, what: str) -> None:
     """Raise TooLarge if `needed` is past the cap called `name`."""
     cap = getattr(current_limits(), name)
@@ -90,6 +107,11 @@ def check_fraction(bits: int | mpz, what: str = "the exact fraction") -> None:
 def check_terms(count: int | mpz, bits: int = 0, what: str = "the sum") -> None:
     """Refuse `count` steps at a precision of `bits`. A long term counts as several."""
     check_limit("terms", count * (1 + bits // _BITS_OF_A_CHEAP_TERM), what)
+
+
+def affordable_terms(bits: int) -> int:
+    """The most steps that `check_terms` lets pass."""
+    return current_limits().terms // (1 + bits // _BITS_OF_A_CHEAP_TERM)
 
 
 def range_length(span: range) -> int:

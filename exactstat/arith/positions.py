@@ -17,6 +17,7 @@ from exactstat.arith.arguments import (
     entry_name,
     is_array,
 )
+from exactstat.arith.conditions import Condition, all_of, domain_of, restricted
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Operand, Real, as_value, is_symbolic, is_whole
 from exactstat.arith.tables import Joined, Listed, Table
@@ -98,15 +99,20 @@ def tabulate(
     run: Callable[[range], Table | None],
     *,
     symbolic: bool = False,
+    domain: Condition = True,
 ) -> Any:
     """Deliver the function `at` for one position or for an array of them.
 
     `read` checks a position. It keeps a whole number as it is, and takes every one between two
     positive ones that it takes. `run` gives the table over a range of positions, or None where
-    it has none that beats `at`. `symbolic` says that the function has symbols of its own.
+    it has none that beats `at`. `symbolic` says that the function has symbols of its own, and
+    `domain` where it is defined in them.
     """
     if not is_array(given):
-        return deliver(at(read(name, given)))
+        position = read(name, given)
+        if type(position) is not mpq:
+            domain = all_of([domain, domain_of(position)])
+        return deliver(at(position), domain)
     import numpy as np
 
     array = as_array(name, given)
@@ -140,7 +146,9 @@ def tabulate(
     positions = read_all()
     members = sorted({int(x) for x in positions if is_whole(x)})
     if symbolic or is_symbolic(*positions) or not members:
-        return deliver_all([at(position) for position in positions], array.shape)
+        return deliver_all(
+            [restricted(at(x), domain_of(x)) for x in positions], array.shape, domain
+        )
     places = {member: place for place, member in enumerate(members)}
     others = [as_value(at(position)) for position in positions if not is_whole(position)]
     later = iter(range(len(members), len(members) + len(others)))

@@ -11,6 +11,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant, Infinite
 from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import TooLarge, Undecided
 from exactstat.arith.limits import at_most, bits_for, current_limits
 from exactstat.arith.node import Node
@@ -21,6 +22,15 @@ DOUBLE_BITS = 56
 FIRST_GUARD_BITS = 16
 
 
+def undecided(cause: str, last: Enclosure | None) -> Undecided:
+    return Undecided(
+        f"undecided with {current_limits().guard_digits:,} guard digits: {cause}; "
+        "exactstat.limits(guard_digits=...) looks further",
+        last,
+    )
+
+
+@default_environment()
 def refine(
     node: Node,
     bits: int,
@@ -52,10 +62,8 @@ def refine(
         if type(reduced) is Constant:
             node = reduced
         elif guard >= cap:
-            raise Undecided(
-                f"undecided with {current_limits().guard_digits:,} guard digits: this may be an "
-                "exact tie; exactstat.limits(guard_digits=...) looks further",
-                last,
-            )
+            if last is not None and last.is_tight(bits):
+                raise undecided("this may be an exact tie between two roundings", last)
+            raise undecided("terms cancel by more than that, and may sum to exactly 0", last)
         guard = min(4 * guard, cap)
     return exact(node.number)

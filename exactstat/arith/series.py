@@ -12,7 +12,13 @@ from exactstat.arith.algebra import Constant, constant, is_positive
 from exactstat.arith.enclosure import ONE, Enclosure, enclose_fraction, total
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.fixed_point import enclose_series
-from exactstat.arith.hypergeometric import Ratio, enclose_sum, exact_sum, negligible_rest
+from exactstat.arith.hypergeometric import (
+    Ratio,
+    check_it_stops,
+    enclose_sum,
+    exact_sum,
+    negligible_rest,
+)
 from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.node import Node
 
@@ -76,7 +82,11 @@ class Series(Node, tag="series"):
         check_terms(slowness * min(largest.predict_terms(bits, most), most), bits)
 
         def tail_factor(n: int) -> mpq | None:
+            if lows[:2] == highs[:2]:
+                return largest.tail_factor(n, self.terms)
             return largest.tail_factor(n) if all(a + n > 0 for a in lows.upper) else None
+
+        check_it_stops(tail_factor, self.terms, bits, slowness)
 
         def plus(node: Node, n: int) -> Enclosure:
             return total([node.enclosure(bits), enclose_fraction(mpq(n), bits)], bits)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import numbers
 import operator
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from typing import Any, SupportsIndex, overload
 
@@ -16,25 +18,29 @@ from exactstat.arith import bridge, operators, rounding
 from exactstat.arith.algebra import Constant, Infinite, constant
 from exactstat.arith.elementary import exponential, logarithm
 from exactstat.arith.enclosure import Enclosure
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import (
     DomainError,
     ExactStatError,
     NotRational,
     TooLarge,
+    Undecided,
 )
 from exactstat.arith.formatting import DEFAULT_DIGITS, digits_text, formatted
 from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import at_most, bits_for, check_limit
 from exactstat.arith.node import Node
 from exactstat.arith.operators import sign_of
-from exactstat.arith.reading import read_number, read_text, refusal
-from exactstat.arith.refine import DOUBLE_BITS, Answer, refine
+from exactstat.arith.reading import not_a_number, read_number, read_text, refusal
+from exactstat.arith.refine import DOUBLE_BITS, Answer, refine, undecided
 from exactstat.arith.storage import FlatTree, Stored
 
 _SHORT_FRACTION_BITS = 130
+_LONG_QUOTIENT_BITS = 3000
 _HALF = constant(mpq(1, 2))
 
 
+@default_environment()
 def node_of(given: Any, name: str = "value", *, position: bool = False) -> Node:
     """The tree of anything that is read as a number, or a DomainError that names it."""
     if isinstance(given, Value):
@@ -48,7 +54,7 @@ def node_of(given: Any, name: str = "value", *, position: bool = False) -> Node:
         return bridge.from_sympy(given, name)
     if type(given).__name__ == "ndarray" and not given.ndim:
         return node_of(given[()], name, position=position)
-    raise refusal(name, given, "must be a real number, such as 2, '3/2' or '0.1'")
+    raise not_a_number(name, given)
 
 
 def _operand(given: object) -> Node | None:
@@ -65,12 +71,16 @@ def _operand(given: object) -> Node | None:
     return None
 
 
-def _floor_divide(a: Node, b: Node) -> Node:
+def _floor_divide(a: Node, b: Node) -> Constant:
     return constant(math.floor(Value(operators.divide(a, b))))
 
 
 def _remainder(a: Node, b: Node) -> Node:
-    return operators.subtract(a, operators.multiply(b, _floor_divide(a, b)))
+    quotient = _floor_divide(a, b)
+    if height(quotient.number) > _LONG_QUOTIENT_BITS:
+        # Enclosures would cancel by as many bits.
+        return operators.subtract(a, operators.multiply(b, quotient)).reduced(strict=False)
+    return operators.subtract(a, operators.multiply(b, quotient))
 
 
 Operator = Callable[["Value", Any], "Value"]
@@ -96,13 +106,16 @@ def _comparison(holds: Callable[[int, int], bool]) -> Callable[[Value, Any], boo
         if theirs is None:
             return NotImplemented
         ours = self.node
-        return holds(0 if ours == theirs else sign_of(operators.subtract(ours, theirs)), 0)
+        try:
+            return holds(0 if ours == theirs else sign_of(operators.subtract(ours, theirs)), 0)
+        except Undecided as error:
+            raise undecided("the two sides may be an exact tie", error.enclosure) from None
 
     return compare
 
 
 def read_digit_count(n: SupportsIndex) -> int:
-    if not isinstance(n, (int, numbers.Integral)) or n < 1:
+    if not isinstance(n, (int, numbers.Integral)) or not hasattr(n, "__index__") or int(n) < 1:
         raise refusal("digits", n, "must be a whole number, at least 1")
     check_limit("digits", int(n), "this request")
     return int(n)
@@ -178,6 +191,7 @@ class Value(Stored, tag="Value"):
 
         return self._decide(bits + 3, enclosed, lambda x: (_finite(x),) * 2)
 
+    @default_environment()
     def rational(self) -> mpq:
         """The exact fraction, or NotRational when no rational form is known."""
         reduced = self.node.reduced()
@@ -185,6 +199,7 @@ class Value(Stored, tag="Value"):
             raise NotRational(f"no rational form is known for {self}; use .digits(n) or .expr")
         return reduced.number
 
+    @default_environment()
     def rational_within(self, digits: int) -> mpq | None:
         """The exact fraction, if there is one that numbers of `digits` digits can reach."""
         with suppress(TooLarge), at_most(fraction_digits=digits):
@@ -230,7 +245,7 @@ class Value(Stored, tag="Value"):
     __sub__, __rsub__ = _both_sides(operators.subtract)
     __mul__, __rmul__ = _both_sides(operators.multiply)
     __truediv__, __rtruediv__ = _both_sides(operators.divide)
-    __pow__, __rpow__ = _both_sides(operators.power)
+    __pow__, _as_exponent = _both_sides(operators.power)
     __floordiv__, __rfloordiv__ = _both_sides(_floor_divide)
     __mod__, __rmod__ = _both_sides(_remainder)
     __eq__ = _comparison(operator.eq)
@@ -241,6 +256,15 @@ class Value(Stored, tag="Value"):
     __ge__ = _comparison(operator.ge)
     # Equal values can have different trees, so no hash could agree with ==.
     __hash__ = None  # type: ignore[assignment]
+
+    def __rpow__(self, base: Any) -> Value:
+        # Fraction.__pow__ rounds its base to a float before it defers to us, up to Python 3.12.
+        # The fraction itself is then still the first argument of that call.
+        if type(base) is float and (caller := sys._getframe().f_back) is not None:
+            code = caller.f_code
+            if code is Fraction.__pow__.__code__:
+                base = caller.f_locals[code.co_varnames[0]]
+        return self._as_exponent(base)
 
     def __divmod__(self, other: Any) -> tuple[Value, Value]:
         return self // other, self % other
@@ -262,6 +286,11 @@ class Value(Stored, tag="Value"):
 
     def __floor__(self) -> int:
         size = self._decide(DOUBLE_BITS, lambda x: x.magnitude, lambda _: 0)
+        if (
+            size > _LONG_QUOTIENT_BITS
+            and (fraction := self.rational_within(100 * size)) is not None
+        ):
+            return int(math.floor(fraction))
         check_limit("digits", size * 3 // 10, "the whole part")
         bits = DOUBLE_BITS + max(size, 0)
         return self._decide(bits, rounding.enclosed_floor, lambda x: int(math.floor(_finite(x))))
@@ -304,6 +333,7 @@ class Value(Stored, tag="Value"):
         check_limit("digits", places, "this format")
         return round(self * mpz(10) ** places)
 
+    @default_environment()
     def __format__(self, spec: str) -> str:
         if not spec:
             return str(self)

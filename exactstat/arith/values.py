@@ -7,8 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from exactstat.arith import bridge
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import ExactStatError
-from exactstat.arith.limits import at_most, bits_for, counted
+from exactstat.arith.limits import at_most, bits_for
+from exactstat.arith.reading import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Listed, Table, check_table
 from exactstat.arith.value import Value, read_digit_count
@@ -36,8 +38,13 @@ class Values(Stored, Sequence[Any], tag="Values"):
     def __init__(self, numbers: Sequence[Any], shape: tuple[int, ...] | None = None) -> None:
         import numpy as np
 
-        self._table: Table = Listed([Value(x) for x in counted("numbers", numbers)])
-        self._picks: Any = np.arange(self._table.size).reshape(shape or self._table.size)
+        from exactstat.arith.arguments import as_array, is_array
+
+        if not is_array(numbers):
+            raise refusal("numbers", numbers, "must be a list or an array")
+        array = as_array("numbers", numbers)
+        self._table: Table = Listed([Value(x) for x in array.flat])
+        self._picks: Any = np.arange(array.size).reshape(shape or array.shape)
 
     @classmethod
     def of(cls, table: Table, picks: Any) -> Values:
@@ -84,14 +91,17 @@ class Values(Stored, Sequence[Any], tag="Values"):
         """Each Value, in lists nested to the same shape."""
         return self._nested(list(self._flat()))
 
+    @default_environment()
     def floats(self) -> Any:
         """The nearest doubles, as a NumPy array of the same shape."""
         return self._table.floats(self._picks.ravel()).reshape(self.shape)
 
+    @default_environment()
     def rationals(self) -> list[Any]:
         """The exact fractions, in lists nested to the same shape."""
         return self._nested(self._table.exact(self._picks.ravel().tolist()))
 
+    @default_environment()
     def digits(self, n: int) -> list[Any]:
         """n correctly rounded digits of each entry, in lists nested to the same shape."""
         check_table(self._picks.size, 4 * bits_for(n := read_digit_count(n)))

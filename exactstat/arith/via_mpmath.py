@@ -20,12 +20,12 @@ from exactstat.arith.hypergeometric import Ratio
 
 
 class _Parameter:
-    """A rational parameter as mpmath's summation reads it."""
+    """A rational parameter. The loop of mpmath 1.3 reads `_mpq_`, and that of 1.4 the others."""
 
-    __slots__ = ("_mpq_",)
+    __slots__ = ("_mpq_", "denominator", "numerator")
 
     def __init__(self, x: mpq) -> None:
-        self._mpq_ = (x.numerator, x.denominator)
+        self._mpq_ = self.numerator, self.denominator = x.numerator, x.denominator
 
 
 @cache

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
+from exactstat.arith.conditions import Condition, all_of, any_of, at_least, greater, negated, whole
 from exactstat.arith.functions import (
     PI,
     Real,
@@ -140,6 +141,7 @@ class FiniteForm(NamedTuple):
     terms: mpq
     cancels: bool
     build: Form
+    holds: Callable[[], Condition] = lambda: True
 
 
 def _is_pole(x: Real) -> bool:
@@ -152,9 +154,33 @@ def whole_shape_forms(shapes: Shapes) -> Iterator[FiniteForm]:
         alpha, beta, gamma, delta = side
         if is_whole(gamma) and gamma > 0:
             yield FiniteForm(gamma, False, partial(positive_sum, side))
-        # Both sides of the complement are analytic, so it holds wherever it has no pole.
         if is_whole(alpha) and not any(map(_is_pole, [beta, gamma, plain(beta + gamma + delta)])):
-            yield FiniteForm(alpha, True, partial(_complemented, positive_sum, side))
+            yield FiniteForm(
+                alpha,
+                True,
+                partial(_complemented, positive_sum, side),
+                partial(complement_holds, side),
+            )
+
+
+def _is_no_pole(x: Real) -> Condition:
+    return any_of([greater(x, 0), negated(whole(x))])
+
+
+def positive_sum_holds(shapes: Shapes) -> Condition:
+    return all_of([whole(shapes.gamma - 1), at_least(shapes.gamma, 1)])
+
+
+def complement_holds(shapes: Shapes) -> Condition:
+    """Both sides of the complement are analytic, so it holds wherever it has no pole."""
+    alpha, beta, gamma, delta = shapes
+    return all_of([whole(alpha - 1), *map(_is_no_pole, [beta, gamma, beta + gamma + delta])])
+
+
+def has_whole_shape(shapes: Shapes) -> Condition:
+    """Where `whole_shape_forms` has a form."""
+    sides = shapes, shapes.mirrored()
+    return any_of(holds(x) for holds in (positive_sum_holds, complement_holds) for x in sides)
 
 
 def _anchored_forms(shapes: Shapes) -> Iterator[FiniteForm]:

@@ -75,11 +75,7 @@ class OrderedBeta(Node, tag="ordered-beta"):
             return forms.alternating_sum(shapes, scale)
         if self.route != "positive":
             return forms.quarter_series(shapes, scale, by_mpmath=self.route != "series")
-        if finite := list(forms.whole_shape_forms(shapes)):
-            best = min(finite, key=lambda form: (form.cancels, form.terms))
-            if not (best.cancels and is_symbolic(shapes.beta, shapes.gamma)):
-                return best.build(scale)
-        return forms.positive_sum(shapes if is_symbolic(shapes.gamma) else shapes.mirrored(), scale)
+        return positive_form(shapes).build(scale)
 
     def fraction(self) -> Node | None:
         whole = self._whole_shapes()
@@ -141,6 +137,17 @@ def _readable(form: forms.FiniteForm, scale: Value) -> Node | None:
     gammas = [part for part, _ in bottom_up(node) if isinstance(part, GammaProduct)]
     short = form.terms <= _LONGEST_IRRATIONAL_FORM
     return node if short or all(part.is_elementary for part in gammas) else None
+
+
+def positive_form(shapes: Shapes) -> forms.FiniteForm:
+    """The form of the route "positive". In a formula, β or γ may be the number of terms."""
+    if finite := list(forms.whole_shape_forms(shapes)):
+        best = min(finite, key=lambda form: (form.cancels, form.terms))
+        if not (best.cancels and is_symbolic(shapes.beta, shapes.gamma)):
+            return best
+    side = shapes if is_symbolic(shapes.gamma) else shapes.mirrored()
+    build, holds = partial(forms.positive_sum, side), partial(forms.positive_sum_holds, side)
+    return forms.FiniteForm(mpq(0), False, build, holds)
 
 
 def has_positive_route(shapes: Shapes) -> bool:

@@ -8,10 +8,20 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import deliver, elementwise, may_exceed, read_choice, read_real
-from exactstat.arith.functions import Real
+from exactstat.arith.conditions import (
+    all_of,
+    at_least,
+    cases,
+    finite,
+    greater,
+    restricted,
+    whole,
+)
+from exactstat.arith.environment import default_environment
+from exactstat.arith.functions import Real, is_symbolic
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
-from exactstat.beta import integral
+from exactstat.beta import forms, integral
 from exactstat.beta.law import Beta, read_beta
 from exactstat.beta.shapes import Shapes
 
@@ -41,9 +51,24 @@ def _kinv(method: str, a: Any, b: Any, c: Any, d: Any) -> Value:
         raise refusal(
             "method", method, "needs b or c to be 0, 1, 2, …, or else a or d with b and c above -1"
         )
-    return integral.ordered_integral(shapes, method)
+    value = integral.ordered_integral(shapes, method)
+    # Kinv itself checks its domain. The formula of a route needs it stated.
+    if method == "auto" or not is_symbolic(*shapes):
+        return value
+    alpha, beta, gamma, delta = shapes
+    domain = [greater(x, 0) for x in (alpha, delta, alpha + gamma, beta + delta)]
+    domain += [finite(x - 1) for x in shapes]
+    if method == "alternating":
+        domain += [whole(beta - 1), at_least(beta, 1)]
+    elif method == "positive":
+        value = cases(
+            (value, integral.positive_form(shapes).holds()),
+            (integral.ordered_integral(shapes), forms.has_whole_shape(shapes)),
+        )
+    return restricted(value, all_of(domain))
 
 
+@default_environment()
 def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     """K⁻¹(a, b, c, d) = ∬ u^a (1-u)^b v^c (1-v)^d du dv over 0 <= u <= v <= 1.
 
@@ -67,6 +92,7 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     return elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
 
 
+@default_environment()
 def prob_less(first: Beta, second: Beta) -> Any:
     """P(U < V), for independent U and V with the laws `first` and `second`.
 
@@ -74,4 +100,5 @@ def prob_less(first: Beta, second: Beta) -> Any:
     >>> xs.prob_less(xs.Beta(2, 3), xs.Beta(3, 2))
     Value(53/70)
     """
-    return deliver(read_beta("second", second).exceeds(*read_beta("first", first).shapes))
+    first, second = read_beta("first", first), read_beta("second", second)
+    return deliver(second.exceeds(*first.shapes), all_of([first.domain, second.domain]))

@@ -9,6 +9,8 @@ from typing import Any, cast
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import held, may_exceed, read_positive
+from exactstat.arith.conditions import Condition, domain_of
+from exactstat.arith.environment import default_environment
 from exactstat.arith.functions import (
     INFINITY,
     SHORT_PRODUCT,
@@ -27,7 +29,7 @@ from exactstat.arith.value import Value
 from exactstat.beta.incomplete import beta_cdf
 from exactstat.beta.integral import order_probability
 from exactstat.beta.shapes import Shapes
-from exactstat.beta.unit_law import KnownLaw, negative_margins
+from exactstat.beta.unit_law import KnownLaw, stay_positive
 
 _SHORT_BITS = 300
 
@@ -41,9 +43,11 @@ class Beta(KnownLaw, tag="Beta"):
     (Value(1/5), Value(inf), Value(11/16))
     """
 
+    @default_environment()
     def __init__(self, alpha: Any, beta: Any) -> None:
         self.shapes = (read_positive("alpha", alpha), read_positive("beta", beta))
         self.symbolic = is_symbolic(*self.shapes)
+        self.domain = not self.symbolic or domain_of(*self.shapes)
         self._is_short = all([type(x) is mpq and height(x) < _SHORT_BITS for x in self.shapes])
         self.has_gamma_form = self._is_short
 
@@ -72,8 +76,8 @@ class Beta(KnownLaw, tag="Beta"):
         points = [(b + k, 1), (a + b, 1), (a + b + j + k, -1), (b, -1)]
         return [*points, (a + j, 1), (a, -1)] if j else points, ()
 
-    def margins(self, j: Real, k: Real) -> list[Real]:
-        return negative_margins(*zip(self.shapes, (j, k), strict=True))
+    def converges(self, j: Real, k: Real) -> Condition:
+        return stay_positive(*zip(self.shapes, (j, k), strict=True))
 
     def mass_up_to(self, theta: Real) -> Value:
         return beta_cdf(*self.shapes, theta)

@@ -17,11 +17,22 @@ from exactstat.arith.arguments import (
     may_exceed,
     read_real,
 )
-from exactstat.arith.functions import Real, as_value, finite_if, is_symbolic
+from exactstat.arith.conditions import (
+    Condition,
+    all_of,
+    at_least,
+    cases,
+    domain_of,
+    finite_if,
+    greater,
+    restricted,
+)
+from exactstat.arith.environment import default_environment
+from exactstat.arith.functions import Real, as_value, is_symbolic
 from exactstat.arith.gamma import Points, Powers
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.positions import tabulate
-from exactstat.arith.reading import refusal, shown
+from exactstat.arith.reading import binary_twin, refusal, shown
 from exactstat.arith.recurrences import Terms, combined
 from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Estimated, Joined, Table
@@ -54,20 +65,31 @@ class UnitLaw(Stored):
     """
 
     symbolic = has_gamma_form = False
+    domain: Condition = True
 
+    @default_environment()
     def moment(self, k: Any) -> Any:
         """λ_k = E[u^k], for negative k too. It is infinite where it diverges."""
         at = partial(self._checked, k=mpq(0))
-        return tabulate("k", k, read_real, at, self.moment_table, symbolic=self.symbolic)
-
-    def joint_moment(self, j: Any, k: Any) -> Any:
-        """m(j, k) = E[u^j (1 - u)^k]."""
-        return elementwise(
-            lambda j, k: self._checked(read_real("j", j), read_real("k", k)), j=j, k=k
+        return tabulate(
+            "k", k, read_real, at, self.moment_table, symbolic=self.symbolic, domain=self.domain
         )
 
+    @default_environment()
+    def joint_moment(self, j: Any, k: Any) -> Any:
+        """m(j, k) = E[u^j (1 - u)^k]."""
+
+        def at(*given: Any) -> Value:
+            orders = list(map(read_real, "jk", given))
+            return restricted(self._checked(*orders), domain_of(*orders))
+
+        return elementwise(at, self.domain, j=j, k=k)
+
     def _checked(self, j: Real, k: Real) -> Value:
-        return finite_if(self.expectation(j, k), self.margins(j, k))
+        moment = self.expectation(j, k)
+        if not (self.symbolic or is_symbolic(j, k)):
+            return moment
+        return restricted(finite_if(moment, self.converges(j, k)), self.known_orders(j, k))
 
     def expectation(self, j: Real, k: Real) -> Value:
         """m(j, k)."""
@@ -77,9 +99,13 @@ class UnitLaw(Stored):
         """m(j, k) for j, k >= 0 as Γ factors and powers of fractions, if `has_gamma_form`."""
         raise NotImplementedError
 
-    def margins(self, j: Real, k: Real) -> list[Real]:
-        """What must be positive for a formula for m(j, k) to hold, with a negative j or k."""
-        return []
+    def converges(self, j: Real, k: Real) -> Condition:
+        """Where m(j, k) is finite, and so where a formula from `expectation` holds."""
+        raise NotImplementedError
+
+    def known_orders(self, j: Real, k: Real) -> Condition:
+        """Where m(j, k) is known, be it finite or not."""
+        return True
 
     def parts(self) -> Sequence[tuple[Real, UnitLaw]]:
         """The law as a weighted sum of ones that have no parts."""
@@ -140,22 +166,26 @@ class UnitLaw(Stored):
 class KnownLaw(UnitLaw):
     """A law whose distribution function is known."""
 
+    @default_environment()
     def cdf(self, theta: Any) -> Any:
-        """P(u <= θ). A formula in θ holds for θ between 0 and 1."""
+        """P(u <= θ)."""
 
         def at(given: Any) -> Real:
             x = read_real("theta", given, position=True, infinite=True)
-            if not is_symbolic(x) and not 0 <= x < 1:
-                return mpq(x >= 1)
-            return self.mass_up_to(x)
+            if is_symbolic(x):
+                inside = all_of([at_least(x, 0), greater(1, x)])
+                return cases((self.mass_up_to(x), inside), (0, greater(0, x)), (1, True))
+            if (binary := binary_twin(given)) is not None and self.has_atom_at(binary):
+                x = max(x, binary)
+            return self.mass_up_to(x) if 0 <= x < 1 else mpq(x >= 1)
 
         if not is_array(theta):
-            return deliver(at(theta))
+            return deliver(at(theta), self.domain)
         theta = as_array("theta", theta)
         doubles = as_doubles(theta) if theta.size >= _FEWEST_TOGETHER else None
         estimate = self.cdf_estimator()
         if doubles is None or estimate is None or (doubles != doubles).any():
-            return elementwise(at, theta=theta)
+            return elementwise(at, self.domain, theta=theta)
         flat = doubles.flatten()
         table = Estimated(flat.size, lambda i: as_value(at(flat[i])), lambda i: estimate(flat[i]))
         return Values.shaped(table, theta.shape)
@@ -164,13 +194,16 @@ class KnownLaw(UnitLaw):
         """The distribution function for an array of doubles, where that beats single entries."""
         return None
 
+    def has_atom_at(self, point: mpq) -> bool:
+        return False
+
     def mass_up_to(self, theta: Real) -> Real:
         raise NotImplementedError
 
 
-def negative_margins(*pairs: tuple[Real, Real]) -> list[Real]:
-    """shape + order, for each pair whose order may be negative."""
-    return [shape + order for shape, order in pairs if may_exceed(-order, 0)]
+def stay_positive(*pairs: tuple[Real, Real]) -> Condition:
+    """Whether shape + order > 0 for each pair, where each shape is positive."""
+    return all_of(greater(shape + order, 0) for shape, order in pairs if may_exceed(-order, 0))
 
 
 def read_law(name: str, given: object) -> UnitLaw:

@@ -21,9 +21,13 @@ from exactstat.arith.arguments import (
     read_probability,
     read_real,
     read_whole,
+    required,
 )
+from exactstat.arith.conditions import all_of, domain_of, restricted
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real, as_value, is_symbolic, plain
+from exactstat.arith.reading import binary_twin
 from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Listed
 from exactstat.arith.value import Value
@@ -36,7 +40,7 @@ from exactstat.mnb.positions import probabilities_at
 from exactstat.mnb.probabilities import Failures
 from exactstat.mnb.quantiles import Quantiles
 from exactstat.mnb.sampling import draws
-from exactstat.mnb.weights import read_feller, read_moment_order
+from exactstat.mnb.weights import estimable, read_feller, read_moment_order
 
 COUNTS = ("trials", "failures")
 
@@ -52,15 +56,17 @@ class MNB(Stored, tag="MNB"):
     (Value(4/35), '7.200000000e-23')
     """
 
+    @default_environment()
     def __init__(self, r: Any, mixing: Any, count: str = "trials") -> None:
         self.count = read_choice("count", count, COUNTS)
         self.mixing = read_law("mixing", mixing)
         size = read_positive("r", r)
         if count == "trials":
             try:
-                read_whole("r", r, 1)
+                size = required(size, domain_of(read_whole("r", r, 1)))
             except DomainError as error:
                 raise DomainError(f"{error}; count='failures' takes any r > 0") from None
+        self._domain = all_of([domain_of(size), self.mixing.domain])
         self.failures = Failures(size, self.mixing, whole_r=count == "trials")
         self.least: Real = size if count == "trials" else mpq(0)
 
@@ -81,8 +87,11 @@ class MNB(Stored, tag="MNB"):
         count = ", count='failures'" if self.count == "failures" else ""
         return f"MNB({described(self.r)}, {self.mixing!r}{count})"
 
+    @default_environment()
     def _probability(self, name: str, y: Any, *, logarithm: bool = False) -> Any:
-        return probabilities_at(self.failures, self.least, name, y, logarithm=logarithm)
+        return probabilities_at(
+            self.failures, self.least, name, y, self._domain, logarithm=logarithm
+        )
 
     def pmf(self, y: Any) -> Any:
         """P(Y = y)."""
@@ -113,12 +122,16 @@ class MNB(Stored, tag="MNB"):
             raise DomainError(f"{self!r} has free symbols: {what} needs numbers")
         return self.failures
 
+    @default_environment()
     def _quantile(self, q: Any, *, upper: bool) -> Any:
         search = Quantiles(self._numeric("a quantile"))
 
         def at(given: Any) -> Real:
             level = numeric("q", read_probability("q", given, position=True))
-            return self.least + search.at(plain(1 - level) if upper else level)
+            k = search.at(plain(1 - level) if upper else level)
+            if (binary := binary_twin(given)) is not None:
+                k = search.onto_step(k, 1 - binary if upper else binary)
+            return self.least + k
 
         q = as_array("q", q) if is_array(q) else q
         levels = as_doubles(q) if is_array(q) else None
@@ -142,41 +155,54 @@ class MNB(Stored, tag="MNB"):
         """The least y of the support with P(Y > y) <= q, or infinity if there is none."""
         return self._quantile(q, upper=True)
 
+    @default_environment()
     def mgf(self, t: Any) -> Any:
         """E[exp(tY)]. For t > 0 it exists only if the mixing law stays away from 0."""
-        return elementwise(lambda t: mgf(self.failures, self.least, read_real("t", t)), t=t)
 
+        def at(given: Any) -> Value:
+            t = read_real("t", given)
+            return restricted(mgf(self.failures, self.least, t), domain_of(t))
+
+        return elementwise(at, self._domain, t=t)
+
+    @default_environment()
     def moment(self, k: Any) -> Any:
         """E[Y^k], for a whole k. It is infinite where λ_{-k} is."""
 
         def at(given: Any) -> Value:
             order = read_whole("k", given)
             if is_symbolic(order):
-                return summaries.raw_moment_formula(self.failures, self.least, order)
+                formula = summaries.raw_moment_formula(self.failures, self.least, order)
+                return restricted(formula, domain_of(order))
             return summaries.raw_moment(self.failures, self.least, int(order))
 
-        return elementwise(at, k=k)
+        return elementwise(at, self._domain, k=k)
 
     def mean(self) -> Any:
         """E[Y]. It is infinite where λ_{-1} is."""
         return self.moment(1)
 
+    @default_environment()
     def var(self) -> Any:
         """The variance. It is infinite where λ_{-2} is."""
-        return deliver(summaries.variance(self.failures))
+        return deliver(summaries.variance(self.failures), self._domain)
 
+    @default_environment()
     def std(self) -> Any:
         """The standard deviation."""
-        return deliver(summaries.standard_deviation(self.failures))
+        return deliver(summaries.standard_deviation(self.failures), self._domain)
 
+    @default_environment()
     def skewness(self) -> Any:
         """The standardised third moment. It is infinite where λ_{-3} is."""
-        return deliver(summaries.standardised(self.failures, 3))
+        return deliver(summaries.standardised(self.failures, 3), self._domain)
 
+    @default_environment()
     def kurtosis(self) -> Any:
         """The excess kurtosis. It is infinite where λ_{-4} is."""
-        return deliver(summaries.standardised(self.failures, 4, less=3))
+        return deliver(summaries.standardised(self.failures, 4, less=3), self._domain)
 
+    @default_environment()
     def rvs(self, size: Any = None, rng: Any = None) -> Any:
         """Random draws, as a NumPy array. `rng` is a seed or a NumPy Generator.
 
@@ -185,25 +211,31 @@ class MNB(Stored, tag="MNB"):
         """
         return draws(self._numeric("sampling"), int(self.least), size, rng)
 
+    @default_environment()
     def plot(self, ax: Any = None) -> Any:
         """Draw the probabilities, and return the Axes."""
         self._numeric("a plot")
         return plot_distribution(self, ax)
 
+    @default_environment()
     def sampling_cov(self, s: Any, t: Any) -> Any:
         """C_st: n times the covariance of λ̂_s and λ̂_t from n observations of this law."""
         r = read_whole("r", self.r, 1)
 
         def at(s: Any, t: Any) -> Real:
             orders = read_moment_order("s", s, r), read_moment_order("t", t, r)
-            return theory.sampling_cov(self.failures, *orders)
+            return restricted(
+                theory.sampling_cov(self.failures, *orders), all_of(estimable(x, r) for x in orders)
+            )
 
-        return elementwise(at, s=s, t=t)
+        return elementwise(at, all_of([self._domain, domain_of(r)]), s=s, t=t)
 
+    @default_environment()
     def _feller(self, function: Callable[..., Real], theta: Any, order: Any) -> Any:
         x = self.failures
         return elementwise(
             lambda theta, order: function(x, *read_feller(x.r, theta, order)),
+            self._domain,
             theta=theta,
             order=order,
         )

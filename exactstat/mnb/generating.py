@@ -7,6 +7,15 @@ from functools import partial
 from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant
+from exactstat.arith.conditions import (
+    Condition,
+    all_of,
+    any_of,
+    at_least,
+    cases,
+    equal,
+    greater,
+)
 from exactstat.arith.enclosure import ZERO, Enclosure, Imprecise, hull, total, within
 from exactstat.arith.fixed_point import enclose_series
 from exactstat.arith.functions import (
@@ -31,6 +40,7 @@ from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
 from exactstat.beta.law import Beta
 from exactstat.beta.unit_law import UnitLaw
+from exactstat.mnb.laws.mixture import absent_or, weighted
 from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.probabilities import Failures
 
@@ -145,8 +155,16 @@ def _of_part(r: Real, law: UnitLaw, z: Value) -> Real:
     return Value(node)
 
 
+def _holds(law: UnitLaw, t: Real) -> Condition:
+    """Where the formula of a part holds: e^t (1 - u) < 1 for all but a null set of its u."""
+    low = law.lowest()
+    if not isinstance(law, PointMass) and not low:
+        return at_least(0, t)
+    return (not is_symbolic(t) and t < 0) or greater(1, (1 - low) * as_value(t).exp())
+
+
 def mgf(x: Failures, least: Real, t: Real) -> Real:
-    """E[exp(t (X + least))]. A formula holds where that is finite."""
+    """E[exp(t (X + least))], where that is finite."""
     parts = x.law.parts()
     z = as_value(t).exp()
     if not is_symbolic(t):
@@ -155,11 +173,17 @@ def mgf(x: Failures, least: Real, t: Real) -> Real:
         check_limit(
             "guard_digits", -as_value(t).node.enclosure(64).magnitude * 3 // 10, "a t this near 0"
         )
+    converges = all_of(absent_or(w, _holds(part, t)) for w, part in parts)
+    if converges is False:
         lows = [low for _, part in parts if not is_symbolic(low := part.lowest())]
-        low = min(lows, key=approximate, default=mpq(1))
-        if t > 0 and (1 - low) * z >= 1:
-            edge = -as_value(1 - low).log()
-            rule = f"must be below {edge}" if low else "must not be above 0"
-            raise refusal("t", t, f"{rule}, as the mixing law reaches down to u = {as_value(low)}")
-    terms = [w * _of_part(x.r, part, z) for w, part in parts]
-    return as_value(t * least).exp() * (terms[0] if len(terms) == 1 else add_all(terms))
+        low = min(lows, key=approximate)
+        rule = f"must be below {-as_value(1 - low).log()}" if low else "must not be above 0"
+        raise refusal("t", t, f"{rule}, as the mixing law reaches down to u = {as_value(low)}")
+    terms = [
+        weighted(w, as_value(_of_part(x.r, part, z)), partial(_holds, part, t)) for w, part in parts
+    ]
+    value = as_value(t * least).exp() * (terms[0] if len(terms) == 1 else add_all(terms))
+    # At t = 0 the formula of an atom at u = 0 is 0/0.
+    atoms = [part.point for _, part in parts if isinstance(part, PointMass)]
+    is_at_zero = all_of([equal(t, 0), any_of(equal(point, 0) for point in atoms)])
+    return cases((value, converges), (1, is_at_zero))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import held, listed, numeric
+from exactstat.arith.environment import default_environment
 from exactstat.arith.functions import Real, as_value, plain
 from exactstat.arith.limits import check_terms
 from exactstat.arith.reading import refusal
@@ -110,6 +111,7 @@ def _past_a_zero(null: Polynomial, moments: Sequence[Real]) -> Polynomial | None
     return None
 
 
+@default_environment()
 def check_moments(sequence: Any) -> MomentCheck:
     """Decide by the Hankel conditions whether λ_0, λ_1, … are moments of some law on [0, 1].
 

@@ -10,7 +10,19 @@ from typing import Any, NamedTuple
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import read_real
-from exactstat.arith.functions import Real, as_value, floor, is_symbolic, is_whole, plain
+from exactstat.arith.conditions import (
+    Condition,
+    all_of,
+    at_least,
+    cases,
+    finite,
+    negated,
+    restricted,
+    rounded_down,
+    whole,
+)
+from exactstat.arith.errors import Undecided
+from exactstat.arith.functions import Operand, Real, as_value, floor, is_symbolic, is_whole, plain
 from exactstat.arith.positions import tabulate
 from exactstat.arith.recurrences import Logarithms
 from exactstat.arith.tables import Joined, Table
@@ -36,18 +48,37 @@ def _function(x: Failures, name: str) -> _Function:
     return _Function(x.sf if upper else x.cdf, partial(x.tail_table, upper=upper), upper, True)
 
 
-def _at(x: Failures, least: Real, name: str, y: Real) -> Value:
+def _at(x: Failures, least: Real, name: str, logarithm: bool, y: Real) -> Value:
     function = _function(x, name)
-    if not is_symbolic(y) and not is_whole(y):
+
+    def shown(probability: Operand) -> Value:
+        return as_value(probability).log() if logarithm else as_value(probability)
+
+    def at_infinity() -> Value:
+        never = as_value(x.law.mass_at_zero())
+        return shown(1 - never if name == "cdf" else never)
+
+    if is_symbolic(y):
+        inside = [at_least(y, least), finite(y), function.is_tail or whole(y)]
+        k: Real = rounded_down(y) - least if function.is_tail else y - least
+        pieces: list[tuple[Value, Condition]] = [(shown(function.at(k)), all_of(inside))]
+        outside = shown(function.below_support)
+        try:
+            if (last := at_infinity()).node != outside.node:
+                pieces.append((last, negated(finite(y))))
+        except Undecided:
+            return restricted(cases(*pieces, (outside, True)), finite(y))
+        return cases(*pieces, (outside, True))
+    if not is_whole(y):
         if y == math.inf:
-            never = as_value(x.law.mass_at_zero())
-            return 1 - never if name == "cdf" else never
+            return at_infinity()
         # A Value may be a whole number in another form.
         if y == -math.inf or (not function.is_tail and y != floor(y)):
-            return Value(function.below_support)
+            return shown(function.below_support)
         y = mpq(floor(y))
-    k = plain(y - least)
-    return function.at(k) if is_symbolic(k) or k >= 0 else Value(function.below_support)
+    if is_symbolic(k := plain(y - least)):
+        return cases((shown(function.at(k)), at_least(k, 0)), (shown(function.below_support), True))
+    return shown(function.at(k) if k >= 0 else function.below_support)
 
 
 def _table(x: Failures, least: Real, name: str, logarithm: bool, span: range) -> Table | None:
@@ -67,12 +98,9 @@ def _table(x: Failures, least: Real, name: str, logarithm: bool, span: range) ->
     return Joined([Table(missing, lambda _: outside), table]) if missing else table
 
 
-def probabilities_at(x: Failures, least: Real, name: str, y: Any, *, logarithm: bool) -> Any:
+def probabilities_at(
+    x: Failures, least: Real, name: str, y: Any, domain: Condition, *, logarithm: bool
+) -> Any:
     """The "pmf", "cdf" or "sf" of Y, at a position or an array of them."""
-
-    def at(position: Real) -> Value:
-        probability = as_value(_at(x, least, name, position))
-        return probability.log() if logarithm else probability
-
-    table = partial(_table, x, least, name, logarithm)
-    return tabulate("y", y, _read_position, at, table, symbolic=x.symbolic)
+    at, table = partial(_at, x, least, name, logarithm), partial(_table, x, least, name, logarithm)
+    return tabulate("y", y, _read_position, at, table, symbolic=x.symbolic, domain=domain)

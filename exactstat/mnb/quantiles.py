@@ -16,11 +16,13 @@ from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.errors import Undecided
 from exactstat.arith.functions import INFINITY, Real, as_value
 from exactstat.arith.hypergeometric import Ratio
-from exactstat.arith.limits import check_limit
+from exactstat.arith.limits import check_limit, one_of
 from exactstat.arith.value import Value
 from exactstat.mnb.probabilities import Failures
 
 _LONGEST_WALK, _WALK_BITS = 1200, 100
+# About this many steps of a search are near the answer, where a tail costs the most.
+_COSTLY_PROBES = 10
 _FEWEST_FOR_A_TABLE = 8
 _ROWS_TO_A_SEARCH = 4000
 _LONGEST_TABLE = 10**6
@@ -97,6 +99,10 @@ class Quantiles:
     def at(self, q: Real) -> Real:
         if isinstance(q, mpq) and 0 < q < 1 and (near := self._by_walking(q)) is not None:
             return mpq(near)
+        with one_of(_COSTLY_PROBES, "the search for this quantile"):
+            return self._by_search(q)
+
+    def _by_search(self, q: Real) -> Real:
         if self._cdf_at_zero >= q:
             return mpq(0)
         with suppress(Undecided):  # then a level past the total mass meets a limit
@@ -123,6 +129,13 @@ class Quantiles:
             else:
                 low = last
         return mpq(high.k)
+
+    def onto_step(self, k: Real, binary: mpq) -> Real:
+        """k, the quantile of a float's decimal, or an earlier step that is exactly the float."""
+        if not isinstance(k, mpq) or not k or self._x.cdf(k - 1) < binary:
+            return k
+        earlier = self.at(binary)
+        return earlier if self._x.cdf(earlier) == binary else k
 
     def of_doubles(self, levels: Any, *, upper: bool) -> Any:
         """The quantiles that one table of doubles settles, and -1 for the rest.

@@ -11,6 +11,7 @@ from gmpy2 import mpq
 
 from exactstat.arith import bridge
 from exactstat.arith.arguments import read_real
+from exactstat.arith.conditions import finite_if, restricted
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import (
     INFINITY,
@@ -18,7 +19,6 @@ from exactstat.arith.functions import (
     add_all,
     as_real,
     binomial,
-    finite_if,
     is_symbolic,
     plain,
     power,
@@ -89,7 +89,8 @@ def _summary(x: Failures, order: int, formula: Callable[[list[Real]], Real]) -> 
         check_table(order, order * height(x.r))
     if order and not x.law.expectation(mpq(-order), _ZERO).is_finite:
         return INFINITY
-    return finite_if(formula(_rising_moments(x, order)), x.law.margins(mpq(-order), _ZERO))
+    value = formula(_rising_moments(x, order))
+    return finite_if(value, not x.law.symbolic or x.law.converges(mpq(-order), _ZERO))
 
 
 def raw_moment(x: Failures, least: Real, order: int) -> Value:
@@ -107,7 +108,8 @@ def raw_moment_formula(x: Failures, least: Real, order: Real) -> Value:
         )
         return difference * binomial(x.r + j - 1, j) * x.law.expectation(-j, _ZERO)
 
-    return finite_if(summation(term, order + 1), x.law.margins(-order, _ZERO))
+    formula = finite_if(summation(term, order + 1), x.law.converges(-order, _ZERO))
+    return restricted(formula, x.law.known_orders(-order, _ZERO))
 
 
 def variance(x: Failures) -> Value:

@@ -6,6 +6,7 @@ from functools import partial
 
 from gmpy2 import mpq
 
+from exactstat.arith.conditions import all_of, cases, greater
 from exactstat.arith.functions import Real, add_all, binomial, is_symbolic, plain, series
 from exactstat.arith.limits import check_terms
 from exactstat.arith.summation import summation
@@ -37,7 +38,8 @@ def sampling_cov(x: Failures, s: Real, t: Real) -> Real:
         return part.pmf(_ZERO) * series(upper, lower, step.z, count)
 
     second = add_all(weight * second_moment(part) for weight, part in x.parts or [(mpq(1), x)])
-    return second - x.law.expectation(s, _ZERO) * x.law.expectation(t, _ZERO)
+    covariance = second - x.law.expectation(s, _ZERO) * x.law.expectation(t, _ZERO)
+    return cases((covariance, all_of([greater(s, 0), greater(t, 0)])), (0, True))
 
 
 def feller_cdf(x: Failures, k: int, m: int, *, as_printed: bool) -> Real:

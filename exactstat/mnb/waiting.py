@@ -15,7 +15,8 @@ from exactstat.arith.arguments import (
     numeric,
     read_int,
 )
-from exactstat.arith.functions import Real, add_all, at_least, binomial, is_symbolic
+from exactstat.arith.conditions import all_of, at_least, cases, equal, greater, restricted
+from exactstat.arith.functions import Real, add_all, binomial, is_symbolic
 from exactstat.arith.interval import outward, read_level
 from exactstat.arith.positions import tabulate
 from exactstat.arith.reading import refusal
@@ -27,7 +28,13 @@ from exactstat.mnb import fits
 from exactstat.mnb.normal import two_sided_quantile
 from exactstat.mnb.product_limit import ProductLimit
 from exactstat.mnb.sample import tally
-from exactstat.mnb.weights import feller_weights, moment_weights, read_feller, read_moment_order
+from exactstat.mnb.weights import (
+    estimable,
+    feller_weights,
+    moment_weights,
+    read_feller,
+    read_moment_order,
+)
 
 
 class WaitingTimes(Stored, tag="WaitingTimes"):
@@ -88,7 +95,10 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         if is_symbolic(t):
             terms = self._coefficients(largest).items()
             formula = add_all((-1) ** (k % 2) * p * binomial(t - self.r, k) for k, p in terms)
-            return formula * at_least(mpq(largest), t) if as_printed else formula
+            inside = all_of([greater(t, 0), not as_printed or at_least(largest, t)])
+            followed = bool(as_printed) or self.follow_up is None or at_least(self.follow_up, t)
+            formula = cases((formula, inside), (1, equal(t, 0)), (0, bool(as_printed)))
+            return restricted(formula, all_of([estimable(t, self.r), followed]))
         if not t or (as_printed and t > largest):
             return Value(not t)
         return Value(BinomialTransform(self._coefficients(int(t))).at(int(t) - self.r))

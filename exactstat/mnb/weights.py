@@ -9,6 +9,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.arguments import numeric, read_int, read_real, read_whole
+from exactstat.arith.conditions import Condition, all_of, any_of, at_least, domain_of, equal
 from exactstat.arith.functions import Real, floor, is_symbolic
 from exactstat.arith.limits import check_terms
 from exactstat.arith.reading import refusal
@@ -32,6 +33,11 @@ def read_moment_order(name: str, given: Any, r: Real | int) -> Real:
     if not is_symbolic(t, r) and 0 < t < r:
         raise refusal(name, given, f"must be at least r = {r}: no lower moment can be estimated")
     return t
+
+
+def estimable(t: Real, r: Real | int) -> Condition:
+    """Where λ_t has an estimate, for a t that `read_moment_order` has read."""
+    return all_of([domain_of(t), any_of([equal(t, 0), at_least(t, r)])])
 
 
 def moment_weights(values: Sequence[int], r: int, t: int) -> list[mpq]:

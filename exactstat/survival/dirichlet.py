@@ -20,9 +20,10 @@ from exactstat.arith.arguments import (
     read_real,
 )
 from exactstat.arith.columns import read_column
+from exactstat.arith.conditions import at_least, indicator
 from exactstat.arith.draws import read_rng, read_size
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import INFINITY, Real, as_node, at_least, is_symbolic, plain, power
+from exactstat.arith.functions import INFINITY, Real, as_node, is_symbolic, plain, power
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
@@ -199,7 +200,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         rows = [self._read_point(f"p[{shown(label)}]", row) for label, row in given]
         tails = [_tails(row) for row in rows]
         obeyed = [
-            at_least(tails[b][j + 1] * tails[a][j], tails[a][j + 1] * tails[b][j])
+            indicator(at_least(tails[b][j + 1] * tails[a][j], tails[a][j + 1] * tails[b][j]))
             for a, b in self.order.pairs
             for j in range(self.k - 1)
         ]

@@ -10,6 +10,7 @@ from typing import Any
 import sympy
 
 from exactstat.arith.errors import DomainError
+from exactstat.symbolic.cases import split_domain
 from exactstat.symbolic.functions import HeldPower
 from exactstat.symbolic.parts import named
 from exactstat.symbolic.printer import Printer, bare, fraction_latex
@@ -43,6 +44,16 @@ class Breaker:
 
     def lines(self, x: Any, room: float) -> list[str]:
         """Lines of at most `room` points. Each but the first starts with its operator."""
+        formula, condition = split_domain(x := bare(x))
+        if condition is sympy.true:
+            return self._lines(x, room)
+        domain = self.printer.domain(condition)
+        return packed([self._lines(formula, room), *self._stated(domain, room)], room)
+
+    def _stated(self, words: str | None, room: float) -> list[list[str]]:
+        return [reflowed(rf"\quad {words}", room)] if words else []
+
+    def _lines(self, x: Any, room: float) -> list[str]:
         x = bare(x)
         if width(text := self.text(x)) <= room:
             return [text]
@@ -64,12 +75,24 @@ class Breaker:
             rows = [", ".join(map(self.text, row)) or "-" for row in x.args[:2]]
             name = rf"{{}}_{{{len(x.ap)}}}F_{{{len(x.bq)}}}"
             text = rf"{name}\left({'; '.join([*rows, self.text(x.argument)])}\right)"
-        lines = reflowed(text, room)
+        lines, already_named = reflowed(text, room), len(self.named)
         for part in sorted(_parts(x), key=lambda part: -width(self.text(part))):
             if max(map(width, lines)) > room and width(self.text(part)) > 2 * _SIGN:
                 self.printer.abbreviated[part] = self._name(part)
                 lines = reflowed(self.text(x), room)
         self.printer.abbreviated.clear()
+        if isinstance(x, sympy.Piecewise) and max(map(width, lines)) > room:
+            del self.named[already_named:]
+            return self._cases(x, room)
+        return lines
+
+    def _cases(self, x: Any, room: float) -> list[str]:
+        """Cases whose conditions are too wide for a table, one after another."""
+        lines = []
+        for value, condition in (piece.args for piece in x.args):
+            otherwise = condition is sympy.true
+            words = r"\text{otherwise}" if otherwise else rf"\text{{if }} {self.text(condition)};"
+            lines += packed([self._operand(value, room), *self._stated(words, room)], room)
         return lines
 
     def _name(self, part: Any) -> str:
@@ -84,8 +107,11 @@ class Breaker:
         return lines
 
     def _operand(self, x: Any, room: float) -> list[str]:
-        """The lines of a factor or a summand, in brackets if it is a sum."""
-        return self._bracketed(x, room) if bare(x).is_Add else self.lines(x, room)
+        """The lines of a factor or a summand, in brackets if it is a sum or has long cases."""
+        is_open = isinstance(bare(x), sympy.Piecewise) and (
+            len(bare(x).args) == 1 or width(self.text(x)) > room
+        )
+        return self._bracketed(x, room) if bare(x).is_Add or is_open else self._lines(x, room)
 
     def _sum(self, x: Any, room: float) -> list[str]:
         pieces: list[list[str]] = []
@@ -167,7 +193,9 @@ def _grouped(words: list[str], room: float, rank: int) -> list[str]:
         return [" ".join(words)]
     phrases = [words[:1]]
     for before, word in pairwise(words):
-        if (before.endswith(";"), before.endswith(","), word in ("+", "-", "<"), True)[rank]:
+        if (before.endswith(";"), before.endswith((",", r",\,")), word in ("+", "-", "<"), True)[
+            rank
+        ]:
             phrases.append([])
         phrases[-1].append(word)
     return packed([_grouped(phrase, room, rank + 1) for phrase in phrases], room)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from textwrap import wrap
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from exactstat.symbolic.breaking import Breaker, name_of, reflowed
 from exactstat.symbolic.parts import Structure, check_depth, upward
 from exactstat.symbolic.printer import Printer, fraction_latex
 from exactstat.symbolic.widths import width
+from exactstat.symbolic.written import Letters
 
 Symbols = Mapping[Any, Any] | None
 
@@ -22,7 +23,7 @@ ENVIRONMENTS = ("inline", "equation", "equation*", "align", "align*")
 # The text of LaTeX's article class is 345 points wide.
 PAGE = 335.0
 _WIDEST_LEFT, _INDENT = 80.0, 14.0
-_DIGITS_A_LINE = 40
+_DIGITS_A_LINE, _DIGITS_OF_A_LETTER = 40, 10
 # Past this many lines, a display may break between pages.
 _UNBROKEN = 4
 
@@ -71,14 +72,19 @@ def _breaker(sides: Iterable[Any], symbols: Symbols) -> Breaker:
     expressions = [side for side in sides if isinstance(side, sympy.Basic)]
     for x in expressions:
         check_depth(x, lambda part: part.args)
-    return Breaker(Printer(symbols, in_order=any(map(_is_as_typed, expressions))))
+    printer = Printer(symbols, in_order=any(map(_is_as_typed, expressions)))
+    printer.letters = Letters(y for x in expressions for y in sympy.preorder_traversal(x))
+    return Breaker(printer)
+
+
+def unbroken(sides: Sequence[Any], symbols: Symbols = None) -> list[str]:
+    """Sides of a Row that are shown together, each on one line."""
+    breaker = _breaker(sides, symbols)
+    return [breaker.text(x) if isinstance(x, sympy.Basic) else "".join(x) for x in sides]
 
 
 def one_line(side: Any, symbols: Symbols = None) -> str:
-    """A side of a Row, unbroken."""
-    if isinstance(side, sympy.Basic):
-        return _breaker([side], symbols).text(side)
-    return side if isinstance(side, str) else "".join(side)
+    return unbroken([side], symbols)[0]
 
 
 def _lines(rows: list[Row], symbols: Symbols) -> list[tuple[str, str]]:
@@ -94,7 +100,8 @@ def _lines(rows: list[Row], symbols: Symbols) -> list[tuple[str, str]]:
     widest = max([width(line) for left in lefts for line in left], default=0)
     if len(rows) == 1 and len(lefts[0]) == 1:
         only = broken(rows[0].right, 1e9)
-        if len(only) == 1 and widest + width(f"{rows[0].relation} {only[0]}") <= PAGE:
+        is_whole = len(only) == 1 and not breaker.printer.letters.numbered
+        if is_whole and widest + width(f"{rows[0].relation} {only[0]}") <= PAGE:
             return [(lefts[0][0], f"{rows[0].relation} {only[0]}".strip())]
     # A wide left side takes lines of its own.
     beside = widest <= _WIDEST_LEFT and all(len(left) == 1 for left in lefts)
@@ -109,6 +116,9 @@ def _lines(rows: list[Row], symbols: Symbols) -> list[tuple[str, str]]:
         first, *rest = broken(part, room - 45)
         lines.append(("", rf"\text{{with }} {name_of(place)} = {first}"))
         lines += [("", rf"\qquad {{}}{line}") for line in rest]
+    for number, letter in breaker.printer.letters.numbered.items():
+        value = decimal_latex(number.value.digits(_DIGITS_OF_A_LETTER))
+        lines.append(("", rf"\text{{with }} {breaker.text(letter)} \approx {value}"))
     return lines
 
 

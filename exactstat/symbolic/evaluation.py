@@ -21,14 +21,16 @@ from exactstat.arith.arguments import (
     numeric,
     read_real,
 )
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real, as_value, is_whole
+from exactstat.arith.lookup import entry_at
 from exactstat.arith.reading import refusal
 from exactstat.arith.tables import FEWEST_ESTIMATED, Estimated
 from exactstat.arith.value import Value
 from exactstat.arith.values import Values
 from exactstat.symbolic.operations import settled
-from exactstat.symbolic.parsing import parse_formula
+from exactstat.symbolic.parsing import constants_in, parse_formula
 from exactstat.symbolic.parts import PartError, Structure
 from exactstat.symbolic.trees import Walk
 
@@ -53,6 +55,7 @@ _ASSUMPTIONS: dict[str, Callable[[Real], bool]] = {
 }
 
 
+@default_environment()
 def evaluate(expr: Any, /, **values: Any) -> Any:
     """The Value of a SymPy expression, or of a formula in text, with symbols given by name.
 
@@ -65,10 +68,9 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
     Value(112)
     """
     if isinstance(expr, str):
-        expr = parse_formula(expr)
-        for name, constant in (("pi", sympy.pi), ("E", sympy.E)):
-            if name in values and expr.has(constant):
-                raise refusal(name, values[name], "is a constant in a formula: use another name")
+        text, expr = expr, parse_formula(expr)
+        for name in sorted(constants_in(text) & values.keys()):
+            raise refusal(name, values[name], "is a constant in a formula: use another name")
     if not isinstance(expr, sympy.Basic):
         return Value(read_real("expr", expr, infinite=True))
     if not isinstance(expr, sympy.Expr):
@@ -165,21 +167,6 @@ def _key(x: Real) -> Any:
     return int(x) if x.is_integer() else Fraction(int(x.numerator), int(x.denominator))
 
 
-def _entry(data: Any, keys: tuple[Any, ...]) -> Any:
-    if len(keys) > 1 and len(getattr(data, "shape", ())) == len(keys):
-        if hasattr(data, "loc"):
-            return data.loc[keys]  # by row and then column, where `data[key]` is a column
-        if not all(type(key) is int and key >= 0 for key in keys):
-            raise IndexError
-        return data[keys]
-    if hasattr(data, "keys"):
-        if len(keys) == 1 or keys in data:
-            return data[keys if len(keys) > 1 else keys[0]]
-    elif type(keys[0]) is not int or keys[0] < 0 or isinstance(data, str):
-        raise IndexError  # a negative index must not count from the end
-    return _entry(data[keys[0]], keys[1:]) if len(keys) > 1 else data[keys[0]]
-
-
 def _lookup(name: str, data: Any) -> Callable[..., Real]:
     if isinstance(data, str) or not (callable(data) or hasattr(data, "__getitem__")):
         raise refusal(name, data, "is indexed, so it must be a sequence, a mapping or a function")
@@ -190,7 +177,7 @@ def _lookup(name: str, data: Any) -> Callable[..., Real]:
             entry = data(*keys)
         else:
             try:
-                entry = _entry(data, keys)
+                entry = entry_at(name, data, keys)
             except (LookupError, TypeError):
                 raise PartError(f"{name}{list(keys)} is needed, and is not in the data") from None
         return mpq(entry) if type(entry) is int else _number(f"{name}{list(keys)}", entry)

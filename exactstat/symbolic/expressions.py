@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial, singledispatch
@@ -12,10 +13,11 @@ import sympy
 from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant, Infinite, Product, Sum, Symbol
+from exactstat.arith.conditions import Cases, Floor, Logic, Relation
 from exactstat.arith.elementary import Exp, Log, Pi, Power
 from exactstat.arith.enclosure import Imprecise
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import FiniteIf, Step
 from exactstat.arith.gamma import Binomial, Gamma, GammaProduct
 from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import check_terms
@@ -29,7 +31,8 @@ from exactstat.mnb.distances.between_mixing_laws import Wasserstein
 from exactstat.mnb.distances.between_waits import Hellinger
 from exactstat.mnb.fits.likelihood import LogLikelihood
 from exactstat.mnb.generating import PowerSeries
-from exactstat.symbolic import functions
+from exactstat.mnb.laws.slice import SliceIntegral
+from exactstat.symbolic import cases, functions
 from exactstat.symbolic.parts import check_depth
 from exactstat.symbolic.written import WrittenNumber
 
@@ -45,18 +48,32 @@ _QUICK_POWER = 400
 _BITS_THAT_MAY_CANCEL = 120
 
 
+@default_environment()
 def closed_form(node: Node) -> Any:
     """The SymPy expression for a tree, with all exact arithmetic done that the limits allow."""
     done: dict[int, Any] = {}
     check_depth(reduced := node.reduced(strict=False))
     for part, children in bottom_up(reduced):
-        expression = done[id(part)] = convert(part, [done[id(child)] for child in children])
+        expression = done[id(part)] = _converted(part, [done[id(child)] for child in children])
     return expression
+
+
+def _converted(node: Node, parts: Parts) -> Any:
+    """The domains of the parts are gathered around the whole, but not past a case or an index."""
+    if not node.symbolic or type(node) is Summation or (type(node) is Cases and len(parts) > 2):
+        return convert(node, parts)
+    if type(node) is Cases:
+        return cases.within(*parts)
+    formulas, domains = zip(*map(cases.split_domain, parts), strict=True) if parts else ((), ())
+    formula, domain = convert(node, formulas), sympy.And(*domains)
+    return domain & formula if type(node) is Relation else cases.within(formula, domain)
 
 
 def tidied(node: Node) -> Node:
     """A formula as a table would print it: a polynomial in terms, and a quotient in factors."""
-    formula = closed_form(node)
+    formula, domain = cases.split_domain(closed_form(node))
+    if formula.has(sympy.Piecewise):
+        return node
     if formula.is_polynomial():
         formula = sympy.expand(formula)
     else:
@@ -66,7 +83,7 @@ def tidied(node: Node) -> Node:
         if coefficient < 0 and turned is not None:
             coefficient, factors = -coefficient, [-x if x is turned else x for x in factors]
         formula = sympy.Mul(coefficient, *factors)
-    return node_of(formula)
+    return node_of(cases.within(formula, domain))
 
 
 def rational(x: mpq) -> Any:
@@ -84,12 +101,28 @@ convert.register(Constant, lambda node, _: rational(node.number))
 convert.register(Infinite, lambda node, _: node.data[0] * sympy.oo)
 convert.register(Symbol, lambda node, _: node.data[0])
 convert.register(Pi, lambda *_: sympy.pi)
-convert.register(Exp, lambda _, parts: sympy.exp(*parts))
 convert.register(Power, lambda _, parts: sympy.Pow(*parts))
 convert.register(Binomial, lambda _, parts: sympy.binomial(*parts))
 convert.register(Gamma, lambda _, parts: _gamma(*parts))
-convert.register(Step, lambda _, parts: sympy.Piecewise((1, parts[0] >= 0), (0, True)))
+convert.register(Relation, lambda node, parts: cases.relation(*node.data, *parts))
+convert.register(Logic, lambda node, parts: cases.LOGIC[node.data[0]](*parts))
+convert.register(Floor, lambda _, parts: sympy.floor(*parts))
+convert.register(Cases, lambda _, parts: cases.piecewise(parts))
 convert.register(Index, lambda node, _: sympy.Dummy("i", dummy_index=node.data[0], integer=True))
+
+
+@convert.register
+def _exp(node: Exp, parts: Parts) -> Any:
+    """SymPy turns each term c·log(x) into the power x^c, however long that takes."""
+    powers, rest = [], []
+    for term in sympy.Add.make_args(*parts):
+        weight, factor = term.as_coeff_Mul()
+        is_power = isinstance(factor, sympy.log) and weight.is_Rational
+        if is_power and _is_slow_power(factor.args[0], mpq(weight.p, weight.q), weight.q):
+            powers.append(functions.HeldPower(factor.args[0], weight))
+        else:
+            rest.append(term)
+    return sympy.Mul(*powers, sympy.exp(sympy.Add(*rest)))
 
 
 @convert.register
@@ -121,14 +154,29 @@ def _cancels(node: Sum) -> bool:
 def _product(node: Product, parts: Parts) -> Any:
     gammas: Counter[Any] = Counter()
     factors = []
+    # SymPy puts all the roots of fractions over one denominator.
+    degree = math.lcm(*[int(y.denominator) for x, y in node.factors if type(x) is Constant])
     for (child, power), part in zip(node.factors, parts, strict=True):
         if type(child) is Gamma and isinstance(part, sympy.gamma) and power.is_integer():
             gammas[part.args[0]] += int(power)
-        elif type(child) is Constant and height(child.number) * power.numerator**2 > _QUICK_POWER:
+        elif _is_slow_power(part, power, degree if type(child) is Constant else 1):
             factors.append(functions.HeldPower(part, rational(power)))
         else:
             factors.append(part ** rational(power))
     return sympy.Mul(*factors, *_cancelled(gammas))
+
+
+def _is_slow_power(base: Any, power: mpq, degree: int) -> bool:
+    """Whether SymPy would factorise or multiply out a long number in the base."""
+    if base.is_Rational:
+        size, reach = height(mpq(base.p, base.q)), max(int(power.numerator) ** 2, degree)
+        return bool(size * reach > _QUICK_POWER)
+    # It takes the power of each factor, and the factors of a root may be fractions.
+    numbers = [
+        x for factor in sympy.Mul.make_args(base) if (x := factor.as_base_exp()[0]).is_Rational
+    ]
+    reach = int(max(abs(power.numerator), power.denominator))
+    return reach > _QUICK_POWER and any(abs(x) != 1 for x in numbers)
 
 
 def _cancelled(gammas: Counter[Any]) -> list[Any]:
@@ -204,11 +252,7 @@ def _summation(node: Summation, parts: Parts) -> Any:
     return sympy.Sum(term.xreplace({dummy: i}), (i, 0, terms - 1))
 
 
-@convert.register
-def _finite_if(node: FiniteIf, parts: Parts) -> Any:
-    formula, *margins = parts
-    conditions = [variable > -number for number, variable in (x.as_coeff_Add() for x in margins)]
-    return sympy.Piecewise((formula, sympy.And(*conditions)), (sympy.oo, True))
+convert.register(SliceIntegral, lambda _, parts: sympy.betainc(*parts))
 
 
 @convert.register

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import sympy
+from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.pycode import SymPyPrinter
 
 from exactstat.arith.value import Value
+from exactstat.beta.integral import ordered_integral
 from exactstat.beta.kinv import kinv, read_exponents
 
 
@@ -57,15 +59,15 @@ class Kinv(sympy.Function):  # type: ignore[misc]
         return sympy.Integral(u**a * (1 - u) ** b * v**c * (1 - v) ** d, (u, 0, v), (v, 0, 1))
 
     def _eval_rewrite_as_hyper(self, a: Any, b: Any, c: Any, d: Any, **hints: Any) -> Any:
-        form = kinv(a, b, c, d, method="mpmath")
-        return form.expr if isinstance(form, Value) else form
+        return ordered_integral(read_exponents(a, b, c, d), "mpmath").expr
 
     def _eval_rewrite_as_Sum(self, *exponents: Any, **hints: Any) -> Any:
         for a, b, c, d in (exponents, exponents[::-1]):
             if b.is_integer and b.is_nonnegative:
                 # With a symbol in it, the sum is written and not worked out.
                 count = sympy.Dummy(integer=True, nonnegative=True)
-                return kinv(a, count, c, d, method="alternating").xreplace({count: b})
+                form = ordered_integral(read_exponents(a, count, c, d), "alternating")
+                return form.expr.xreplace({count: b})
         return None
 
     def _code(self, printer: Any, function: str = "exactstat.kinv") -> str:
@@ -119,13 +121,18 @@ class log(sympy.log):  # type: ignore[misc]
 
 
 class HeldPower(sympy.Function):  # type: ignore[misc]
-    """A power of a fraction that SymPy's Pow would take too long to factorise or work out."""
+    """A power with a fraction in its base, which SymPy would take too long to work out."""
 
     nargs = 2
+    precedence = PRECEDENCE["Pow"]
     _eval_evalf = proven_evalf
 
-    def _eval_is_extended_real(self) -> bool:
-        return True
+    def _eval_is_extended_real(self) -> bool | None:
+        return True if self.is_number else None
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        base, power = self.args
+        return power * self / base if argindex == 1 else self * sympy.log(base)
 
     def doit(self, **hints: Any) -> Any:
         return sympy.Pow(*self.args)

@@ -8,7 +8,7 @@ from typing import Any
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.values import Values
 from exactstat.symbolic.breaking import packed
-from exactstat.symbolic.displays import PAGE, Row, Symbols, display, number_latex, one_line
+from exactstat.symbolic.displays import PAGE, Row, Symbols, display, number_latex, unbroken
 from exactstat.symbolic.tabular import tabular
 from exactstat.symbolic.widths import width
 
@@ -57,7 +57,7 @@ def numbers_latex(
 ) -> str:
     """A table of numbers or formulas. What no array can hold is listed entry by entry."""
     entries = {place: number_latex(x, digits) for place, x in _entries(thing, ())}
-    texts = {place: one_line(entry, symbols) for place, entry in entries.items()}
+    texts = dict(zip(entries, unbroken(list(entries.values()), symbols), strict=True))
     grid: dict[Place, list[str]] = {}
     for place, text in texts.items():
         grid.setdefault(place[:-1] or place, []).append(text)

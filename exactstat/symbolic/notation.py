@@ -129,7 +129,7 @@ def _moments(law: Moments, style: Style, owner: str) -> Row:
 @statements.register
 def _distribution(d: MNB, style: Style) -> Iterator[Row]:
     trials = d.count == "trials"
-    taken = set(map(str, sympy.sympify(d.pmf(sympy.Dummy())).free_symbols))
+    taken = set(map(str, d.failures.pmf(read_real("k", sympy.Dummy())).expr.free_symbols))
     letter = next(x for x in ("ynmxl" if trials else "xknml") + "z" if x not in taken)
     y, r = sympy.Symbol(letter, integer=True), as_value(d.failures.r).expr
     failures = y - r if trials else y
@@ -143,7 +143,9 @@ def _distribution(d: MNB, style: Style) -> Iterator[Row]:
     event = f"P({style.name('Y' if trials else 'X')} = {style.name(letter)})"
     yield Row(event, "=", choices + integral)
     if style.digits is None and not isinstance(d.mixing, Composite):
-        yield Row("", "=", d.pmf(y))
+        yield Row("", "=", d.failures.pmf(read_real("k", failures)).expr)
+    support = r"\text{for } " + one_line(y >= (r if trials else 0), style.symbols)
+    yield Row("", "", rf"\quad {support}")
     yield from _law(d.mixing, style, q)
 
 

@@ -19,6 +19,7 @@ from exactstat.arith.limits import check_fraction
 from exactstat.arith.value import Value
 from exactstat.beta.kinv import kinv
 from exactstat.beta.law import Beta
+from exactstat.mnb.laws.slice import slice_integral
 from exactstat.symbolic import functions
 
 ZERO, ONE = mpq(0), mpq(1)
@@ -126,9 +127,22 @@ def _log_gamma(x: Real) -> Real:
     return _logarithm(gamma(x))
 
 
-def _regularized_beta(a: Real, b: Real, low: Real, high: Real) -> Real:
+def _check_limits(low: Real, high: Real) -> None:
     if not (0 <= low <= 1 and 0 <= high <= 1):
         raise DomainError("its limits must lie between 0 and 1")
+
+
+def _incomplete_beta(a: Real, b: Real, low: Real, high: Real) -> Real:
+    _check_limits(low, high)
+    if high <= low:
+        return -_incomplete_beta(a, b, high, low) if high < low else ZERO
+    if not (integral := slice_integral(finite(a), finite(b), low, high)).is_finite:
+        raise DomainError("the integral diverges: a limit at 0 or 1 needs a positive shape")
+    return plain(integral)
+
+
+def _regularized_beta(a: Real, b: Real, low: Real, high: Real) -> Real:
+    _check_limits(low, high)
     law = Beta(a, b)
     return plain(law.cdf(high) - law.cdf(low))
 
@@ -162,7 +176,7 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sympy.sign: _sign,
     sympy.floor: _floor,
     sympy.ceiling: lambda x: -_floor(-x),
-    sympy.Mod: lambda x, m: add(x, -multiply(finite(m), _floor(multiply(x, power(m, -ONE))))),
+    sympy.Mod: lambda x, m: plain(as_value(finite(x)) % finite(m)),
     sympy.Min: lambda *xs: min(xs),
     sympy.Max: lambda *xs: max(xs),
     sympy.KroneckerDelta: lambda i, j, ends=None: mpq(
@@ -177,7 +191,7 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sympy.RisingFactorial: rising,
     sympy.FallingFactorial: lambda x, k: rising(add(x, -k, ONE), k),
     sympy.betainc_regularized: _regularized_beta,
-    sympy.betainc: lambda a, b, *ends: multiply(_regularized_beta(a, b, *ends), beta(a, b)),
+    sympy.betainc: _incomplete_beta,
     functions.Kinv: lambda *exponents: plain(kinv(*exponents)),
     sympy.Eq: operator.eq,
     sympy.Ne: operator.ne,
@@ -185,9 +199,6 @@ OPERATIONS: dict[type, Callable[..., Any]] = {
     sympy.Le: operator.le,
     sympy.Gt: operator.gt,
     sympy.Ge: operator.ge,
-    sympy.And: lambda *truths: all(truths),
-    sympy.Or: lambda *truths: any(truths),
     sympy.Not: operator.not_,
-    sympy.ITE: lambda condition, then, otherwise: then if condition else otherwise,
     sympy.Tuple: lambda *parts: parts,
 }

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import re
+import unicodedata
 import warnings
 from typing import Any
 
@@ -85,6 +86,7 @@ def parse_formula(text: str) -> Any:
         raise TooLarge(f"the formula has {len(text):,} characters, past the limit of 10,000")
     source = " ".join(text.replace("^", "**").replace("\N{MINUS SIGN}", "-").split())
     source = re.sub(r"\blambda\b", "lambda_", source)
+    _names(source)
     try:
         if "#" in source:
             raise SyntaxError("# has no meaning")
@@ -96,6 +98,20 @@ def parse_formula(text: str) -> Any:
     except (RecursionError, MemoryError):
         raise TooLarge("the formula has too many operations in a row: use brackets") from None
     return _Reader(source.encode()).number(tree.body, 0).expr
+
+
+def _names(text: str) -> set[str]:
+    """The names in a formula as Python reads them, which is in Unicode's normal form NFKC."""
+    spellings: dict[str, str] = {}
+    for word in re.findall(r"(?<![\w.])[^\W\d]\w*", text):
+        if (other := spellings.setdefault(unicodedata.normalize("NFKC", word), word)) != word:
+            raise DomainError(f"{other} and {word} in the formula are read as one name: change one")
+    return set(spellings)
+
+
+def constants_in(text: str) -> set[str]:
+    """The names of the constants, such as pi and inf, that a formula's text uses."""
+    return _names(text) & _CONSTANTS.keys()
 
 
 class _Reader:

@@ -16,6 +16,8 @@ from exactstat.arith.node import bottom_up
 from exactstat.arith.reading import shown
 
 LOOPS = (sympy.Sum, sympy.Product)
+# These work out only the operands that they need.
+CHOICES = (sympy.Piecewise, sympy.And, sympy.Or, sympy.ITE)
 _BINDERS = (sympy.Integral, sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
 MOST_NESTED = 40
 DEEPEST_WRITTEN = 64

@@ -14,9 +14,10 @@ from sympy.printing.precedence import PRECEDENCE
 
 from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.reading import refusal
+from exactstat.symbolic.cases import is_finiteness, split_domain, whole_number_in
 from exactstat.symbolic.functions import bracketed_power
 from exactstat.symbolic.tabular import GREEK, text_latex
-from exactstat.symbolic.written import WrittenNumber
+from exactstat.symbolic.written import Letters, WrittenNumber
 
 # A longer integer would run off the page, so only its two ends are shown.
 MOST_DIGITS = 60
@@ -71,6 +72,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
             raise refusal("symbols", symbols, "must map names to LaTeX, as {'a': r'\\alpha'} does")
         self.renamed: dict[str, str] = {}
         self.abbreviated: dict[Any, str] = {}
+        self.letters = Letters()
         self.renamed = {
             str(getattr(old, "name", old)): new if isinstance(new, str) else self._print(new)
             for old, new in (symbols or {}).items()
@@ -159,6 +161,34 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         # Without brackets, -Mod(a, b) would read as Mod(-a, b).
         return _raised(rf"\left({super()._print_Mod(x)}\right)", exp)
 
+    def _print_Relational(self, x: Any) -> str:
+        if (number := whole_number_in(x)) is not None:
+            return rf"{self._print(number)} \in \mathbb{{Z}}"
+        return str(super()._print_Relational(x))
+
+    def _operands(self, conditions: Any) -> list[str]:
+        texts = [(self._print(x), isinstance(x, (sympy.And, sympy.Or))) for x in conditions]
+        return [rf"\left({text}\right)" if is_compound else text for text, is_compound in texts]
+
+    def _print_Or(self, x: Any) -> str:
+        return r" \text{ or } ".join(self._operands(x.args))
+
+    def _print_And(self, x: Any) -> str:
+        stated = [condition for condition in x.args if not is_finiteness(condition)]
+        return r" \text{ and } ".join(self._operands(stated or x.args))
+
+    def domain(self, condition: Any) -> str | None:
+        """The conditions of a formula, listed by symbol. A reader takes symbols to be finite."""
+        stated = [x for x in sympy.And.make_args(condition) if not is_finiteness(x)]
+        stated.sort(key=lambda x: (sorted(map(str, x.free_symbols)), str(x.func) != "Equality"))
+        texts = self._operands(stated) if len(stated) > 1 else list(map(self._print, stated))
+        return r"\text{for } " + r",\, ".join(texts) if texts else None
+
+    def doprint(self, x: Any) -> str:
+        formula, condition = split_domain(x)
+        domain = None if condition is sympy.true else self.domain(condition)
+        return str(super().doprint(formula)) + (rf" \quad {domain}" if domain else "")
+
     def _print_hyper(self, x: Any, exp: str | None = None) -> str:
         upper, lower = (", ".join(map(self._print, row)) or "-" for row in x.args[:2])
         text = (
@@ -171,5 +201,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
 def bare(x: Any) -> Any:
     """x without the wrappers that keep SymPy from working it out."""
     while isinstance(x, (sympy.UnevaluatedExpr, WrittenNumber)):
+        if not x.args and x.formula.is_Symbol:
+            break  # the printer chooses its letter
         x = x.args[0] if x.args else x.formula
     return x

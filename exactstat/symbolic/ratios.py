@@ -8,18 +8,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import sympy
 from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, as_node, floor, is_whole, plain, power, series
+from exactstat.arith.functions import Real, as_node, floor, is_whole, plain, power
 from exactstat.arith.gamma import Gamma
 from exactstat.arith.node import Node
 from exactstat.arith.summation import Index, RatioReader
 from exactstat.arith.value import Value
 from exactstat.symbolic import operations
+from exactstat.symbolic.long_sums import finite_series
 from exactstat.symbolic.operations import ONE, ZERO, add, is_pole, multiply, settled
 from exactstat.symbolic.whole_series import cancelled, whole_series
 
@@ -228,14 +230,18 @@ def _stretch_sum(products: Products, start: int, count: int | None) -> Real | No
             ):
                 return None
         upper, lower = cancelled([plain(a) for a in reader.upper], [plain(b) for b in reader.lower])
+        term = partial(_term, product, start)
         if count is not None:
-            total = plain(series(upper, lower, reader.z, count))
-        else:
-            try:
-                total = whole_series(upper, lower, plain(reader.z))
-            except DomainError:
-                if len(products) == 1:
-                    raise
-                return None
-        sums.append(multiply(total, *[factor.at(start) for factor in product]))
+            sums.append(finite_series(upper, lower, plain(reader.z), count, term))
+            continue
+        try:
+            sums.append(multiply(whole_series(upper, lower, plain(reader.z)), term(0)))
+        except DomainError:
+            if len(products) == 1:
+                raise
+            return None
     return add(*sums)
+
+
+def _term(product: list[Factor], start: int, n: int) -> Real:
+    return multiply(*[factor.at(start + n) for factor in product])

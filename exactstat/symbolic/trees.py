@@ -7,6 +7,7 @@ depends on the index is worked out for many terms at once, as a column: a list o
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -15,17 +16,19 @@ from gmpy2 import mpq
 from sympy.core.function import AppliedUndef
 
 from exactstat.arith.algebra import Symbol
-from exactstat.arith.errors import DomainError
+from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.functions import Real, as_node, is_whole, plain
 from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.node import Node
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading import refusal, shown
 from exactstat.arith.value import Value
 from exactstat.symbolic import operations, ratios
+from exactstat.symbolic.cases import whole_number_in
 from exactstat.symbolic.columnwise import columnwise
 from exactstat.symbolic.operations import ONE, ZERO, add, multiply
 from exactstat.symbolic.parts import (
+    CHOICES,
     LOOPS,
     PartError,
     Structure,
@@ -125,7 +128,7 @@ class Walk:
             return x.value
         if type(x) in operations.CONSTANTS:
             return operations.CONSTANTS[type(x)]
-        if isinstance(x, (*LOOPS, sympy.Piecewise)):
+        if isinstance(x, (*LOOPS, *CHOICES)):
             return self._by_rows(x, scope)
         operation = self.data[name] if (name := data_name(x)) else _operation(type(x))
         if operation is None:
@@ -142,10 +145,44 @@ class Walk:
                 return [self._by_rows(x, {**scope, symbol: y}) for y in scope[symbol]]
         if isinstance(x, LOOPS):
             return self._loop(x, len(x.args) - 1, scope)
+        if isinstance(x, (sympy.And, sympy.Or)):
+            return self._decided(x, scope, isinstance(x, sympy.Or))
+        if isinstance(x, sympy.ITE):
+            return self.number(x.args[1 if self.number(x.args[0], scope) else 2], scope)
         for piece, condition in (pair.args for pair in x.args):
             if self.number(condition, scope):
                 return self.number(piece, scope)
-        raise DomainError("none of its conditions holds")
+        if len(x.args) > 1:
+            raise DomainError("none of its conditions holds")
+        raise PartError(self._outside(x.args[0].cond, scope))
+
+    def _decided(self, x: Any, scope: Scope, decisive: bool) -> bool:
+        """An And or an Or. One decisive operand settles it, even if another has no value.
+
+        SymPy sorts the operands, so their order cannot say which one guards which.
+        """
+        errors = []
+        for operand in x.args:
+            try:
+                if bool(self.number(operand, scope)) == decisive:
+                    return decisive
+            except ExactStatError as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+        return not decisive
+
+    def _outside(self, domain: Any, scope: Scope) -> str:
+        """Which condition of a formula's domain its values break."""
+        broken = domain
+        for condition in sympy.And.make_args(domain):
+            with suppress(ExactStatError):
+                broken = broken if self.number(condition, scope) else condition
+        symbols = sorted(self.structure.free(broken), key=str)
+        values = ", ".join(f"{symbol} = {shown(scope[symbol])}" for symbol in symbols)
+        number = whole_number_in(broken)
+        rule = named(broken) if number is None else f"{named(number)} is a whole number"
+        return f"{values}{': ' * bool(values)}the formula holds only where {rule}"
 
     def _loop(self, x: Any, level: int, scope: Scope) -> Real:
         """A Sum or Product over its first `level` limits, of which the last is the outermost."""

@@ -72,28 +72,46 @@ def whole_series(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
     return plain(series(upper, lower, z))
 
 
+def polynomial_part(
+    upper: list[Real], lower: list[Real], most: int
+) -> tuple[list[Real], list[Real]] | None:
+    """Match each lower parameter with an upper one that is at most `most` whole steps above it.
+
+    Such pairs make a polynomial P(n) = Π (x + n)/x. Gives the upper parameters left, and each x.
+    """
+    left = list(upper)
+    factors: list[Real] = []
+    for b in sorted(lower, key=approximate, reverse=True):
+        gaps = [plain(a - b) for a in left]
+        place = next((i for i, gap in enumerate(gaps) if is_whole(gap) and 0 <= gap <= most), None)
+        if place is None:
+            return None
+        del left[place]
+        factors += [b + i for i in range(int(gaps[place]))]
+    return left, factors
+
+
+def differences(factors: list[Real], start: int) -> list[Real]:
+    """Δ^j P(start) for each j up to the degree of P(n) = Π (x + n)/x."""
+    places = range(start, start + len(factors) + 1)
+    row, firsts = [multiply(*[(x + n) / x for x in factors]) for n in places], []
+    while row:
+        firsts.append(row[0])
+        row = [add(y, -x) for x, y in pairwise(row)]
+    return firsts
+
+
 def _by_binomial_series(upper: list[Real], lower: list[Real], z: Real) -> Real | None:
     """Σ P(n) (a)_n z^n/n! for a polynomial P, which is any moment of a negative binomial.
 
     It is (1 - z)^-a Σ_j Δ^j P(0) (a)_j/j! · (z/(1 - z))^j.
     """
-    left = [*upper, ONE]
-    factors: list[Real] = []
-    for b in sorted(lower, key=approximate, reverse=True):
-        gaps = [plain(a - b) for a in left]
-        place = next(
-            (i for i, gap in enumerate(gaps) if is_whole(gap) and 0 <= gap <= _STEPS), None
-        )
-        if place is None:
-            return None
-        del left[place]
-        factors += [b + i for i in range(int(gaps[place]))]
-    (a,), degrees = left, range(len(factors) + 1)
-    row = [multiply(*[(x + n) / x for x in factors]) for n in degrees]
+    if (found := polynomial_part([*upper, ONE], lower, _STEPS)) is None:
+        return None
+    (a,), factors = found
     weight, terms = power(1 - z, -a), []
-    for j in degrees:
-        terms.append(multiply(row[0], weight))
-        row = [add(y, -x) for x, y in pairwise(row)]
+    for j, difference in enumerate(differences(factors, 0)):
+        terms.append(multiply(difference, weight))
         weight = multiply(weight, a + j, z / (1 - z), ONE / (j + 1))
     return add(*terms)
 

@@ -161,7 +161,7 @@ def test_discrete_merges_and_drops_atoms():
     law = xs.Discrete([("1/2", 1), (0.5, 1), ("0.25", 2), (0, 0)])
     assert law == xs.Discrete({"1/4": 1, "1/2": 1})
     assert law.moment(-1) == 3
-    assert xs.Discrete({x: a, 1: 1 - a}).moment(2).expand() == a * x**2 + 1 - a
+    assert xs.first_case(xs.Discrete({x: a, 1: 1 - a}).moment(2)).expand() == a * x**2 + 1 - a
 
 
 def test_negative_moments_of_moments_need_finite_above():

@@ -225,7 +225,7 @@ def test_against_arb(text, truth):
         (hyper([1, -1], [3], x), {"x": math.inf}, "must be finite"),
         (x**y, {"x": -8, "y": "1/3"}, "a negative base must have a whole exponent"),
         (sympy.log(x), {"x": -1}, "must not be negative"),
-        (Piecewise((1, x > 0)), {"x": 0}, "none of its conditions holds"),
+        (Piecewise((1, x > 0)), {"x": 0}, "holds only where x > 0"),
         (A[n], {"n": -1, "A": [1, 2]}, r"A\[-1\] is needed"),
         (A[n], {"n": 2, "A": {1: 1}}, r"A\[2\] is needed"),
         (A[n], {"n": 0, "A": [None]}, r"A\[0\] = None"),

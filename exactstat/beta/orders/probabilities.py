@@ -6,6 +6,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from exactstat.arith.arguments import deliver, deliver_all, listed
+from exactstat.arith.conditions import Condition, all_of
+from exactstat.arith.environment import default_environment
 from exactstat.arith.reading import refusal
 from exactstat.beta.law import read_beta
 from exactstat.beta.orders.best import best_probabilities
@@ -14,15 +16,16 @@ from exactstat.beta.orders.laws import Laws
 from exactstat.beta.orders.reading import read_order
 
 
-def _read_laws(laws: Any) -> tuple[list[Hashable], Laws]:
-    """The labels and the shapes. The labels of a list are its indices."""
+def _read_laws(laws: Any) -> tuple[list[Hashable], Laws, Condition]:
+    """The labels, the shapes and their domain. The labels of a list are its indices."""
     items = list(laws.items() if hasattr(laws, "items") else enumerate(listed("laws", laws)))
     if not items:
         raise refusal("laws", laws, "must be a list or a dict of one or more Beta laws")
     shapes = [read_beta(f"laws[{label!r}]", law).shapes for label, law in items]
-    return [label for label, _ in items], shapes
+    return [label for label, _ in items], shapes, all_of([law.domain for _, law in items])
 
 
+@default_environment()
 def prob_best(laws: Any) -> Any:
     """For independent variables with these Beta laws, the probability that each is the largest.
 
@@ -30,10 +33,11 @@ def prob_best(laws: Any) -> Any:
     >>> xs.prob_best([xs.Beta(1, 2), xs.Beta(3, 4), xs.Beta(5, 6)])[2]
     Value(365/884)
     """
-    chances = best_probabilities(_read_laws(laws)[1])
-    return deliver_all(chances, (len(chances),))
+    _, shapes, domain = _read_laws(laws)
+    return deliver_all(best_probabilities(shapes), (len(shapes),), domain)
 
 
+@default_environment()
 def prob_ordered(laws: Any, order: Any) -> Any:
     """The probability that independent variables with these Beta laws obey a partial order.
 
@@ -44,5 +48,5 @@ def prob_ordered(laws: Any, order: Any) -> Any:
     >>> xs.prob_ordered({"a": xs.Beta(1, 2), "b": xs.Beta(1, 1), "c": xs.Beta(2, 1)}, "a < b < c")
     Value(11/30)
     """
-    labels, shapes = _read_laws(laws)
-    return deliver(probability_of_order(shapes, read_order(order, labels)))
+    labels, shapes, domain = _read_laws(laws)
+    return deliver(probability_of_order(shapes, read_order(order, labels)), domain)

@@ -10,6 +10,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosure import Enclosure, total
+from exactstat.arith.environment import default_environment
 from exactstat.arith.functions import Real, add_all, approximate, as_node, as_value, is_whole, plain
 from exactstat.arith.hypergeometric import log2
 from exactstat.arith.limits import check_terms
@@ -179,6 +180,7 @@ def _signs(
         waiting += [(middle, there, b, right), (a, left, middle, there)]
 
 
+@default_environment()
 def wasserstein(q1: Any, q2: Any) -> Value:
     """∫|F₁(θ) - F₂(θ)| dθ, the least mean distance that mass must move from one law to the other.
 

@@ -13,6 +13,7 @@ from typing import Any
 from gmpy2 import isqrt, mpq, mpz
 
 from exactstat.arith.enclosure import ONE, ZERO, Enclosure, hull, total
+from exactstat.arith.environment import default_environment
 from exactstat.arith.functions import (
     add_all,
     as_value,
@@ -172,6 +173,7 @@ def _read_waits(name: str, given: object) -> MNB:
     return given
 
 
+@default_environment()
 def hellinger(d1: Any, d2: Any) -> Value:
     """h, where h² = ½ Σ (√p₁(y) - √p₂(y))². Waiting for ever counts as one more value of y.
 

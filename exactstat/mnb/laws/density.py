@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from gmpy2 import mpq
 
 from exactstat.arith import bridge
 from exactstat.arith.arguments import may_exceed, read_real
+from exactstat.arith.conditions import Condition, all_of, at_least, domain_of
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import Undecided
-from exactstat.arith.functions import INFINITY, Real, add_all, as_value, is_symbolic, plain
+from exactstat.arith.functions import (
+    INFINITY,
+    Real,
+    add_all,
+    as_node,
+    as_value,
+    is_symbolic,
+    plain,
+    power,
+)
 from exactstat.arith.limits import at_most, check_terms
 from exactstat.arith.reading import refusal
 from exactstat.arith.value import Value
@@ -33,11 +45,14 @@ class Density(Composite, tag="Density"):
     Values([4/3, 4/5, inf])
     """
 
+    @default_environment()
     def __init__(self, density: Any, variable: Any = None) -> None:
         self.density, self.variable, terms = bridge.density_terms(density, variable)
         self._terms: list[tuple[Real, Slice]] = []
+        domain = []
         for term in terms:
-            c, p, q, low, high = (read_real("a part of the density", part) for part in term)
+            c, p, q, low, high = parts = [read_real("a part of the density", x) for x in term]
+            domain += [domain_of(*parts[1:])]
             self._terms.append((c, Slice(plain(p + 1), plain(q + 1), low, high)))
         if self._diverges(_ZERO, _ZERO):
             raise refusal("density", density, "must integrate to 1, but its integral diverges")
@@ -49,7 +64,9 @@ class Density(Composite, tag="Density"):
             else (plain(c / total), part)
             for mass, (c, part) in zip(masses, self._terms, strict=True)
         ]
-        super().__init__(components)
+        pieces = groupby(self._terms, lambda term: as_node(term[1].low))
+        domain += [_not_negative(list(piece)) for _, piece in pieces]
+        super().__init__(components, all_of(domain))
 
     def _arguments(self) -> tuple[Any, ...]:
         return self.density, self.variable
@@ -64,7 +81,8 @@ class Density(Composite, tag="Density"):
         for terms in (at_zero, at_one):
             if orders := [order for order, _ in terms if not may_exceed(order, 0)]:
                 if is_symbolic(*[x for term in terms for x in term]):
-                    return True
+                    # A term with a symbol for its coefficient may be absent.
+                    return any(not (is_symbolic(c) or may_exceed(order, 0)) for order, c in terms)
                 if add_all(c for order, c in terms if order == min(orders)):
                     return True
                 raise Undecided(
@@ -98,6 +116,24 @@ class Density(Composite, tag="Density"):
 
         terms = [(as_value(sign * c), part) for c, part in self._terms if sign * c > 0]
         return np.logaddexp.reduce([float(c.log()) + part.log_density(x) for c, part in terms])
+
+
+def _not_negative(piece: list[tuple[Real, Slice]]) -> Condition:
+    """What the symbols in one piece must obey. Numbers were checked when it was read.
+
+    Two terms in a monotone ratio need only be checked at the ends. Of more, none may be negative.
+    """
+    if not is_symbolic(*[c for c, _ in piece]):
+        return True
+    if len(piece) == 2:
+        (c, first), (d, second) = piece
+        rise, shift = plain(second.a - first.a), plain(second.b - first.b)
+        if isinstance(rise, mpq) and isinstance(shift, mpq) and rise * shift <= 0:
+            if rise < 0 or shift > 0:
+                c, d, rise, shift = d, c, -rise, -shift
+            ends = first.low, first.high
+            return all_of(at_least(c * power(1 - u, -shift) + d * power(u, rise), 0) for u in ends)
+    return all_of(at_least(c, 0) for c, _ in piece if is_symbolic(c))
 
 
 def _checked_total(density: Any, total: Value) -> Real:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from exactstat.arith.arguments import held, listed, read_probability
+from exactstat.arith.conditions import all_of, domain_of
+from exactstat.arith.environment import default_environment
 from exactstat.arith.functions import Real, approximate, as_node, as_real, is_symbolic, plain
 from exactstat.arith.node import Node
 from exactstat.arith.reading import refusal, shown
@@ -21,6 +23,7 @@ class Discrete(Composite, tag="Discrete"):
     ([mpq(1,4), mpq(3,4)], [mpq(1,3), mpq(2,3)], Value(7/12))
     """
 
+    @default_environment()
     def __init__(self, weights: Any) -> None:
         given = weights.items() if hasattr(weights, "items") else weights
         pairs = listed("weights", given)
@@ -28,14 +31,16 @@ class Discrete(Composite, tag="Discrete"):
             raise refusal("weights", weights, "must map each atom to its weight")
         named = {f"weight {i}, of the atom {shown(p)},": w for i, (p, w) in enumerate(pairs)}
         merged: dict[Node, Real] = {}
-        for (atom, _), weight in zip(pairs, normalised("weights", named), strict=True):
-            point = as_node(read_probability("an atom", atom))
+        shares, domain = normalised("weights", named)
+        points = [read_probability("an atom", atom) for atom, _ in pairs]
+        for point, weight in zip(map(as_node, points), shares, strict=True):
             merged[point] = plain(merged.get(point, 0) + weight)
         atoms = [(as_real(point), weight) for point, weight in merged.items()]
         if not is_symbolic(*[point for point, _ in atoms]):
             atoms.sort(key=lambda atom: approximate(atom[0]))
         self._atoms = [(point, w) for point, w in atoms if is_symbolic(w) or w]
-        super().__init__([(weight, PointMass(point)) for point, weight in self._atoms])
+        components = [(weight, PointMass(point)) for point, weight in self._atoms]
+        super().__init__(components, all_of([domain, domain_of(*points)]))
 
     @property
     def atoms(self) -> list[Any]:

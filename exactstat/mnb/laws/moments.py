@@ -11,6 +11,16 @@ from gmpy2 import mpq
 
 from exactstat.arith import bridge
 from exactstat.arith.arguments import held, is_array, listed, numeric, read_real
+from exactstat.arith.conditions import (
+    Condition,
+    all_of,
+    any_of,
+    at_least,
+    negated,
+    restricted,
+    whole,
+)
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, Undecided
 from exactstat.arith.functions import (
     INFINITY,
@@ -27,10 +37,10 @@ from exactstat.arith.reading import refusal, shown
 from exactstat.arith.summation import summation
 from exactstat.arith.transforms import BinomialTransform
 from exactstat.arith.value import Value
-from exactstat.beta.unit_law import UnitLaw, negative_margins
+from exactstat.beta.unit_law import UnitLaw, stay_positive
 
 # A formula that the function gives for a symbol is compared with its numbers at these orders.
-_ORDERS_COMPARED = range(8)
+_ORDERS_COMPARED = range(-4, 8)
 
 
 def read_moment(name: str, given: Any) -> Real:
@@ -58,6 +68,7 @@ class Moments(UnitLaw, tag="Moments"):
     Values([inf, 2, 2/5])
     """
 
+    @default_environment()
     def __init__(self, moments: Any, finite_above: Any = None) -> None:
         self._function: Callable[[Any], Any] | None = None
         self._listed: list[Real] = []
@@ -89,7 +100,7 @@ class Moments(UnitLaw, tag="Moments"):
 
     def _at(self, k: Real) -> Real:
         if is_symbolic(k):
-            return self._formula(as_value(k).expr)
+            return self._formula(k)
         if k < 0 and self.finite_above is not None and k <= self.finite_above:
             return INFINITY
         if k < 0 and (self.finite_above is None or not self._function):
@@ -105,13 +116,16 @@ class Moments(UnitLaw, tag="Moments"):
             raise DomainError(
                 f"λ_{k} is needed, but only λ_0 to λ_{len(self._listed) - 1} are given"
             )
-        if not is_symbolic(moment) and not (0 <= moment <= 1 if k >= 0 else moment >= 1):
+        bounds = [at_least(moment, 0), at_least(1, moment)] if k >= 0 else [at_least(moment, 1)]
+        if (possible := all_of(bounds)) is False:
             raise refusal(f"λ_{k}", moment, "is no moment of a law on [0, 1]")
-        return moment
+        return moment if possible is True else restricted(moment, possible)
 
-    def _formula(self, k: Any) -> Real:
+    def _formula(self, k: Real) -> Real:
         """λ_k from the function, if it takes a symbol, and otherwise as an indexed λ."""
-        return read_real("λ_k", bridge.moment_formula(self._function, k, _ORDERS_COMPARED))
+        edge = self.finite_above
+        orders = [i for i in _ORDERS_COMPARED if i >= 0 or (edge is not None and i > edge)]
+        return read_real("λ_k", bridge.moment_formula(self._function, as_value(k).expr, orders))
 
     def expectation(self, j: Real, k: Real) -> Value:
         if not is_symbolic(k) and not (is_whole(k) and k >= 0):
@@ -120,11 +134,19 @@ class Moments(UnitLaw, tag="Moments"):
             return first
         if not is_symbolic(j, k) and (transform := self.differences(j, int(k) + 1)):
             return self.checked(j, int(k), transform.at(int(k)))
-        return summation(lambda i: power(-1, i) * binomial(k, i) * self._at(plain(j + i)), k + 1)
+        moment = summation(lambda i: power(-1, i) * binomial(k, i) * self._at(plain(j + i)), k + 1)
+        is_checked = self.symbolic and not is_symbolic(j, k) and k > 0
+        return restricted(moment, not is_checked or at_least(moment, 0))
 
-    def margins(self, j: Real, k: Real) -> list[Real]:
+    def known_orders(self, j: Real, k: Real) -> Condition:
+        is_negative_known = self.finite_above is not None and self._function is not None
+        is_infinite = self.finite_above is not None and negated(self.converges(j, k))
+        known = any_of([is_negative_known, at_least(j, 0), is_infinite])
+        return all_of([known, whole(k), at_least(k, 0)])
+
+    def converges(self, j: Real, k: Real) -> Condition:
         edge = self.finite_above
-        return negative_margins((-edge, j)) if edge is not None and edge != -INFINITY else []
+        return edge is None or edge == -INFINITY or stay_positive((-edge, j))
 
     def mass_at_zero(self) -> Real:
         if self.finite_above is None:

@@ -8,7 +8,18 @@ from gmpy2 import mpq
 
 from exactstat.arith.algebra import Constant, product
 from exactstat.arith.arguments import held, read_probability
-from exactstat.arith.functions import INFINITY, Real, as_value, at_least, is_symbolic, power
+from exactstat.arith.conditions import (
+    Condition,
+    all_of,
+    any_of,
+    at_least,
+    domain_of,
+    equal,
+    greater,
+    indicator,
+)
+from exactstat.arith.environment import default_environment
+from exactstat.arith.functions import INFINITY, Real, as_value, is_symbolic, power
 from exactstat.arith.gamma import Points, Powers
 from exactstat.arith.hypergeometric import Ratio, height
 from exactstat.arith.value import Value
@@ -26,9 +37,11 @@ class PointMass(KnownLaw, tag="PointMass"):
     Value(9/64)
     """
 
+    @default_environment()
     def __init__(self, p: Any) -> None:
         self.point = read_probability("p", p)
         self.symbolic = is_symbolic(self.point)
+        self.domain = domain_of(self.point)
         self.has_gamma_form = type(p := self.point) is mpq and 0 < p < 1 and height(p) < _SHORT_BITS
 
     @property
@@ -45,14 +58,26 @@ class PointMass(KnownLaw, tag="PointMass"):
         factors = ((p, j), (1 - p, k))
         if any(not is_symbolic(x, order) and order < 0 and not x for x, order in factors):
             return INFINITY
-        return power(*factors[0]) * power(*factors[1])
+        first, second = (
+            # SymPy writes 0^-k with a complex infinity.
+            indicator(equal(order, 0)) if not is_symbolic(x) and not x else power(x, order)
+            for x, order in factors
+        )
+        return as_value(first * second)
+
+    def converges(self, j: Real, k: Real) -> Condition:
+        factors = ((self.point, j), (1 - self.point, k))
+        return all_of(any_of([greater(x, 0), at_least(order, 0)]) for x, order in factors)
 
     def gamma_form(self, j: mpq, k: mpq) -> tuple[Points, Powers]:
         p = cast(mpq, self.point)
         return (), [(1 - p, k), (p, j)] if j else [(1 - p, k)]
 
     def mass_up_to(self, theta: Real) -> Real:
-        return at_least(theta, self.point)
+        return indicator(at_least(theta, self.point))
+
+    def has_atom_at(self, point: mpq) -> bool:
+        return type(self.point) is mpq and self.point == point
 
     def moment_ratio(self) -> Ratio | None:
         return Ratio((), (), self.point) if isinstance(self.point, mpq) and self.point else None
@@ -65,7 +90,7 @@ class PointMass(KnownLaw, tag="PointMass"):
         return beta_cdf(a, b, self.point)
 
     def mass_at_zero(self) -> Real:
-        return mpq(not self.symbolic and not self.point)
+        return indicator(equal(self.point, 0))
 
     def lowest(self) -> Real:
         return self.point

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import may_exceed
+from exactstat.arith.conditions import Condition, all_of, clipped, greater
 from exactstat.arith.functions import (
     INFINITY,
     Real,
     add_all,
+    as_node,
     as_value,
     beta_function,
     binomial,
-    clipped,
     floor,
     is_symbolic,
     is_whole,
@@ -25,9 +26,10 @@ from exactstat.arith.functions import (
     series,
 )
 from exactstat.arith.limits import check_terms
+from exactstat.arith.node import Node
 from exactstat.arith.value import Value
 from exactstat.beta.incomplete import beta_cdf
-from exactstat.beta.unit_law import KnownLaw, negative_margins
+from exactstat.beta.unit_law import KnownLaw, stay_positive
 from exactstat.mnb.laws.point_mass import log_odds_against
 
 # Up to here a whole b is expanded, which gives an elementary closed form.
@@ -38,41 +40,29 @@ def _is(end: Real, edge: int) -> bool:
     return isinstance(end, mpq) and end == edge
 
 
-class _Shape(NamedTuple):
-    """A shape, and a number that it is not below. They differ only for a formula."""
+class SliceIntegral(Node, tag="slice-integral"):
+    """`slice_integral` of four children, with a symbol among them."""
 
-    exact: Real
-    least: Real
-
-    def plus(self, x: Real) -> _Shape:
-        return _Shape(
-            plain(self.exact + x), self.least if is_symbolic(x) else plain(self.least + x)
-        )
+    __slots__ = ()
 
 
-def _shape(x: Real) -> _Shape:
-    return _Shape(x, mpq(may_exceed(x, 0)) if is_symbolic(x) else x)
-
-
-def _integral(first: _Shape, second: _Shape, low: Real, high: Real) -> Value:
-    """∫ u^(a-1) (1-u)^(b-1) du from low to high, for any a and b."""
-    a, b = first.exact, second.exact
-    a_positive, b_positive = (
-        may_exceed(x.exact, 0) if at_edge else x.least > 0
-        for x, at_edge in ((first, _is(low, 0)), (second, _is(high, 1)))
-    )
+def slice_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
+    """∫ u^(a-1) (1-u)^(b-1) du from low to high, for any a and b, with 0 <= low < high <= 1."""
+    a_positive, b_positive = may_exceed(a, 0), may_exceed(b, 0)
     if (not a_positive and _is(low, 0)) or (not b_positive and _is(high, 1)):
         return INFINITY
+    if is_symbolic(a, b, high) and not (_is(low, 0) and _is(high, 1)):
+        return Value(SliceIntegral((), tuple(map(as_node, (a, b, low, high)))))
     if a_positive and b_positive:
         return beta_function(a, b) * (beta_cdf(a, b, high) - beta_cdf(a, b, low))
     if a_positive:
-        return _integral(second, first, plain(1 - high), plain(1 - low))
+        return slice_integral(b, a, plain(1 - high), plain(1 - low))
     if not b_positive:
         # Multiply by (u + 1 - u)^n, with n so large that each term has a positive shape.
-        n = floor(-first.least) + floor(-second.least) + 1
+        n = floor(-a) + floor(-b) + 1
         check_terms(1000 * n)
         return add_all(
-            binomial(n, i) * _integral(first.plus(mpq(i)), second.plus(mpq(n - i)), low, high)
+            binomial(n, i) * slice_integral(plain(a + i), plain(b + (n - i)), low, high)
             for i in range(n + 1)
         )
 
@@ -84,7 +74,7 @@ def _integral(first: _Shape, second: _Shape, low: Real, high: Real) -> Value:
     def above(x: Real) -> Value:
         return power(x, a) * power(1 - x, b) / b * series([a + b], [b + 1], 1 - x)
 
-    if is_whole(b) and b <= _LONGEST_EXPANSION and not is_symbolic(a):
+    if is_whole(b) and b <= _LONGEST_EXPANSION:
         signed = [(-1) ** i * math.comb(int(b) - 1, i) for i in range(int(b))]
         return add_all(c * of_power(a + i) for i, c in enumerate(signed))
     return above(low) - above(high)
@@ -96,21 +86,23 @@ class Slice(KnownLaw, tag="Slice"):
     def __init__(self, a: Real, b: Real, low: Real, high: Real) -> None:
         self.a, self.b, self.low, self.high = a, b, low, high
         self.symbolic = is_symbolic(a, b)
+        ends = [a] * _is(low, 0) + [b] * _is(high, 1)
+        self.domain = all_of(greater(shape, 0) for shape in ends if is_symbolic(shape))
 
     def _arguments(self) -> tuple[Any, ...]:
         return self.a, self.b, self.low, self.high
 
     def expectation(self, j: Real, k: Real) -> Value:
-        return _integral(_shape(self.a).plus(j), _shape(self.b).plus(k), self.low, self.high)
+        return slice_integral(plain(self.a + j), plain(self.b + k), self.low, self.high)
 
-    def margins(self, j: Real, k: Real) -> list[Real]:
-        return negative_margins(*[(self.a, j)] * (self.low == 0), *[(self.b, k)] * (self.high == 1))
+    def converges(self, j: Real, k: Real) -> Condition:
+        return stay_positive(*[(self.a, j)] * (self.low == 0), *[(self.b, k)] * (self.high == 1))
 
     def mass_up_to(self, theta: Real) -> Real:
         end = clipped(theta, self.low, self.high)
         if not is_symbolic(end) and end == self.low:
             return mpq(0)
-        return _integral(_shape(self.a), _shape(self.b), self.low, end)
+        return slice_integral(self.a, self.b, self.low, end)
 
     def lowest(self) -> Real:
         return self.low

@@ -14,6 +14,7 @@ from exactstat.arith.value import Value
 from exactstat.mnb import theory
 from exactstat.mnb.probabilities import Failures
 from exactstat.mnb.waiting import WaitingTimes
+from exactstat.symbolic.cases import first_case
 from exactstat.symbolic.catalogue import routes
 from exactstat.symbolic.catalogue.formula import Formula, Step, formulas
 from exactstat.symbolic.catalogue.mixtures import MOMENTS, AnyLaw, of_law, under_laws
@@ -121,7 +122,7 @@ def moment_estimate(name: str) -> Formula:
 
 def _covariance(first: Any) -> Any:
     expr = theory.sampling_cov(AnyFailures(leaf(r), AnyLaw()), leaf(first), leaf(t))
-    expr = reindexed(as_value(expr).expr, y, r)
+    expr = reindexed(first_case(as_value(expr).expr), y, r)
     below = binomial(y - 1, y - r)
     return expr.xreplace({binomial(z - r, y - r): C(z, y) * below for z in (first, t)})
 

@@ -13,6 +13,7 @@ from exactstat.beta.integral import order_probability, ordered_integral
 from exactstat.beta.kinv import kinv
 from exactstat.beta.shapes import Shapes
 from exactstat.survival.cell import pair_mean
+from exactstat.symbolic.cases import first_case
 from exactstat.symbolic.catalogue import routes
 from exactstat.symbolic.catalogue.formula import Formula, Step, formulas
 from exactstat.symbolic.catalogue.notation import (
@@ -129,7 +130,10 @@ def kinv_alternating(name: str) -> Formula:
         ),
         Step(Sum(sign / top * sympy.beta(top + c + 1, d + 1), (i, 0, b)), "integrate over `v`"),
     ]
-    written, conditions = kinv(a, b, c, d, method="alternating"), [*FINITE[:3], *whole(b)]
+    written, conditions = (
+        first_case(kinv(a, b, c, d, method="alternating")),
+        [*FINITE[:3], *whole(b)],
+    )
     return _in_exponents(name, "Oh's alternating sum", written, conditions, steps=steps)
 
 

@@ -18,6 +18,7 @@ from exactstat.beta.unit_law import UnitLaw
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
+from exactstat.symbolic.cases import first_case
 from exactstat.symbolic.catalogue import routes
 from exactstat.symbolic.catalogue.formula import Formula, Step, formulas
 from exactstat.symbolic.catalogue.notation import (
@@ -63,6 +64,9 @@ class AnyLaw(UnitLaw):
         first, second = as_value(j).expr, as_value(k).expr
         return leaf(LAMBDA[first] if second == 0 else JOINT[first, second])
 
+    def converges(self, j: Real, k: Real) -> bool:
+        return True  # λ and m may themselves be infinite
+
 
 ANY = MNB(r, AnyLaw())
 
@@ -81,7 +85,7 @@ AT_R = under_laws({"r": 3}, {"r": 1})
 
 
 def _pmf_integral() -> Any:
-    return binomial(y - 1, r - 1) * OverQ(PointMass(u).joint_moment(r, y - r))
+    return binomial(y - 1, r - 1) * OverQ(first_case(PointMass(u).joint_moment(r, y - r)))
 
 
 @entry
@@ -91,7 +95,7 @@ def mnb_pmf(name: str) -> Formula:
         "The probabilities",
         TALK,
         PMF,
-        ANY.pmf(y),
+        first_case(ANY.pmf(y)),
         SUPPORT,
         of_law(routes.waits),
         AT_Y,
@@ -103,7 +107,7 @@ def mnb_pmf(name: str) -> Formula:
 
 @entry
 def mnb_pmf_alternating(name: str) -> Formula:
-    written = reindexed(MNB(r, Moments(LAMBDA.__getitem__)).pmf(y), k)
+    written = reindexed(first_case(MNB(r, Moments(LAMBDA.__getitem__)).pmf(y)), k)
     expanded = written.xreplace({LAMBDA[r + k]: OverQ(u ** (r + k))})
     return Formula(
         name,
@@ -126,7 +130,7 @@ def mnb_sf(name: str) -> Formula:
         "The upper tail, in positive terms",
         OURS,
         quantity("P(Y > #1)", "P(Y > #1)", y),
-        reindexed(ANY.sf(y), j),
+        reindexed(first_case(ANY.sf(y)).replace(sympy.floor, sympy.Id), j),
         SUPPORT,
         of_law(routes.outlasts),
         AT_Y,
@@ -141,7 +145,7 @@ def moment_differences(name: str) -> Formula:
         "Joint moments as differences",
         TALK,
         JOINT[j, k],
-        reindexed(Moments(LAMBDA.__getitem__).joint_moment(j, k), i),
+        reindexed(first_case(Moments(LAMBDA.__getitem__).joint_moment(j, k)), i),
         whole(j, k),
         of_law(lambda law, j, k: law(j, k)),
         under_laws({"j": 2, "k": 3}, {"j": 0, "k": 4}),
@@ -177,7 +181,7 @@ def mnb_mgf(name: str) -> Formula:
     def route(law: routes.Joint, r: int, t: Any) -> Any:
         return routes.mean_of(lambda y: Value(t * y).exp(), law, r, 90)
 
-    lead, given_u = sympy.exp(r * t), MNB(r, PointMass(u)).mgf(t)
+    lead, given_u = sympy.exp(r * t), first_case(MNB(r, PointMass(u)).mgf(t))
     return Formula(
         name,
         "The moment generating function",
@@ -217,7 +221,7 @@ def mnb_mean(name: str) -> Formula:
         "The mean",
         TALK,
         quantity("E[Y]", "E[Y]"),
-        ANY.mean(),
+        first_case(ANY.mean()),
         [*SIZE, LAMBDA[-1] >= 1],
         of_law(lambda law, r: routes.mean_of(int, law, r)),
         AT_R,
@@ -232,8 +236,11 @@ def mnb_variance(name: str) -> Formula:
         return routes.mean_of(lambda y: (y - mean) ** 2, law, r)
 
     given_u = MNB(r, PointMass(u))
-    total = OverQ(given_u.var()) + OverQ(given_u.mean() ** 2) - OverQ(given_u.mean()) ** 2
-    written = sympy.collect(sympy.expand(ANY.var()), [LAMBDA[-2], LAMBDA[-1]], sympy.factor)
+    mean, variance = first_case([given_u.mean(), given_u.var()])
+    total = OverQ(variance) + OverQ(mean**2) - OverQ(mean) ** 2
+    written = sympy.collect(
+        sympy.expand(first_case(ANY.var())), [LAMBDA[-2], LAMBDA[-1]], sympy.factor
+    )
     return Formula(
         name,
         "The variance",
@@ -270,7 +277,7 @@ def _under_beta(
 
 @entry
 def beta_pmf(name: str) -> Formula:
-    written = MNB(r, Beta(alpha, beta)).pmf(y)
+    written = first_case(MNB(r, Beta(alpha, beta)).pmf(y))
     return _under_beta(
         name, "The probabilities under Beta mixing", PMF, written, SUPPORT, routes.waits, y=6
     )
@@ -281,7 +288,7 @@ def beta_mgf(name: str) -> Formula:
     def route(law: routes.Joint, r: int, t: int) -> Any:
         return routes.mean_of(lambda y: Value(t * y).exp(), law, r, 50)
 
-    written = MNB(r, Beta(alpha, beta)).mgf(t)
+    written = first_case(MNB(r, Beta(alpha, beta)).mgf(t))
     return _under_beta(
         name, "The generating function under Beta mixing", MGF, written, [*SIZE, t < 0], route, t=-2
     )
