@@ -6,6 +6,7 @@ each point of the grid. Every function here is log-concave, and that is all the 
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -115,8 +116,46 @@ class Margin:
         return np.clip(low, 0, WHOLE).astype(np.int64), np.clip(high, 0, WHOLE).astype(np.int64)
 
 
+def _others_by_down_sets(densities: Any, alpha: Any, beta: Any, widths: Any, order: Order) -> Any:
+    """For each i, the integral over all the others: Σ_S L_{S∖i} R_{S^c}, over the S with i on top."""
+    below = _all_below(densities, alpha, widths, order)
+    above = _all_below(densities[:, :, ::-1], beta, widths[::-1], order.reversed())
+    everyone = 2 ** len(alpha) - 1
+    others: dict[int, Bounds] = {}
+    for mask, maximal in order.lattice():
+        for i, _ in maximal:
+            term = _padded(below[mask ^ 1 << i] + above[everyone ^ mask][:, ::-1])
+            others[i] = _padded(np.logaddexp(others[i], term)) if i in others else term
+    return [others[i] for i in range(len(alpha))]
+
+
+def _others_in_a_star(densities: Any, alpha: Any, beta: Any, widths: Any, centre: int) -> Any:
+    """The same for one group below all the rest, with two integrals for each of those arms.
+
+    The centre has Π R_j over the arms, and the arm i has the integral up to z of f Π_{j≠i} R_j.
+    Left of the grid, R_j lies between its value at the first point and its whole mass.
+    """
+    arms = [i for i in range(len(alpha)) if i != centre]
+    above, at_the_left = {}, {}
+    for i in arms:
+        mirrored = densities[i][:, ::-1]
+        tail = _padded(mirrored[:, :1] - np.log(beta[i]))
+        above[i] = _running(tail, _bin_masses(mirrored, widths[::-1]))[:, ::-1]
+        whole = np.logaddexp(above[i][1, 0], _padded(densities[i][1, 0] - np.log(alpha[i]), side=1))
+        at_the_left[i] = _padded(np.array([[above[i][0, 0]], [whole]]))
+
+    def product(first: Any, factors: dict[int, Bounds], without: int) -> Bounds:
+        return reduce(lambda x, j: _padded(x + factors[j]), [j for j in arms if j != without], first)
+
+    others = {centre: product(0, above, centre)}
+    for i in arms:
+        tail = product(_padded(densities[centre][:, :1] - np.log(alpha[centre])), at_the_left, i)
+        others[i] = _running(tail, _bin_masses(product(densities[centre], above, i), widths))
+    return [others[i] for i in range(len(alpha))]
+
+
 def margins(cell: Cell) -> list[Margin]:
-    """Each group's Margin. Its density is f_i Σ_S L_{S∖i} R_{S^c}, over the S with i on top."""
+    """Each group's Margin. Its density is f_i times the integral over all the others."""
     alpha, beta = float_shapes(cell)
     if len(alpha) > _MOST_GROUPS:
         raise TooLarge(
@@ -135,12 +174,9 @@ def margins(cell: Cell) -> list[Margin]:
         ]
     )
     widths = np.diff(z)
-    below = _all_below(densities, alpha, widths, order)
-    above = _all_below(densities[:, :, ::-1], beta, widths[::-1], order.reversed())
-    everyone = 2 ** len(alpha) - 1
-    others: dict[int, Bounds] = {}
-    for mask, maximal in order.lattice():
-        for i, _ in maximal:
-            term = _padded(below[mask ^ 1 << i] + above[everyone ^ mask][:, ::-1])
-            others[i] = _padded(np.logaddexp(others[i], term)) if i in others else term
-    return [Margin(z, _padded(density + others[i])) for i, density in enumerate(densities)]
+    lowest = {i for i, _ in order.covers}
+    if len(lowest) == 1 and len(order.covers) == len(alpha) - 1 > 2:
+        others = _others_in_a_star(densities, alpha, beta, widths, lowest.pop())
+    else:
+        others = _others_by_down_sets(densities, alpha, beta, widths, order)
+    return [Margin(z, _padded(x + y)) for x, y in zip(densities, others, strict=True)]
