@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from itertools import filterfalse
 
 PLAIN = {mark: re.compile(rf"[0-9]+(?:[{mark}][0-9]+|)") for mark in ".,"}
 _NUMBER_LIKE = re.compile(r"[-+]?[0-9.,'’ ]+([eE][-+]?[0-9]+)?")
 OTHER_MARK = {".": ",", ",": "."}
 COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+# #DIV/0!, #NAME? and their translations, and LibreOffice's Err:502. #N/A counts as missing.
+ERROR_VALUE = re.compile(r"#[¡¿]?[A-ZÀ-ÝА-Я][A-ZÀ-ÝА-Я/0]+[!?]|#GETTING_DATA|Err:[0-9]{3}")
+DATE_OR_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|-?[0-9]+:[0-9]{2}")
+
+
+def tidy(cell: str) -> str:
+    cell = cell.strip()
+    return cell if cell.isascii() else unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 class Column:

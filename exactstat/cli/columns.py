@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import wraps
-from itertools import compress
+from itertools import compress, filterfalse
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import click
@@ -15,9 +15,18 @@ from gmpy2 import mpq
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading import read_text, shown
 from exactstat.arith.rounding import exact_double
-from exactstat.cli.cells import COULD_BE_THOUSANDS, OTHER_MARK, PLAIN, Column, evident_mark
+from exactstat.cli.cells import (
+    COULD_BE_THOUSANDS,
+    DATE_OR_TIME,
+    ERROR_VALUE,
+    OTHER_MARK,
+    PLAIN,
+    Column,
+    evident_mark,
+    tidy,
+)
 from exactstat.cli.output import Command, Note, together
-from exactstat.cli.sheets import MISSING, read_sheet, tidy
+from exactstat.cli.sheets import MISSING, read_sheet
 
 Parsed = TypeVar("Parsed")
 
@@ -27,6 +36,8 @@ _EVENT_WORDS = {
 }
 # A decimal of this many digits is what its nearest double prints as.
 _SURE_DIGITS = 15
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，＋－", "0123456789.,+-")
+_TOTALS = {"total", "totals", "grand total", "sum"}
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,'’ ])[0-9]{3}(\1[0-9]{3})*(?![0-9])")
 
 
@@ -55,7 +66,7 @@ _OPTIONS = [
     click.option(
         "--label-case",
         type=click.Choice(["merge", "keep"]),
-        help="What to do with labels that differ only in case.",
+        help="What to do with labels that differ only in case or a full stop.",
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
     click.option("--encoding", default="utf-8", metavar="NAME", help="The encoding, if not UTF-8."),
@@ -86,8 +97,23 @@ class Columns:
         self.notes: list[Note] = []
         if unused := [x for i, x in enumerate(sheet.headings) if x and i not in used]:
             self.notes.append(Note(f"Columns not used: {', '.join(unused)}."))
+        for name in wanted or ["value"]:
+            self._refuse_doubts(name, as_labels=True)
         if source.drop_missing:
             self._drop_missing()
+        self._refuse_totals(wanted)
+
+    def _refuse_totals(self, names: Sequence[str]) -> None:
+        """A last row that is called a total, and is one, would count every subject twice."""
+        if _TOTALS.isdisjoint(tidy(x).casefold().rstrip(":") for x in self._sheet.rows[-1]):
+            return
+        for name in names:
+            try:
+                *above, last = self.numbers(name)
+            except DomainError:
+                continue
+            if len(above) > 1 and last > 0 and abs(sum(above) - last) <= last / 10**9:
+                raise self.refusal(name, -1, "is the total of the rows above: delete its row")
 
     def _drop_missing(self) -> None:
         gaps: set[int] = set()
@@ -110,17 +136,31 @@ class Columns:
     def has(self, name: str) -> bool:
         return bool(self._sheet.places(name))
 
-    def cells(self, name: str) -> list[str]:
-        return self._column(self._sheet.place(name)).cells
+    def _named(self, name: str, *, as_labels: bool = False) -> Column:
+        self._refuse_doubts(name, as_labels=as_labels)
+        return self._column(self._sheet.place(name))
+
+    def _refuse_doubts(self, name: str, *, as_labels: bool) -> None:
+        """A merged label holds for each of its rows, but a merged number may be their total."""
+        if doubts := self._sheet.doubts.get(self._sheet.place(name)):
+            for index, doubt in enumerate(map(doubts.get, self._sheet.numbers)):
+                if doubt and not (as_labels and doubt.serves_as_label):
+                    raise self.refusal(name, index, doubt.reason)
+
+    def cells(self, name: str, *, as_labels: bool = False) -> list[str]:
+        """A column's text. Only `as_labels` does a cell that is merged downward fill its rows."""
+        return self._named(name, as_labels=as_labels).cells
 
     def refusal(self, name: str, index: int, rule: str) -> DomainError:
         """The error for the entry at `index` of a column."""
-        number, cell = self._sheet.numbers[index], self.cells(name)[index]
-        return DomainError(f"row {number}, column {name!r}: {shown(cell)} {rule}")
+        number, cell = self._sheet.numbers[index], self._sheet.rows[index][self._sheet.place(name)]
+        return DomainError(f"row {number}, column {name!r}: {shown(tidy(cell))} {rule}")
 
-    def parsed(self, name: str, parse: Callable[[str], Parsed]) -> list[Parsed]:
+    def parsed(
+        self, name: str, parse: Callable[[str], Parsed], *, as_labels: bool = False
+    ) -> list[Parsed]:
         """Parse each distinct cell once. `parse` raises a DomainError that states the rule."""
-        column = self._column(self._sheet.place(name))
+        column = self._named(name, as_labels=as_labels)
         return list(map(self._readings(name, column.distinct, parse).__getitem__, column.cells))
 
     def _readings(
@@ -131,9 +171,12 @@ class Columns:
             try:
                 if cell.casefold() in MISSING:
                     raise DomainError("is missing: fill it in, or pass --drop-missing")
+                if ERROR_VALUE.fullmatch(cell):
+                    raise DomainError("is a spreadsheet's error: mend the formula, or clear it")
                 results[cell] = parse(cell)
             except DomainError as error:
-                raise self.refusal(name, self.cells(name).index(cell), str(error)) from None
+                index = self.cells(name, as_labels=True).index(cell)
+                raise self.refusal(name, index, str(error)) from None
         return results
 
     def _number_reader(
@@ -151,8 +194,11 @@ class Columns:
         plain = mark or (None if points_in_doubt else ".")
 
         def number(cell: str) -> mpq:
+            cell = cell if cell.isascii() else cell.translate(_FULL_WIDTH)
             if plain and PLAIN[plain].fullmatch(cell):
                 return mpq(cell.replace(",", "."))
+            if DATE_OR_TIME.match(cell):
+                raise DomainError("is not a number, but a date, a time of day or a duration")
             own = mark or evident_mark(cell) or "."
             in_doubt = "," in cell or points_in_doubt
             if not mark and in_doubt and COULD_BE_THOUSANDS.fullmatch(cell):
@@ -182,7 +228,7 @@ class Columns:
         import numpy as np
 
         number, mark = self._number_reader(name)
-        column = self._column(self._sheet.place(name))
+        column = self._named(name)
         odd = self._readings(name, column.odd(mark), number) if mark else {}
         spelled = {cell: repr(exact_double(x)) for cell, x in odd.items()}
         if mark and all(read_text(spelled[cell]) == x for cell, x in odd.items()):
@@ -209,7 +255,8 @@ class Columns:
 
     def events(self, name: str) -> list[bool]:
         distinct = self._column(self._sheet.place(name)).distinct
-        present = list(dict.fromkeys(_code(x) for x in distinct if x.casefold() not in MISSING))
+        given = filterfalse(ERROR_VALUE.fullmatch, distinct)
+        present = list(dict.fromkeys(_code(x) for x in given if x.casefold() not in MISSING))
         named = {_code(x): False for x in self._source.censored_value}
         named |= {_code(x): True for x in self._source.event_value}
         codes = named or _EVENT_WORDS
@@ -233,20 +280,27 @@ class Columns:
                 raise DomainError(rule)
             return codes[_code(cell)]
 
-        return self.parsed(name, event)
+        return self.parsed(name, event, as_labels=True)
 
     def labels(self, name: str) -> list[str]:
         first_spelling: dict[str, str] = {}
 
         def label(cell: str) -> str:
-            first = first_spelling.setdefault(unicodedata.normalize("NFKC", cell).casefold(), cell)
+            first = first_spelling.setdefault(_bare(cell), cell)
             if first != cell and self._source.label_case is None:
+                how = "case" if first.casefold() == cell.casefold() else "how it is typed"
                 raise DomainError(
-                    f"differs only in case from {first!r}: pass --label-case merge or keep"
+                    f"differs only in {how} from {first!r}: pass --label-case merge or keep"
                 )
             return cell if self._source.label_case == "keep" else first
 
-        return self.parsed(name, label)
+        return self.parsed(name, label, as_labels=True)
+
+
+def _bare(label: str) -> str:
+    """A label less what a slip of typing adds: case, width, unseen characters and a full stop."""
+    seen = filter(str.isprintable, unicodedata.normalize("NFKC", " ".join(label.split())))
+    return "".join(seen).casefold().rstrip(".,;")
 
 
 def _code(cell: str) -> str:

@@ -144,7 +144,8 @@ def _own_cases(target: Target, path: Path, reading: Reading) -> list[dict[str, A
         for note in columns.notes:
             click.echo(note.text, err=True)
     table: dict[str, list[Any]] = {name: columns.arguments(name) for name in target.arguments}
-    table |= {name: columns.cells(name) for name in ("id", "kind") if columns.has(name)}
+    for name in filter(columns.has, ("id", "kind")):
+        table[name] = columns.cells(name, as_labels=name == "kind")
     for id, count in Counter(table.get("id", ())).items():
         if count > 1:
             raise columns.refusal("id", table["id"].index(id), "is given to several cases")

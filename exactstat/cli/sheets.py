@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import csv
 import io
-import unicodedata
+import threading
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import compress, count, islice
 from operator import itemgetter
 from typing import NamedTuple
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.extras import import_extra
 from exactstat.arith.limits import check_limit
 from exactstat.arith.reading import read_text
+from exactstat.cli.cells import ERROR_VALUE, tidy
+from exactstat.cli.workbooks import Page, cell_name, read_pages
 
 Row = tuple[int, list[str]]
 # Tuples of text, which the garbage collector soon stops visiting.
@@ -23,6 +25,18 @@ Records = Sequence[tuple[str, ...]]
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "."}
 _SEPARATORS = ";,\t| "
 _LINES_ABOVE_A_HEADER = 100
+_FIELD_LIMIT_LOCK = threading.Lock()
+_UNCALCULATED = (
+    "is a formula that was never calculated: recalculate the workbook and save it (Ctrl+Alt+F9 in "
+    "Excel; Ctrl+Shift+F9 in LibreOffice, where saving alone is not enough)"
+)
+
+
+class Doubt(NamedTuple):
+    """Why a cell of a workbook cannot be read, unless perhaps as a label."""
+
+    reason: str
+    serves_as_label: bool = False
 
 
 class Sheet(NamedTuple):
@@ -32,6 +46,7 @@ class Sheet(NamedTuple):
     numbers: Sequence[int]
     rows: Records
     separator: str
+    doubts: Mapping[int, Mapping[int, Doubt]] = {}  # by column, and then by row number
 
     def column(self, place: int) -> list[str]:
         cells = list(map(itemgetter(place), self.rows))
@@ -59,11 +74,6 @@ class Sheet(NamedTuple):
         return places[0]
 
 
-def tidy(cell: str) -> str:
-    cell = cell.strip()
-    return cell if cell.isascii() else unicodedata.normalize("NFC", " ".join(cell.split()))
-
-
 def _key(name: str) -> str:
     return " ".join(tidy(name).casefold().split())
 
@@ -82,9 +92,22 @@ def read_sheet(data: bytes, wanted: Sequence[str], encoding: str, tab: str | Non
     lines = list(io.StringIO(text.lstrip("\ufeff"), newline=""))
     check_limit("entries", len(lines), "the file")
     try:
-        return _from_lines(lines, wanted)
+        with _cells_up_to(len(text)):
+            return _from_lines(lines, wanted)
     except csv.Error as error:
         raise DomainError(f"the file is not a table of text: {error}") from None
+
+
+@contextmanager
+def _cells_up_to(length: int) -> Iterator[None]:
+    """The csv module has one limit for the whole process, so it is raised only for a while."""
+    with _FIELD_LIMIT_LOCK:
+        before = csv.field_size_limit()
+        csv.field_size_limit(max(before, min(length, 2**31 - 1)))  # a C long, on Windows too
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -150,40 +173,69 @@ def _first_lines(lines: list[str], start: int, separator: str) -> Iterator[int]:
         line = end
 
 
-def _cell(computed: object, written: object) -> str:
-    """A formula that was never worked out shows as itself, not as an empty cell."""
-    cell = written if computed is None else computed
-    return "" if cell is None else tidy(str(cell))
-
-
 def _from_workbook(data: bytes, wanted: Sequence[str], tab: str | None) -> Sheet:
-    openpyxl = import_extra("openpyxl")
-    tabs: dict[str, list[Row]] = {}
-    try:
-        books = [
-            openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
-            for computed in (True, False)
-        ]
-        for pages in zip(*books, strict=True):
-            for page in pages:
-                page.reset_dimensions()  # some programs state a wrong size, which would drop rows
-            rows = zip(*[page.iter_rows(values_only=True) for page in pages], strict=True)
-            tabs[pages[0].title] = [(n, list(map(_cell, *row))) for n, row in enumerate(rows, 1)]
-    except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
-        raise DomainError(f"the file is not an xlsx workbook ({error}): save it as one") from None
-    chosen = {name: rows for name, rows in tabs.items() if tab is None or _key(name) == _key(tab)}
+    tabs = read_pages(data)
+    chosen = {name: page for name, page in tabs.items() if tab is None or _key(name) == _key(tab)}
     if not chosen:
         raise DomainError(f"there is no sheet {tab!r}; the sheets are {_listed(tabs)}")
-    tops = {name: rows[:_LINES_ABOVE_A_HEADER] for name, rows in chosen.items()}
+    tops = {name: list(page.top(_LINES_ABOVE_A_HEADER)) for name, page in chosen.items()}
     found = {name: row for name, top in tops.items() if (row := _header(top, wanted))}
     if len(found) > 1:
         raise DomainError(f"the sheets {_listed(found)} all fit: choose one with --sheet")
     if not found:
         raise _not_found(list(tops.values()), wanted)
     ((name, (number, headings)),) = found.items()
-    below = chosen[name][number:]
-    sheet = Sheet(headings, [n for n, _ in below], [tuple(cells) for _, cells in below], "")
-    return _squared(sheet, wanted)
+    return _squared(_below(chosen[name], number, headings, wanted), wanted)
+
+
+def _below(page: Page, header: int, headings: list[str], wanted: Sequence[str]) -> Sheet:
+    """The rows below a header, in which each row of a merged label has that label."""
+    width, keys = len(headings), set(map(_key, wanted or ["value"]))
+    used = {place for place, heading in enumerate(headings) if _key(heading) in keys}
+    start = _header_end(page, header, used) + 1 if wanted else header + 1
+    rows: dict[int, list[str]] = {}
+    doubts: dict[int, dict[int, Doubt]] = {}
+    is_lone = sum(map(bool, headings)) == 1
+    for number in page.numbers(start):
+        cells = page.rows[number]
+        # With no column named, a cell further right shows that there is more than one.
+        row = [cells.get(place, "") for place in range(width if wanted else max(width, *cells) + 1)]
+        for place, cell in cells.items():
+            if (number, place) in page.uncalculated and place < len(row):
+                reason = f"in {cell_name(number, place)} {_UNCALCULATED}"
+                doubts.setdefault(place, {})[number] = Doubt(reason)
+                row[place] = cell if place in used else ""
+            elif is_lone and not cell and place in used:
+                row[place] = "NA"  # a formula gave empty text, and the row is not an empty one
+        if _is_filled(row):
+            rows[number] = row
+    for span in page.merged:
+        left = span.columns[0]
+        shown = page.cell(span.top, left)
+        reason = f"is merged over {span.name}: unmerge it, and give each cell its own value"
+        for number in filter(rows.__contains__, page.numbers(span.top, span.bottom)):
+            for place in range(left + (number == span.top), min(span.columns.stop, width)):
+                rows[number][place] = shown
+                if shown:
+                    doubt = Doubt(reason, serves_as_label=place == left and span.top >= start)
+                    doubts.setdefault(place, {})[number] = doubt
+    return Sheet(headings, list(rows), list(map(tuple, rows.values())), "", doubts)
+
+
+def _header_end(page: Page, header: int, used: set[int]) -> int:
+    """The last row of a header whose cells may be merged."""
+    ends = dict.fromkeys(used, header)
+    for span in page.merged:
+        if span.top <= header <= span.bottom and span.columns[0] in used:
+            ends[span.columns[0]] = span.bottom
+            others = span.columns[1:]
+            below = page.numbers(span.bottom + 1) if others else []
+            if any(place in others for number in below for place in page.rows[number]):
+                raise DomainError(
+                    f"the heading {page.cell(span.top, span.columns[0])!r} is merged over "
+                    f"{span.name}, and so over several columns: name one by its own heading"
+                )
+    return min(ends.values())
 
 
 def _header(top: Sequence[Row], wanted: Sequence[str]) -> Row | None:
@@ -199,7 +251,7 @@ def _lone_header(top: Sequence[Row]) -> Row | None:
     above: list[Row] = []
     for number, cells in top:
         filled = [cell for cell in cells if cell]
-        if len(filled) == 1 and read_text(filled[0]) is not None:
+        if len(filled) == 1 and _is_entry(filled[0]):
             names = [cell for n, row in above if n >= above[-1][0] - 1 for cell in row if cell]
             if len(names) > 1 or any(x.casefold() in MISSING or not x[0].isalpha() for x in names):
                 return None
@@ -207,6 +259,13 @@ def _lone_header(top: Sequence[Row]) -> Row | None:
         if filled and not filled[0].startswith("#"):
             above.append((number, cells))
     return None
+
+
+def _is_entry(cell: str) -> bool:
+    """Whether a cell is a number, or what a spreadsheet leaves in the place of one."""
+    is_formula = cell.startswith("=") and bool(cell.strip("= "))
+    is_error = cell.casefold() == "#n/a" or bool(ERROR_VALUE.fullmatch(cell))
+    return is_formula or is_error or read_text(cell) is not None
 
 
 def _squared(sheet: Sheet, wanted: Sequence[str]) -> Sheet:

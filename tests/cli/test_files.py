@@ -58,6 +58,7 @@ CELLS = [
         CLEAN.replace(",", "   "),
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", ",,\n,,,,,\n\n"),
+        CLEAN.replace("12", "１２").replace("1.5", "１．５"),
         CLEAN.replace("é", "e\u0301"),
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
         'The arm, "time, n and seen\n\n' + CLEAN,
@@ -66,7 +67,7 @@ CELLS = [
         '"arm" "time" "n" "seen"\n"1" "Zoé" 1.5 12 TRUE\n"2" "b" 2.25 3 FALSE\n',
         workbook(notes=[["nothing"]], data=CELLS),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_ways_of_saving(content):
     assert read(content) == EXPECTED
@@ -105,6 +106,20 @@ def test_labels_that_differ_only_in_case():
         columns(content, ["arm"]).labels("arm")
     assert columns(content, ["arm"], label_case="merge").labels("arm") == ["Drug", "Drug"]
     assert columns(content, ["arm"], label_case="keep").labels("arm") == ["Drug", "drug"]
+
+
+@pytest.mark.parametrize("slip", ["north.", "north\u200b", "ｎｏｒｔｈ"])
+def test_a_slip_of_typing_makes_no_new_group(slip):
+    content = f"arm\nnorth\n{slip}\n"
+    with pytest.raises(xs.DomainError, match=r"row 3.*only in how it is typed.*--label-case"):
+        columns(content, ["arm"]).labels("arm")
+    assert columns(content, ["arm"], label_case="merge").labels("arm") == ["north"] * 2
+
+
+def test_a_row_of_totals_is_no_subject():
+    with pytest.raises(xs.DomainError, match="row 4, column 'y': '5' is the total"):
+        columns("who,y\na,2\nb,3\nTotal:,5\n", ["y"])
+    assert columns("cut,y\npartial,2\npartial,3\ntotal,4\n", ["y"]).wholes("y") == [2, 3, 4]
 
 
 cells = (
@@ -172,7 +187,7 @@ def test_a_bad_first_value_is_not_taken_for_a_heading(content):
         (CLEAN.replace("12", "1.5"), "row 2, column 'n': '1.5' must be a whole number"),
         (CLEAN.replace(",3,0", ""), "row 3, column 'n': '' is missing"),
         ('arm,time,n,seen,note\na,1,1,1,"open\nb,1,1,1,x\n', "row 2 opens a quote"),
-        (CLEAN + "Total,,15,\n", "row 4, column 'time'"),
+        (CLEAN + "Total,,15,\n", "row 4, column 'n': '15' is the total"),
     ],
     ids=range(11),
 )
@@ -213,7 +228,7 @@ def test_one_column_shows_the_decimal_mark_of_another():
     ("content", "message"),
     [
         ('y\n1\n""\n3\n', "is missing"),
-        (workbook(a=[["y"], [1], ["=A2+1"]]), "'=A2\\+1' is not a number"),
+        (workbook(a=[["y"], [1], ["=A2+1"]]), "'=A2\\+1' in A3 is a formula"),
     ],
     ids=["pandas", "formula"],
 )
