@@ -29,3 +29,12 @@ def compiled(folder, body, packages="amsmath,amssymb,booktabs"):
     path = folder / "t.tex"
     path.write_text(f"{preamble}\\begin{{document}}\n{body}\n\\end{{document}}")
     return compiled_file(path)
+
+
+def looks(folder, bodies):
+    """A picture of each body, as the bytes of a page that holds it alone."""
+    page = r"\shipout\hbox{{\kern-.9in\lower.3in\hbox{{\vrule height.3in width0pt{{}}{}\vrule}}}}"
+    size = r"\pdfpagewidth=2in \pdfpageheight=.6in \voffset=-1in "
+    compiled(folder, size + "\n".join(map(page.format, bodies)))
+    subprocess.run(["pdftoppm", "-gray", "-r", "150", "t.pdf", "page"], cwd=folder, check=True)
+    return [path.read_bytes() for path in sorted(folder.glob("page-*.pgm"))]

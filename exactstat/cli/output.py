@@ -187,7 +187,8 @@ def _text(blocks: Sequence[Block], digits: int) -> Iterator[str]:
 
 def _latex(blocks: Sequence[Block], digits: int) -> Iterator[str]:
     from exactstat.symbolic.displays import decimal_latex
-    from exactstat.symbolic.tabular import tabular, text_latex
+    from exactstat.symbolic.tabular import tabular
+    from exactstat.symbolic.text import text_latex
 
     def cell_latex(cell: Cell) -> str:
         if cell is None or isinstance(cell, str):

@@ -25,7 +25,7 @@ from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.symbolic.displays import Row, Symbols, decimal_latex, display, number_latex, one_line
 from exactstat.symbolic.grids import booktabs
 from exactstat.symbolic.printer import Printer
-from exactstat.symbolic.tabular import text_latex
+from exactstat.symbolic.text import label_lines, text_latex
 from exactstat.symbolic.widths import width
 
 Table = tuple[list[str], list[list[str]]]
@@ -65,7 +65,7 @@ class Style:
 
 def label_latex(label: Any) -> str:
     """A user's label, as text inside mathematics. A long one is stacked."""
-    lines = [rf"\text{{{text_latex(line)}}}" for line in wrap(str(label), 22) or [""]]
+    lines = [rf"\text{{{line}}}" for line in label_lines(str(label))]
     stacked = " \\\\ ".join(lines)
     return lines[0] if len(lines) == 1 else rf"\begin{{array}}{{c}}{stacked}\end{{array}}"
 

@@ -15,7 +15,8 @@ from sympy.printing.precedence import PRECEDENCE
 from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.reading import refusal
 from exactstat.symbolic.functions import bracketed_power
-from exactstat.symbolic.tabular import GREEK, text_latex
+from exactstat.symbolic.glyphs import GREEK
+from exactstat.symbolic.text import spelt_name, text_latex
 from exactstat.symbolic.written import WrittenNumber
 
 # A longer integer would run off the page, so only its two ends are shown.
@@ -24,17 +25,17 @@ _END_DIGITS = 12
 
 _COMMANDS = "|".join(
     sorted(
-        {*greek_letters_set, *GREEK.values()} - {"omicron"}
+        {*greek_letters_set, *GREEK.values()} - {"omicron", "lamda"}
         | {"ell", "varepsilon", "varphi", "vartheta", "infty", "prime"}
     )
 )
 _ACCENTS = "hat|widehat|bar|tilde|widetilde|mathrm|mathbf|mathcal|mathbb|boldsymbol"
 _LETTER = rf"(?:[A-Za-z0-9]|\\(?:{_COMMANDS})(?![A-Za-z]))"
-_ATOM = rf"(?:{_LETTER}|\\(?:{_ACCENTS})(?:\{{{_LETTER}+\}}| ?{_LETTER}))"
-_SCRIPT = rf"(?:{_ATOM}|\{{(?:{_ATOM}|[-+, *])+\}})"
+_ATOM = rf"(?:{_LETTER}|\\(?:{_ACCENTS})(?:\{{{_LETTER}+\}}|(?: |(?![A-Za-z])){_LETTER}))"
+_SCRIPT = rf"(?:{_LETTER}|\{{(?:{_ATOM}|[-+, *])+\}})"
 # A name is mathematics if SymPy's own rules cover it, or if it is a plain piece of LaTeX.
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:(?:__?|\^)[A-Za-z0-9]+)*")
-_LATEX_NAME = re.compile(rf"{_ATOM}+'*(?:_{_SCRIPT})?(?:\^{_SCRIPT})?")
+_LATEX_NAME = re.compile(rf"{_ATOM}+(?:'+|(?:_{_SCRIPT})?(?:\^{_SCRIPT})?)")
 
 
 def integer_latex(n: int | mpz, most: int = MOST_DIGITS) -> str:
@@ -85,7 +86,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         """LaTeX for a symbol's name. One that is no mathematics stays text."""
         if name in self.renamed:
             return self.renamed[name]
-        spelt = "".join(GREEK.get(c, c) for c in name) if name[:1] in GREEK else name
+        spelt = spelt_name(name)
         if _PLAIN_NAME.fullmatch(spelt):
             text: str = self._deal_with_super_sub(spelt)
             return re.sub(r"^[A-Za-z]{3,}", lambda word: rf"\mathrm{{{word[0]}}}", text)
@@ -98,7 +99,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
 
     def _print_Indexed(self, x: Any) -> str:
         base, indices = self.name(x.base.name), ",".join(map(self._print, x.indices))
-        return f"{{{base}}}_{{{indices}}}" if "_" in base else f"{base}_{{{indices}}}"
+        return f"{{{base}}}_{{{indices}}}" if re.search("[_^']", base) else f"{base}_{{{indices}}}"
 
     def _print_AppliedUndef(self, x: Any, exp: str | None = None) -> str:
         return self._call(self.name(x.name), x.args, exp)

@@ -22,6 +22,7 @@ from exactstat.symbolic.displays import (
     display,
     number_latex,
 )
+from exactstat.symbolic.text import in_browser
 
 _RELATIONS = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
 
@@ -65,6 +66,6 @@ for _described in notation.KINDS + survival_notation.KINDS:
 
 def notebook_latex(thing: object) -> str | None:
     """What a notebook shows, or None for it to show the repr."""
-    with suppress(ExactStatError), at_most(fraction_digits=100_000):
+    with suppress(ExactStatError), at_most(fraction_digits=100_000), in_browser():
         return latex(thing, env="inline")
     return None

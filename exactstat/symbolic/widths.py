@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from exactstat.symbolic.text import inked
+
 _TOKEN = re.compile(r"\\begin\{\w+\}|\\end\{\w+\}|\\[A-Za-z]+|\\.|\S")
 _WIDTHS = {
     **dict.fromkeys("0123456789/", 5.0),
@@ -35,7 +37,7 @@ def width(latex: str) -> float:
 
 class _Ruler:
     def __init__(self, latex: str) -> None:
-        self.tokens = _TOKEN.findall(latex)[::-1]
+        self.tokens = _TOKEN.findall(inked(latex))[::-1]
         self.tall = 0
 
     def until(self, end: str) -> float:

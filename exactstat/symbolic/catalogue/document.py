@@ -15,7 +15,7 @@ from exactstat.symbolic.catalogue.ordering import arranged
 from exactstat.symbolic.catalogue.prose import Prose, unbraced
 from exactstat.symbolic.catalogue.registry import OH, OURS, TALK
 from exactstat.symbolic.displays import Row, Symbols, display, one_line
-from exactstat.symbolic.tabular import text_latex
+from exactstat.symbolic.text import text_latex
 from exactstat.symbolic.typesetting import latex
 
 _RELATIONS = {"<=": r"\leq", ">=": r"\geq"}

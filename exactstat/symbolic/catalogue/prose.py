@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from exactstat.symbolic.tabular import text_latex
+from exactstat.symbolic.text import text_latex
 
 _NAMES = [
     "α",
@@ -79,5 +79,5 @@ class Prose(str):
     def latex(self) -> str:
         # A stand-in keeps the spaces around each piece of mathematics.
         pieces = iter(self.marked.split("`")[1::2])
-        text = text_latex("`".join(self.marked.split("`")[::2]))
-        return re.sub("`", lambda _: _mathematics(next(pieces)), text)
+        text = text_latex("@".join(self.marked.split("`")[::2]))
+        return re.sub("@", lambda _: _mathematics(next(pieces)), text)
