@@ -68,12 +68,8 @@ OF_AN_MNB = [
     *["mean()", "var()", "std()", "skewness()", "kurtosis()", "sampling_cov(s, n)"],
 ]
 CALLS = [
-    *[
-        f"{law}.{call}"
-        for law in LAWS
-        for call in OF_A_LAW
-        if "Moments" not in law or "cdf" not in call
-    ],
+    *[f"{law}.{call}" for law in LAWS for call in OF_A_LAW],
+    *[f"{law}.cdf({x})" for law in LAWS if "Moments" not in law for x in ("theta", "'1/2'")],
     *[f"MNB(r, {law}).{call}" for law in LAWS for call in OF_AN_MNB],
     *[f"MNB(alpha, {law}, 'failures').{call}" for law in LAWS[1:3] for call in OF_AN_MNB],
     *[f"MNB(1, {law}).feller_{x}('1/2', 3)" for law in LAWS[:6] for x in ("cdf", "var")],

@@ -39,26 +39,32 @@ def _numpy_is_default() -> bool:
     return geterr is None or geterr() == _NUMPY_DEFAULTS
 
 
-def _set_default_mode(undo: ExitStack) -> None:
-    """Ask the C library for the default mode, and have `undo` bring back the present one."""
+def current_mode() -> bytes:
+    """The state of this thread's floating-point unit, as the C library saves it."""
     import ctypes
 
     if sys.platform == "win32":
-        control = ctypes.cdll.ucrtbase._controlfp
-        mask = 0x03000300  # _MCW_DN | _MCW_RC, in both of which 0 is the default
-        undo.callback(control, control(0, 0), mask)
-        control(0, mask)
+        return bytes(ctypes.c_uint(ctypes.cdll.ucrtbase._controlfp(0, 0)))
+    state = ctypes.create_string_buffer(_ROOM_FOR_FENV_T)
+    ctypes.CDLL(None).fegetenv(state)
+    return state.raw
+
+
+def set_mode(state: bytes | None) -> None:
+    """Bring back a saved state, or with None ask for the default, where we know how to."""
+    import ctypes
+
+    if sys.platform == "win32":
+        word = ctypes.c_uint.from_buffer_copy(state) if state else 0
+        ctypes.cdll.ucrtbase._controlfp(word, 0x03000300)  # _MCW_DN | _MCW_RC
     else:
-        library, saved = ctypes.CDLL(None), ctypes.create_string_buffer(_ROOM_FOR_FENV_T)
-        if sys.platform == "darwin":
-            default: object = ctypes.byref(ctypes.c_char.in_dll(library, "_FE_DFL_ENV"))
+        library = ctypes.CDLL(None)
+        if state:
+            library.fesetenv(state)
+        elif sys.platform == "darwin":
+            library.fesetenv(ctypes.byref(ctypes.c_char.in_dll(library, "_FE_DFL_ENV")))
         elif sys.platform == "linux":
-            default = ctypes.c_void_p(-1)  # FE_DFL_ENV, in glibc and in musl
-        else:
-            return
-        library.fegetenv(saved)
-        undo.callback(library.fesetenv, saved)
-        library.fesetenv(default)
+            library.fesetenv(ctypes.c_void_p(-1))  # FE_DFL_ENV, in glibc and in musl
 
 
 class default_environment:
@@ -71,7 +77,8 @@ class default_environment:
     def __enter__(self) -> None:
         with ExitStack() as undo:
             if unusual_mode():
-                _set_default_mode(undo)
+                undo.callback(set_mode, current_mode())
+                set_mode(None)
                 if mode := unusual_mode():
                     raise FloatingPointModeError(
                         f"this thread computes with {mode}. That would change digits, and it "

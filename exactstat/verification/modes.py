@@ -6,7 +6,6 @@ user, its import or its last call left, in this thread and in a worker alike.
 
 from __future__ import annotations
 
-import ctypes
 import platform
 import sys
 from collections.abc import Iterator
@@ -14,28 +13,8 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import NamedTuple
 
-from exactstat.arith.environment import default_environment, unusual_mode
+from exactstat.arith.environment import current_mode, default_environment, set_mode, unusual_mode
 from exactstat.arith.errors import FloatingPointModeError
-
-_ROOM_FOR_FENV_T = 256
-_FLUSHING_AND_ROUNDING = 0x03000300  # Windows' _MCW_DN | _MCW_RC
-
-
-def _control() -> bytes:
-    """The state of this thread's floating-point unit."""
-    if sys.platform == "win32":
-        return bytes(ctypes.c_uint(ctypes.cdll.ucrtbase._controlfp(0, 0)))
-    state = ctypes.create_string_buffer(_ROOM_FOR_FENV_T)
-    ctypes.CDLL(None).fegetenv(state)
-    return state.raw
-
-
-def _set_control(state: bytes) -> None:
-    if sys.platform == "win32":
-        word = ctypes.c_uint.from_buffer_copy(state)
-        ctypes.cdll.ucrtbase._controlfp(word, _FLUSHING_AND_ROUNDING)
-    else:
-        ctypes.CDLL(None).fesetenv(state)
 
 
 def _numpy_errors() -> dict[str, str] | None:
@@ -55,7 +34,9 @@ class Mode(NamedTuple):
         name, errors = unusual_mode(), _numpy_errors()
         with default_environment():
             errors = None if errors == _numpy_errors() else errors
-        return cls(name, _control() if name else None, (sys.platform, platform.machine()), errors)
+        return cls(
+            name, current_mode() if name else None, (sys.platform, platform.machine()), errors
+        )
 
     @contextmanager
     def adopted(self) -> Iterator[None]:
@@ -67,8 +48,8 @@ class Mode(NamedTuple):
                         f"the code under test runs with {self.name}, and a worker on another "
                         "kind of machine cannot take that mode over: verify without the executor"
                     )
-                undo.callback(_set_control, _control())
-                _set_control(self.control)
+                undo.callback(set_mode, current_mode())
+                set_mode(self.control)
             if self.numpy_errors:
                 undo.enter_context(import_module("numpy").errstate(**self.numpy_errors))
             yield

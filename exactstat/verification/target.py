@@ -24,6 +24,7 @@ from exactstat.verification.cases import (
     as_passed,
     entries,
     mapped,
+    named,
     read_argument,
     read_name,
 )
@@ -215,7 +216,10 @@ class Selection:
                 [x for y in z for x in entries(y)] for z in (case.arguments, arguments)
             )
             # A number that the format turns into 0, 1 or infinity is another kind of case.
-            if any([x != y and (y in (0, 1) or y - y) for x, y in zip(before, after, strict=True)]):
+            # Ours are left out then. A user's own is checked as the implementation gets it.
+            pairs = zip(before, after, strict=True)
+            is_changed = any([x != y and (y in (0, 1) or y - y) for x, y in pairs])
+            if is_changed and case == named(case.kind, case.arguments):
                 return None
         if self._whole:
             if any([x != int(x) for i in self._whole for x in entries(arguments[i])]):

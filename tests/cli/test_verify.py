@@ -1,5 +1,4 @@
 import concurrent.futures
-import csv
 import json
 import math
 import os
@@ -206,9 +205,7 @@ def test_a_case_with_no_reference(run, folder):
     assert run(*words, "--where", "p <= 1").exit_code == 0
 
 
-def test_a_long_fraction_in_the_results(run, folder, request):
-    limit = csv.field_size_limit(10**6)
-    request.addfinalizer(lambda: csv.field_size_limit(limit))
+def test_a_long_fraction_in_the_results(run, folder):
     (folder / "c.csv").write_text("id,k,r,p\na,0,5200,0.3\n")
     truth = gmpy2.mpq(0.3) ** 5200
     assert len(str(truth)) > 166_000

@@ -120,12 +120,26 @@ def test_an_answer_of_unbounded_size_is_raised(answer):
         assert result.status == "raised" and len(result.note) < 100
 
 
+def test_a_users_case_is_not_dropped_for_how_float32_rounds_it():
+    def wrong_at_zero(k, r, p):
+        return 1.0 if p == 0 or p > 1e30 else 0.25
+
+    for tiny_or_huge in (1e-60, 1e60):
+        cases = [(1, 1, 0.5), (1, 1, tiny_or_huge)]
+        assert not xs.verify(wrong_at_zero, "nb_pmf", dtype="float32", cases=cases).passed
+
+
 def test_long_cells(tmp_path):
     truth = Fraction(3**178_000, 2**282_000)
     cell = f"{gmpy2.mpz(truth.numerator)}/{gmpy2.mpz(truth.denominator)}"
     assert len(cell) > 169_000
     assert read_answer(cell, FORMATS["float64"]).entries == ((truth, True),)
-    for junk in "1" * 170_000 + "x", "0x" + "1" * 170_000 + "x", "1" * (10**7 + 1):
+    for junk in (
+        "1" * 170_000 + "x",
+        "1" * 170_000 + "x/3",
+        "0x" + "1" * 170_000 + "x",
+        "1" * 10**7 + "1",
+    ):
         assert not read_answer(junk, FORMATS["float64"]).entries
     limit, path = csv.field_size_limit(), tmp_path / "long.csv"
     xs.reference_table("prob_best", 50_000, cases=[([1, 1, 1], [1, 1, 1])]).write(path)
