@@ -110,6 +110,11 @@ d.logcdf(ENDLESS)
 d.logsf(ABSURD)
 d.ppf(1 - Fraction(1, ABSURD))
 MNB(3, Beta("1e-9", 3)).ppf(0.5)
+MNB(1e13, PointMass(0.3), "failures").ppf(0.5)
+MNB(1e13, Beta(3e12, 7e12), "failures").isf(0.1)
+evaluate("Sum(binomial(2*n, k) / 4^n, (k, n, 2*n))", n=HUGE)
+evaluate("Sum(1/k, (k, 1, 10^12))")
+evaluate("Sum(rf(1/3, k)^3 / factorial(k)^3, (k, 0, 10^12))")
 MNB(HUGE, PointMass(0.5)).cdf(2 * HUGE)
 MNB(3, PointMass(0.5)).moment(10**5)
 MNB(HUGE, Density(2 * u)).mgf("-1e-9")
@@ -273,7 +278,7 @@ def test_no_public_function_or_subcommand_is_left_out():
         for name, x in public.items()
         if callable(x) and not (inspect.isclass(x) and issubclass(x, (Exception, tuple)))
     }
-    assert functions - called == {"ReferenceTable", "Report"}  # results, which users do not build
+    assert functions - called == {"ReferenceTable", "Report", "first_case"}  # none takes a number
     # A method with no argument has no input but its object's.
     classes = MNB, xs.WaitingTimes, xs.RestrictedDirichlet, type(NAMES["fit"])
     methods = {
