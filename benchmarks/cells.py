@@ -278,7 +278,9 @@ def main(runs, seed, only):
     for setting, n, kind in (x for x in VERDICTS if only in x[0].name):
         shares, count = verdicts(setting, n, 10 * runs, seed), 10 * runs
         target = {"most": MOST_CONTRADICTED} if kind == "equal" else {"least": LEAST_POWER}
-        supported = _share(shares["supported"], count, most=MOST_SUPPORTED if kind == "equal" else 1)
+        supported = _share(
+            shares["supported"], count, most=MOST_SUPPORTED if kind == "equal" else 1
+        )
         against = _share(shares["contradicted"], count, **target)
         click.echo(f"| {setting.name} | {n:,} | {supported} | {against} |")
     click.echo(

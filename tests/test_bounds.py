@@ -38,8 +38,8 @@ from exactstat.mnb.fits.powers import UNIT, logs_of
 from exactstat.mnb.fits.rows import Rows
 from exactstat.mnb.generating import BetaGenerating
 from exactstat.mnb.normal import two_sided_quantile
-from exactstat.survival.credible import intervals, margins
 from exactstat.survival.cell import Cell
+from exactstat.survival.credible import intervals, margins
 from exactstat.survival.credible.grid import log_density, logit_grid
 from exactstat.survival.credible.margins import WHOLE
 from tests.beta.test_order_best import by_polynomials

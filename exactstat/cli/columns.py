@@ -151,6 +151,9 @@ class Columns:
         """A column's text. Only `as_labels` does a cell that is merged downward fill its rows."""
         return self._named(name, as_labels=as_labels).cells
 
+    def row_number(self, index: int) -> int:
+        return self._sheet.numbers[index]
+
     def refusal(self, name: str, index: int, rule: str) -> DomainError:
         """The error for the entry at `index` of a column."""
         number, cell = self._sheet.numbers[index], self._sheet.rows[index][self._sheet.place(name)]

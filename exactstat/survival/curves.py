@@ -56,7 +56,9 @@ class Curve:
         times, heights = self.points(t)
         kept = times < t
         times, heights = np.append(times[kept], t), np.append(heights[kept], self.at(t))
-        return float(np.diff(times) @ heights[:-1] if self.stepped else np.trapezoid(heights, times))
+        return float(
+            np.diff(times) @ heights[:-1] if self.stepped else np.trapezoid(heights, times)
+        )
 
     def median(self) -> float:
         """Where the curve reaches one half: as in R, the middle of a stretch at just that level."""

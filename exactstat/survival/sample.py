@@ -10,6 +10,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.columns import read_column, read_events, read_wholes, same_length
 from exactstat.arith.errors import DomainError
+from exactstat.arith.frames import check_aligned
 from exactstat.arith.reading import refusal, shown
 from exactstat.survival.groups import read_group_order
 from exactstat.survival.times import as_text, read_time, read_times
@@ -87,6 +88,9 @@ class Sample:
     ) -> None:
         import numpy as np
 
+        check_aligned(
+            {"times": times, "groups": groups, "events": events, "counts": counts, "entry": entry}
+        )
         self.times, when = read_times("times", times)
         labels: list[Hashable] = [_LONE_LABEL]
         who = np.zeros(len(when), dtype=np.int8)

@@ -105,7 +105,9 @@ class _Part:
 
     def in_spans(self, starts: Any, stops: Any) -> tuple[Any, Any, Any]:
         """The events, the ordered rates and the length on the clock, of some runs of bins."""
-        tables = np.vstack([self.events, self._exposure * self._speeds, self._lengths * self._speeds])
+        tables = np.vstack(
+            [self.events, self._exposure * self._speeds, self._lengths * self._speeds]
+        )
         running = np.zeros((len(tables), tables.shape[1] + 1))
         tables.cumsum(axis=1, out=running[:, 1:])
         sums, size = running.take(stops, axis=1) - running.take(starts, axis=1), len(self.members)

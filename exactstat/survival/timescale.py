@@ -51,7 +51,9 @@ class Calendar:
     def survivors(self, i: int, ended: list[int]) -> list[Real]:
         """Those who survive each cell. A part of a cell counts as that part of a survivor."""
         sample = self.sample
-        later = list(accumulate(ended[:0:-1], initial=int(sample.events[i, self.edges[-1] :].sum())))
+        later = list(
+            accumulate(ended[:0:-1], initial=int(sample.events[i, self.edges[-1] :].sum()))
+        )
         own = zip(self._survived(sample.censored[i]), later[::-1], strict=True)
         survivors = [x + n for x, n in own]
         if sample.entered is None:

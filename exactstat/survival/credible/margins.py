@@ -145,7 +145,9 @@ def _others_in_a_star(densities: Any, alpha: Any, beta: Any, widths: Any, centre
         at_the_left[i] = _padded(np.array([[above[i][0, 0]], [whole]]))
 
     def product(first: Any, factors: dict[int, Bounds], without: int) -> Bounds:
-        return reduce(lambda x, j: _padded(x + factors[j]), [j for j in arms if j != without], first)
+        return reduce(
+            lambda x, j: _padded(x + factors[j]), [j for j in arms if j != without], first
+        )
 
     others = {centre: product(0, above, centre)}
     for i in arms:
