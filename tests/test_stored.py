@@ -27,7 +27,9 @@ def things():
         "ordered": xs.prob_ordered(arms, "0 < 1 < 2"),
         "dirichlet": xs.RestrictedDirichlet({"a": [1, "1/2"], "b": [2, 3]}, "a < b"),
         "measure": xs.BaseMeasure(2, math.tanh),
-        "survival": xs.ordered_survival([1, 2.5, 3, 4], list("aabb"), "a < b", events=[1, 0, 1, 1]),
+        "survival": xs.ordered_survival(
+            [1, 2.5, 3, 4], list("aabb"), "a < b", events=[1, 0, 1, 1], cuts=[3, 4]
+        ),
         "fraction": xs.kinv(2, 3, 4, 5),
         "infinity": xs.Value(math.inf),
         "arithmetic": (real.log() * sympy.pi + 30).sqrt() ** real * real.exp() / 7,

@@ -60,7 +60,7 @@ class _Reader:
     """Reads cells, and keeps what they have shown of the file's habits."""
 
     def __init__(self, order: str | None) -> None:
-        self.orders, self._is_given = [order] if order else list(ORDERS), bool(order)
+        self.orders, self._given = [order] if order else list(ORDERS), order
         self.has_short_years = False
         self._has_zones: bool | None = None
 
@@ -84,11 +84,12 @@ class _Reader:
         is_short = not any(len(x) == 4 and x.isdigit() for x in fields)
         self.has_short_years |= is_short
         if not all(map(str.isdigit, fields)) or len(fields[0]) == 4:
-            # A month's name, or a year in front, has its own order. With a name, the year is last.
-            if self.orders != ["ymd"] or not self._is_given or "ymd" not in readings:
-                return dict.fromkeys(ORDERS, next(iter(readings.values())))
+            # A month's name, or a long year in front, shows the cell's own order. Only 05-Mar-20
+            # is in doubt, and spreadsheets write that with the year last.
+            own = self._given if self._given in readings else next(iter(readings))
+            return dict.fromkeys(ORDERS, readings[str(own)])
         if not (fitting := [x for x in self.orders if x in readings]):
-            why = "as --date-order says" if self._is_given else "as the dates before it are"
+            why = "as --date-order says" if self._given else "as the dates before it are"
             raise DomainError(f"is not {' or '.join(ORDERS[x] for x in self.orders)}, {why}")
         self.orders = fitting
         return readings

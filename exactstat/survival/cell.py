@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from gmpy2 import mpq
 
@@ -38,6 +38,8 @@ class Cell:
         self.shapes, self.order = tuple(shapes), order
         self._moments: dict[tuple[int, int, int], Value] = {}
         self._enclosed_push = (0, ONE)
+        # A table asks for each mean twice: once for itself, and once for its interval.
+        self._recent_ratio = lru_cache(maxsize=256)(self._ratio)
 
     @cached_property
     def integral(self) -> Value:
@@ -142,6 +144,9 @@ class Cell:
 
     def ratio(self, i: int, j: Real, k: int = 0) -> Value:
         """E[u_i^j (1 - u_i)^k], for any j, from one more integral."""
+        return self._recent_ratio(i, j, k) if type(j) is mpq else self._ratio(i, j, k)
+
+    def _ratio(self, i: int, j: Real, k: int) -> Value:
         shapes = list(self.shapes)
         shapes[i] = (shapes[i][0] + j, shapes[i][1] + k)
         return order_integral(shapes, self.order) / self.integral

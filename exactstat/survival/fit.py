@@ -476,7 +476,8 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
                     strict=True,
                 ):
                     at_risk = self.sample.at_risk_at(i, time)
-                    rows.append(Row(label, held(time), at_risk, mean, std, *interval, step))
+                    low, high, slack = interval
+                    rows.append(Row(label, held(time), at_risk, mean, std, low, high, slack, step))
         return iter(rows)
 
     @default_environment()

@@ -49,7 +49,7 @@ def _styles(labels: Labels, colours: Any) -> list[tuple[Any, Any]]:
 
 
 def _grid(fit: SurvivalFit, start: float, end: float) -> Any:
-    """The times at which to draw: enough of the sample's, and all at which a group comes or goes."""
+    """Where to draw: at enough of the sample's times, and wherever a group comes or goes."""
     sample, near = fit.sample, fit.sample.times.near
     (changes,) = np.diff(sample.at_risk > 0, axis=1).any(axis=0).nonzero()
     times = [near[:: len(near) // _POINTS + 1], near[changes], list(map(float, fit.cuts))]

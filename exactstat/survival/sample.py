@@ -200,6 +200,9 @@ class Sample:
         if (rows := self._rows) is None:
             seen, who, when = places = self.counts.nonzero()
             rows = _Rows(when, who, seen, self.counts[places], None)
+        # Groups of equal rank are listed as they first appear.
+        by_group = rows.who.argsort(kind="stable")
+        rows = _Rows(*[None if column is None else column[by_group] for column in rows])
         return (
             self.times.as_given(rows.when),
             [self.labels[i] for i in rows.who.tolist()],

@@ -192,7 +192,8 @@ def default_cells(sample: Sample, *, zero_allowed: bool) -> Clock:
         for part in parts:
             part.fit_speeds(cells)
     cells = _shortened(voters, cells)
-    readings, survivors = [], {}
+    readings = []
+    survivors: dict[int, list[Real]] = {}
     for part in parts:
         own, matched = part.clock(cells)
         readings.append(own)

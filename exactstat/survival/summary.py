@@ -90,6 +90,9 @@ def summary(fit: SurvivalFit) -> str:
         lines.append(f"{label}: subjects {size:,}, events {events:,}{median}")
     if links or fit.has_given_cuts:
         lines.append(f"Cuts: {', '.join(map(as_text, fit.cuts))}")
-    if links and fit.has_given_cuts and isinstance(factor := fit.bayes_factor(), Value):
-        lines.append(f"Bayes factor for the order, in these cells: {factor:.4g}")
+    if links and fit.has_given_cuts:
+        text = "a formula, which .bayes_factor() gives"
+        if isinstance(factor := fit.bayes_factor(), Value):
+            text = f"{factor:.4g}"
+        lines.append(f"Bayes factor for the order, in these cells: {text}")
     return "\n".join(textwrap.fill(line, _WIDTH, break_on_hyphens=False) for line in lines)

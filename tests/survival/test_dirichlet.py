@@ -155,7 +155,7 @@ def test_a_base_measure():
             r"weights\['a'\]\[1\]",
         ),
         (lambda: xs.RestrictedDirichlet({"a": [1, 1], "b": [1] * 3}, "a < b"), "must have 2"),
-        (lambda: xs.RestrictedDirichlet(dict.fromkeys("abc", (1, 1)), "a < b"), "group 'c'"),
+        (lambda: xs.RestrictedDirichlet(dict.fromkeys("ab", (1, 1)), "a < c"), "names 'c'"),
         (lambda: xs.RestrictedDirichlet([[1, 1], [1, 1]], "0 < 1"), "must be a dict"),
         (lambda: UNIT.update({"a": [1, 1, 1]}), "no entry for the group 'b'"),
         (lambda: UNIT.update({"a": [1, 1, 1], "b": [1, -1, 1]}), "must not be negative"),

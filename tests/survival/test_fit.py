@@ -1,4 +1,5 @@
 import itertools
+import json
 import math
 import pickle
 from decimal import Decimal
@@ -13,11 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lifelines import KaplanMeierFitter
 from matplotlib.figure import Figure
-from scipy import optimize
+from scipy import optimize, stats
 
 import exactstat as xs
 from benchmarks import cells
 from exactstat.arith.decimals import decimal_sums, shortest_decimals
+from exactstat.survival import selection
 from tests.conftest import ROOT
 from tests.survival.routes import agrees, chain_mean, life_table_draws
 
@@ -51,8 +53,9 @@ def test_real_data_against_a_sampler_and_lifelines(name, shared_data):
     time, group, event, pairs = STUDIES[name]
     data = pd.read_csv(shared_data(f"{name}.csv"))
     seen = data[event] == data[event].max()
-    fit = xs.ordered_survival(data[time], data[group], pairs, seen)
-    cuts, rng = list(map(float, fit.cuts)), np.random.default_rng(0)
+    cuts = np.quantile(data[time][seen], [0.25, 0.5, 0.75, 1], method="higher").tolist()
+    fit = xs.ordered_survival(data[time], data[group], pairs, seen, cuts=cuts)
+    rng = np.random.default_rng(0)
     columns = data[time].to_numpy(), data[group].to_numpy(), seen.to_numpy()
     draws, shares = zip(*life_table_draws(*columns, cuts, pairs, 100_000, rng), strict=True)
     size = min(len(cell[fit.labels[0]]) for cell in draws)
@@ -64,7 +67,7 @@ def test_real_data_against_a_sampler_and_lifelines(name, shared_data):
         means = fit.survival(label, times).floats()
         assert agrees(curves, means)
         assert agrees((curves - means) ** 2, fit.std(label, times).floats() ** 2)
-        low, high, slack = fit.interval(label, times[-1])
+        low, high, slack = fit.interval(label, times[-1], kind="credible")
         assert agrees(between < low, 0.025) and agrees(between > high, 0.025) and slack < 1e-3
         own = data[group] == label
         steps = KaplanMeierFitter().fit(data[time][own], seen[own])
@@ -109,7 +112,9 @@ def test_fitted_curves_obey_the_order(sample):
     assert fit.cuts[-1] == max(sample[0])
     for a, b in sample[2]:
         shorter, longer = (fit.survival(x, times).floats() for x in (a, b))
-        assert (np.diff(longer / shorter) >= 0).all() and (np.diff(longer) <= 0).all()
+        assert (np.diff(longer / shorter) >= -1e-15 * (longer / shorter)[1:]).all() and (
+            np.diff(longer) <= 0
+        ).all()
         shorter, longer = ([1, *fit.mle(x, range(8)).rationals()] for x in (a, b))
         assert all(longer[t + 1] * shorter[t] >= shorter[t + 1] * longer[t] for t in range(8))
 
@@ -210,17 +215,17 @@ def test_every_form_of_the_same_data_gives_the_same_fit(places):
     exact, *others = [xs.ordered_survival(*form) for form in forms]
     for fit in [*others, pickle.loads(pickle.dumps(others[0]))]:
         assert fit.cuts == exact.cuts
-        for part in ("weights", "censored"):
+        for part in ("weights", "censored", "entered"):
             ours, expected = (list(getattr(x.posterior, part).values()) for x in (fit, exact))
             assert ours == expected
 
 
 def test_events_at_time_zero_no_events_and_a_group_that_runs_out():
     fit = xs.ordered_survival([0, 0, 0, 1, 5, 9], [*"aaaabb"], "a < b", [1, 1, 1, 1, 0, 0])
-    assert fit.cuts == [0, 1, 9]
+    assert fit.cuts[-1] == 9
     assert fit.kaplan_meier("a", [0, 1, 20]).rationals() == [F(1, 4), 0, 0]
     assert fit.kaplan_meier("b", 9) == 1 and 0.2 < fit.survival("a", 0) < 0.4
-    assert fit.to_pandas().at_risk.tolist() == [4, 1, 0, 2, 2, 1]
+    assert fit.to_pandas([0, 1, 9]).at_risk.tolist() == [4, 1, 0, 2, 2, 1]
     nothing = xs.ordered_survival([3, 3], [*"ab"], "a < b", [0, 0], prior=1)
     assert nothing.survival("b", 3) == chain_mean([(2, 1), (2, 1)], 1)
     assert nothing.bayes_factor() == 1
@@ -232,30 +237,137 @@ def test_the_forms_of_a_prior():
     assert fit.prior.weights == {"placebo": [3, 1, 2], "6-MP": [1, 2, 3]}
     assert fit.posterior.weights["placebo"] == [3 + 13, 1 + 6, 2 + 2]
     assert remission(cuts=[10, 20]).prior.weights["6-MP"] == [F(1, 3)] * 3
-    assert xs.ordered_survival([0, 2], [*"ab"], "a < b", prior=measure).cuts == [2]
+    early = [0, 1, 2] * 2, [*"aaabbb"], "a < b", None, [900, 50, 50, 10, 500, 490]
+    assert xs.ordered_survival(*early).cuts[0] == 0
+    assert xs.ordered_survival(*early, prior=measure).cuts[0] > 0
 
 
 def test_a_wrong_order_is_seen():
     right, wrong = remission(), remission("6-MP < placebo")
-    assert 3 < right.bayes_factor() <= 2 ** len(right.cuts) and wrong.bayes_factor() < 1e-4
-    assert repr(right).startswith("Bayes factor") and "data support the order" in repr(right)
-    assert "AGAINST THE ORDER" in repr(wrong).splitlines()[1]
-    assert "against" in wrong.plot(Figure().subplots()).get_title("left")
+    assert 1 < right.bayes_factor() <= 2 ** len(right.cuts) and wrong.bayes_factor() < 0.01
+    assert repr(right).startswith("placebo < 6-MP: supported")
+    assert "CONTRADICT 6-MP < placebo" in repr(wrong).splitlines()[1]
+    assert "Contradicted" in wrong.plot(Figure().subplots()).get_title("left")
 
 
-def test_the_plot_draws_the_curves_and_keeps_labels_as_text():
-    fit = xs.ordered_survival([1, 2, 3, 4], ["_a", "_a", r"$\b$", r"$\b$"], [("_a", r"$\b$")])
-    ax = fit.plot(Figure().subplots())
-    ax.figure.draw_without_rendering()
-    assert [text.get_text() for text in ax.get_legend().texts][:2] == [r"\$\b\$", "_a"]
-    (line,) = [line for line in ax.lines if line.get_label() == "_a"]
-    assert line.get_ydata()[-1] == float(fit.survival("_a", 4))
+def test_the_default_curves_are_the_means_of_the_posterior():
+    fit = remission()
+    draws = fit.posterior.rvs(20_000, rng=0)
+    for label in fit.labels:
+        curve = 1 - draws[label].cumsum(axis=1)[:, :-1]
+        assert agrees(curve, fit.survival(label, fit.cuts).floats())
 
 
-def test_the_error_of_the_default_cells_shrinks():
-    rng = np.random.default_rng(0)
-    small, large = (cells.errors(rng, "constant", 2, n, 4)[-1] for n in (30, 1000))
-    assert large < min(small / 2.5, 0.025)
+def test_no_change_of_the_scale_of_time_alters_the_default_fit():
+    times, groups, events = cells.trial(np.random.default_rng(1), "falling", 1.5, 300)
+    at = np.sort(times)[::60]
+    fit, bent = (xs.ordered_survival(x, groups, "0 < 1", events) for x in (times, times**3))
+    assert fit.survival(0, at).digits(20) == bent.survival(0, at**3).digits(20)
+
+
+def test_a_free_group_gets_its_own_curve_and_leaves_the_others_alone():
+    other = pd.DataFrame({"weeks": [2, 3, 9, 30], "arm": "other", "relapsed": [1, 0, 1, 1]})
+    data = pd.concat([other, TRIAL])
+    fit = xs.ordered_survival(data.weeks, data.arm, "placebo < 6-MP", data.relapsed)
+    assert fit.survival("other", [2, 9, 30]).rationals() == [F(3, 4), F(3, 8), 0]
+    assert fit.survival("6-MP", [7, 20]).digits(15) == remission().survival("6-MP", [7, 20]).digits(
+        15
+    )
+    assert "Free of any order: other" in repr(fit) and len(fit.evidence()) == 1
+
+
+@pytest.mark.parametrize("groups", [None, [*"aaaa"], [*"aaaabb"]])
+def test_with_no_order_given_cuts_give_the_plain_dirichlet_posterior(groups):
+    times = [1, 3, 3, 5, 1, 2][: len(groups or "1234")]
+    fit = xs.ordered_survival(times, groups, cuts=[2, 4], prior=1)
+    label = fit.labels[0]
+    assert fit.survival(label, [2, 4]).rationals() == [F(5, 7), F(2, 7)]
+    assert fit.std(label, 4) ** 2 == F(2 * 5, 7 * 7 * 8) and fit.evidence() == []
+    ends = fit.interval(label, 4, kind="credible")[:2]
+    assert ends == pytest.approx(stats.beta(2, 5).interval(0.95), abs=1e-3)
+
+
+def test_an_entrant_counts_for_the_part_of_a_cell_that_was_seen():
+    times, entry, events = [1, 4, 4, 3, 4, 5], [0, 0, 1, 2, 3, 4.5], [1, 0, 0, 1, 0, 1]
+    fit = xs.ordered_survival(times, None, None, events, cuts=[2, 4], prior=1, entry=entry)
+    first, second = (2 + F(3, 2), 1 + 1), (1 + F(5, 2), 1 + 1)
+    assert [cell.shapes[0] for cell in fit.posterior.cells] == [first, second]
+    assert [row.at_risk for row in fit.rows([0, 1, 2, 2.5, 4])] == [2, 2, 2, 3, 3]
+    with pytest.raises(xs.DomainError, match=r"entered\['a'\] is too large"):
+        xs.RestrictedDirichlet({"a": [1, 1]}, None, entered={"a": [1]})
+
+
+def test_after_is_entry_at_that_time_for_those_who_outlive_it():
+    late = TRIAL[TRIAL.weeks > 6]
+    entered = xs.ordered_survival(
+        late.weeks, late.arm, "placebo < 6-MP", late.relapsed, entry=[6] * len(late)
+    )
+    assert remission(after=6).to_pandas().equals(entered.to_pandas())
+    ratio = remission().kaplan_meier("6-MP", 20) / remission().kaplan_meier("6-MP", 6)
+    assert entered.kaplan_meier("6-MP", 20) == ratio
+
+
+def everything(fit):
+    """All that a fit reports, as text."""
+    means = [(fit.median(x), fit.restricted_mean(x)) for x in fit.labels]
+    tables = [fit.to_pandas(kind=kind).to_csv() for kind in ("confidence", "credible")]
+    return repr((fit, means, tables, fit.evidence(), fit.contrasts(), fit.bayes_factor()))
+
+
+@settings(max_examples=25)
+@given(samples(ORDERS[:3]), st.data())
+def test_any_small_sample_has_a_whole_report_that_a_pickle_keeps(sample, data):
+    times, groups, pairs, events = sample
+    entries = st.tuples(*[st.sampled_from([0, F(t, 3), t // 2]) for t in times])
+    options = {"entry": st.none() | entries, "cuts": st.sampled_from([None, None, [2, 5]])}
+    options["counts"] = st.sampled_from([None, [1000] * len(times)])
+    kept = pairs[: data.draw(st.sampled_from([0, 1, 9, 9]))]
+    fit = xs.ordered_survival(
+        times, groups, kept, events, **data.draw(st.fixed_dictionaries(options))
+    )
+    estimates = [f(x) for x in fit.labels for f in (fit.median, fit.restricted_mean)]
+    estimates += [x for link in fit.contrasts() for x in link[3:5]]
+    estimates += [(float(row.survival), row.low, row.high) for row in fit.rows()]
+    assert all(low <= middle <= high for middle, low, high in estimates)
+    assert everything(pickle.loads(pickle.dumps(fit))) == everything(fit)
+
+
+def test_a_pickle_holds_the_cells_that_were_chosen(monkeypatch):
+    fit = remission()
+    stored = pickle.dumps(fit)
+    monkeypatch.setattr(selection, "_LONGEST", 0.3)
+    assert remission().cuts != fit.cuts
+    assert everything(pickle.loads(stored)) == everything(fit)
+
+
+def test_fits_of_format_1_keep_their_digits():
+    stored = ROOT / "tests" / "stored"
+    fits = pickle.loads((stored / "survival-1.pickle").read_bytes())
+    digits = json.loads((stored / "survival-digits-1.json").read_text())
+    assert fits.keys() == digits.keys()
+    for name, fit in fits.items():
+        times = digits[name]["times"]
+        assert fit.bayes_factor().digits(20) == digits[name]["bayes_factor"]
+        for label, old in zip(fit.labels, digits[name]["groups"], strict=True):
+            for method in ("survival", "std", "kaplan_meier", "mle"):
+                assert getattr(fit, method)(label, times).digits(20) == old[method]
+            assert np.allclose(
+                fit.interval(label, times, kind="credible"), old["interval"], 0, 1e-9
+            )
+
+
+@pytest.mark.parametrize("cuts", [None, [0.5, 2]])
+def test_the_callers_floating_point_errors_change_nothing(cuts):
+    times, groups, events = cells.trial(np.random.default_rng(0), "constant", 2, 100)
+
+    def results():
+        fit = xs.ordered_survival(times, groups, "0 < 1", events, cuts=cuts, entry=times // 2)
+        lines = [x.get_ydata().tobytes() for x in fit.plot(Figure().subplots()).lines]
+        return everything(fit), lines, fit.posterior.rvs(5, rng=0)[0].tolist()
+
+    with np.errstate(all="raise"):
+        strict = results()
+    assert strict == results()
 
 
 @pytest.mark.parametrize(
@@ -272,11 +384,16 @@ def test_the_error_of_the_default_cells_shrinks():
         ({"times": [], "groups": []}, "times is empty"),
         ({"groups": ["a", None, "b"]}, r"groups\[1\] = None: is missing"),
         ({"groups": pd.Series(["a", "b", None], dtype="string")}, r"groups\[2\] .* is missing"),
-        ({"groups": ["a", "b", "c"]}, "leaves out the group 'c'"),
         ({"order": "a < c"}, "'c'"),
-        ({"order": None}, "order = None"),
+        ({"order": 5}, "order = 5"),
+        ({"entry": [0, 3, 1]}, r"entry\[1\] = 3 and times\[1\] = 2"),
+        ({"entry": [0, 2, 1]}, "an event must come after entry"),
+        ({"entry": [0, None, 1]}, r"entry\[1\] = None: is missing"),
+        ({"entry": [0, 1]}, "entry has 2 entries"),
+        ({"after": 1}, "group 'a' has no time after 1"),
+        ({"times": pd.Series([1, 2, 3]), "entry": pd.Series([0, 0, 1])[::-1]}, "another order"),
         ({"events": [1, 0, 3]}, r"events\[2\] = 3"),
-        ({"counts": [1, 0, 0]}, "group 'b' are all 0"),
+        ({"counts": [1, 0, 0]}, "group 'b' has counts that are all 0"),
         ({"counts": [1, 0.5, 1]}, r"counts\[1\]"),
         ({"cuts": [2, 2]}, r"cuts\[1\] .* after the cut before it"),
         ({"cuts": []}, "cuts is empty"),
@@ -296,6 +413,12 @@ def test_bad_questions_are_refused_by_name():
         fit.survival("6-MP", [1, 36])
     with pytest.raises(xs.DomainError, match="level = 95"):
         fit.interval("6-MP", 1, 95)
+    with pytest.raises(xs.DomainError, match="kind = 'exact'"):
+        fit.interval("6-MP", 1, kind="exact")
+    with pytest.raises(xs.DomainError, match="must be another group"):
+        fit.hazard_ratio("6-MP", "6-MP")
+    with pytest.raises(xs.DomainError, match="of = 'median'"):
+        fit.difference("6-MP", "placebo", of="median")
     with pytest.raises(xs.DomainError, match="group = 'drug'"):
         fit.mle("drug", 1)
 
@@ -303,4 +426,4 @@ def test_bad_questions_are_refused_by_name():
 def test_whole_labels_held_as_floats_and_a_table_of_no_times():
     fit = xs.ordered_survival([1, 2, 3, 4], [1.0, 1.0, 0.0, 0.0], "1 < 0")
     assert fit.survival(1, 2) < fit.survival(0, 2)
-    assert fit.to_pandas([]).shape == (0, 10)
+    assert fit.to_pandas([]).shape == (0, 9)

@@ -117,7 +117,7 @@ class Margin:
 
 
 def _others_by_down_sets(densities: Any, alpha: Any, beta: Any, widths: Any, order: Order) -> Any:
-    """For each i, the integral over all the others: Σ_S L_{S∖i} R_{S^c}, over the S with i on top."""
+    """For each i, the integral over the others: Σ L_{S∖i} R_{S^c}, over the S with i on top."""
     below = _all_below(densities, alpha, widths, order)
     above = _all_below(densities[:, :, ::-1], beta, widths[::-1], order.reversed())
     everyone = 2 ** len(alpha) - 1

@@ -20,7 +20,7 @@ _FAR = 200.0
 
 
 def _terms(d1: Any, d2: Any, n1: Any, n2: Any) -> tuple[Any, Any]:
-    """For each term, the log odds that its event is the first group's at a ratio of 1; its weight."""
+    """Each term's log odds that its event is the first group's at a ratio of 1, and weight."""
     d = d1 + d2
     most = d.max() if d.sum() <= _MOST_TERMS else max(_MOST_TERMS // len(d), _FEWEST_IN_A_TIE)
     counts = np.minimum(d, most).astype(np.intp)

@@ -16,6 +16,10 @@ from exactstat.survival.credible.margins import WHOLE, margins
 from tests.survival.routes import chain_density, dirichlet_rejection
 
 
+def credible(fit, *arguments):
+    return fit.interval(*arguments, kind="credible")
+
+
 def chain_fit(rows, cuts=(1,), prior=1):
     """A fit of groups in a chain, in which each row has a group's events in each cell."""
     data = [(j + 1, i, n) for i, row in enumerate(rows) for j, n in enumerate(row)]
@@ -33,7 +37,7 @@ def test_each_end_is_outside_the_true_one_and_within_its_slack(rows, level):
     fit, tail = chain_fit(rows), (1 - sympy.Rational(level)) / 2
     for i in range(len(rows)):
         mass = chain_density([(alive + 1, dead + 1) for dead, alive in rows], i).integrate()
-        low, high, slack = map(sympy.Rational, fit.interval(i, 1, level))
+        low, high, slack = map(sympy.Rational, credible(fit, i, 1, level))
         assert mass.eval(low) <= tail * mass.eval(1) <= mass.eval(low + slack)
         assert mass.eval(high - slack) <= (1 - tail) * mass.eval(1) <= mass.eval(high)
         assert slack < 1e-3
@@ -50,6 +54,22 @@ def test_the_bounds_on_a_tree_hold_its_exact_distribution_function():
         truth = [float(1 - mass.eval(sympy.Rational(u)) / mass.eval(1)) for u in np.exp(-points)]
         low, high = np.array(margin.cdf(points)) / WHOLE
         assert (low <= truth).all() and (truth <= high).all() and (high - low).max() < 3e-4
+
+
+@pytest.mark.parametrize(
+    "shapes", [[(6, 2), (3, 5), (4, 1), (1, 2)], [(1, 1), (1, 9), (2, 2), (9, 1)]]
+)
+def test_the_bounds_on_a_star_hold_its_exact_distribution_function(shapes):
+    weights = {i: [beta, alpha] for i, (alpha, beta) in enumerate(shapes)}
+    law = xs.RestrictedDirichlet(weights, "0 < 1, 0 < 2, 0 < 3")
+    rankings = [(0, *arms) for arms in itertools.permutations([1, 2, 3])]
+    points = np.append(np.linspace(0, 3, 20), [6, 12])
+    for i, margin in enumerate(margins(law.cells[0])):
+        first, *rest = (chain_density([shapes[j] for j in r], r.index(i)) for r in rankings)
+        mass = sum(rest, first).integrate()
+        truth = [float(1 - mass.eval(sympy.Rational(u)) / mass.eval(1)) for u in np.exp(-points)]
+        low, high = np.array(margin.cdf(points)) / WHOLE
+        assert (low <= truth).all() and (truth <= high).all() and (high - low).max() < 5e-4
 
 
 @pytest.mark.parametrize("t", [2, 1.25])
@@ -72,7 +92,7 @@ def test_two_cells_against_quadrature(rows, t):
         joint = mass(first, 1, lambda u: mass(second, min(s / u, 1) ** (1 / (t - 1))))
         return joint / mass(first, 1) / mass(second, 1)
 
-    low, high, slack = fit.interval(0, t, 0.9)
+    low, high, slack = credible(fit, 0, t, 0.9)
     assert cdf(low) < 0.05 < cdf(low + slack) and cdf(high - slack) < 0.95 < cdf(high)
     assert slack < 5e-4
 
@@ -80,23 +100,23 @@ def test_two_cells_against_quadrature(rows, t):
 def test_a_million_subjects_who_contradict_the_order():
     # The two variables are pressed together, so to within 1e-5 each has the pooled law.
     fit = chain_fit([(400_000, 600_000), (600_000, 400_000)])
-    low, high, slack = fit.interval(0, 1)
+    low, high, slack = credible(fit, 0, 1)
     pooled = special.betaincinv(10**6, 10**6, [0.025, 0.975])
     assert np.allclose([low, high], pooled, rtol=0, atol=1e-5) and slack < 2e-6
 
 
 def test_a_long_chain_of_equal_groups_against_order_statistics():
     fit = chain_fit([(20, 30)] * 20)
-    low, high, slack = fit.interval(4, 1)
+    low, high, slack = credible(fit, 4, 1)
     ends = special.betaincinv(31, 21, special.betaincinv(5, 16, [0.025, 0.975]))
     assert low < ends[0] < low + slack and high - slack < ends[1] < high and slack < 1e-3
     with pytest.raises(xs.TooLarge, match="at most 30 groups"):
-        chain_fit([(20, 30)] * 31).interval(4, 1)
+        credible(chain_fit([(20, 30)] * 31), 4, 1)
 
 
 def test_rare_events_keep_their_digits():
     fit = chain_fit([(4000, 10**9), (40, 10**9)])
-    low, high, slack = fit.interval(1, 1)
+    low, high, slack = credible(fit, 1, 1)
     rate = optimize.brentq(lambda r: special.gammainc(41, r) - 0.975, 1, 200) / 1e9
     assert 1 - low == pytest.approx(rate, rel=2e-3) and slack < (high - low) / 100
 
@@ -106,7 +126,7 @@ def test_extreme_priors(prior):
     fit = chain_fit([(3, 0, 0), (0, 0, 5), (0, 0, 1)], cuts=[1, 2], prior=prior)
     draws = fit.posterior.rvs(4000, rng=0)
     for i in range(3):
-        low, high, slack = fit.interval(i, 2, 0.8)
+        low, high, slack = credible(fit, i, 2, 0.8)
         ends = np.quantile(draws[i][:, 2], [0.07, 0.13, 0.87, 0.93])
         assert ends[0] <= low + slack and low <= ends[1] and ends[2] <= high <= ends[3] + slack
         assert slack < 2e-3 and low < 1
@@ -118,7 +138,7 @@ def test_coverage_under_the_prior():
     for p in zip(truths[0][:200], truths[1], strict=False):
         fit = chain_fit([rng.multinomial(12, own) for own in p], cuts=[1, 2])
         group = len(inside) % 2
-        low, high, _ = fit.interval(group, 2, 0.8)
+        low, high, _ = credible(fit, group, 2, 0.8)
         inside.append(low <= p[group][2] <= high)
     assert abs(np.mean(inside) - 0.8) < 3 * math.sqrt(0.8 * 0.2 / 200)
 
@@ -171,14 +191,14 @@ def test_the_fft_is_as_accurate_as_the_proof_assumes(size):
 def test_too_many_cells_are_refused_at_once():
     fit = xs.ordered_survival([1, 2], ["a", "b"], "a < b", cuts=range(1, 1301))
     with pytest.raises(xs.TooLarge, match="1,300 cells"):
-        fit.interval("a", 1300)
+        credible(fit, "a", 1300)
 
 
 def test_arrays_of_times():
     fit = chain_fit([(6, 3, 2), (2, 0, 9)], cuts=[1, 2])
     times = [2, 0, 0.5, 1.5]
-    alone = [chain_fit([(6, 3, 2), (2, 0, 9)], cuts=[1, 2]).interval(1, t) for t in times]
-    assert fit.interval(1, times) == alone and alone[1] == (1, 1, 0)
+    alone = [credible(chain_fit([(6, 3, 2), (2, 0, 9)], cuts=[1, 2]), 1, t) for t in times]
+    assert credible(fit, 1, times) == alone and alone[1] == (1, 1, 0)
 
 
 @pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p"])

@@ -1,0 +1,94 @@
+"""The defaults do not mislead: on real data, and in a short form of `benchmarks/cells.py`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import exactstat as xs
+from benchmarks import cells
+
+SETTINGS = {setting.name: setting for setting in cells.SETTINGS}
+VERDICTS = {setting.name: setting for setting, _, _ in cells.VERDICTS}
+
+
+def could_be(share, runs, *, least=0.0, most=1.0):
+    """Whether chance, at the 1% level, lets a share come from a rate within these bounds."""
+    count = round(share * runs)
+    return min(stats.binom.cdf(count, runs, least), stats.binom.sf(count - 1, runs, most)) > 0.01
+
+
+@pytest.mark.parametrize(
+    ("name", "n", "runs"),
+    [
+        ("constant, ratio 1", 1000, 50),
+        ("chain of four, equal", 200, 30),
+        ("falling, ratio 2", 1000, 40),
+        ("delayed effect of 2", 10_000, 25),
+        ("tied times, ratio 2", 10_000, 25),
+        ("no censoring, ratio 5", 1000, 25),
+        ("delayed entry, ratio 2", 1000, 25),
+        ("cure, ratio 1.25", 50, 50),
+    ],
+)
+def test_the_curves_are_close_and_the_intervals_cover(name, n, runs):
+    result = cells.study(SETTINGS[name], n, runs)
+    assert result.error < cells.MOST_ERROR and not result.disorders
+    # This is the least of many ratios, each with a standard error of about 1/√(2 runs).
+    assert result.std > 1 - 3 / (2 * runs) ** 0.5
+    assert all(could_be(x, runs, least=cells.LEAST_COVERAGE) for x in result.coverage.values())
+    assert could_be(result.contradicted, runs, most=cells.MOST_CONTRADICTED)
+
+
+@pytest.mark.parametrize("name", ["equal", "equal, sizes 1 to 0.05"])
+def test_equal_groups_seldom_get_a_verdict(name):
+    shares = cells.verdicts(VERDICTS[name], 200, 500)
+    assert could_be(shares["contradicted"], 500, most=cells.MOST_CONTRADICTED)
+    assert shares["supported"] <= cells.MOST_SUPPORTED
+
+
+@pytest.mark.parametrize(
+    ("name", "n"), [("reversed, ratio 2, constant", 50), ("crossing, ratio 2 then 0.5", 200)]
+)
+def test_a_wrong_order_is_contradicted(name, n):
+    assert cells.verdicts(VERDICTS[name], n, 100)["contradicted"] >= cells.LEAST_POWER
+
+
+def test_where_hazards_cross_is_named():
+    setting = VERDICTS["crossing, ratio 0.5 then 2"]
+    (link,) = setting.fit(np.random.default_rng(0), 2000).evidence()
+    assert link.verdict == "contradicted" and link.span[1] < 1.5 * cells.CHANGE
+
+
+def test_colon_two_arms_that_are_alike_stay_close(shared_data):
+    data = pd.read_csv(shared_data("colon.csv")).query("arm != 'Lev+5FU'")
+    fit = xs.ordered_survival(data.days, data.arm, "Obs < Lev", data.died)
+    table = fit.to_pandas([1826])
+    assert np.allclose(table.kaplan_meier, [0.526, 0.535], atol=5e-4)
+    assert np.allclose(table.survival, table.kaplan_meier, atol=0.02)
+    assert fit.evidence()[0].pvalue == pytest.approx(0.81, abs=0.005)
+    assert "mle" not in table
+
+
+def test_colon_each_link_has_its_own_verdict(shared_data):
+    data = pd.read_csv(shared_data("colon.csv"))
+    fit = xs.ordered_survival(data.days, data.arm, "Obs < Lev < Lev+5FU", data.died)
+    assert [link.verdict for link in fit.evidence()] == ["inconclusive", "supported"]
+    assert "neither support nor contradict Obs < Lev" in repr(fit)
+
+
+def test_rotterdam_the_first_year(shared_data):
+    data = pd.read_csv(shared_data("rotterdam.csv"))
+    fit = xs.ordered_survival(data.days, data.grade, "3 < 2", data.died)
+    low, high, _ = fit.interval(3, 365)
+    assert float(fit.survival(3, 365)) == pytest.approx(0.976, abs=0.003) and low < 0.976 < high
+
+
+def test_larynx_the_verdict_does_not_depend_on_the_cuts(shared_data):
+    data = pd.read_csv(shared_data("larynx.csv"))
+    default, yearly = (
+        xs.ordered_survival(data.years, data.stage, "IV < III < II < I", data.died, cuts=cuts)
+        for cuts in (None, range(1, 12))
+    )
+    assert [x.verdict for x in default.evidence()] == ["supported", *["inconclusive"] * 2]
+    assert repr(default).splitlines()[:5] == repr(yearly).splitlines()[:5]
