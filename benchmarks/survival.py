@@ -48,7 +48,25 @@ def many_rows(rng, quick):
         tenth = partial(curves_at_cuts, column[::10], groups[::10], "0 < 1", events[::10])
         memory = f"{_peak_bytes(job) / size:.0f} bytes a row; {_peak_bytes(tenth) * 10 / size:.0f}"
         name = f"Two groups, {size:,} rows of {kind}, hazard ratio {ratio}, curves at the cuts"
-        yield Row(name, ours, "lifelines, two fits", theirs, 1, f"{memory} at a tenth of the rows")
+        yield Row(name, ours, "lifelines, two fits", theirs, 2, f"{memory} at a tenth of the rows")
+
+
+def one_interval(rng, quick):
+    size = 50 if quick else 1000
+    groups, lives = np.repeat(range(8), size), rng.exponential(size=8 * size)
+    ends, order = rng.uniform(0, 4, 8 * size), [(0, arm) for arm in range(1, 8)]
+
+    def interval(kind, cuts):
+        fit = xs.ordered_survival(np.minimum(lives, ends), groups, order, lives <= ends, cuts=cuts)
+        return fit.interval(1, 2, kind=kind)
+
+    for kind, cuts in (("confidence", None), ("credible", np.arange(1, 13) / 6)):
+        ours, (low, high, _) = timed(partial(interval, kind, cuts), quick)
+        assert 0 < low < high < 0.5
+        cells = "" if cuts is None else f" over {len(cuts)} given cells"
+        yield Row(
+            f"A control and seven arms of {size:,}: the fit and a {kind} interval{cells}", ours
+        )
 
 
 def by_sampling(rng, shapes, error):
@@ -86,4 +104,5 @@ def remission(rng, quick):
 def rows(rng, quick):
     generator = np.random.default_rng(rng.getrandbits(32))
     yield from many_rows(generator, quick)
+    yield from one_interval(generator, quick)
     yield from remission(generator, quick)

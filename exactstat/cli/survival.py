@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ from exactstat.cli.dates import DAYS_IN, ORDERS, elapsed
 from exactstat.cli.output import Block, Cell, Grid, Note, Section, Style, rendered, styled
 from exactstat.cli.plots import plot_option, saved_figure
 from exactstat.survival.fit import KINDS, Row, SurvivalFit, ordered_survival
-from exactstat.survival.inference.results import Estimate
 from exactstat.survival.summary import remarks, verdicts
 from exactstat.survival.times import as_text, read_time
 
@@ -127,15 +126,17 @@ def _sample(fit: SurvivalFit) -> Iterator[Block]:
 
 
 def _summaries(fit: SurvivalFit, time: Any, level: str, style: Style) -> Iterator[Block]:
-    def reached(median: Estimate | list[float]) -> list[Cell]:
-        return [x if x < math.inf or style.form == "json" else "not reached" for x in median]
+    def worded(numbers: Iterable[float], infinite: str = "infinite") -> list[Cell]:
+        words = {} if style.form == "json" else {"inf": infinite, "nan": "unknown"}
+        return [words.get(str(x), x) for x in numbers]
+
+    def median(label: Any) -> list[Cell]:
+        unordered = fit.median(label, ordered=False).estimate
+        return worded([*fit.median(label, level), unordered], "not reached")
 
     intervals = f"with {as_text(100 * read_level(level))}% confidence intervals"
     headings = {"group": "group", **_ESTIMATE, "kaplan_meier": "KM"}
-    medians = [
-        (str(x), *reached([*fit.median(x, level), fit.median(x, ordered=False).estimate]))
-        for x in fit.labels
-    ]
+    medians = [(str(x), *median(x)) for x in fit.labels]
     yield Grid("median", f"Median survival time, {intervals}", headings, medians)
     means = [
         (
@@ -153,7 +154,7 @@ def _summaries(fit: SurvivalFit, time: Any, level: str, style: Style) -> Iterato
         "survival_difference": f"Gain of the longer-lived in survival at {as_text(time)}",
         "restricted_mean_difference": f"Gain of the longer-lived in the mean up to {as_text(time)}",
     }.items():
-        if rows := [(str(x.shorter), str(x.longer), *getattr(x, key)) for x in contrasts]:
+        if rows := [(str(x.shorter), str(x.longer), *worded(getattr(x, key))) for x in contrasts]:
             yield Grid(key, f"{title}, {intervals}", {**_LINK, **_ESTIMATE}, rows)
     if contrasts:
         yield Note("Ratios and gains impose no order: they are Cox's, and from Kaplan-Meier (KM).")
@@ -165,7 +166,8 @@ def _curves(
     rows = list(fit.rows(at, level, kind))
     title = f"Survival, with {as_text(100 * read_level(level))}% {kind} intervals"
     ends = ["low", "high", "slack"][: 3 if kind == "credible" or style.form == "json" else 2]
-    headings = {"time": "time", "at_risk": "at risk", "survival": "survival", "std": "s.d."}
+    spread = "posterior s.d." if fit.has_given_cuts or kind == "credible" else "s.d."
+    headings = {"time": "time", "at_risk": "at risk", "survival": "survival", "std": spread}
     headings |= {**dict(zip(ends, ends, strict=True)), "kaplan_meier": "KM"}
 
     def line(x: Row) -> list[Cell]:
@@ -266,7 +268,9 @@ def survival(
     blocks = [*_evidence(fit), *notes, *_sample(fit), *_summaries(fit, end, level, style)]
     output = rendered([*blocks, *_curves(fit, at, level, kind, style)], style)
     if plot:
-        with saved_figure(plot, 6.8, 4.7 + 0.17 * len(fit.labels)) as figure:
+        from exactstat.survival.plot import figure_size
+
+        with saved_figure(plot, *figure_size(len(fit.labels))) as figure:
             name = timing.time or f"{timing.unit or 'days'} since {timing.start}"
             fit.plot(figure.subplots(), level, kind).set_xlabel(plot_text(name))
     click.echo(output)

@@ -33,6 +33,11 @@ _TABLE_TOP, _TABLE_ROW = 38, 12
 _LONGEST_LABEL = 24
 
 
+def figure_size(groups: int) -> tuple[float, float]:
+    """Inches that leave room for the numbers at risk."""
+    return 6.8, 4.7 + groups * _TABLE_ROW / 72
+
+
 def _styles(labels: Labels, colours: Any) -> list[tuple[Any, Any]]:
     """Each group's colour and dashes, which depend on neither the order nor that of the rows."""
     if not isinstance(colours, Mapping | None):
@@ -149,7 +154,9 @@ def draw(fit: SurvivalFit, ax: Any, level: mpq, kind: str, colours: Any) -> Any:
     origin = min(sample.origin, fit.cuts[-1])
     start, end = float(origin), float(fit.cuts[-1])
     times = _grid(fit, start, end)
-    ax = axes_or_new(ax)
+    if ax is None:
+        ax = axes_or_new(None)
+        ax.figure.set_size_inches(figure_size(len(fit.labels)))
     # The longest-lived group is on top, in the legend and the table as in the plot.
     groups = range(len(fit.labels))[::-1]
     drawn = [_draw_group(ax, fit, i, times, level, kind, styles[i]) for i in groups]

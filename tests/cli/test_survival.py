@@ -185,4 +185,6 @@ def test_a_plot_is_saved(run, tmp_path):
 
 @needs_tex
 def test_the_latex_compiles(run, tmp_path):
-    compiled(tmp_path, run(*RIGHT, "--latex").output)
+    unbounded = run(*PIPED, "--latex", stdin="t,g\n1,b\n2,a\n").output
+    assert "infinite" in unbounded and "not reached" in unbounded
+    compiled(tmp_path, run(*RIGHT, "--latex").output + unbounded)
