@@ -101,6 +101,7 @@ SETTINGS = [
     *[Setting(f"early effect of {r}", ((r, 1), 1)) for r in (1.25, 2)],
     *[Setting(f"delayed effect of {r}", ((1, r), 1)) for r in (1.25, 2)],
     *[Setting(f"tied times, ratio {r}", (r, 1), grain=0.25) for r in (1, 2)],
+    Setting("coarsely tied times, ratio 2", (2, 1), grain=0.5),
     *[Setting(f"no censoring, ratio {r}", (r, 1), censored=False) for r in (1, 5)],
     *[Setting(f"delayed entry, ratio {r}", (r, 1), entry=True) for r in (1, 2)],
     Setting("sizes 5 to 1, ratio 1", (1, 1), unequal=0.2),
@@ -197,7 +198,7 @@ def study(setting, n, runs, seed=1):
             contradicted[link.shorter, link.longer] += link.verdict == "contradicted"
             ratios = curves[link.longer] / curves[link.shorter]
             disorders += (np.diff(ratios, prepend=1) < -1e-14).any()
-        for key, (_, start, end), value in _report(setting, fit, times[-3], links):
+        for key, (_, start, end), value in _report(setting, fit, times[len(times) * 2 // 3], links):
             covered[key] += bool(start <= value <= end)
     ours, steps = np.array(ours), np.array(steps)
     a, b = ours.mean(axis=(1, 2)), steps.mean(axis=(1, 2))

@@ -204,7 +204,8 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         t : number or array
         kind : {"confidence", "credible"}, optional
             That of the laws behind the confidence interval, which is near Greenwood's standard
-            error, or that of the posterior. The default is "credible" if cuts were given.
+            error, and is raised if need be to the estimate's distance from Kaplan and Meier's;
+            or that of the posterior. The default is "credible" if cuts were given.
 
         Returns
         -------
@@ -214,7 +215,9 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         kind = KINDS[self.has_given_cuts] if kind is None else read_choice("kind", kind, KINDS)
         times, shape = read_each("t", t, self._time)
         if kind == "confidence":
-            return delivered(self._beta_product(i).spreads(times), shape, symbolic=False)
+            is_plain = self._is_product_limit(i) or self.posterior.symbolic
+            means = None if is_plain else self._moments(i, times, 1)
+            return delivered(self._beta_product(i).spreads(times, means), shape, symbolic=False)
         spreads = Spreads(self._moments(i, times, 1), self._moments(i, times, 2), root=True)
         return delivered(spreads, shape, symbolic=self.posterior.symbolic)
 

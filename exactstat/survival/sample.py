@@ -64,6 +64,20 @@ def _read_groups(given: Any) -> tuple[list[Hashable], Any]:
     return list(index), places
 
 
+def mean_at_risk(events: Any, at_risk: Any) -> Any:
+    """The mean number at risk in a step of time, over which tied events are taken to be spread.
+
+    The events over this mean are, very nearly, the sum of 1/n, 1/(n - 1), … for each of them.
+    """
+    import numpy as np
+
+    means = at_risk.astype(float)
+    if (tied := events > 1).any():
+        d, n = events[tied], means[tied]
+        means[tied] = d / np.log1p(d / (n - d + 0.5))
+    return means
+
+
 class _Rows(NamedTuple):
     """For each row: the indices of its time and its group, its event, count and time of entry."""
 

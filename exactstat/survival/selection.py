@@ -17,7 +17,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.functions import Real
 from exactstat.beta.orders import Order
-from exactstat.survival.sample import Sample
+from exactstat.survival.sample import Sample, mean_at_risk
 from exactstat.survival.timescale import Clock
 
 # A cut must raise the log-likelihood by this, times the root of the number of free ratios.
@@ -77,11 +77,7 @@ class _Part:
         self.members, self.order, self._edges = members, sample.order.among(members), edges
         self._near = sample.times.near
         events, self._at_risk = (_rows(x, members) for x in (sample.events, sample.at_risk))
-        # Tied events are taken to be spread over their step, which shortens the exposure.
-        exposed = self._at_risk.astype(float)
-        if (tied := events > 1).any():
-            d, n = events[tied], exposed[tied]
-            exposed[tied] = d / np.log1p(d / (n - d + 0.5))
+        exposed = mean_at_risk(events, self._at_risk)
         self._steps = events.sum(axis=0) / np.maximum(exposed.sum(axis=0), 1)
         exposed *= self._steps
         self.events, self._exposure, self._lengths = (

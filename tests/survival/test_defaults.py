@@ -25,7 +25,7 @@ def could_be(share, runs, *, least=0.0, most=1.0):
         ("chain of four, equal", 200, 30),
         ("falling, ratio 2", 1000, 40),
         ("delayed effect of 2", 10_000, 25),
-        ("tied times, ratio 2", 10_000, 25),
+        ("coarsely tied times, ratio 2", 10_000, 25),
         ("no censoring, ratio 5", 1000, 25),
         ("delayed entry, ratio 2", 1000, 25),
         ("cure, ratio 1.25", 50, 50),

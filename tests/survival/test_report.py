@@ -57,7 +57,8 @@ def test_against_r(case):
     assert table.at_risk.tolist() == r["at_risk"].tolist()
     # Our intervals allow for an event that was not seen, so they meet R's only as n grows.
     near, z = 0.2 if case == "trial" else 0.06, 2 * 1.959964
-    assert np.allclose(table["std"], r["greenwood"], near)
+    spreads = np.maximum(abs(table.survival - r["survival"]), r["greenwood"])
+    assert np.allclose(table["std"], spreads, near)
     assert np.allclose((table.high - table.low) / z, r["greenwood"], near)
     assert np.allclose((means[:, 2] - means[:, 1]) / z, r["mean_se"], near)
     _, low, high = contrast.restricted_mean_difference
@@ -85,6 +86,14 @@ def test_the_intervals_and_the_standard_deviation_against_draws_of_the_beta_prod
     area = 6 + upper @ np.diff(times, append=20)
     ends = np.quantile(area * rng.beta(21, 1, len(area)), 0.025), np.quantile(area, 0.975)
     assert fit.restricted_mean("6-MP", 20)[1:] == pytest.approx(ends, abs=0.06)
+
+
+@pytest.mark.parametrize("label", ["placebo", "6-MP"])
+def test_under_a_wrong_order_the_standard_deviation_shows_the_bias(label):
+    fit = remission("6-MP < placebo")
+    gap = abs(fit.survival(label, 20) - fit.kaplan_meier(label, 20))
+    assert gap > remission(None).std(label, 20)
+    assert fit.std(label, 20).digits(25) == gap.digits(25) == (fit.std(label, 20) + 0).digits(25)
 
 
 @given(st.integers(6, 60))
@@ -119,14 +128,15 @@ def test_a_hazard_ratio_with_no_events_on_one_side():
 
 
 @settings(max_examples=6)
-@given(st.sampled_from([10**4, 10**7, 10**10, 10**13]))
+@given(st.sampled_from([10**4, 10**7, 10**10, 10**12]))
 def test_vast_counts(scale):
-    counts = [scale * n for n in (2, 3, 5, 1, 2, 7)]
+    counts = [scale * n for n in (36, 28, 36, 20, 20, 60)]
     fit = xs.ordered_survival([1, 2, 3] * 2, [*"aaabbb"], None, [1, 1, 0] * 2, counts)
     low, high, _ = fit.interval("a", 2)
-    assert high - low == pytest.approx(1.96 / math.sqrt(10 * scale), rel=0.01)
-    assert fit.hazard_ratio("a", "b").estimate == pytest.approx(1.94, abs=0.01)
-    assert fit.restricted_mean("a", 3) == pytest.approx([2.3] * 3, abs=scale**-0.5)
+    assert high - low == pytest.approx(2 * 1.96 * 0.48 / math.sqrt(100 * scale), rel=0.01)
+    # The curve of a is the square of that of b. Efron's rule would give 1.98.
+    assert fit.hazard_ratio("a", "b").estimate == pytest.approx(2, abs=1e-4)
+    assert fit.restricted_mean("a", 3) == pytest.approx([2] * 3, abs=scale**-0.5)
 
 
 def test_a_prior_with_a_symbol_has_formulas_and_the_plain_intervals():

@@ -10,17 +10,14 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq
 from scipy import special
 
-from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.arith.functions import Real
 from exactstat.arith.tables import Table
-from exactstat.arith.value import Value
+from exactstat.survival.inference.spreads import MixtureSpreads, WidenedSpreads
 from exactstat.survival.product_limit import step_table
 from exactstat.survival.sample import Sample
 
@@ -149,44 +146,11 @@ class BetaProduct:
         log_spreads[worst] += log_spread
         return end(stop, upper=False), high
 
-    def spreads(self, times: list[Real]) -> Table:
-        return _Spreads(self._events, self._at_risk, list(map(self._state, times)))
-
-
-class _Spreads(Table):
-    """Exact standard deviations of the even mixture of the laws of the two ends.
-
-    With A = Π(1 - d/(n + 1)) and B = Π(1 - d/(n + 2)), the upper law has the moments A and AB.
-    The mixture has A (1 - 1/(2m + 2)) and AB (1 - 1/(m + 2)).
-    """
-
-    def __init__(self, events: Any, at_risk: Any, states: list[tuple[int, float]]) -> None:
-        super().__init__(len(states), self._tree)
-        passed = [n for n, _ in states]
-        (self._a, self._picks), (self._b, _) = (
-            step_table(events, at_risk + k, passed) for k in (1, 2)
-        )
-        self._shares = [
-            (mpq(1), mpq(1))
-            if math.isinf(m)
-            else (mpq(2 * int(m) + 1, 2 * int(m) + 2) ** 2, mpq(int(m) + 1, int(m) + 2))
-            for _, m in states
-        ]
-        # With n subjects, a variance is at least about 1/n² of the two terms that cancel.
-        self._cancelled = 2 * int(at_risk.max()).bit_length() + 4
-
-    def _tree(self, i: int) -> Value:
-        (first, second), pick = self._shares[i], int(self._picks[i])
-        a, b = self._a.entry(pick), self._b.entry(pick)
-        return (a * (b * second - a * first)).sqrt()
-
-    def known_enclosure(self, i: int, bits: int, demand: int = 1) -> Enclosure | None:
-        work, pick = bits + self._cancelled, int(self._picks[i])
-        a, b = (x.known_enclosure(pick, work) for x in (self._a, self._b))
-        if a is None or b is None or self._shares[i][0] == 1:
-            return None
-        first, second = (enclose_fraction(x, work) for x in self._shares[i])
-        gap = total([b.times(second, work), a.times(first, work).negated()], work)
-        with suppress(Imprecise):
-            return a.times(gap, work).square_root(bits)
-        return None
+    def spreads(self, times: list[Real], estimates: Table | None) -> Table:
+        """The standard deviations at some times, which go with `estimates` if there are any."""
+        states = list(map(self._state, times))
+        own = MixtureSpreads(self._events, self._at_risk, states)
+        if estimates is None:
+            return own
+        steps, picks = step_table(self._events, self._at_risk, [passed for passed, _ in states])
+        return WidenedSpreads(own, estimates, steps, picks.tolist())

@@ -11,12 +11,15 @@ from scipy import optimize, special
 
 from exactstat.survival.inference.log_rank import shared_risk_sets
 from exactstat.survival.inference.results import Estimate
-from exactstat.survival.sample import Sample
+from exactstat.survival.sample import Sample, mean_at_risk
 
 # Efron's rule has a term for each event. Past this many, a tie's sum is taken by the midpoint rule.
 _MOST_TERMS, _FEWEST_IN_A_TIE = 2_000_000, 16
 # No count of subjects can put a log hazard ratio, or an end of its interval, past this.
 _FAR = 200.0
+# Efron's rule is biased where a large share of those at risk is tied. It gives way to a consistent
+# estimate, from each group's exposure in each step, that is this many standard errors away.
+_MOST_BIAS = 0.4
 
 
 def _terms(d1: Any, d2: Any, n1: Any, n2: Any) -> tuple[Any, Any]:
@@ -37,6 +40,12 @@ def _root(function: Callable[[float], float]) -> float:
     return float(optimize.brentq(function, -reach, reach, xtol=1e-13))
 
 
+def _fitted(odds: Any, weights: Any, events: float) -> tuple[float, float]:
+    """The log ratio at which the first group's events are as expected, and its standard error."""
+    b = _root(lambda b: weights @ special.expit(odds + b) - events)
+    return b, float(weights @ (special.expit(odds + b) * special.expit(-odds - b))) ** -0.5
+
+
 def hazard_ratio(sample: Sample, i: int, j: int, tail: float) -> Estimate:
     """Group i's hazard over group j's, with Wald's interval.
 
@@ -51,8 +60,12 @@ def hazard_ratio(sample: Sample, i: int, j: int, tail: float) -> Estimate:
         sign = -1 if d1.any() else 1
         end = math.exp(_root(lambda b: weights @ np.logaddexp(0, sign * (odds + b)) - z * z / 2))
         return Estimate(math.inf, end, math.inf) if d1.any() else Estimate(0.0, 0.0, end)
-    events = d1.sum()
-    b = _root(lambda b: weights @ special.expit(odds + b) - events)
-    error = z / math.sqrt(weights @ (special.expit(odds + b) * special.expit(-odds - b)))
+    b, error = _fitted(odds, weights, d1.sum())
+    if (d1 + d2).max() > 1:
+        exposures = np.log(mean_at_risk(d1, n1) / mean_at_risk(d2, n2))
+        grouped = _fitted(exposures, d1 + d2, d1.sum())
+        if abs(grouped[0] - b) > _MOST_BIAS * error:
+            b, error = grouped
+    error *= z
     high = math.exp(b + error) if b + error < 700 else math.inf
     return Estimate(math.exp(b), math.exp(b - error), high)
