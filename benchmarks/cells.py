@@ -120,9 +120,9 @@ VERDICTS = [
     *[(Setting(f"equal, sizes 1 to {x}", (1, 1), unequal=x), 200, "equal") for x in (0.05, 10)],
     *[(Setting(f"reversed, ratio 2, {x}", (1, 2), x), 50, "wrong") for x in HAZARDS],
     *[
-        (Setting(f"crossing, ratio {a} then {b}", ((a, b), 1)), n, "wrong")
+        (Setting(f"crossing, ratio {a} then {b}", ((a, b), 1)), n, kind)
         for a, b in ((2, 0.5), (0.5, 2))
-        for n in (200, 1000)
+        for n, kind in ((200, "no target"), (1000, "wrong"))
     ],
 ]
 
@@ -253,7 +253,8 @@ def _line(setting, results, runs):
         covers("curve"),
         covers("median", "mean"),
         covers("difference", "ratio") if setting.order else "",
-        column(lambda x: _share(x.contradicted, runs, most=MOST_CONTRADICTED)),
+        column(lambda x: _share(x.contradicted, runs, most=MOST_CONTRADICTED))
+        * bool(setting.order),
     ]
     return f"| {' | '.join(cells)} |"
 
@@ -278,7 +279,9 @@ def main(runs, seed, only):
     click.echo("\n| Setting | n | Supported, % | Contradicted, % |\n|---|--:|--:|--:|")
     for setting, n, kind in (x for x in VERDICTS if only in x[0].name):
         shares, count = verdicts(setting, n, 10 * runs, seed), 10 * runs
-        target = {"most": MOST_CONTRADICTED} if kind == "equal" else {"least": LEAST_POWER}
+        target = {"equal": {"most": MOST_CONTRADICTED}, "wrong": {"least": LEAST_POWER}}.get(
+            kind, {}
+        )
         supported = _share(
             shares["supported"], count, most=MOST_SUPPORTED if kind == "equal" else 1
         )

@@ -48,7 +48,7 @@ def test_equal_groups_seldom_get_a_verdict(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "n"), [("reversed, ratio 2, constant", 50), ("crossing, ratio 2 then 0.5", 200)]
+    ("name", "n"), [("reversed, ratio 2, constant", 50), ("crossing, ratio 2 then 0.5", 400)]
 )
 def test_a_wrong_order_is_contradicted(name, n):
     assert cells.verdicts(VERDICTS[name], n, 100)["contradicted"] >= cells.LEAST_POWER

@@ -12,9 +12,16 @@ from exactstat.survival.sample import Sample
 
 # Support is what the usual two-sided test at 5% finds, when it points the order's way.
 SUPPORTED, CONTRADICTED = 0.025, 0.05
-# The test against the order shares its level among all of time, and stretches that hold 1/2, 1/4,
-# … of the events. The shares sum to 1, so by Bonferroni's inequality the level holds.
-_SHARES = {1: 0.6, 2: 0.2, 4: 0.1, 8: 0.05, 16: 0.05}
+# The test against the order shares its level among stretches of time, which run from one share of
+# the events to another. Hazards that cross once are out of order at an end, so the ends get most
+# of what the whole leaves. The shares sum to 1, so by Bonferroni's inequality the level holds.
+_ENDS = {1 / 2: 0.05, 1 / 3: 0.06, 1 / 5: 0.04, 1 / 10: 0.02, 1 / 20: 0.015}
+_STRETCHES = [
+    (0, 1, 0.55),
+    *[(start, start + size, share) for size, share in _ENDS.items() for start in (0, 1 - size)],
+    *[(n / 8, (n + 2) / 8, 0.05 / 5) for n in range(1, 6)],
+    *[(n / 16, (n + 2) / 16, 0.03 / 13) for n in range(1, 14)],
+]
 _FEWEST_EVENTS = 10
 
 
@@ -43,15 +50,11 @@ def link_evidence(sample: Sample, shorter: int, longer: int) -> Evidence:
         return Evidence(*labels, "inconclusive", 1.0, 1.0, 1.0, None)
     running = np.zeros((4, len(times) + 1))
     np.cumsum([d, (d1 * n2 - d2 * n1) / n, variance, third], axis=1, out=running[:, 1:])
-    events, stretches = running[0, -1], []
-    for parts, share in _SHARES.items():
-        if parts == 1 or events >= _FEWEST_EVENTS * parts:
-            marks = running[0].searchsorted(events * np.arange(2 * parts + 1) / (2 * parts))
-            marks = np.minimum(marks, len(times)).tolist()
-            own = set(zip(marks, marks[2:], strict=False))
-            stretches += [(a, b, share / len(own)) for a, b in sorted(own)]
-    stretches = [(a, b, share) for a, b, share in stretches if running[2, b] > running[2, a]]
-    starts, stops, shares = map(np.array, zip(*stretches, strict=True))
+    events, (first, last, shares) = running[0, -1], np.array(_STRETCHES).T
+    starts, stops = running[0].searchsorted(np.rint(events * np.array([first, last])))
+    kept = running[0, stops] - running[0, starts] >= min(_FEWEST_EVENTS, events)
+    kept &= running[2, stops] > running[2, starts]
+    starts, stops, shares = starts[kept], stops[kept], shares[kept]
     scores = _normal_scores(*(running[1:, stops] - running[1:, starts]))
     clearest = int((special.log_ndtr(scores) - np.log(shares)).argmin())
     p_against = min(float(special.ndtr(scores[clearest]) / shares[clearest]), 1.0)
