@@ -6,6 +6,7 @@ N(x) marks a number and A(xs) an array of numbers, so that a test can put someth
 import inspect
 import re
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 import sympy
@@ -38,8 +39,8 @@ MNB(N(3), PointMass(0.3)).pmf(A(np.arange(3, 2200, 1))).floats()
 d.cdf(A([1, 5])), d.sf(N(10**9)), d.logpmf(N(4)), d.logcdf(A(np.arange(3, 400))), d.logsf(N(9))
 d.ppf(A([TINY, *np.arange(1, 20) / 20])), MNB(2, PointMass(0.3)).isf(N(TINY))
 d.mgf(N(-0.1)), d.moment(N(1)), d.mean(), d.var(), d.std(), d.skewness(), d.kurtosis()
-MNB(TINY * 1e20, Beta(1e-3, 2), "failures").rvs(N(9), 1), d.rvs(A([2, 3]), 1)
-d.plot().dataLim.bounds
+MNB(1e-290, Beta(1e-3, 2), "failures").rvs(N(9), 1), d.rvs(A([2, 3]), 1)
+d.plot().dataLim.get_points()
 d.sampling_cov(N(3), A([3, 4]))
 geometric.feller_cdf(N(0.3), N(10)), geometric.feller_var(A([0.3, 0.5]), N(10))
 hellinger(geometric, MNB(1, PointMass(0.3))), wasserstein(Beta(2.5, 2), Beta(300, 300.1))
@@ -61,7 +62,7 @@ formulas["kinv-alternating"].evaluate(a=N(0.1), b=N(2), c=TINY, d=1)
 reference_table("nb_pmf", N(20), cases=[(N(1), N(0.1), TINY)]).rows
 verify(lambda r, p: r * (1 - p) / p, "nb_mean", N(1e-9), cases=[(N(1), 0.5)], budget=N(0)).passed
 assert_accurate(lambda r, p: r * (1 - p) / p, "nb_mean", cases=[(N(1), 0.5)]).passed
-Target("double", lambda x: 2 * Value(x), ["x"], cases=[(N(TINY),)]).reference(N(TINY))
+Target("double", ["x"], lambda x: 2 * Value(x), cases=[(N(TINY),)]).reference(N(TINY))
 """.strip().splitlines()
 
 NAMES = {name: getattr(xs, name) for name in dir(xs)} | {
@@ -77,8 +78,14 @@ NAMES = {name: getattr(xs, name) for name in dir(xs)} | {
 }
 
 
+@cache
+def _compiled(call):
+    """Once, since Python reads a literal in the rounding mode of the moment."""
+    return compile(call, "<call>", "eval")
+
+
 def run(call, number=lambda x: x, array=lambda x: x):
-    return eval(call, NAMES | {"N": number, "A": array})
+    return eval(_compiled(call), NAMES | {"N": number, "A": array})
 
 
 def public_names():

@@ -22,7 +22,7 @@ from benchmarks.survey.jobs import JOBS, Job
 from exactstat.cli.main import main
 
 # These are only ever handed back, by calls that have jobs.
-RESULTS = {"Interval", "ReferenceTable", "Report"}
+RESULTS = {"first_case", "Interval", "ReferenceTable", "Report"}
 
 
 @pytest.mark.parametrize("suite", [suite for suite in SUITES if suite != "survey"])

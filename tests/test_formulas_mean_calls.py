@@ -134,7 +134,7 @@ def test_a_formula_and_its_call_agree_or_both_refuse(share):
 def test_a_generating_function_has_no_value_past_its_pole(r):
     t = sympy.Symbol("t")
     formula = MNB(r, PointMass("1/2")).mgf(t)
-    with pytest.raises(xs.DomainError, match=r"t = 1: the formula holds only where exp\(t\)/2 < 1"):
+    with pytest.raises(xs.DomainError, match=r"t = 1: the formula holds only where exp\(t\) < 2"):
         xs.evaluate(formula, t=1)
     assert formula.subs(t, 1) is sympy.nan
     assert formula.diff(t).subs(t, 0) == 2 * r

@@ -60,6 +60,9 @@ def test_what_is_no_number_is_refused_everywhere(call):
     accepted = []
     for slot, kinds, mark in (("number", NO_NUMBERS, "N("), ("array", NO_ARRAYS, "A(")):
         for place, (kind, replace) in itertools.product(range(call.count(mark)), kinds.items()):
+            # As an operand, NumPy and pandas pass their missing values on.
+            if (" * N" in call or " < N" in call) and ("masked" in kind or "missing" in kind):
+                continue
             marker = at_place(place, replace)
             try:
                 result = run(call, **{slot: marker})

@@ -100,7 +100,7 @@ class Ratio(NamedTuple):
                     abs(mpq(1 if a is None else a + m) / (1 if b is None else b + m))
                     for m in (n, last)
                 )
-        return bound / (1 - bound) if bound < 1 else None
+        return _geometric_sum(bound)
 
     def _kummer_tail(self) -> mpq | None:
         """A tail factor for terms that fall like a power of n, with |z| up to 1.
@@ -130,7 +130,7 @@ class Ratio(NamedTuple):
         bound = abs(self.z)
         for i, b in enumerate(lower):
             bound *= max(upper[i], b) / b if i < len(upper) else 1 / b
-        return bound / (1 - bound) if bound < 1 else None
+        return _geometric_sum(bound)
 
     def predict_terms(self, bits: int, most: int | mpz) -> int:
         """About how many terms pass before one is 2^-bits of the largest; past `most`, any more."""
@@ -152,6 +152,10 @@ class Ratio(NamedTuple):
             peak = max(peak, size)
             n += stride
         return n
+
+
+def _geometric_sum(bound: mpq) -> mpq | None:
+    return bound / (1 - bound) if bound < 1 else None
 
 
 def _expanded(offsets: list[mpq]) -> list[mpq]:

@@ -363,6 +363,16 @@ class Value(Stored, tag="Value"):
             return f"${closed} \\approx {self.latex(DEFAULT_DIGITS)}$"
         return None
 
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        """As NumPy treats any object, but that it would turn a duration into its count."""
+        import numpy as np
+
+        for x in operands:
+            if getattr(getattr(x, "dtype", None), "kind", "") in ("m", "M"):
+                raise not_a_number("the other operand", np.asarray(x).flat[0] if x.size else x)
+        boxed = [np.array(x, dtype=object) if isinstance(x, Value) else x for x in operands]
+        return getattr(ufunc, method)(*boxed, **options)
+
     def _sympy_(self) -> Any:
         return self.expr
 

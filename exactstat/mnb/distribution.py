@@ -128,10 +128,10 @@ class MNB(Stored, tag="MNB"):
 
         def at(given: Any) -> Real:
             level = numeric("q", read_probability("q", given, position=True))
-            k = search.at(plain(1 - level) if upper else level)
-            if (binary := binary_twin(given)) is not None:
-                k = search.onto_step(k, 1 - binary if upper else binary)
-            return self.least + k
+            level = plain(1 - level) if upper else level
+            if (binary := binary_twin(given)) is None:
+                return self.least + search.at(level)
+            return self.least + search.of_float(level, 1 - binary if upper else binary)
 
         q = as_array("q", q) if is_array(q) else q
         levels = as_doubles(q) if is_array(q) else None

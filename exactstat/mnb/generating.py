@@ -183,7 +183,7 @@ def mgf(x: Failures, least: Real, t: Real) -> Real:
         weighted(w, as_value(_of_part(x.r, part, z)), partial(_holds, part, t)) for w, part in parts
     ]
     value = as_value(t * least).exp() * (terms[0] if len(terms) == 1 else add_all(terms))
-    # At t = 0 the formula of an atom at u = 0 is 0/0.
+    # At t = 0 the formula of an atom at u = 0 is 0/0. The value is 1, but it has no derivative.
     atoms = [part.point for _, part in parts if isinstance(part, PointMass)]
     is_at_zero = all_of([equal(t, 0), any_of(equal(point, 0) for point in atoms)])
-    return cases((value, converges), (1, is_at_zero))
+    return cases((value, converges), (power(0, t * t), is_at_zero))

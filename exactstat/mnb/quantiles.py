@@ -14,7 +14,7 @@ from exactstat.arith.algebra import product
 from exactstat.arith.elementary import logarithm
 from exactstat.arith.enclosure import enclose_fraction
 from exactstat.arith.errors import Undecided
-from exactstat.arith.functions import INFINITY, Real, as_value
+from exactstat.arith.functions import INFINITY, Real, approximate, as_value
 from exactstat.arith.hypergeometric import Ratio
 from exactstat.arith.limits import check_limit, one_of
 from exactstat.arith.value import Value
@@ -23,6 +23,7 @@ from exactstat.mnb.probabilities import Failures
 _LONGEST_WALK, _WALK_BITS = 1200, 100
 # About this many steps of a search are near the answer, where a tail costs the most.
 _COSTLY_PROBES = 10
+_MANY_SUCCESSES = 10**6
 _FEWEST_FOR_A_TABLE = 8
 _ROWS_TO_A_SEARCH = 4000
 _LONGEST_TABLE = 10**6
@@ -111,6 +112,10 @@ class Quantiles:
         level, rest = as_value(q), as_value(1 - q)
         low, high = self._probe(0), None
         rough = _log_odds(level, rest, _digits(0))
+        if self._x.r > _MANY_SUCCESSES:
+            # The mass may be narrow, and a tail costs most there: learn at once if it is too much.
+            mean = approximate(self._x.law.expectation(mpq(1), mpq(0)))
+            self._probe(int(approximate(self._x.r) * (1 - mean) / mean))
         for probe in self._probes.values():
             if probe.log_odds[1] < rough[0] and probe.k > low.k:
                 low = probe
@@ -130,12 +135,18 @@ class Quantiles:
                 low = last
         return mpq(high.k)
 
-    def onto_step(self, k: Real, binary: mpq) -> Real:
-        """k, the quantile of a float's decimal, or an earlier step that is exactly the float."""
-        if not isinstance(k, mpq) or not k or self._x.cdf(k - 1) < binary:
+    def of_float(self, decimal: Real, binary: mpq) -> Real:
+        """The quantile of a float's decimal, unless the float is exactly on a step."""
+        k = self.at(decimal)
+        if not isinstance(k, mpq):
             return k
-        earlier = self.at(binary)
-        return earlier if self._x.cdf(earlier) == binary else k
+        if binary < decimal:
+            is_same = not k or self._x.cdf(k - 1) < binary
+        else:
+            is_same = self._x.cdf(k) >= binary
+        if is_same or not isinstance(other := self.at(binary), mpq):
+            return k
+        return other if self._x.cdf(other) == binary else k
 
     def of_doubles(self, levels: Any, *, upper: bool) -> Any:
         """The quantiles that one table of doubles settles, and -1 for the rest.

@@ -12,6 +12,7 @@ from exactstat.arith.algebra import Constant
 from exactstat.arith.arguments import read_choice
 from exactstat.arith.value import Value
 from exactstat.symbolic.breaking import Breaker, name_of, reflowed
+from exactstat.symbolic.expressions import exactly_reduced
 from exactstat.symbolic.parts import Structure, check_depth, upward
 from exactstat.symbolic.printer import Printer, fraction_latex
 from exactstat.symbolic.widths import width
@@ -54,7 +55,7 @@ def number_latex(x: Any, digits: int | None) -> Any:
         if len(mantissa) <= _DIGITS_A_LINE + 5:
             return mantissa + times + scale
         return [*wrap(mantissa, _DIGITS_A_LINE), *[scale] * bool(scale)]
-    node = value.node.reduced(strict=False)
+    node = exactly_reduced(value.node)
     if type(node) is Constant:
         # A fraction needs no SymPy, which would copy its digits twice.
         text = fraction_latex(node.number.numerator, node.number.denominator)

@@ -20,7 +20,7 @@ from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.gamma import Binomial, Gamma, GammaProduct
 from exactstat.arith.hypergeometric import height
-from exactstat.arith.limits import check_terms
+from exactstat.arith.limits import at_most, check_terms
 from exactstat.arith.node import Node, bottom_up
 from exactstat.arith.series import OpenSeries, Series
 from exactstat.arith.summation import Index, Summation
@@ -46,13 +46,20 @@ _MOST_FACTORS = 12
 _QUICK_POWER = 400
 # SymPy's evalf gives up on a sum that cancels by 100 digits, and sums may be nested.
 _BITS_THAT_MAY_CANCEL = 120
+# Exact arithmetic on more digits takes seconds, so such a part stays a formula.
+_LONGEST_FRACTION = 2_000_000
+
+
+def exactly_reduced(node: Node) -> Node:
+    with at_most(fraction_digits=_LONGEST_FRACTION):
+        return node.reduced(strict=False)
 
 
 @default_environment()
 def closed_form(node: Node) -> Any:
-    """The SymPy expression for a tree, with all exact arithmetic done that the limits allow."""
+    """The SymPy expression for a tree, with all exact arithmetic done that is quick."""
     done: dict[int, Any] = {}
-    check_depth(reduced := node.reduced(strict=False))
+    check_depth(reduced := exactly_reduced(node))
     for part, children in bottom_up(reduced):
         expression = done[id(part)] = _converted(part, [done[id(child)] for child in children])
     return expression

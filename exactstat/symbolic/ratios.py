@@ -99,6 +99,8 @@ class Summand:
             if isinstance(number, Value) and not number.is_finite:
                 raise NoRatio
             return Line(ZERO, number)
+        if isinstance(x, sympy.UnevaluatedExpr):
+            return self._line(x.args[0], depth)
         if x == self.index:
             return self.line
         if depth > _DEEPEST or not (x.is_Add or x.is_Mul):
@@ -121,6 +123,8 @@ class Summand:
             return [[Factor("line", self._line(x), exponent)]]
         except NoRatio:
             pass
+        if isinstance(x, sympy.UnevaluatedExpr):
+            return self.products(x.args[0], exponent, depth)
         if x.is_Mul:
             return _expanded([self.products(y, exponent, depth + 1) for y in x.args])
         if x.is_Add and exponent > 0:

@@ -64,7 +64,7 @@ def read_arguments(stored: Iterable[Any]) -> Arguments:
 def _read_number(name: str, given: Any) -> Number:
     if type(given) is float and math.isfinite(given):
         return given
-    if isinstance(given, (int, numbers.Integral)):
+    if isinstance(given, (int, numbers.Integral)) and hasattr(given, "__index__"):
         # Python could not print a longer one in a report.
         if int(given).bit_length() > 13_000:
             raise refusal(name, given, "must have fewer than 3,900 digits")

@@ -221,6 +221,8 @@ class Selection:
             is_changed = any([x != y and (y in (0, 1) or y - y) for x, y in pairs])
             if is_changed and case == named(case.kind, case.arguments):
                 return None
+            if is_changed and any([y - y for y in after]):
+                raise DomainError(f"case {case.id} is past the range of {self.format.name}")
         if self._whole:
             if any([x != int(x) for i in self._whole for x in entries(arguments[i])]):
                 return None

@@ -42,7 +42,7 @@ def test_the_four_examples_of_the_talk():
     for law, *expected in table:
         d = xs.MNB(r, law)
         for ours, printed in zip((d.mean(), d.var()), expected, strict=True):
-            assert ours == printed
+            assert xs.first_case(ours) == printed
 
 
 def test_a_formula_for_a_moment_is_infinite_where_the_moment_is():
@@ -172,7 +172,8 @@ def test_the_mgf_and_its_domain():
 
 def test_the_mgf_as_a_formula():
     formula = xs.MNB(r, xs.PointMass(p)).mgf(t)
-    assert sympy.simplify(formula.diff(t).subs(t, 0)) == r / p
+    assert sympy.simplify(xs.first_case(formula.diff(t).subs(t, 0))) == r / p
+    assert formula.diff(t).subs({t: 0, p: 0, r: 1}) is sympy.nan
     formula = xs.MNB(r, xs.Beta(alpha, beta)).mgf(t).subs({r: 2, alpha: 3, beta: 4, t: -1})
     partial_sum = sum(bnb_pmf_fraction(k, 2, 3, 4) * math.exp(-k - 2) for k in range(50))
     assert float(formula) == pytest.approx(partial_sum, rel=1e-13)

@@ -78,7 +78,7 @@ def test_the_theory_as_formulas():
     expected = xs.MNB(2, xs.PointMass("1/3")).sampling_cov(6, 4)
     formula = xs.MNB(r, xs.PointMass(p)).sampling_cov(s, t)
     assert formula.subs({s: 6, t: 4, r: 2, p: sympy.Rational(1, 3)}).doit() == expected
-    assert sympy.expand(xs.MNB(1, xs.PointMass(p)).feller_var(0, 2)) == sympy.expand(
+    assert sympy.expand(xs.first_case(xs.MNB(1, xs.PointMass(p)).feller_var(0, 2))) == sympy.expand(
         (1 - p) ** 2 - (1 - p) ** 4
     )
 

@@ -1,15 +1,16 @@
 """The text of an expression never says another number, and a cheap value has a cheap one."""
 
+import math
 import re
 from fractions import Fraction as F
 
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat import MNB, Beta, Value
+from exactstat import MNB, Beta, PointMass, Value
 
 # Positive numbers near 1, which between them need each of the stand-ins for SymPy's functions.
 LEAVES = [
@@ -81,6 +82,7 @@ def read_latex(text):
 
 @given(numbers)
 def test_str_reads_back_as_the_same_number(x):
+    assume(all(abs(r.p) + r.q < 10**1000 for r in x.expr.atoms(sympy.Rational)))
     assert xs.evaluate(str(x.expr)).digits(15) == x.digits(15)
 
 
@@ -109,3 +111,20 @@ def test_two_numbers_never_share_a_letter():
         xs.latex(one.expr * sympy.Symbol("h"), env="inline").partition("with")[0],
     ):
         assert len(set(re.findall(r"h(?:_\{?\d)?", text))) == 2
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        MNB("1e-12", PointMass("0.025"), "failures").pmf(0),
+        (1 + Value(3).log() * 10**12).exp(),
+        (1 + Value(40).log() / -(10**12)).exp(),
+        math.prod(Value(12 * k) ** F(k, k + 96) for k in range(1, 9)),
+        MNB(3, Beta(0.3, 0.7)).pmf(300_000),
+        xs.kinv(10**6, 10**6, 10**6, 10**6 + 1),
+    ],
+)
+def test_a_cheap_value_has_a_short_expression(value):
+    assert all(abs(x.p) + x.q < 10**100 for x in value.expr.atoms(sympy.Rational))
+    assert len(value.latex()) < 2000
+    assert Value(value.expr).digits(20) == value.digits(20)

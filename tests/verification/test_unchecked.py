@@ -122,11 +122,12 @@ def test_an_answer_of_unbounded_size_is_raised(answer):
 
 def test_a_users_case_is_not_dropped_for_how_float32_rounds_it():
     def wrong_at_zero(k, r, p):
-        return 1.0 if p == 0 or p > 1e30 else 0.25
+        return 1.0 if p == 0 else 0.25
 
-    for tiny_or_huge in (1e-60, 1e60):
-        cases = [(1, 1, 0.5), (1, 1, tiny_or_huge)]
-        assert not xs.verify(wrong_at_zero, "nb_pmf", dtype="float32", cases=cases).passed
+    cases = [(1, 1, 0.5), (1, 1, 1e-60)]
+    assert not xs.verify(wrong_at_zero, "nb_pmf", dtype="float32", cases=cases).passed
+    with pytest.raises(xs.DomainError, match="case case-1 is past the range of float32"):
+        xs.verify(wrong_at_zero, "nb_pmf", dtype="float32", cases=[(1, 1e60, 0.5)])
 
 
 def test_long_cells(tmp_path):
