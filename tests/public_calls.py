@@ -54,6 +54,16 @@ prior.update({"a": A([TINY, 2]), "b": [1, 2]}, {"a": A([1]), "b": [0]}).mean("a"
 prior.var("a"), prior.cdf("b"), prior.pdf({"a": A([0.7]), "b": [N(TINY)]}), prior.rvs(N(3), 1)
 BaseMeasure(N(0.1), lambda t: t / (1 + t)).weights(A([TINY, 1]))
 pointwise_cdf(A([TINY, 2]), A([1, 3]), N(TINY / 2), ((N(0.1), 1), (1, 1)))
+ordered_survival(A([TINY, 0.1, 2]), [*"aab"], "a < b", A([1, 0, 1]), A([3, 2, 1])).summary()
+ordered_survival([1, 2, 3], entry=A([0, TINY, 0.1]), after=N(TINY)).to_pandas(A([2])).to_dict()
+ordered_survival([1, 2], [*"ab"], "a < b", cuts=A([0.1, 2]), prior=N(0.1)).bayes_factor()
+ordered_survival(np.array([THIRD_IN_FLOAT32] * 2)).cuts
+fit.survival("a", A([TINY, 0.7])), fit.std("b", N(0.7)), fit.kaplan_meier("a", N(2))
+fit.mle("a", A([0.7, 2])), list(fit.rows(A([0.7, 2]), N(0.9))), fit.evidence()
+fit.interval("a", N(0.7), N(0.9)), fit.interval("a", A([0.7, 2]), kind="credible")
+fit.median("a", N(0.9)), fit.restricted_mean("b", N(0.7), N(0.9)), fit.contrasts(N(0.7), N(0.9))
+fit.difference("a", "b", N(0.7), N(0.9)), fit.hazard_ratio("a", "b", N(0.9))
+fit.plot(level=N(0.9)).dataLim.get_points()
 evaluate("gamma(x) * y^x", x=A([TINY, *np.arange(1, 50) / 7]), y=N(0.1))
 evaluate("Sum(X[k], (k, 0, 1))", X=A([TINY, 0.1])), evaluate(N(TINY))
 Kinv(sympy.Rational(1, 3), 1, 2, 3).evalf(30), first_case(d.pmf(sympy.Symbol("y")))
@@ -70,6 +80,7 @@ NAMES = {name: getattr(xs, name) for name in dir(xs)} | {
     "geometric": xs.MNB(1, xs.Beta(2, 3)),
     "w": xs.WaitingTimes([1, 1, 1, 2, 2, 5, 9, 3000]),
     "prior": xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b"),
+    "fit": xs.ordered_survival(np.arange(1, 201) / 70, [*"aabab"] * 40, "a < b", [1, 1, 1, 0] * 50),
     "TINY": TINY,
     "THIRD_IN_FLOAT32": np.float32(1 / 3),
     "Fraction": Fraction,

@@ -18,6 +18,8 @@ from exactstat.survival.timescale import Calendar, Clock
 
 _TOLERANCE = 1e-6
 _HIGHEST_DEGREE = 16
+# A shape past this, or below its reciprocal, would only overflow the choice of nodes.
+_WIDEST = 10**100
 _POINTS_IN_A_CELL = 1025
 # A product of floats that is this near one half is taken to be one half.
 _LEVEL = 1e-11
@@ -86,7 +88,8 @@ def _in_cell(law: RestrictedDirichlet, i: int, j: int, fractions: Any) -> Any:
     The singularities of log E[u^f] lie from f = -α down. In x = log(1 + f/α) they are at least π
     from the real line, which says how fast Chebyshev's interpolant converges.
     """
-    starts, alpha = law.survival_moments(i, 1), float(law.cells[j].shapes[i][0])
+    starts = law.survival_moments(i, 1)
+    alpha = float(min(max(law.cells[j].shapes[i][0], mpq(1, _WIDEST)), mpq(_WIDEST)))
     start, reach = float(starts.value(j)), math.log1p(1 / alpha)
     degree = math.log(max(start * (alpha + 1) / _TOLERANCE, 1)) / math.asinh(2 * math.pi / reach)
     angles = np.linspace(0, math.pi / 2, int(np.clip(degree, 2, _HIGHEST_DEGREE)) + 1)

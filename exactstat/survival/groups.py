@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from exactstat.arith.errors import DomainError
+from exactstat.arith.frames import check_aligned
 from exactstat.arith.reading import refusal, shown
 from exactstat.beta.orders import Order, read_order
 
@@ -31,6 +32,7 @@ def for_each_group(name: str, given: Any, labels: Labels) -> list[Any]:
     entries = {place_of(labels, key, f"a key of {name}"): entry for key, entry in given.items()}
     if missing := [label for i, label in enumerate(labels) if i not in entries]:
         raise DomainError(f"{name} has no entry for the group {listed(missing)}")
+    check_aligned({f"{name}[{shown(labels[i])}]": entry for i, entry in entries.items()})
     return [entries[i] for i in range(len(labels))]
 
 

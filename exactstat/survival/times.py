@@ -95,7 +95,8 @@ def _as_doubles(column: Any) -> Any | None:
         return None
     try:
         short = column.dtype.kind == "f" and column.dtype.itemsize < 8
-        doubles = (column.astype(str) if short else column).astype(np.float64, copy=False)
+        with np.printoptions(legacy=False):  # the legacy modes print fewer digits
+            doubles = (column.astype(str) if short else column).astype(np.float64, copy=False)
     except OverflowError:
         return None
     is_valid = doubles.min(initial=0) >= 0 and doubles.max(initial=0) < _EXACT_IN_A_DOUBLE
@@ -178,11 +179,6 @@ def read_times(name: str, given: Any) -> tuple[Times, Any]:
     import numpy as np
 
     column = read_column(name, given)
-    if column.dtype.kind in "mM":
-        raise DomainError(
-            f"{name} holds dates or durations: it must hold numbers, such as a duration "
-            "divided by one day"
-        )
     if (doubles := _as_doubles(column)) is not None:
         near, places = _distinct(doubles)
         return Times(near), places
