@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from gmpy2 import mpq
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from exactstat.arith.arguments import deliver, held, read_choice
 from exactstat.arith.environment import default_environment
-from exactstat.arith.errors import DomainError
 from exactstat.arith.extras import import_extra
-from exactstat.arith.functions import Real
 from exactstat.arith.interval import Interval, read_level
 from exactstat.arith.reading import refusal, shown
 from exactstat.arith.storage import Stored
@@ -21,18 +16,13 @@ from exactstat.arith.value import Value
 from exactstat.survival.dirichlet import RestrictedDirichlet, product_of
 from exactstat.survival.groups import as_pairs, place_of
 from exactstat.survival.inference.results import Contrast, Estimate, Evidence
-from exactstat.survival.moments import MomentsAt, Place, Spreads, delivered
-from exactstat.survival.priors import prior_weights, weighs_time_zero
+from exactstat.survival.model import Model
+from exactstat.survival.moments import Spreads, delivered
 from exactstat.survival.product_limit import step_values
 from exactstat.survival.sample import Sample
 from exactstat.survival.summary import summary
-from exactstat.survival.times import as_text, read_cuts, read_each, read_time, round_times
-from exactstat.survival.timescale import Calendar, Clock
-
-if TYPE_CHECKING:
-    from exactstat.survival.credible.intervals import Bands
-    from exactstat.survival.curves import Curve
-    from exactstat.survival.inference.beta_product import BetaProduct
+from exactstat.survival.times import read_each, read_time, round_times
+from exactstat.survival.timescale import Clock
 
 KINDS = ("confidence", "credible")
 _QUANTITIES = ("survival", "restricted_mean")
@@ -77,42 +67,32 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         after: Any = None,
         clock: Any = None,
     ) -> None:
-        self.sample = sample = Sample(times, groups, order, events, counts, entry, after)
-        self.labels, self.order = sample.labels, sample.order
-        self._cells: Calendar
-        if cuts is None:
-            from exactstat.survival.selection import default_cells
-
-            self._cells = default_cells(sample, zero_allowed=weighs_time_zero(prior))
-        elif clock is None:
-            self._cells = Calendar(sample, read_cuts(cuts))
-        else:
-            self._cells = Clock(sample, read_cuts(cuts), *clock)
-        self.has_given_cuts = not isinstance(self._cells, Clock)
-        self._cuts = self._cells.cuts
-        self._has_prior = prior is not None
-        self._weights = prior_weights(prior, self.labels, self._cuts)
-        self.posterior = self._cells.posterior(self._weights)
-        self._curves: dict[tuple[int, bool], Curve] = {}
-        self._beta_products: dict[int, BetaProduct] = {}
+        self.sample = Sample(times, groups, order, events, counts, entry, after)
+        self._model = model = Model(self.sample, cuts, prior, clock)
+        self.labels, self.order = self.sample.labels, self.sample.order
+        self.has_given_cuts, self.posterior = model.has_given_cuts, model.posterior
 
     @default_environment()
     def _arguments(self) -> tuple[Any, ...]:
         times, groups, events, counts, entry = self.sample.as_rows()
-        clock = self._cells.stored() if isinstance(self._cells, Clock) else None
-        prior = self.prior.weights if self._has_prior or clock is None else None
+        clock = self._model.cells.stored() if isinstance(self._model.cells, Clock) else None
+        prior = self.prior.weights if self._model.has_prior or clock is None else None
         order = as_pairs(self.order)
         return times, groups, order, events, counts, self.cuts, prior, entry, None, clock
 
     @property
     def cuts(self) -> list[Any]:
         """The k - 1 cuts. Each closes a cell."""
-        return list(map(held, self._cuts))
+        return list(map(held, self._model.cuts))
 
     @property
     def times(self) -> list[Any]:
         """The times of a table: the cuts if they were given, and else a few round times."""
-        return self.cuts if self.has_given_cuts else round_times(self.sample.origin, self._cuts[-1])
+        return (
+            self.cuts
+            if self.has_given_cuts
+            else round_times(self.sample.origin, self._model.cuts[-1])
+        )
 
     @property
     @default_environment()
@@ -120,58 +100,12 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         """The last round time at which each group still has a tenth of its most at risk."""
         sample = self.sample
         enough = 10 * sample.at_risk >= sample.at_risk.max(axis=1, keepdims=True)
-        end = min(self._cuts[-1], sample.times[min(int(x.nonzero()[0][-1]) for x in enough)])
+        end = min(self._model.cuts[-1], sample.times[min(int(x.nonzero()[0][-1]) for x in enough)])
         return held(round_times(min(sample.origin, end), end)[-1])
 
     @cached_property
     def prior(self) -> RestrictedDirichlet:
-        return RestrictedDirichlet(self._weights, self.order)
-
-    def _is_product_limit(self, i: int) -> bool:
-        """With no order, cuts or prior to draw on, a group's curve is Kaplan and Meier's."""
-        return not (self.has_given_cuts or self._has_prior or i in self.order.mentioned)
-
-    def _time(self, given: Any) -> Real:
-        t = read_time("t", given)
-        if t > self._cuts[-1]:
-            end = "the model" if self.has_given_cuts else "follow-up"
-            rule = f"must be at most the last cut, {as_text(self._cuts[-1])}: {end} ends there"
-            raise refusal("t", given, rule)
-        return t
-
-    def _locate(self, i: int, t: Real) -> tuple[int, Real]:
-        """The cell that holds a time, and the fraction of it that has passed."""
-        j = bisect_left(self._cuts, t)
-        fraction = self._cells.fraction(i, j, t)
-        return (j - 1, mpq(1)) if j and type(fraction) is mpq and not fraction else (j, fraction)
-
-    def _moments(self, i: int, times: list[Real], n: int) -> MomentsAt:
-        places: list[Place] = [
-            (j + 1, mpq(0), 0) if type(fraction) is mpq and fraction == 1 else (j, fraction, 0)
-            for j, fraction in map(partial(self._locate, i), times)
-        ]
-        return MomentsAt(self.posterior.survival_moments(i, n), places)
-
-    def _beta_product(self, i: int) -> BetaProduct:
-        from exactstat.survival.inference.beta_product import BetaProduct
-
-        if i not in self._beta_products:
-            self._beta_products[i] = BetaProduct(self.sample, i)
-        return self._beta_products[i]
-
-    def _curve(self, i: int, ordered: bool = True) -> Curve:
-        from exactstat.survival.curves import kaplan_meier_curve, posterior_curve
-
-        key = i, ordered and not self._is_product_limit(i)
-        if key[1] and self.posterior.symbolic:
-            raise DomainError("the prior has symbols: this needs numbers in their place")
-        if key not in self._curves:
-            self._curves[key] = (
-                posterior_curve(self._cells, self.posterior, i)
-                if key[1]
-                else kaplan_meier_curve(self.sample, i)
-            )
-        return self._curves[key]
+        return RestrictedDirichlet(self._model.weights, self.order)
 
     @default_environment()
     def survival(self, group: Any, t: Any) -> Any:
@@ -188,11 +122,11 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         Value or Values
         """
         i = place_of(self.labels, group)
-        times, shape = read_each("t", t, self._time)
-        if self._is_product_limit(i):
+        times, shape = read_each("t", t, self._model.time)
+        if self._model.is_product_limit(i):
             passed = list(map(self.sample.times.count_up_to, times))
             return step_values(self.sample.events[i], self.sample.at_risk[i], passed, shape)
-        return delivered(self._moments(i, times, 1), shape, symbolic=self.posterior.symbolic)
+        return delivered(self._model.moments(i, times, 1), shape, symbolic=self.posterior.symbolic)
 
     @default_environment()
     def std(self, group: Any, t: Any, kind: str | None = None) -> Any:
@@ -213,19 +147,17 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         """
         i = place_of(self.labels, group)
         kind = KINDS[self.has_given_cuts] if kind is None else read_choice("kind", kind, KINDS)
-        times, shape = read_each("t", t, self._time)
+        times, shape = read_each("t", t, self._model.time)
         if kind == "confidence":
-            is_plain = self._is_product_limit(i) or self.posterior.symbolic
-            means = None if is_plain else self._moments(i, times, 1)
-            return delivered(self._beta_product(i).spreads(times, means), shape, symbolic=False)
-        spreads = Spreads(self._moments(i, times, 1), self._moments(i, times, 2), root=True)
+            is_plain = self._model.is_product_limit(i) or self.posterior.symbolic
+            means = None if is_plain else self._model.moments(i, times, 1)
+            return delivered(
+                self._model.beta_product(i).spreads(times, means), shape, symbolic=False
+            )
+        spreads = Spreads(
+            self._model.moments(i, times, 1), self._model.moments(i, times, 2), root=True
+        )
         return delivered(spreads, shape, symbolic=self.posterior.symbolic)
-
-    @cached_property
-    def _bands(self) -> Bands:
-        from exactstat.survival.credible.intervals import Bands
-
-        return Bands(self.posterior.cells)
 
     @default_environment()
     def interval(self, group: Any, t: Any, level: Any = 0.95, kind: str = "confidence") -> Any:
@@ -249,14 +181,14 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         import numpy as np
 
         i, share = place_of(self.labels, group), read_level(level)
-        times, shape = read_each("t", t, self._time)
+        times, shape = read_each("t", t, self._model.time)
         intervals = np.empty(len(times), dtype=object)
         if read_choice("kind", kind, KINDS) == "credible":
-            places = [self._locate(i, x) for x in times]
+            places = [self._model.locate(i, x) for x in times]
             for n in sorted(range(len(places)), key=lambda n: places[n][0]):
-                intervals[n] = self._bands.interval(i, *places[n], share)
+                intervals[n] = self._model.bands.interval(i, *places[n], share)
         elif times:
-            low, high = self._beta_product(i).ends(times, _tail(share))
+            low, high = self._model.beta_product(i).ends(times, _tail(share))
             if not self.posterior.symbolic:
                 means = self.survival(group, times).floats()
                 low, high = np.minimum(low, means), np.maximum(high, means)
@@ -310,8 +242,8 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         Estimate(estimate=6.0, low=2.0, high=10.0)
         """
         i = place_of(self.labels, group)
-        ends = self._beta_product(i).median_ends(_tail(level))
-        return Estimate.holding(self._curve(i, ordered).median(), *ends)
+        ends = self._model.beta_product(i).median_ends(_tail(level))
+        return Estimate.holding(self._model.curve(i, ordered).median(), *ends)
 
     @default_environment()
     def restricted_mean(
@@ -338,9 +270,12 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         >>> xs.ordered_survival([1, 2, 3, 8]).restricted_mean("all", 4).estimate
         2.5
         """
-        i, end = place_of(self.labels, group), float(self._time(self.horizon if t is None else t))
-        ends = self._beta_product(i).area_ends(end, _tail(level))
-        return Estimate.holding(self._curve(i, ordered).area(end), *ends)
+        i, end = (
+            place_of(self.labels, group),
+            float(self._model.time(self.horizon if t is None else t)),
+        )
+        ends = self._model.beta_product(i).area_ends(end, _tail(level))
+        return Estimate.holding(self._model.curve(i, ordered).area(end), *ends)
 
     def _two(self, group: Any, reference: Any) -> tuple[int, int]:
         i, j = place_of(self.labels, group), place_of(self.labels, reference, "reference")
@@ -369,13 +304,13 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         Estimate
         """
         quantity, tail = read_choice("of", of, _QUANTITIES), _tail(level)
-        time = self._time(self.horizon if t is None else t)
+        time = self._model.time(self.horizon if t is None else t)
 
         def own(i: int) -> Estimate:
             if quantity == "restricted_mean":
                 return self.restricted_mean(self.labels[i], time, level, ordered=False)
-            (low,), (high,) = self._beta_product(i).ends([time], tail)
-            return Estimate.holding(float(self._curve(i, False).at(float(time))), low, high)
+            (low,), (high,) = self._model.beta_product(i).ends([time], tail)
+            return Estimate.holding(float(self._model.curve(i, False).at(float(time))), low, high)
 
         first, second = map(own, self._two(group, reference))
         return first.minus(second)
@@ -412,7 +347,7 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         -------
         list of Contrast
         """
-        time = self._time(self.horizon if t is None else t)
+        time = self._model.time(self.horizon if t is None else t)
         return [
             Contrast(
                 shorter,
@@ -468,7 +403,7 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         """Each group's estimates and intervals, at the times `t` or else at `times`."""
         rows = []
         with default_environment():
-            times = self.times if t is None else read_each("t", t, self._time)[0]
+            times = self.times if t is None else read_each("t", t, self._model.time)[0]
             for i, label in enumerate(self.labels):
                 for time, interval, mean, std, step in zip(
                     times,
@@ -514,7 +449,8 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         """
         from exactstat.survival.plot import draw
 
-        return draw(self, ax, read_level(level), read_choice("kind", kind, KINDS), colours)
+        kind = read_choice("kind", kind, KINDS)
+        return draw(self, self._model, ax, read_level(level), kind, colours)
 
     @default_environment()
     def summary(self) -> str:

@@ -18,6 +18,7 @@ from exactstat.survival.times import round_times
 
 if TYPE_CHECKING:
     from exactstat.survival.fit import SurvivalFit
+    from exactstat.survival.model import Model
     from exactstat.survival.sample import Sample
 
 # Okabe and Ito's colours, which readers with a colour vision deficiency can tell apart.
@@ -63,19 +64,19 @@ def _grid(fit: SurvivalFit, start: float, end: float) -> Any:
     return np.unique(np.concatenate([[start], *times]).clip(start, end))
 
 
-def _band(fit: SurvivalFit, i: int, times: Any, heights: Any, level: mpq, kind: str) -> Any:
+def _band(model: Model, i: int, times: Any, heights: Any, level: mpq, kind: str) -> Any:
     if kind == "confidence":
-        low, high = fit._beta_product(i).band(times, float((1 - level) / 2))
+        low, high = model.beta_product(i).band(times, float((1 - level) / 2))
         return np.minimum(low, heights), np.maximum(high, heights)
-    pieces = -(-_CREDIBLE_POINTS // len(fit.cuts))
+    pieces = -(-_CREDIBLE_POINTS // len(model.cuts))
     knots = [mpq(0)] + [
         start + (end - start) * mpq(n, pieces)
-        for start, end in pairwise([mpq(0), *fit.cuts])
+        for start, end in pairwise([mpq(0), *model.cuts])
         for n in range(1, pieces + 1)
     ]
     # Between the knots, each end moves as the curve does.
-    levels = -fit._curve(i).at(np.array(list(map(float, knots))))
-    ends = np.array(fit.interval(fit.labels[i], knots, level, kind)).T[:2]
+    levels = -model.curve(i).at(np.array(list(map(float, knots))))
+    ends = np.array([model.bands.interval(i, *model.locate(i, t), level) for t in knots]).T[:2]
     return [np.interp(-heights, levels, end) for end in ends]
 
 
@@ -87,17 +88,17 @@ def _pieces(times: Any, heights: Any, stepped: bool, kept: Any) -> tuple[Any, An
 
 
 def _draw_group(
-    ax: Any, fit: SurvivalFit, i: int, times: Any, level: mpq, kind: str, style: tuple[Any, Any]
+    ax: Any, model: Model, i: int, times: Any, level: mpq, kind: str, style: tuple[Any, Any]
 ) -> tuple[Any, bool]:
     """The group's line, and whether there is a span of it with nobody at risk."""
-    sample, curve, steps = fit.sample, fit._curve(i), fit._curve(i, ordered=False)
+    sample, curve, steps = model.sample, model.curve(i), model.curve(i, ordered=False)
     (colour, dashes), heights = style, curve.at(times)
     seen = np.append(sample.at_risk[i], 0)[sample.times.near.searchsorted(times[1:])] > 0
     (x, low), (_, high) = (
         _pieces(times, end, curve.stepped or kind == "confidence", seen)
-        for end in _band(fit, i, times, heights, level, kind)
+        for end in _band(model, i, times, heights, level, kind)
     )
-    shade = 0.14 * min(_DARK_BANDS / len(fit.labels), 1)
+    shade = 0.14 * min(_DARK_BANDS / len(sample.labels), 1)
     ax.fill_between(x, low, high, color=colour, alpha=shade, linewidth=0)
     if steps is not curve:
         ax.plot(*_pieces(times, steps.at(times), True, seen), color=colour, linewidth=0.7)
@@ -108,7 +109,7 @@ def _draw_group(
         ax.plot(*_pieces(times, heights, curve.stepped, ~seen), color=colour, **_UNSEEN)
     (line,) = ax.plot(
         *_pieces(times, heights, curve.stepped, seen),
-        label=plot_text(fit.labels[i]),
+        label=plot_text(sample.labels[i]),
         color=colour,
         linestyle=dashes,
         linewidth=2,
@@ -149,7 +150,7 @@ def _title(fit: SurvivalFit) -> str:
     return plot_text("\n".join(textwrap.fill(line, 64) for line in lines))
 
 
-def draw(fit: SurvivalFit, ax: Any, level: mpq, kind: str, colours: Any) -> Any:
+def draw(fit: SurvivalFit, model: Model, ax: Any, level: mpq, kind: str, colours: Any) -> Any:
     sample, styles = fit.sample, _styles(fit.labels, colours)
     origin = min(sample.origin, fit.cuts[-1])
     start, end = float(origin), float(fit.cuts[-1])
@@ -159,12 +160,12 @@ def draw(fit: SurvivalFit, ax: Any, level: mpq, kind: str, colours: Any) -> Any:
         ax.figure.set_size_inches(figure_size(len(fit.labels)))
     # The longest-lived group is on top, in the legend and the table as in the plot.
     groups = range(len(fit.labels))[::-1]
-    drawn = [_draw_group(ax, fit, i, times, level, kind, styles[i]) for i in groups]
+    drawn = [_draw_group(ax, model, i, times, level, kind, styles[i]) for i in groups]
     line = import_extra("matplotlib.lines").Line2D
     band = f"{float(100 * level):g}% {kind} band"
     handles = [handle for handle, _ in drawn]
     handles.append(import_extra("matplotlib.patches").Patch(color="0.85", label=band))
-    if any(fit._curve(i) is not fit._curve(i, ordered=False) for i in groups):
+    if any(model.curve(i) is not model.curve(i, ordered=False) for i in groups):
         handles.append(line([], [], color="0.3", linewidth=0.7, label="Kaplan–Meier"))
     if any(unseen for _, unseen in drawn):
         handles.append(line([], [], color="0.3", label="nobody at risk", **_UNSEEN))
