@@ -22,7 +22,6 @@ from exactstat.survival.product_limit import step_values
 from exactstat.survival.sample import Sample
 from exactstat.survival.summary import summary
 from exactstat.survival.times import read_each, read_time, round_times
-from exactstat.survival.timescale import Clock
 
 KINDS = ("confidence", "credible")
 _QUANTITIES = ("survival", "restricted_mean")
@@ -75,9 +74,7 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
     @default_environment()
     def _arguments(self) -> tuple[Any, ...]:
         times, groups, events, counts, entry = self.sample.as_rows()
-        clock = self._model.cells.stored() if isinstance(self._model.cells, Clock) else None
-        prior = self.prior.weights if self._model.has_prior or clock is None else None
-        order = as_pairs(self.order)
+        order, prior, clock = as_pairs(self.order), self.prior.weights, self._model.stored_clock()
         return times, groups, order, events, counts, self.cuts, prior, entry, None, clock
 
     @property

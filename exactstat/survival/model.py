@@ -28,6 +28,7 @@ class Model:
 
     def __init__(self, sample: Sample, cuts: Any, prior: Any, clock: Any) -> None:
         self.sample = sample
+        self.has_prior = prior is not None
         self.cells: Calendar
         if cuts is None:
             from exactstat.survival.selection import default_cells
@@ -36,14 +37,17 @@ class Model:
         elif clock is None:
             self.cells = Calendar(sample, read_cuts(cuts))
         else:
-            self.cells = Clock(sample, read_cuts(cuts), *clock)
+            readings, survivors, self.has_prior = clock
+            self.cells = Clock(sample, read_cuts(cuts), readings, survivors)
         self.has_given_cuts = not isinstance(self.cells, Clock)
         self.cuts = self.cells.cuts
-        self.has_prior = prior is not None
         self.weights = prior_weights(prior, sample.labels, self.cuts)
         self.posterior = self.cells.posterior(self.weights)
         self._curves: dict[tuple[int, bool], Curve] = {}
         self._beta_products: dict[int, BetaProduct] = {}
+
+    def stored_clock(self) -> tuple[Any, ...] | None:
+        return (*self.cells.stored(), self.has_prior) if isinstance(self.cells, Clock) else None
 
     def is_product_limit(self, i: int) -> bool:
         """With no order, cuts or prior to draw on, a group's curve is Kaplan and Meier's."""
