@@ -28,11 +28,12 @@ from exactstat.arith.storage import Stored
 from exactstat.arith.tables import Listed
 from exactstat.arith.value import Value
 from exactstat.arith.values import Values
-from exactstat.beta.unit_law import described, read_law
+from exactstat.beta.unit_law import UnitLaw, described, read_law
 from exactstat.mnb import summaries, theory
 from exactstat.mnb.generating import mgf
 from exactstat.mnb.plots import plot_distribution
 from exactstat.mnb.positions import probabilities_at
+from exactstat.mnb.posterior import posterior
 from exactstat.mnb.probabilities import Failures
 from exactstat.mnb.quantiles import Quantiles
 from exactstat.mnb.sampling import draws
@@ -189,6 +190,29 @@ class MNB(Stored, tag="MNB"):
         """Draw the probabilities, and return the Axes."""
         self._numeric("a plot")
         return plot_distribution(self, ax)
+
+    def posterior(self, y: Any, event: Any = True) -> UnitLaw:
+        """One subject's mixing law, exactly, after it has waited y.
+
+        Parameters
+        ----------
+        y : whole number or symbol
+            The wait, in trials or failures, as the distribution counts it.
+        event : bool
+            True gives the law of u given Y = y, and False that given Y > y.
+
+        Returns
+        -------
+        A mixing law
+
+        Examples
+        --------
+        >>> import exactstat as xs
+        >>> d = xs.MNB(1, xs.Beta(2, 3))
+        >>> d.posterior(4), d.posterior(4, event=False)
+        (Beta(3, 6), Beta(2, 7))
+        """
+        return posterior(self, y, event)
 
     def sampling_cov(self, s: Any, t: Any) -> Any:
         """C_st: n times the covariance of λ̂_s and λ̂_t from n observations of this law."""

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from exactstat.arith.columns import read_events, read_wholes, same_length
@@ -18,19 +21,29 @@ class Tally(NamedTuple):
     censored: list[int]
 
 
-def tally(values: Any, r: int, counts: Any, events: Any) -> Tally:
-    """Check and count the rows. A row with a count of 0 is checked, and adds nothing."""
+def too_soon_rule(r: int, failures: str) -> str:
+    """`failures` is how the user would ask for failures to be counted."""
+    return (
+        f"must be at least r = {r}: a value counts trials, the successes included "
+        f"({failures} counts the failures alone)"
+    )
+
+
+def tally(values: Any, least: int, counts: Any, events: Any) -> Tally:
+    """Check and count the rows. A row with a count of 0 is checked, and adds nothing.
+
+    No event can come before `least`, which is r for trials and 0 for failures.
+    """
     import numpy as np
 
     times = read_wholes("values", values)
     weights = None if counts is None else read_wholes("counts", counts)
     seen = np.ones(len(times), dtype=bool) if events is None else read_events("events", events)
     same_length(values=times, counts=weights, events=seen)
-    too_soon = seen & (times < r) if weights is None else seen & (times < r) & (weights > 0)
+    too_soon = seen & (times < least) & (True if weights is None else weights > 0)
     if too_soon.any():
         row = int(too_soon.argmax())
-        rule = f"must be at least r = {r}: a value counts trials, the successes included"
-        raise refusal(f"values[{row}]", times[row], rule)
+        raise refusal(f"values[{row}]", times[row], too_soon_rule(least, "count='failures'"))
 
     if weights is None and events is None and len(times):
         found, repeats = np.unique(times, return_counts=True)
@@ -46,8 +59,54 @@ def tally(values: Any, r: int, counts: Any, events: Any) -> Tally:
         return +result
 
     ended, open_ended = totals(seen), totals(~seen)
-    distinct = sorted(ended.keys() | open_ended.keys())
-    if not distinct:
+    if not ended and not open_ended:
         what = "values is empty" if not len(times) else "counts are all 0"
         raise DomainError(f"{what}: there must be at least one observation")
-    return Tally(distinct, [ended[y] for y in distinct], [open_ended[y] for y in distinct])
+    return _from_totals(ended, open_ended)
+
+
+def _from_totals(events: Counter[int], censored: Counter[int]) -> Tally:
+    distinct = sorted(events.keys() | censored.keys())
+    return Tally(distinct, [events[y] for y in distinct], [censored[y] for y in distinct])
+
+
+def pooled(samples: Sequence[Tally]) -> Tally:
+    """All the samples as one."""
+    events: Counter[int] = Counter()
+    censored: Counter[int] = Counter()
+    for sample in samples:
+        events.update(dict(zip(sample.values, sample.events, strict=True)))
+        censored.update(dict(zip(sample.values, sample.censored, strict=True)))
+    return _from_totals(events, censored)
+
+
+def shifted(data: Tally, by: int) -> Tally:
+    """From failures to trials, or back. A wait censored before trial r says nothing, and goes."""
+    if not by:
+        return data
+    first = bisect_left(data.values, -by)
+    return Tally([y + by for y in data.values[first:]], data.events[first:], data.censored[first:])
+
+
+def survivors_fault(survivors: Sequence[int], r: int) -> tuple[int, str] | None:
+    """The place of the first entry that no table of survivors can have, and the rule it breaks."""
+    if not survivors[0]:
+        return 0, "must be greater than 0: it is the number at the start"
+    for y, (before, after) in enumerate(pairwise(survivors), 1):
+        if after > before:
+            return y, f"must not exceed the {before} before it: survivors never increase"
+        if after < before and y < r:
+            return y, f"must equal the {before} before it: no wait ends before trial r = {r}"
+    return None
+
+
+def rows_of_survivors(given: Any, r: int) -> tuple[list[int], list[int], list[int]]:
+    """Values, counts and events, from the numbers still waiting after 0, 1, 2, … trials."""
+    left = read_wholes("survivors", given).tolist()
+    if (last := len(left) - 1) < 1:
+        rule = "must have the number at the start, and that after at least one trial"
+        raise refusal("survivors", left, rule)
+    if fault := survivors_fault(left, r):
+        raise refusal(f"survivors[{fault[0]}]", left[fault[0]], fault[1])
+    ended = [before - after for before, after in pairwise(left)]
+    return [*range(1, last + 1), last], [*ended, left[-1]], [1] * last + [0]

@@ -22,6 +22,7 @@ from exactstat.mnb.laws.discrete import Discrete
 from exactstat.mnb.laws.mixture import Composite, Mixture
 from exactstat.mnb.laws.moments import Moments
 from exactstat.mnb.laws.point_mass import PointMass
+from exactstat.mnb.posterior import Posterior, PosteriorMoments
 from exactstat.symbolic.displays import Row, Symbols, decimal_latex, display, number_latex, one_line
 from exactstat.symbolic.grids import booktabs
 from exactstat.symbolic.printer import Printer
@@ -109,6 +110,12 @@ def _law(law: Any, style: Style, q: str) -> Iterator[Row]:
         yield Row(q, style.equals, style.weighted([(w, name) for (w, _), name in parts]))
         for (_, part), name in parts:
             yield from _law(part, style, name)
+    elif isinstance(law, Posterior | PosteriorMoments):
+        prior, seen, u = f"{{{q}}}_{{0}}", law.seen, style.name("u")
+        outcome = f"{style.name('X')} {'=' if seen.event else '>'} {number(held(seen.k))}"
+        given = rf"{u}, {style.name('r')} = {number(held(seen.r))}"
+        yield Row(f"d{q}({u})", r"\propto", rf"P({outcome} \mid {given}) \, d{prior}({u})")
+        yield from _law(law.prior, style, prior)
     elif isinstance(law, Moments):
         yield _moments(law, style, "" if q == style.name("Q") else f"({q})")
     else:
@@ -151,11 +158,10 @@ def _float_latex(x: float, digits: int) -> str:
     return decimal_latex(Value(x).digits(digits))
 
 
-def _shapes(fit: BetaFit, style: Style) -> list[list[str]]:
-    rows = zip(fit.stderr._fields, fit.mixing.shapes, fit.stderr, strict=True)
+def _estimates(fit: BetaFit, style: Style) -> list[list[str]]:
     return [
         [rf"\hat{{{style.name(name)}}}", style.number(x), _float_latex(error, 3)]
-        for name, x, error in rows
+        for name, x, error in fit.estimates()
     ]
 
 
@@ -165,10 +171,14 @@ def _fit(fit: Fit, style: Style) -> Iterator[Row]:
     q = style.name("Q")
     estimate = rf"\hat{{{q}}}"
     yield from _law(fit.mixing, style, estimate)
-    if isinstance(fit, BetaFit) and not fit.note:
-        for name, _, error in _shapes(fit, style):
+    r = style.name("r")
+    if fit.r_is_estimated:
+        yield Row(rf"\hat{{{r}}}", r"\approx", number_latex(fit.r, style.digits))
+    if isinstance(fit, BetaFit):
+        for name, _, error in _estimates(fit, style):
             yield Row(rf"\operatorname{{se}}({name})", r"\approx", error)
-    yield Row(style.name("r"), "=", str(fit.r))
+    if not fit.r_is_estimated:
+        yield Row(r, "=", Style(None, style.symbols).number(fit.r))
     yield Row(rf"\ell({estimate})", r"\approx", number_latex(fit.loglik, style.digits))
     if isinstance(fit, NPMLE):
         # The gap's own decimal is the bound, so it is not rounded again.
@@ -187,6 +197,8 @@ def _atoms(law: Discrete, style: Style) -> Table:
 @table.register
 def _fit_table(fit: Fit, style: Style) -> Table:
     style, law = style.for_estimates(), fit.mixing
-    if isinstance(fit, BetaFit) and not fit.note:
-        return ["", r"\text{Estimate}", r"\text{Standard error}"], _shapes(fit, style)
+    if isinstance(fit, BetaFit) and (rows := _estimates(fit, style)):
+        if isinstance(law, PointMass):
+            rows.insert(0, [rf"\hat{{{style.name('p')}}}", style.number(law.p), ""])
+        return ["", r"\text{Estimate}", r"\text{Standard error}"], rows
     return _atoms(Discrete({law.p: 1}) if isinstance(law, PointMass) else law, style)

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from exactstat.arith.arguments import read_int
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.mnb.product_limit import survivors
 from exactstat.mnb.sample import Tally
@@ -35,11 +36,11 @@ class Bin(NamedTuple):
         return str(self.low) if self.low == self.high else f"{self.low}-{self.high}"
 
 
-def _cuts(data: Tally, r: int, left: list[int | float], most: int) -> list[int]:
+def _cuts(data: Tally, least: int, left: list[int | float], most: int) -> list[int]:
     """The upper ends of the closed bins."""
     last = data.values[-1] - (not data.censored[-1])
-    if last - r + 2 <= most:
-        return list(range(r, last + 1))
+    if last - least + 2 <= most:
+        return list(range(least, last + 1))
     # Equal steps in the square root of the survivors give the tail bins of its own.
     depth = list(accumulate(a**0.5 - b**0.5 for a, b in pairwise(left)))
     cuts: list[int] = []
@@ -50,16 +51,17 @@ def _cuts(data: Tally, r: int, left: list[int | float], most: int) -> list[int]:
             break
         reached = depth[index]
         cuts.append(data.values[index])
-    return [cut for cut in cuts + [last] * bool(data.censored[-1]) if cut >= r]
+    return [cut for cut in cuts + [last] * bool(data.censored[-1]) if cut >= least]
 
 
+@default_environment()
 def observed_and_expected(fits: Sequence[Fit], most: int = 15) -> list[Bin]:
     """At most `most` bins that cover every waiting time, for fits to the same data."""
-    if not fits or any((fit.data, fit.r) != (fits[0].data, fits[0].r) for fit in fits):
+    if not fits or any((fit.data, fit.least) != (fits[0].data, fits[0].least) for fit in fits):
         raise DomainError("fits must be one or more fits to the same waiting times")
-    data, r = fits[0].data, fits[0].r
+    data, least = fits[0].data, fits[0].least
     left = survivors(data)
-    cuts = [r - 1, *_cuts(data, r, left, read_int("most", most, 2))]
+    cuts = [least - 1, *_cuts(data, least, left, read_int("most", most, 2))]
     seen = [left[bisect_right(data.values, cut)] for cut in cuts] + [0]
     tails = [[*map(fit.distribution.sf, cuts), 0] for fit in fits]
     return [

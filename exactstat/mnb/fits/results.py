@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from gmpy2 import mpq
-
-from exactstat.arith.arguments import numeric, read_positive
+from exactstat.arith.arguments import is_array, listed, read_int
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import approximate
-from exactstat.arith.interval import float_above
+from exactstat.arith.functions import add_all
+from exactstat.arith.interval import read_level
 from exactstat.arith.reading import shown
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
@@ -20,9 +19,13 @@ from exactstat.beta.law import Beta
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.fits import plots
 from exactstat.mnb.fits.likelihood import LogLikelihood
+from exactstat.mnb.inference.results import Forecast, GoodnessOfFit
 from exactstat.mnb.laws.discrete import Discrete
 from exactstat.mnb.laws.point_mass import PointMass
-from exactstat.mnb.sample import Tally
+from exactstat.mnb.sample import Tally, shifted
+
+if TYPE_CHECKING:
+    from exactstat.arith.doubles import Floats
 
 
 class StandardErrors(NamedTuple):
@@ -30,34 +33,138 @@ class StandardErrors(NamedTuple):
     beta: float
 
 
+def _check_at_most(name: str, size: Any, digits: int) -> None:
+    if size > 10**digits:
+        raise TooLarge(f"{name} of {shown(size)} is past 10**{digits}, the most for a fit")
+
+
+def check_size(data: Tally, r: Any) -> None:
+    """Refuse what doubles cannot hold. An r of None is not checked."""
+    _check_at_most("a value", data.values[-1], 15)
+    _check_at_most("n", sum(data.events) + sum(data.censored), 15)
+    if r is not None:
+        _check_at_most("r", r, 5)
+        _check_at_most("1/r", 1 // r, 5)
+
+
+def has_late_event(data: Tally, least: int) -> bool:
+    """Whether any event came after a failure. If none did, the best law has atoms 0 and 1 alone."""
+    return any(data.events[bisect_right(data.values, least) :])
+
+
 class Fit(Stored):
     """A `mixing` law fitted to `data`, and the `distribution` of the waiting time that it gives."""
 
     name: ClassVar[str]
+    # What a verdict calls one of the laws that the fit chose from.
+    family: ClassVar[str]
+    r_is_estimated = False
 
-    def __init__(self, data: Any, r: int, mixing: Any) -> None:
-        self.data, self.r, self.mixing = Tally(*data), r, mixing
-        self.distribution = MNB(r, mixing)
-
-    def _arguments(self) -> tuple[Any, ...]:
-        return tuple(self.data), self.r, self.mixing
+    def __init__(self, data: Any, r: Any, mixing: Any, count: str = "trials") -> None:
+        self.data, self.r, self.mixing, self.count = Tally(*data), r, mixing, count
+        self.distribution = MNB(r, mixing, count)
+        self.least: int = r if count == "trials" else 0
 
     @cached_property
+    @default_environment()
     def loglik(self) -> Value:
         """Σ log P(Y = y) over the events, plus Σ log P(Y > y) over the censored values."""
         # Only at these two laws can a probability be 0 or 1, which no enclosure would show.
         if self.mixing.parts() == [(1, PointMass(0))]:
             return Value(-math.inf if any(self.data.events) else 0)
         if self.mixing.parts() == [(1, PointMass(1))]:
-            rows = zip(*self.data, strict=True)
-            late = any(y > self.r or (y == self.r and censored) for y, _, censored in rows)
-            return Value(-math.inf if late else 0)
-        return Value(LogLikelihood((self.r, self.mixing, *map(tuple, self.data))))
+            rows = zip(*shifted(self.data, -self.least), strict=True)
+            return Value(-math.inf if any(k or censored for k, _, censored in rows) else 0)
+        if isinstance(self.r, int):
+            trials = shifted(self.data, self.r - self.least)
+            return Value(LogLikelihood((self.r, self.mixing, *map(tuple, trials))))
+        d, (values, events, censored) = self.distribution, self.data
+        return add_all(
+            count * log(y)
+            for log, counts in ((d.logpmf, events), (d.logsf, censored))
+            for y, count in zip(values, counts, strict=True)
+            if count
+        )
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw P(Y > y), fitted and observed. A second fit on the same Axes adds only its curve."""
-        return plots.plot_survival(self, ax)
+    @default_environment()
+    def goodness_of_fit(self) -> GoodnessOfFit:
+        """Test whether any law of the fit's family describes the data.
 
+        The statistic is the deviance from the data's life table, in cells that each expect at
+        least 5 events. For the NPMLE, a small p-value says that no mixture fits at all.
+
+        Returns
+        -------
+        GoodnessOfFit
+            `.statistic`, `.df` and an asymptotic `.pvalue`, with a `.verdict` in words.
+
+        Examples
+        --------
+        >>> import exactstat as xs
+        >>> w = xs.WaitingTimes([1, 2, 3, 4, 5], counts=[50, 200, 500, 200, 50])
+        >>> w.npmle().goodness_of_fit().verdict
+        'No mixture fits these data (p < 0.0001).'
+        """
+        from exactstat.mnb.inference.fitted import goodness_of_fit
+
+        return goodness_of_fit(self)
+
+    @default_environment()
+    def forecast(self, y: Any, level: Any = 0.95) -> Any:
+        """P(Y > y), the share still waiting after y, with a profile likelihood interval.
+
+        The interval is over the fit's family. Past the data, that of the Beta fit trusts the
+        Beta shape, and that of the NPMLE allows for every mixing law.
+
+        Parameters
+        ----------
+        y : whole number, or a list of them
+            It may lie past the data.
+        level : float
+            The asymptotic coverage of the interval.
+
+        Returns
+        -------
+        Forecast, or a list of them
+            The floats `.estimate`, `.low` and `.high`.
+
+        Examples
+        --------
+        >>> import exactstat as xs
+        >>> fit = xs.WaitingTimes.from_survivors([1000, 631, 468, 382, 326]).fit_beta()
+        >>> [round(x, 3) for x in fit.forecast(12)]
+        [0.152, 0.122, 0.187]
+        """
+        from exactstat.mnb.inference.fitted import forecasts
+
+        given = listed("y", y) if is_array(y) else [y]
+        ys = [read_int(f"y[{i}]" if is_array(y) else "y", x) for i, x in enumerate(given)]
+        _check_at_most("y", max(ys, default=0), 15)
+        check_size(self.data, None if self.r_is_estimated else self.r)
+        found: list[Forecast] = forecasts(self, ys, read_level(level))
+        return found if is_array(y) else found[0]
+
+    @default_environment()
+    def plot(self, ax: Any = None, until: Any = None, level: Any = 0.95) -> Any:
+        """Draw P(Y > y), fitted and observed. A second fit on the same Axes adds only its curve.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+        until : whole number, optional
+            The last y. By default, twice the end of follow-up if some were still waiting there,
+            and otherwise the largest value. A curve that goes past the data has a band of
+            forecast intervals.
+        level : float
+            The coverage of the band at each y.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        return plots.plot_survival(self, ax, until, level)
+
+    @default_environment()
     def plot_mixing(self, ax: Any = None) -> Any:
         """Draw the distribution function of the fitted mixing law."""
         return plots.plot_mixing(self, ax)
@@ -66,14 +173,16 @@ class Fit(Stored):
 class NPMLE(Fit, tag="NPMLE"):
     """The best of all mixing laws: no law has a log-likelihood above `loglik` + `gap`."""
 
-    name = "NPMLE"
+    name, family = "NPMLE", "mixture"
 
-    def __init__(self, data: Any, r: int, mixing: Discrete, gap: float) -> None:
-        super().__init__(data, r, mixing)
+    def __init__(
+        self, data: Any, r: int, mixing: Discrete, gap: float, count: str = "trials"
+    ) -> None:
+        super().__init__(data, r, mixing, count)
         self.gap = gap
 
     def _arguments(self) -> tuple[Any, ...]:
-        return *super()._arguments(), self.gap
+        return tuple(self.data), self.r, self.mixing, self.gap, self.count
 
     def __repr__(self) -> str:
         pairs = list(zip(self.mixing.atoms, self.mixing.weights, strict=True))
@@ -86,79 +195,69 @@ class NPMLE(Fit, tag="NPMLE"):
 
 
 class BetaFit(Fit, tag="BetaFit"):
-    """The best Beta law, with the `stderr` of its shapes.
+    """The best Beta law, with the shapes `alpha` and `beta`, their `stderr` and their `cov`.
 
     Where no Beta law is best, `note` says why, `mixing` is the limit that the likelihood rises
-    towards, and the standard errors are NaN. Otherwise `note` is empty.
+    towards, and the shapes and their errors are NaN. Otherwise `note` is empty.
     """
 
-    name = "Beta fit"
+    name, family = "Beta fit", "Beta mixture"
 
     def __init__(
-        self, data: Any, r: int, mixing: Any, stderr: Any = (math.nan, math.nan), note: str = ""
+        self,
+        data: Any,
+        r: Any,
+        mixing: Any,
+        stderr: Any = (math.nan, math.nan),
+        note: str = "",
+        count: str = "trials",
+        r_is_estimated: bool = False,
     ) -> None:
-        super().__init__(data, r, mixing)
-        self.stderr, self.note = StandardErrors(*stderr), note
+        super().__init__(data, r, mixing, count)
+        self.stderr, self.note, self.r_is_estimated = StandardErrors(*stderr), note, r_is_estimated
+        shapes = mixing.shapes if isinstance(mixing, Beta) else (math.nan, math.nan)
+        self.alpha, self.beta = map(float, shapes)
 
     def _arguments(self) -> tuple[Any, ...]:
-        return *super()._arguments(), tuple(self.stderr), self.note
+        fitted = tuple(self.data), self.r, self.mixing, tuple(self.stderr), self.note
+        return *fitted, self.count, self.r_is_estimated
+
+    @cached_property
+    @default_environment()
+    def cov(self) -> Floats:
+        """The covariance matrix of α, β and, if it was estimated, r, as an array of floats.
+
+        It is the inverse of the observed information. The shapes are strongly correlated, so
+        the error of anything that is made of both needs this, and not `stderr`.
+        """
+        import numpy as np
+
+        if self.note and not self.r_is_estimated:
+            return np.full((2, 2), np.nan)
+        if isinstance(self.r, int):
+            from exactstat.mnb.fits.shapes import covariance_at
+
+            trials = shifted(self.data, self.r - self.least)
+            return covariance_at(trials, self.r, self.alpha, self.beta)
+        from exactstat.mnb.inference.fitted import covariance
+
+        return covariance(self)
+
+    @property
+    def r_stderr(self) -> float:
+        """The standard error of an estimated r. It is 0 for an r that was given."""
+        return math.sqrt(self.cov[2, 2]) if self.r_is_estimated else 0.0
+
+    def estimates(self) -> list[tuple[str, Any, float]]:
+        """The name, value and standard error of each parameter that has a finite estimate."""
+        shapes = () if self.note else self.mixing.shapes
+        rows = list(zip(self.stderr._fields, shapes, self.stderr, strict=False))
+        return rows + [("r", self.r, self.r_stderr)] * (self.r_stderr > 0)
 
     def __repr__(self) -> str:
-        rest = f"r = {self.r}, loglik {self.loglik.digits(10)}"
-        if self.note:
-            return f"<BetaFit: {self.mixing!r}, {rest}. {self.note}>"
-        shapes = zip(self.stderr._fields, self.mixing.shapes, self.stderr, strict=True)
-        listed = ", ".join(f"{name} {float(x):.5g} ± {error:.3g}" for name, x, error in shapes)
-        return f"<BetaFit: {listed}, {rest}>"
-
-
-def _check_size(data: Tally, r: int) -> None:
-    n = sum(data.events) + sum(data.censored)
-    for name, size, digits in (("a value", data.values[-1], 15), ("n", n, 15), ("r", r, 5)):
-        if size > 10**digits:
-            raise TooLarge(f"{name} of {shown(size)} is past 10**{digits}, the most for a fit")
-
-
-def _at_the_ends(data: Tally, r: int) -> Discrete | None:
-    """The best law, if no event came after trial r. It gives each outcome its observed share."""
-    if any(data.events[bisect_right(data.values, r) :]):
-        return None
-    waiting = sum([count for y, count in zip(data.values, data.censored, strict=True) if y >= r])
-    return Discrete({0: waiting, 1: sum(data.events)} if any(data.events) else {0: 1})
-
-
-def npmle(data: Tally, r: int, gap: Any = 1e-6) -> NPMLE:
-    """The nonparametric maximum likelihood estimate of the mixing law, to within a proven `gap`."""
-    asked = approximate(numeric("gap", read_positive("gap", gap)))
-    if law := _at_the_ends(data, r):
-        return NPMLE(data, r, law, 0.0)
-    from exactstat.mnb.fits.rows import Rows
-    from exactstat.mnb.fits.search import best_law
-
-    _check_size(data, r)
-    limit = max(-float_above(-min(asked, mpq(10**9))), 1e-300)
-    atoms, weights, bound = best_law(Rows(r, *data), limit)
-    # Two digits, rounded up, so that the bound still holds as it is printed.
-    unit = mpq(10) ** (math.floor(math.log10(max(bound, 1e-300))) - 1)
-    short = float((math.floor(mpq(bound) / unit) + 1) * unit)
-    return NPMLE(data, r, Discrete(list(zip(atoms, weights, strict=True))), min(short, limit))
-
-
-def fit_beta(data: Tally, r: int) -> BetaFit:
-    """The maximum likelihood Beta mixing law, or the limit of Beta laws where none is best."""
-    mixing: Any
-    if ends := _at_the_ends(data, r):
-        if len(ends.atoms) == 2:
-            mixing, why = ends, "every event came at once, so the limit has mass at 0 and 1 alone"
-        else:
-            mixing = PointMass(ends.atoms[0])
-            why = "every event came at once" if mixing.p else "no event was seen"
-            why += f", so the limit is the point mass at {mixing.p}"
-        return BetaFit(data, r, mixing, note=f"No Beta law is best: {why}.")
-    from exactstat.mnb.fits.shapes import Shapes, best_beta
-
-    _check_size(data, r)
-    if isinstance(best := best_beta(data, r), Shapes):
-        return BetaFit(data, r, Beta(*[mpq(f"{x:.11e}") for x in best.shapes]), best.stderr)
-    note = "No Beta law is best: the data have too little spread, so the limit is a point mass."
-    return BetaFit(data, r, PointMass(best), note=note)
+        parts = [repr(self.mixing)] if self.note else []
+        parts += [f"{name} {float(x):.5g} ± {error:.3g}" for name, x, error in self.estimates()]
+        if not self.r_stderr > 0:
+            parts.append(f"r = {float(self.r):.3g}" if self.r_is_estimated else f"r = {self.r}")
+        note = f". {self.note}" if self.note else ""
+        return f"<BetaFit: {', '.join(parts)}, loglik {self.loglik.digits(10)}{note}>"

@@ -21,7 +21,7 @@ _LARGEST_SHAPE = 1e8
 class Shapes(NamedTuple):
     loglik: float
     shapes: tuple[float, float]
-    stderr: tuple[float, float]
+    covariance: list[list[float]]
 
 
 class Likelihood:
@@ -174,11 +174,21 @@ def _climb(likelihood: Likelihood, size: float, known: Shapes | None = None) -> 
         (alpha, beta), found, last = shapes, trial, length
         if min(shapes) > _LARGEST_SHAPE:
             return None
-    loglik, _, _, aa, ab, bb = found
-    determinant = aa * bb - ab * ab
-    if not (determinant > 0 > aa):
+    covariance = _covariance(found)
+    return Shapes(found[0], (alpha, beta), covariance) if covariance else None
+
+
+def _covariance(found: list[float]) -> list[list[float]] | None:
+    """The inverse of the observed information, if that is positive definite."""
+    aa, ab, bb = found[3:]
+    if not (determinant := aa * bb - ab * ab) > 0 > aa:
         return None
-    return Shapes(loglik, (alpha, beta), ((-bb / determinant) ** 0.5, (-aa / determinant) ** 0.5))
+    return [[-bb / determinant, ab / determinant], [ab / determinant, -aa / determinant]]
+
+
+@np.errstate(all="ignore")
+def covariance_at(data: Tally, r: int, alpha: float, beta: float) -> Floats:
+    return np.array(_covariance(Likelihood(data, r).at(alpha, beta)) or np.full((2, 2), np.nan))
 
 
 @np.errstate(all="ignore")
