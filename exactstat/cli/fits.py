@@ -93,7 +93,8 @@ class Fits:
         if max(ys) > (last := self.beta.data.values[-1]):
             wider = " The NPMLE's allows for every mixing law." * bool(self.best)
             yield Note(
-                f"The data end at {last}. Past them, the Beta fit's interval trusts its shape.{wider}"
+                f"Past {last}, where the data end, the Beta fit's interval trusts its shape."
+                + wider
             )
 
     def posteriors(self, ys: Sequence[int]) -> Grid:

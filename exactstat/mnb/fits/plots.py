@@ -46,7 +46,7 @@ def _lay_out(ax: Any, fits: Sequence[Fit], until: Any) -> list[int]:
     else:
         last = read_int("until", until, least)
     if last - least < _LONGEST_LINEAR_AXIS:
-        y = np.arange(max(least - 1, 0), last + 1)
+        y: Any = np.arange(max(least - 1, 0), last + 1)
         if ax.get_xscale() == "linear":
             ax.locator_params(axis="x", integer=True)
     elif last > 30 * max(least, 5):

@@ -41,7 +41,7 @@ class Grid:
         near = np.maximum(places[:, None] + step * offsets, 0)
         self.places = np.unique([*even, *near.flat, math.inf])
         self.odds, self._step = np.sinh(self.places[:, None] / 2) ** 2, step
-        self.start = np.bincount(self.places.searchsorted(places), weights, len(self.places))
+        self.start: Any = np.bincount(self.places.searchsorted(places), weights, len(self.places))
 
     def sf(self, k: Floats) -> Any:
         """P(X > k), with a row for each k and a column for each atom."""
@@ -85,16 +85,25 @@ def _observed(kernel: Floats, counts: Floats) -> tuple[Floats, Floats]:
 def best_weights(kernel: Floats, counts: Floats, start: Floats) -> tuple[Floats, Floats]:
     """Maximise Σ count·log(kernel @ w), by the constrained Newton method of Wang (2007).
 
-    Each step is a problem of non-negative least squares. Gives the weights, and the last such
-    solution, which shows by its exact zeros which atoms are used.
+    Each step is a problem of non-negative least squares, over the atoms in use, their neighbours
+    and the peaks of the gradient. Gives the weights, and the last such solution, which shows by
+    its exact zeros which atoms are used.
     """
     total = counts.sum()
     roots, target = np.sqrt(counts / total)[:, None], np.append(0 * counts, 1)
-    weights = proposal = 0.999 * start + 0.001 / len(start)
+    # A step can do little more than double a row's probability, so none may start far too low.
+    weights, wanted = start.copy(), counts / total
+    starved = kernel @ start < 1e-3 * wanted * kernel.max(axis=1)
+    np.add.at(weights, kernel[starved].argmax(axis=1), 0.1 * wanted[starved])
+    weights = proposal = weights / weights.sum()
     for _ in range(_MOST_STEPS):
         ratios = kernel / (kernel @ weights)[:, None]
-        matrix = np.vstack([roots * (ratios - 2), np.ones(len(weights))])
-        proposal = nnls(matrix, target, maxiter=100 * len(weights))[0]
+        rises = np.diff(counts @ ratios, prepend=-np.inf, append=-np.inf)
+        chosen = (weights > 0) | ((rises[:-1] > 0) & (rises[1:] <= 0))
+        atoms = np.flatnonzero(np.convolve(chosen, np.ones(3), "same"))
+        matrix = np.vstack([roots * (ratios[:, atoms] - 2), np.ones(len(atoms))])
+        proposal = np.zeros(len(weights))
+        proposal[atoms] = nnls(matrix, target, maxiter=100 * len(atoms))[0]
         proposal /= proposal.sum()
         changes = ratios @ (proposal - weights)
         # A row whose probability collapses would take many steps to recover.

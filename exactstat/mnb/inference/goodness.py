@@ -81,8 +81,10 @@ def test_all_laws(table: LifeTable, fitted: MNB) -> ChiSquaredTest:
 def with_verdict(test: ChiSquaredTest, family: str, cuts: list[int]) -> GoodnessOfFit:
     """`family` names one of its members, such as "Beta mixture"."""
     p = pvalue_text(test.pvalue)
-    if not test.df:
-        verdict = f"The data are too few or too coarse to test whether a {family} fits."
+    if not cuts:
+        verdict = f"The data are too few to test whether a {family} fits."
+    elif not test.df:
+        verdict = f"A {family} reproduces all {len(cuts) + 1} cells, which leaves nothing to test."
     elif test.pvalue < STRONG_SIGNIFICANCE:
         verdict = f"No {family} fits these data ({p})."
     elif test.pvalue < SIGNIFICANCE:
