@@ -171,7 +171,7 @@ def _table(heading, rates, columns):
 
 
 @click.command()
-@click.option("--runs", default=600, help="Samples in each setting.")
+@click.option("--runs", default=1000, help="Samples in each setting.")
 @click.option("--seed", default=1, help="The samples are drawn from this seed.")
 def main(runs, seed):
     """Print the rates in percent, as Markdown tables."""

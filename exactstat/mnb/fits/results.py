@@ -90,7 +90,7 @@ class Fit(Stored):
     def goodness_of_fit(self) -> GoodnessOfFit:
         """Test whether any law of the fit's family describes the data.
 
-        The statistic is the deviance from the data's life table, in cells that each expect at
+        The statistic is Pearson's χ² for the data's life table, in cells that each expect at
         least 5 events. For the NPMLE, a small p-value says that no mixture fits at all.
 
         Returns

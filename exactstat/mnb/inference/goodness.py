@@ -1,4 +1,4 @@
-"""The goodness of a fit: the deviance of its family of laws from the data's life table."""
+"""The goodness of a fit: Pearson's χ² for the data's life table, at the family's best law."""
 
 from __future__ import annotations
 
@@ -52,30 +52,30 @@ def cells(sample: RiskSets, fitted: MNB) -> LifeTable:
     return sample.life_table(np.array(cuts))
 
 
-def _deviance_test(table: LifeTable, loglik: float, dimension: int) -> ChiSquaredTest:
+def _pearson_test(table: LifeTable, log_sf: Floats, dimension: int) -> ChiSquaredTest:
     """Only parameters that are free at the best law cost a degree of freedom.
 
-    At an edge of the family the deviance has a mixture of χ² laws. Given which edge the best law
+    At an edge of the family the statistic has a mixture of χ² laws. Given which edge the best law
     lies on, it has the one χ² law that is used here.
     """
-    deviance = 2 * (table.saturated_loglik() - loglik)
-    is_exact = deviance < _EXACT + 1e-13 * table.at_risk[0]
-    return chi_squared_test(deviance, max(len(table.cuts) - dimension, 0 if is_exact else 1))
+    statistic = table.pearson(log_sf)
+    is_exact = statistic < _EXACT + 1e-13 * table.at_risk[0]
+    return chi_squared_test(statistic, max(len(table.cuts) - dimension, 0 if is_exact else 1))
 
 
 def test_beta_laws(table: LifeTable, laws: BetaLaws, fitted: MNB) -> ChiSquaredTest:
     def loglik(points: Floats) -> Any:
         return table.loglik(laws.log_sf(points, table.cuts))
 
-    best = laws.best(loglik, laws.point_of(fitted))
-    return _deviance_test(table, best.loglik, laws.dimension(best.point))
+    best = laws.best(loglik, laws.point_of(fitted)).point
+    return _pearson_test(table, laws.log_sf(best[None], table.cuts)[0], laws.dimension(best))
 
 
 def test_all_laws(table: LifeTable, fitted: MNB) -> ChiSquaredTest:
     grid = Grid(fitted, table.cuts[-1])
     weights, support = best_weights(*grid.table_rows(table), grid.start)
-    loglik = table.loglik(np.log(np.maximum(grid.sf(table.cuts) @ weights, 1e-300)))
-    return _deviance_test(table, loglik, grid.dimension(support))
+    log_sf = np.log(np.maximum(grid.sf(table.cuts) @ weights, 1e-300))
+    return _pearson_test(table, log_sf, grid.dimension(support))
 
 
 def with_verdict(test: ChiSquaredTest, family: str, cuts: list[int]) -> GoodnessOfFit:

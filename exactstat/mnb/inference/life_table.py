@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import xlog1py, xlogy
 
 from exactstat.arith.doubles import Floats
 from exactstat.mnb.sample import Tally
@@ -23,10 +22,12 @@ class LifeTable(NamedTuple):
         falls = np.minimum(np.diff(log_sf, prepend=0), -1e-300)
         return np.log(-np.expm1(falls)) @ self.events + falls @ (self.at_risk - self.events)
 
-    def saturated_loglik(self) -> float:
-        hazards = self.events / self.at_risk
-        stay = self.at_risk - self.events
-        return float(np.sum(xlogy(self.events, hazards) + xlog1py(stay, -hazards)))
+    def pearson(self, log_sf: Floats) -> float:
+        """Pearson's χ², from log P(X > cut). A cell with a hazard of 0 or 1 adds nothing."""
+        falls = np.diff(log_sf, prepend=0)
+        expected = self.at_risk * -np.expm1(falls)
+        variances = expected * np.exp(falls)
+        return float(np.sum((self.events - expected) ** 2 / variances, where=variances > 0))
 
 
 class RiskSets:
