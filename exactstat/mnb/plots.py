@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import Undecided
 from exactstat.arith.extras import axes_or_new
 from exactstat.arith.functions import Real, floor
@@ -48,6 +49,7 @@ def _window(d: MNB) -> tuple[int, int, bool]:
     return first, max(last, first + 4), True
 
 
+@default_environment()
 def plot_distribution(d: MNB, ax: Any) -> Any:
     first, last, has_tail = _window(d)
     ax = axes_or_new(ax)

@@ -364,7 +364,7 @@ def test_two_fits_share_one_plot(case):
     left, right = Figure().subplots(1, 2)
     for fit in (npmle(data, r), fit_beta(data, r)):
         assert fit.plot(left) is left and fit.plot_mixing(right) is right
-    labels = [text.get_text()[:4] for text in left.get_legend().get_texts()]
+    labels = [line.get_label()[:4] for line in left.lines]
     assert labels == ["Data", "NPML", "Beta"] and len(right.get_legend().get_texts()) == 2
     y, drawn = left.lines[-1].get_data()
     assert drawn[5] == pytest.approx(

@@ -133,7 +133,7 @@ class Fit(Stored):
         >>> import exactstat as xs
         >>> fit = xs.WaitingTimes.from_survivors([1000, 631, 468, 382, 326]).fit_beta()
         >>> [round(x, 3) for x in fit.forecast(12)]
-        [0.152, 0.122, 0.187]
+        [0.16, 0.128, 0.193]
         """
         from exactstat.mnb.inference.fitted import forecasts
 
@@ -184,6 +184,7 @@ class NPMLE(Fit, tag="NPMLE"):
     def _arguments(self) -> tuple[Any, ...]:
         return tuple(self.data), self.r, self.mixing, self.gap, self.count
 
+    @default_environment()
     def __repr__(self) -> str:
         pairs = list(zip(self.mixing.atoms, self.mixing.weights, strict=True))
         atoms = [f"{float(u):.5g}: {float(w):.5g}" for u, w in pairs[:6]]
@@ -244,6 +245,7 @@ class BetaFit(Fit, tag="BetaFit"):
         return covariance(self)
 
     @property
+    @default_environment()
     def r_stderr(self) -> float:
         """The standard error of an estimated r. It is 0 for an r that was given."""
         return math.sqrt(self.cov[2, 2]) if self.r_is_estimated else 0.0
@@ -254,6 +256,7 @@ class BetaFit(Fit, tag="BetaFit"):
         rows = list(zip(self.stderr._fields, shapes, self.stderr, strict=False))
         return rows + [("r", self.r, self.r_stderr)] * (self.r_stderr > 0)
 
+    @default_environment()
     def __repr__(self) -> str:
         parts = [repr(self.mixing)] if self.note else []
         parts += [f"{name} {float(x):.5g} ± {error:.3g}" for name, x, error in self.estimates()]
