@@ -5,29 +5,41 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from exactstat.arith.errors import DomainError, ExactStatError, NotRational, TooLarge, Undecided
-from exactstat.arith.interval import Interval
-from exactstat.arith.limits import limits
-from exactstat.arith.value import Value
-from exactstat.arith.values import Values
-from exactstat.beta.kinv import kinv, prob_less
-from exactstat.beta.law import Beta
-from exactstat.beta.orders.probabilities import prob_best, prob_ordered
-from exactstat.mnb.distances import hellinger, wasserstein
-from exactstat.mnb.distribution import MNB
-from exactstat.mnb.hankel import check_moments
-from exactstat.mnb.laws.density import Density
-from exactstat.mnb.laws.discrete import Discrete
-from exactstat.mnb.laws.mixture import Mixture
-from exactstat.mnb.laws.moments import Moments
-from exactstat.mnb.laws.point_mass import PointMass
-from exactstat.mnb.waiting import WaitingTimes
-from exactstat.survival.dirichlet import RestrictedDirichlet
-from exactstat.survival.fit import ordered_survival
-from exactstat.survival.measure import BaseMeasure
-from exactstat.survival.pointwise import pointwise_cdf
+from exactstat.arith.environment import default_environment
+
+# Python works constants out as it compiles a module, in the rounding mode of that moment.
+with default_environment():
+    from exactstat.arith.errors import (
+        DomainError,
+        ExactStatError,
+        FloatingPointModeError,
+        NotRational,
+        TooLarge,
+        Undecided,
+    )
+    from exactstat.arith.interval import Interval
+    from exactstat.arith.limits import limits
+    from exactstat.arith.value import Value
+    from exactstat.arith.values import Values
+    from exactstat.beta.kinv import kinv, prob_less
+    from exactstat.beta.law import Beta
+    from exactstat.beta.orders.probabilities import prob_best, prob_ordered
+    from exactstat.mnb.distances import hellinger, wasserstein
+    from exactstat.mnb.distribution import MNB
+    from exactstat.mnb.hankel import check_moments
+    from exactstat.mnb.laws.density import Density
+    from exactstat.mnb.laws.discrete import Discrete
+    from exactstat.mnb.laws.mixture import Mixture
+    from exactstat.mnb.laws.moments import Moments
+    from exactstat.mnb.laws.point_mass import PointMass
+    from exactstat.mnb.waiting import WaitingTimes
+    from exactstat.survival.dirichlet import RestrictedDirichlet
+    from exactstat.survival.fit import ordered_survival
+    from exactstat.survival.measure import BaseMeasure
+    from exactstat.survival.pointwise import pointwise_cdf
 
 if TYPE_CHECKING:
+    from exactstat.symbolic.cases import first_case as first_case
     from exactstat.symbolic.catalogue import errata as errata
     from exactstat.symbolic.catalogue import formulas as formulas
     from exactstat.symbolic.evaluation import evaluate as evaluate
@@ -51,6 +63,7 @@ __all__ = [
     "Discrete",
     "DomainError",
     "ExactStatError",
+    "FloatingPointModeError",
     "Interval",
     "Mixture",
     "Moments",
@@ -79,6 +92,7 @@ _ON_USE = {
     "Kinv": "exactstat.symbolic.functions",
     "errata": "exactstat.symbolic.catalogue",
     "evaluate": "exactstat.symbolic.evaluation",
+    "first_case": "exactstat.symbolic.cases",
     "formulas": "exactstat.symbolic.catalogue",
     "latex": "exactstat.symbolic.typesetting",
     "ReferenceTable": "exactstat.verification.tables",
@@ -91,6 +105,7 @@ _ON_USE = {
 }
 
 
+@default_environment()
 def __getattr__(name: str) -> object:
     if name not in _ON_USE:
         raise AttributeError(f"module 'exactstat' has no attribute {name!r}")

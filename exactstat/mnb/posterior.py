@@ -8,7 +8,6 @@ from gmpy2 import mpq
 
 from exactstat.arith.arguments import deliver, held, may_exceed, read_real, read_whole
 from exactstat.arith.columns import read_events
-from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, Undecided
 from exactstat.arith.functions import (
     Real,
@@ -166,7 +165,6 @@ def _updated(law: UnitLaw, seen: Observation) -> UnitLaw:
     return Posterior(law, seen.r, seen.k, seen.event)
 
 
-@default_environment()
 def posterior(d: MNB, y: Any, event: Any) -> UnitLaw:
     """The law of u given Y = y, or given Y > y where there was no `event`."""
     try:

@@ -26,7 +26,7 @@ from exactstat.mnb.posterior import Posterior, PosteriorMoments
 from exactstat.symbolic.displays import Row, Symbols, decimal_latex, display, number_latex, one_line
 from exactstat.symbolic.grids import booktabs
 from exactstat.symbolic.printer import Printer
-from exactstat.symbolic.tabular import text_latex
+from exactstat.symbolic.text import label_lines, text_latex
 from exactstat.symbolic.widths import width
 
 Table = tuple[list[str], list[list[str]]]
@@ -66,7 +66,7 @@ class Style:
 
 def label_latex(label: Any) -> str:
     """A user's label, as text inside mathematics. A long one is stacked."""
-    lines = [rf"\text{{{text_latex(line)}}}" for line in wrap(str(label), 22) or [""]]
+    lines = [rf"\text{{{line}}}" for line in label_lines(str(label))]
     stacked = " \\\\ ".join(lines)
     return lines[0] if len(lines) == 1 else rf"\begin{{array}}{{c}}{stacked}\end{{array}}"
 
@@ -136,7 +136,7 @@ def _moments(law: Moments, style: Style, owner: str) -> Row:
 @statements.register
 def _distribution(d: MNB, style: Style) -> Iterator[Row]:
     trials = d.count == "trials"
-    taken = set(map(str, sympy.sympify(d.pmf(sympy.Dummy())).free_symbols))
+    taken = set(map(str, d.failures.pmf(read_real("k", sympy.Dummy())).expr.free_symbols))
     letter = next(x for x in ("ynmxl" if trials else "xknml") + "z" if x not in taken)
     y, r = sympy.Symbol(letter, integer=True), as_value(d.failures.r).expr
     failures = y - r if trials else y
@@ -150,7 +150,9 @@ def _distribution(d: MNB, style: Style) -> Iterator[Row]:
     event = f"P({style.name('Y' if trials else 'X')} = {style.name(letter)})"
     yield Row(event, "=", choices + integral)
     if style.digits is None and not isinstance(d.mixing, Composite):
-        yield Row("", "=", d.pmf(y))
+        yield Row("", "=", d.failures.pmf(read_real("k", failures)).expr)
+    support = r"\text{for } " + one_line(y >= (r if trials else 0), style.symbols)
+    yield Row("", "", rf"\quad {support}")
     yield from _law(d.mixing, style, q)
 
 

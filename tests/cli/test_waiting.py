@@ -49,7 +49,9 @@ def test_the_smokers(run, shared_data):
 def test_the_text_leads_with_the_fits_and_explains_a_wild_estimate(run):
     assert "F(theta)" not in run("waiting", "-", stdin="2\n2\n2\n1\n9\n").output
     text = run("waiting", "-", "--order", 4, stdin="2\n2\n2\n1\n9\n").output
-    places = [text.index(part) for part in ("NPMLE", "Beta fit", "Observed", "lambda_t", "F(theta)")]
+    places = [
+        text.index(part) for part in ("NPMLE", "Beta fit", "Observed", "lambda_t", "F(theta)")
+    ]
     assert places == sorted(places)
     assert "-0.400000" in text and "lambda_t outside [0, 1] is no error" in text
 
