@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
 from exactstat.arith.arguments import deliver, held, may_exceed, read_real, read_whole
 from exactstat.arith.columns import read_events
+from exactstat.arith.conditions import all_of, at_least, domain_of, greater
 from exactstat.arith.errors import DomainError, Undecided
 from exactstat.arith.functions import (
     Real,
@@ -87,7 +89,8 @@ class Posterior(Composite, tag="Posterior"):
                 _tilted(plain(weight * c / self._total), part, i, j)
                 for weight, part in prior.parts()
                 for c, i, j in self._terms
-            ]
+            ],
+            prior.domain,
         )
 
     def _arguments(self) -> tuple[Any, ...]:
@@ -176,7 +179,13 @@ def posterior(d: MNB, y: Any, event: Any) -> UnitLaw:
     is_early = not may_exceed(seen.k, 0, or_equal=True)
     if is_early and not ended:
         return d.mixing
-    if is_early or _is_zero(seen.probability(d.mixing)):
+    if is_early or _is_zero(chance := seen.probability(d.mixing)):
         outcome = f"Y {'=' if ended else '>'} {shown(y)}"
         raise DomainError(f"{outcome} cannot happen under {d!r}, so it has no posterior")
-    return _updated(d.mixing, seen)
+    law = _updated(d.mixing, seen)
+    if is_symbolic(wait, seen.r) or d.mixing.symbolic:
+        # A formula of the posterior has no value where this call would refuse the numbers.
+        law, has_atoms = copy(law), any(isinstance(x, PointMass) for _, x in d.mixing.parts())
+        possible = [at_least(seen.k, 0), not has_atoms or greater(chance, 0)]
+        law.domain = all_of([law.domain, d.mixing.domain, domain_of(wait, seen.r), *possible])
+    return law

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from exactstat.arith.columns import read_events, read_wholes, same_length
 from exactstat.arith.errors import DomainError
+from exactstat.arith.frames import check_aligned, check_in_order
 from exactstat.arith.reading import refusal
 
 
@@ -36,6 +37,7 @@ def tally(values: Any, least: int, counts: Any, events: Any) -> Tally:
     """
     import numpy as np
 
+    check_aligned({"values": values, "counts": counts, "events": events})
     times = read_wholes("values", values)
     weights = None if counts is None else read_wholes("counts", counts)
     seen = np.ones(len(times), dtype=bool) if events is None else read_events("events", events)
@@ -102,6 +104,7 @@ def survivors_fault(survivors: Sequence[int], r: int) -> tuple[int, str] | None:
 
 def rows_of_survivors(given: Any, r: int) -> tuple[list[int], list[int], list[int]]:
     """Values, counts and events, from the numbers still waiting after 0, 1, 2, … trials."""
+    check_in_order("survivors", given)
     left = read_wholes("survivors", given).tolist()
     if (last := len(left) - 1) < 1:
         rule = "must have the number at the start, and that after at least one trial"

@@ -94,7 +94,10 @@ def test_symbols():
     y = sympy.Symbol("y", integer=True, positive=True)
     d = xs.MNB(1, xs.Beta(alpha, beta))
     assert d.posterior(y) == xs.Beta(alpha + 1, beta + y - 1)
-    assert sympy.simplify(d.posterior(y, False).moment(1) - alpha / (alpha + beta + y)) == 0
+    mean = d.posterior(y, False).moment(1)
+    assert mean.subs({alpha: 2, beta: 3, y: 4}) == sympy.Rational(2, 9)
+    assert mean.subs({alpha: 2, beta: -1, y: 4}) is sympy.nan
+    assert xs.MNB(3, xs.Beta(2, 3)).posterior(y).moment(1).subs(y, 2) is sympy.nan
     p = sympy.Symbol("p", positive=True)
     mean = xs.MNB(2, xs.Discrete({p: 1, "1/2": 1})).posterior(3, False).moment(1)
     known = xs.MNB(2, xs.Discrete({"1/5": 1, "1/2": 1})).posterior(3, False).moment(1)
