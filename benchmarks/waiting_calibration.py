@@ -94,6 +94,7 @@ SETTINGS = [
     Setting("point 0.25", QUARTER, 40, 7),
     Setting("point 0.25", QUARTER, 300, 7, "none"),
     Setting("point 0.25", QUARTER, 10_000, 11, "staggered"),
+    Setting("point 0.25, r = 5", QUARTER, 2000, 9, "fixed", 5),
     Setting("point 0.06, r = 1.1 unknown", Atoms((0.06,)), 150, 30, "none", 1.1, False),
     Setting("Beta(4, 9), r = 2.5 unknown", BetaMixing(4, 9), 1000, 20, "fixed", 2.5, False),
     Setting("40% at 0, 60% at 0.25", Atoms((0, 0.25), (0.4, 0.6)), 1000, 11),

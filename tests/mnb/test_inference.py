@@ -2,9 +2,7 @@
 
 import math
 import pickle
-import shutil
 import subprocess
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,25 +16,21 @@ from scipy import optimize, special, stats
 
 import exactstat as xs
 from benchmarks import waiting_calibration as calibration
+from benchmarks.fits import has_r_packages
 from exactstat.mnb.fits import observed_and_expected
 from exactstat.mnb.inference.life_table import RiskSets
 from exactstat.mnb.inference.probabilities import log_pmf, log_sf
 from tests.conftest import ROOT
 
 W = xs.WaitingTimes
-DROP = stats.chi2.ppf(0.95, 1) / 2
+# The NPMLE's lower end has two degrees of freedom.
+DROP, LOWER_DROP = stats.chi2.ppf(0.95, [1, 2]) / 2
 SURVIVORS = [1000, 631, 468, 382, 326, 289, 262, 241]
 HUMP = W([1, 2, 3, 4, 5], counts=[50, 200, 500, 200, 50])
 
 
-@cache
-def has_r():
-    command = ["Rscript", "-e", "library(survival); library(MASS)"]
-    return shutil.which("Rscript") and not subprocess.run(command, capture_output=True).returncode
-
-
 def in_r(job, **columns):
-    if not has_r():
+    if not has_r_packages("survival", "MASS"):
         pytest.skip("needs R with survival and MASS")
     command = ["Rscript", Path(__file__).with_name("waiting_reference.R"), job]
     text = pd.DataFrame(columns).to_csv(index=False)
@@ -260,7 +254,11 @@ def test_one_trial_gives_a_binomial_interval_and_the_bounds_of_the_moment_proble
     """P(Y > 1) = s is all that is known. Then P(Y > y) may be anything from s^y to s."""
 
     def excess(s):
-        return stats.binom.logpmf(60, 100, s) - stats.binom.logpmf(60, 100, 0.6) + DROP
+        return (
+            stats.binom.logpmf(60, 100, s)
+            - stats.binom.logpmf(60, 100, 0.6)
+            + (DROP if s > 0.6 else LOWER_DROP)
+        )
 
     low, high = optimize.brentq(excess, 0.1, 0.6), optimize.brentq(excess, 0.6, 0.9)
     first, fifth = W.from_survivors([100, 60]).npmle().forecast([1, 5])
@@ -269,20 +267,23 @@ def test_one_trial_gives_a_binomial_interval_and_the_bounds_of_the_moment_proble
 
 
 def test_an_npmle_interval_against_a_general_optimiser():
-    left, stay = np.array(SURVIVORS[:5]), 1 - np.linspace(0, 1, 41)
+    left, stay = np.array(SURVIVORS[:5]), 1 - np.linspace(0, 1, 81)
     tails = stay ** np.arange(len(left))[:, None]
     cells, counts = np.vstack([-np.diff(tails, axis=0), tails[-1]]), [*-np.diff(left), left[-1]]
     fit = W.from_survivors(left).npmle()
-    floor = float(fit.loglik) - DROP
-    rules = [
-        {"type": "eq", "fun": lambda w: w.sum() - 1},
-        {"type": "ineq", "fun": lambda w: (counts @ np.log(cells @ w + 1e-99) - floor) / 100},
-    ]
-    options = {"bounds": [(0, 1)] * 41, "constraints": rules, "tol": 1e-10}
-    ends = [
-        abs(optimize.minimize(lambda w, s=s: s * w @ stay**12, np.ones(41) / 41, **options).fun)
-        for s in (1, -1)
-    ]
+
+    def end(sign, drop):
+        floor = float(fit.loglik) - drop
+        rules = [
+            {"type": "eq", "fun": lambda w: w.sum() - 1},
+            {"type": "ineq", "fun": lambda w: (counts @ np.log(cells @ w + 1e-99) - floor) / 100},
+        ]
+        options = {"bounds": [(0, 1)] * 81, "constraints": rules, "tol": 1e-10}
+        return abs(
+            optimize.minimize(lambda w: sign * w @ stay**12, np.ones(81) / 81, **options).fun
+        )
+
+    ends = end(1, LOWER_DROP), end(-1, DROP)
     assert fit.forecast(12)[1:] == pytest.approx(ends, rel=5e-3)
 
 
@@ -291,7 +292,7 @@ def test_many_distinct_values_are_grouped_without_moving_the_interval():
     share = (y > 300).mean()
     estimate, low, high = W(y).npmle().forecast(300)
     error = math.sqrt(share * (1 - share) / len(y))
-    assert abs(estimate - share) < error and 1.4 * error < (high - low) / 2 < 1.97 * error
+    assert abs(estimate - share) < error and 1.6 * error < (high - low) / 2 < 2.21 * error
 
 
 def test_levels_lists_and_waits_that_cannot_have_ended():
@@ -301,7 +302,7 @@ def test_levels_lists_and_waits_that_cannot_have_ended():
     assert wide.low < narrow.low < narrow.estimate < narrow.high < wide.high
     assert fit.forecast([]) == [] and W([1], r=3, events=[0]).npmle().forecast(5) == (1, 0, 1)
     nobody = W([4], counts=[50], events=[0]).fit_beta().forecast(4)
-    assert nobody == pytest.approx((1, math.exp(-DROP / 50), 1), rel=1e-5)
+    assert nobody == pytest.approx((1, 0.05 ** (1 / 50), 1), rel=1e-5)
 
 
 ROWS = st.tuples(st.integers(0, 12) | st.integers(0, 2000), st.integers(1, 10**5), st.booleans())
@@ -486,12 +487,12 @@ RUNS = 60
 def test_sizes_power_and_coverage():
     """Each rate is pooled over settings, so that few runs can show a fault."""
     rng = np.random.default_rng(1)
-    settings = [calibration.SETTINGS[i] for i in (2, 3, 5, 7, 8)]
+    settings = [calibration.SETTINGS[i] for i in (2, 3, 5, 7, 9)]
     rates = pd.DataFrame([calibration.fit_rates(x, RUNS, rng) for x in settings]).mean()
     assert rates.filter(like="rejected").between(0.015, 0.1).all(), rates
-    assert rates[["Beta within", "Beta past", "NPMLE within"]].between(0.91, 0.99).all(), rates
-    assert (rates[["NPMLE past", "cov", "r", "moment"]] > 0.88).all(), rates
-    cured, rising = (calibration.fit_rates(calibration.SETTINGS[i], 20, rng) for i in (10, 12))
+    assert rates[["Beta within", "Beta past", "NPMLE within"]].between(0.91, 0.995).all(), rates
+    assert (rates[["NPMLE past", "cov", "r", "moment"]] > 0.9).all(), rates
+    cured, rising = (calibration.fit_rates(calibration.SETTINGS[i], 20, rng) for i in (11, 13))
     assert cured["Beta rejected"] > 0.7 > 0.25 > cured["NPMLE rejected"]
     assert rising["NPMLE rejected"] > 0.7
 

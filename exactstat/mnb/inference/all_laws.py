@@ -13,6 +13,7 @@ from exactstat.arith.doubles import Floats
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.inference.life_table import LifeTable, RiskSets
 from exactstat.mnb.inference.probabilities import odds_and_weights, point_log_kernel, point_sf
+from exactstat.mnb.inference.results import loglik_drop
 
 # Atoms are this many standard errors of one observation apart, and closer near a fitted one.
 _SPACING = 0.06
@@ -117,22 +118,27 @@ def best_weights(kernel: Floats, counts: Floats, start: Floats) -> tuple[Floats,
 
 
 class AllLawsProfile:
-    """The range of P(X > k) over all laws whose log-likelihood is within `drop` of the best.
+    """The range of P(X > k) over all laws that a likelihood ratio test at `miss` accepts.
 
     The log-likelihood is concave and P(X > k) is linear in the weights. So each end is the best
     law for the data with some number of made-up observations added, all on one side of k.
+
+    Where P(X > k) is convex in u, a point mass has the least value for its mean, and the ratio
+    there also holds what the best law gains by spurious spread. With χ²₁, the lower end then
+    misses 10% of the time for 2.5%, so it takes χ²₂. For r > 1 the same befalls the upper end.
     """
 
-    def __init__(self, sample: RiskSets, fitted: MNB, horizon: float, drop: float) -> None:
-        self.grid, self.drop = Grid(fitted, max(horizon, sample.k[-1])), drop
+    def __init__(self, sample: RiskSets, fitted: MNB, horizon: float, miss: float) -> None:
+        self.grid = Grid(fitted, max(horizon, sample.k[-1]))
+        self.drops = loglik_drop(miss, 2), loglik_drop(miss, 2 if fitted.r > 1 else 1)
         self.kernel, self.counts = self.grid.sample_rows(sample)
         self.best = best_weights(self.kernel, self.counts, self.grid.start)[0]
 
     def interval(self, k: float) -> tuple[float, float]:
         sf = self.grid.sf(np.array([k]))[0]
-        return 1 - self._largest(1 - sf), self._largest(sf)
+        return 1 - self._largest(1 - sf, self.drops[0]), self._largest(sf, self.drops[1])
 
-    def _largest(self, chances: Floats) -> float:
+    def _largest(self, chances: Floats, drop: float) -> float:
         """The largest probability of an outcome that has these chances under the atoms."""
         kernel, weights = np.vstack([self.kernel, chances]), self.best
         fitted = self.kernel @ self.best
@@ -143,7 +149,7 @@ class AllLawsProfile:
             nonlocal weights
             weights = best_weights(kernel, np.append(self.counts, math.exp(log_count)), weights)[0]
             lost = -float(self.counts @ np.log(self.kernel @ weights / fitted))
-            return math.log(max(lost / self.drop, 1e-9)), min(float(chances @ weights), 1.0)
+            return math.log(max(lost / drop, 1e-9)), min(float(chances @ weights), 1.0)
 
         near = far = math.log(self.counts.sum()) / 2
         while pulled(near)[0] > 0:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 from gmpy2 import mpq
-from scipy.special import chdtri
 
 from exactstat.arith.doubles import Floats
 from exactstat.mnb.fits.results import BetaFit, Fit, has_late_event
@@ -13,7 +12,7 @@ from exactstat.mnb.inference.all_laws import AllLawsProfile
 from exactstat.mnb.inference.beta_laws import BetaLaws, BetaProfile
 from exactstat.mnb.inference.life_table import RiskSets
 from exactstat.mnb.inference.probabilities import fitted_sf
-from exactstat.mnb.inference.results import Forecast, GoodnessOfFit, chi_squared_test
+from exactstat.mnb.inference.results import Forecast, GoodnessOfFit, chi_squared_test, loglik_drop
 from exactstat.mnb.sample import shifted
 
 
@@ -47,9 +46,7 @@ def goodness_of_fit(fit: Fit) -> GoodnessOfFit:
 @np.errstate(all="ignore")
 def forecasts(fit: Fit, ys: list[int], level: mpq) -> list[Forecast]:
     """The interval holds each value that a likelihood ratio test at 1 - level would accept."""
-    d, sample = fit.distribution, _sample(fit)
-    # Below 1e-6, the fall in log-likelihood would be lost in rounding.
-    drop = max(float(chdtri(1, float(1 - level))) / 2, 1e-6)
+    d, sample, miss = fit.distribution, _sample(fit), float(1 - level)
     ks = sorted({y - fit.least for y in ys if y >= fit.least})
     found = {}
     if ks and not len(sample.k):
@@ -59,9 +56,9 @@ def forecasts(fit: Fit, ys: list[int], level: mpq) -> list[Forecast]:
         # With no late event, the best Beta law lies at infinity, and is the best of all laws.
         if isinstance(fit, BetaFit) and has_late_event(fit.data, fit.least):
             laws = _beta_laws(fit)
-            profile = BetaProfile(laws, laws.point_of(d), drop)
+            profile = BetaProfile(laws, laws.point_of(d), loglik_drop(miss, 1))
         else:
-            profile = AllLawsProfile(sample, d, ks[-1], drop)
+            profile = AllLawsProfile(sample, d, ks[-1], miss)
         for k, estimate in zip(ks, fitted_sf(d, np.array(ks, dtype=float)).tolist(), strict=True):
             low, high = profile.interval(float(k))
             found[k] = Forecast(estimate, min(low, estimate), max(high, estimate))

@@ -47,5 +47,15 @@ def chi_squared_test(statistic: float, df: int) -> ChiSquaredTest:
     return ChiSquaredTest(statistic, df, float(chdtrc(df, statistic)))
 
 
+def loglik_drop(miss: float, df: int) -> float:
+    """The fall in log-likelihood that a test at the level `miss` rejects.
+
+    It is at least 1e-6, as less would be lost in rounding.
+    """
+    from scipy.special import chdtri
+
+    return max(float(chdtri(df, miss)) / 2, 1e-6)
+
+
 def pvalue_text(pvalue: float) -> str:
     return "p < 0.0001" if pvalue < 1e-4 else f"p = {pvalue:.3g}"
