@@ -77,8 +77,9 @@ def _draw_curve(ax: Any, fit: Fit, y: list[int], level: Any, **style: Any) -> An
     (line,) = ax.plot(y, heights, linestyle=_dashes(fit), **style)
     if level is None or y[-1] <= fit.data.values[-1]:
         return None
-    # The ends of the band bend most at first, so its points are closer there.
-    picks = np.rint(np.linspace(0, 1, _POINTS_ON_A_BAND) ** 1.7 * (len(y) - 1)).astype(int)
+    # The band's points are closer where it bends: at first, or on logarithmic axes at the end.
+    steps = np.linspace(0, 1, _POINTS_ON_A_BAND) ** (1.7 if ax.get_yscale() == "linear" else 0.6)
+    picks = np.rint(steps * (len(y) - 1)).astype(int)
     places = np.unique(picks)
     _, low, high = np.array(fit.forecast([y[i] for i in places], level)).T
     # Between them, the band keeps its distance from the curve, and so has the curve's shape.
