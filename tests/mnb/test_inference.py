@@ -381,6 +381,10 @@ def test_bad_input(call, message):
 def test_limits():
     with pytest.raises(xs.TooLarge, match=r"10\*\*15"):
         HUMP.npmle().forecast(10**400)
+    with pytest.raises(xs.TooLarge, match=r"10\*\*15"):
+        HUMP.npmle().plot(Figure().subplots(), until=10**400)
+    with pytest.raises(xs.TooLarge, match="this many y"):
+        HUMP.npmle().forecast(range(10**5))
     with pytest.raises(xs.TooLarge, match=r"10\*\*6"):
         COUNTS.fit_beta().forecast(10**7)
 

@@ -6,9 +6,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from exactstat.arith.arguments import read_int
-from exactstat.arith.errors import DomainError
+from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.extras import axes_or_new, import_extra, plot_text
 from exactstat.arith.interval import read_level
+from exactstat.arith.reading import shown
 from exactstat.beta.law import Beta
 from exactstat.mnb.product_limit import survivors
 
@@ -45,6 +46,8 @@ def _lay_out(ax: Any, fits: Sequence[Fit], until: Any) -> list[int]:
         last = max(min(max(ends), 10**15), least)
     else:
         last = read_int("until", until, least)
+    if (farthest := max(last, *[fit.data.values[-1] for fit in fits])) > 10**15:
+        raise TooLarge(f"y of {shown(farthest)} is past 10**15, the most for a plot of a fit")
     if last - least < _LONGEST_LINEAR_AXIS:
         y: Any = np.arange(max(least - 1, 0), last + 1)
         if ax.get_xscale() == "linear":
@@ -62,11 +65,11 @@ def _draw_data(ax: Any, fit: Fit, last: int, **style: Any) -> None:
     import numpy as np
 
     left, values = survivors(fit.data), np.array(fit.data.values, dtype=float)
-    shown = np.array(left[1:]) / left[0]
+    shares = np.array(left[1:]) / left[0]
     if ax.get_yscale() == "log":
-        shown[(shown == 0) | (values == 0)] = np.nan
-    size = 5 if len(shown) <= _LONGEST_LINEAR_AXIS else 2.5
-    ax.plot(values[values <= last], shown[values <= last], "o", ms=size, **style)
+        shares[(shares == 0) | (values == 0)] = np.nan
+    size = 5 if len(shares) <= _LONGEST_LINEAR_AXIS else 2.5
+    ax.plot(values[values <= last], shares[values <= last], "o", ms=size, **style)
 
 
 def _draw_curve(ax: Any, fit: Fit, y: list[int], level: Any, **style: Any) -> Any:

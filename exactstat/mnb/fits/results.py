@@ -12,6 +12,7 @@ from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.functions import add_all
 from exactstat.arith.interval import read_level
+from exactstat.arith.limits import check_terms
 from exactstat.arith.reading import shown
 from exactstat.arith.storage import Stored
 from exactstat.arith.value import Value
@@ -26,6 +27,8 @@ from exactstat.mnb.sample import Tally, shifted
 
 if TYPE_CHECKING:
     from exactstat.arith.doubles import Floats
+
+_COST_OF_A_FORECAST = 5000
 
 
 class StandardErrors(NamedTuple):
@@ -138,6 +141,7 @@ class Fit(Stored):
         from exactstat.mnb.inference.fitted import forecasts
 
         given = listed("y", y) if is_array(y) else [y]
+        check_terms(_COST_OF_A_FORECAST * len(given), what="forecasting at this many y")
         ys = [read_int(f"y[{i}]" if is_array(y) else "y", x) for i, x in enumerate(given)]
         _check_at_most("y", max(ys, default=0), 15)
         check_size(self.data, None if self.r_is_estimated else self.r)
