@@ -1,4 +1,4 @@
-"""Error bounds at their weakest, where a missing term shows. `tests/mutations.py` relies on these.
+"""Error bounds at their weakest, where a missing term shows. `tests/mutations` relies on these.
 
 Operands are either exact, so that only the rounding counts, or at the very edge of a wide bound.
 """
@@ -44,7 +44,6 @@ from exactstat.survival.grid import log_density, logit_grid
 from exactstat.survival.margins import WHOLE
 from tests.beta.test_order_best import by_polynomials
 from tests.beta.test_orders import by_sympy
-from tests.mutations import MUTATIONS, ROOT
 from tests.reference import (
     assert_encloses,
     ball,
@@ -537,8 +536,3 @@ def test_a_convolution_is_rounded_outward(units):
     both = intervals._added(*[intervals.Rounded(0, cdf, cdf, 0)] * 2)
     dropped = 0 if both.high[0] else both.leak
     assert both.low[0] * WHOLE <= units**2 <= (both.high[0] + dropped) * WHOLE
-
-
-def test_each_mutation_still_has_one_place():
-    for file, text, _, _ in MUTATIONS:
-        assert (ROOT / "exactstat" / file).read_text("utf-8").count(text) == 1, (file, text)

@@ -51,6 +51,15 @@ def test_the_bound_on_a_finite_tail_holds(upper, lower, z, n):
         assert sum(sizes) <= factor
 
 
+@pytest.mark.parametrize("terms", [12, 15])
+def test_a_tail_factor_sees_one_large_ratio_at_the_end_or_inside(terms):
+    # The ratio from t_10 to t_11 is 1/2 in size, and every other is below 1/18.
+    ratio, n = Ratio((), (mpq(-101, 10),), mpq(1, 20)), 9
+    sizes = [math.prod(abs(ratio.at(m)) for m in range(n, k)) for k in range(n + 1, terms)]
+    factor = ratio.tail_factor(n, terms)
+    assert factor is None or sum(sizes) <= factor
+
+
 @pytest.mark.parametrize(
     ("text", "term"),
     [

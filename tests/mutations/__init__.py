@@ -1,0 +1,1 @@
+"""Weaken each error bound in turn, and see a test fail: `python -m tests.mutations --help`."""

@@ -1,0 +1,28 @@
+"""The mutations, by topic. Each makes one error bound false.
+
+Each module's `KILLED_BY` lists its mutations under the test files that should notice them. A test
+file goes by its name, in whichever folder it is. A bound has slack, so most rows take a whole term
+away.
+
+Copy a new pattern from the source, and widen it, or add `beside`, until no other code has its
+shape. Then it is found under any names, and cannot drift to other code when its own is rewritten.
+"""
+
+from typing import NamedTuple
+
+from tests.mutations.matcher import Mutation
+from tests.mutations.rows import distances, doubles, enclosures, mnb, orders, series, survival
+
+
+class Row(NamedTuple):
+    topic: str
+    mutation: Mutation
+    tests: tuple[str, ...]
+
+
+ROWS = [
+    Row(module.__name__.rpartition(".")[2], mutation, tests)
+    for module in (enclosures, doubles, series, orders, mnb, distances, survival)
+    for tests, mutations in module.KILLED_BY.items()
+    for mutation in mutations
+]
