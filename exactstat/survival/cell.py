@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from gmpy2 import mpq
 
@@ -38,6 +38,8 @@ class Cell:
         self.shapes, self.order = tuple(shapes), order
         self._moments: dict[tuple[int, int, int], Value] = {}
         self._enclosed_push = (0, ONE)
+        # A table asks for each mean twice: once for itself, and once for its interval.
+        self._recent_ratio = lru_cache(maxsize=256)(self._ratio)
 
     @cached_property
     def integral(self) -> Value:
@@ -48,6 +50,10 @@ class Cell:
         """The probability of the order, were it not imposed."""
         return probability_of_order(self.shapes, self.order)
 
+    @property
+    def _is_pair(self) -> bool:
+        return len(self.shapes) == 2 and bool(self.order.pairs)
+
     @cached_property
     def _pair(self) -> Shapes:
         shorter, longer = self.order.pairs[0]
@@ -55,7 +61,7 @@ class Cell:
 
     @cached_property
     def _is_rational_pair(self) -> bool:
-        return len(self.shapes) == 2 and all([type(x) is mpq for x in self._pair])
+        return self._is_pair and all([type(x) is mpq for x in self._pair])
 
     @cached_property
     def _small_push(self) -> mpq | None:
@@ -131,13 +137,16 @@ class Cell:
         return self._moments[i, j, k]
 
     def _whole_moment(self, i: int, j: int, k: int) -> Value:
-        if len(self.shapes) > 2 or is_symbolic(*self.shapes[0], *self.shapes[1]):
+        if not self._is_pair or is_symbolic(*self.shapes[0], *self.shapes[1]):
             return self.ratio(i, mpq(j), k)
         free, pushed = self._in_push(i, j, k)
         return as_value(free + pushed * self._push)
 
     def ratio(self, i: int, j: Real, k: int = 0) -> Value:
         """E[u_i^j (1 - u_i)^k], for any j, from one more integral."""
+        return self._recent_ratio(i, j, k) if type(j) is mpq else self._ratio(i, j, k)
+
+    def _ratio(self, i: int, j: Real, k: int) -> Value:
         shapes = list(self.shapes)
         shapes[i] = (shapes[i][0] + j, shapes[i][1] + k)
         return order_integral(shapes, self.order) / self.integral

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from exactstat.arith.errors import DomainError
+from exactstat.arith.frames import check_aligned
 from exactstat.arith.reading import refusal, shown
 from exactstat.beta.orders import Order, read_order
 
@@ -31,17 +32,14 @@ def for_each_group(name: str, given: Any, labels: Labels) -> list[Any]:
     entries = {place_of(labels, key, f"a key of {name}"): entry for key, entry in given.items()}
     if missing := [label for i, label in enumerate(labels) if i not in entries]:
         raise DomainError(f"{name} has no entry for the group {listed(missing)}")
+    check_aligned({f"{name}[{shown(labels[i])}]": entry for i, entry in entries.items()})
     return [entries[i] for i in range(len(labels))]
 
 
 def read_group_order(order: Any, labels: Labels) -> Order:
-    """An order that has a place for every group."""
-    read = read_order(order, labels)
-    if missing := [label for i, label in enumerate(labels) if i not in read.mentioned]:
-        raise DomainError(
-            f"the order leaves out the group {listed(missing)}: it must name every group"
-        )
-    return read
+    """An order on the groups. Those that it does not name are free, and None names none."""
+    is_empty = order is None or (isinstance(order, str) and not order.strip())
+    return read_order([] if is_empty else order, labels)
 
 
 def as_pairs(order: Order) -> list[tuple[Any, Any]]:
