@@ -49,6 +49,11 @@ w.mixing_moment_stderr(N(2)), w.mixing_moment_cov(N(1), A([1, 2]))
 w.mixing_moment_interval(N(2), N(0.9))
 w.mixing_cdf(N(0.3), N(4)), w.mixing_cdf_stderr(A([0.3, 0.7]), N(4))
 w.npmle(N(1e-6)).loglik, w.fit_beta().loglik
+d.posterior(N(5)), d.posterior(N(9), False).moment(1)
+WaitingTimes.from_survivors(A([90, 50, 35, 28]), N(1)).fit_beta().goodness_of_fit()
+w.fit_beta().forecast(A([3, 9000]), N(0.9)), w.npmle().forecast(N(5)), w.fit_beta().cov
+WaitingTimes([0, 1, 9], N(0.7), count="failures").fit_beta().forecast(N(20))
+WaitingTimes.compare({"a": w, "b": WaitingTimes(A([2, 3, 9]))}).likelihood_ratio
 RestrictedDirichlet({"a": A([TINY, 1]), "b": [1, N(0.1)]}, "a < b", {"a": A([1]), "b": [0]}).kinv()
 prior.update({"a": A([TINY, 2]), "b": [1, 2]}, {"a": A([1]), "b": [0]}).mean("a")
 prior.var("a"), prior.cdf("b"), prior.pdf({"a": A([0.7]), "b": [N(TINY)]}), prior.rvs(N(3), 1)

@@ -67,6 +67,8 @@ OF_AN_MNB = [
     *["pmf(2)", "sf(3)", "logcdf(2)", "cdf(float('inf'))", "mgf(t)", "mgf('1/10')", "moment(n)"],
     *["mean()", "var()", "std()", "skewness()", "kurtosis()", "sampling_cov(s, n)"],
 ]
+DIRICHLET = "RestrictedDirichlet({'a': [alpha, 1], 'b': [2, beta]}, 'a < b')"
+FIT = "ordered_survival([1, 3, 2, 4], list('aabb'), 'a < b', cuts=[2], prior=alpha)"
 CALLS = [
     *[f"{law}.{call}" for law in LAWS for call in OF_A_LAW],
     *[f"{law}.cdf({x})" for law in LAWS if "Moments" not in law for x in ("theta", "'1/2'")],
@@ -81,6 +83,17 @@ CALLS = [
     "prob_best([Beta(alpha, 1), Beta(2, beta), Beta(1, 1)])[0]",
     "prob_ordered([Beta(alpha, 1), Beta(2, 2), Beta(1, beta), Beta(gamma, 1)], '0 < 1 < 2')",
     *[f"{x}.mixing_moment(y, {printed})" for x in ("waits", "censored") for printed in (0, 1)],
+    *[f"{DIRICHLET}.{x}" for x in ("kinv()", "mean('a')[1]", "var('b')[0]", "cdf('a')[0]")],
+    DIRICHLET + ".update({'a': [w, 1], 'b': [0, 2]}).mean('b')[0]",
+    DIRICHLET + ".pdf({'a': [p], 'b': [q]})",
+    "RestrictedDirichlet({'a': [2, 1], 'b': [1, 1]}, 'a < b').pdf({'a': [p, q], 'b': ['1/5']})",
+    "RestrictedDirichlet({'a': [1, 1], 'b': [1, 1]}, 'a < b', None, {'a': [w], 'b': [0]}).kinv()",
+    "BaseMeasure(alpha, lambda t: t / (t + 1)).weights([1, 2])[1]",
+    "pointwise_cdf([1, 3], [2], 2, ((alpha, 1), (1, beta)))[0]",
+    "pointwise_cdf([1, 3], [2], 2, BaseMeasure(alpha, lambda t: t / (t + 1)))[1]",
+    *[f"{FIT}.{x}" for x in ("survival('a', 2)", "std('b', 2)", "bayes_factor()")],
+    *[f"MNB(2, {law}).posterior(y).moment(1)" for law in LAWS[:7]],
+    *[f"MNB(1, {law}).posterior(y, False).moment(1)" for law in LAWS[:7]],
     "Moments([1, p, q]).joint_moment(1, 1)",
     "Beta(alpha, 2).moment([1, k])[1]",
     "MNB(2, PointMass(Beta(alpha, 1).moment(1))).pmf(3)",

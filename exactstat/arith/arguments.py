@@ -50,6 +50,7 @@ def read_real(name: str, given: Any, *, position: bool = False, infinite: bool =
         raise refusal(name, given, "must be finite")
     value = Value(node)
     if node.symbolic:
+        value = given if type(given) is Argument else value
         return value if infinite else Argument(value, finite(value), finite(-value))
     fraction = value.rational_within(_FRACTION_DIGITS)
     return value if fraction is None else fraction

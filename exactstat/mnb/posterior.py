@@ -186,6 +186,6 @@ def posterior(d: MNB, y: Any, event: Any) -> UnitLaw:
     if is_symbolic(wait, seen.r) or d.mixing.symbolic:
         # A formula of the posterior has no value where this call would refuse the numbers.
         law, has_atoms = copy(law), any(isinstance(x, PointMass) for _, x in d.mixing.parts())
-        possible = [at_least(seen.k, 0), not has_atoms or greater(chance, 0)]
+        possible = [at_least(seen.k, 0 if ended else -1), not has_atoms or greater(chance, 0)]
         law.domain = all_of([law.domain, d.mixing.domain, domain_of(wait, seen.r), *possible])
     return law

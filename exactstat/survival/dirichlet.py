@@ -18,9 +18,20 @@ from exactstat.arith.arguments import (
     read_positive,
     read_probability,
     read_real,
+    required,
 )
 from exactstat.arith.columns import read_column
-from exactstat.arith.conditions import at_least, indicator
+from exactstat.arith.conditions import (
+    Condition,
+    all_of,
+    any_of,
+    at_least,
+    cases,
+    domain_of,
+    equal,
+    finite_if,
+    greater,
+)
 from exactstat.arith.draws import read_rng, read_size
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
@@ -42,7 +53,7 @@ def _read_amount(name: str, given: Any) -> Real:
     x = read_real(name, given)
     if not may_exceed(x, 0, or_equal=True):
         raise refusal(name, given, "must not be negative")
-    return x
+    return required(x, at_least(x, 0))
 
 
 def product_of(factors: Iterable[Real], exponents: Iterable[Real] | None = None) -> Value:
@@ -108,6 +119,15 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         self.cells = [Cell([own[j] for own in shapes], self.order) for j in range(k - 1)]
         self._products: dict[tuple[int, int], SurvivalMoments] = {}
         self.symbolic = any(is_symbolic(*row) for row in (*self._weights, *self._lost))
+        rows = *self._weights, *self._censored, *self._entered
+        self.domain = all_of([domain_of(*row) for row in rows])
+        if any(is_symbolic(x) or x for row in self._entered for x in row):
+            self.domain = all_of([self.domain, *[greater(a, 0) for own in shapes for a, _ in own]])
+
+    @property
+    def formula_domain(self) -> Condition | None:
+        """The domain of its formulas, or None if it has no symbols."""
+        return self.domain if self.symbolic else None
 
     def _rows(
         self, name: str, given: Any, read: Callable[[str, Any], Real], size: int | None = None
@@ -158,8 +178,10 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         """The posterior, after `counts` events in each cell, and the others at each cut."""
 
         def added(old: Rows, new: Rows) -> dict[Hashable, list[Any]]:
-            rows = zip(old, new, strict=True)
-            return self._by_label([[x + y for x, y in zip(*row, strict=True)] for row in rows])
+            return {
+                label: [required(x + y, domain_of(x, y)) for x, y in zip(*rows, strict=True)]
+                for label, *rows in zip(self.labels, old, new, strict=True)
+            }
 
         return RestrictedDirichlet(
             added(self._weights, self._rows("counts", counts, _read_amount, self.k)),
@@ -171,7 +193,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     @default_environment()
     def kinv(self) -> Any:
         """K⁻¹, the integral of the unnormalised density."""
-        return deliver(self._normaliser())
+        return deliver(self._normaliser(), self.domain)
 
     def _normaliser(self) -> Value:
         return product_of(cell.integral for cell in self.cells)
@@ -189,19 +211,21 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     @default_environment()
     def mean(self, group: Any) -> Any:
         """The means of a group's k cell probabilities."""
-        return delivered(self._cell_moments(group, 1), (self.k,), symbolic=self.symbolic)
+        return delivered(self._cell_moments(group, 1), (self.k,), self.formula_domain)
 
     @default_environment()
     def var(self, group: Any) -> Any:
         """The variances of a group's k cell probabilities."""
         table = Spreads(self._cell_moments(group, 1), self._cell_moments(group, 2), root=False)
-        return delivered(table, (self.k,), symbolic=self.symbolic)
+        return delivered(table, (self.k,), self.formula_domain)
 
     @default_environment()
     def cdf(self, group: Any) -> Any:
         """The running sums of `mean`: the estimate of F at the end of each cell."""
         survival = self.survival_moments(place_of(self.labels, group), 1)
-        return deliver_all([*[1 - survival.entry(j) for j in range(1, self.k)], 1], (self.k,))
+        return deliver_all(
+            [*[1 - survival.entry(j) for j in range(1, self.k)], 1], (self.k,), self.domain
+        )
 
     def _read_point(self, name: str, given: Any) -> list[Real]:
         entries = read_column(name, given)
@@ -210,9 +234,9 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
             raise DomainError(f"{name} has {len(p)} entries: it must have {self.k} or one fewer")
         rest = plain(1 - sum(p, mpq(0)))
         if len(p) < self.k and may_exceed(rest, 0, or_equal=True):
-            return [*p, rest]
+            return [*p, required(rest, at_least(rest, 0))]
         if is_symbolic(rest) or rest == 0:
-            return p
+            return [required(x, equal(rest, 0)) for x in p]
         has_floats = any(isinstance(x, float) for x in entries)
         if len(p) == self.k and has_floats and -self.k <= rest * 2**50 <= self.k:
             return [x / (1 - rest) for x in p]
@@ -229,20 +253,23 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         rows = [self._read_point(f"p[{shown(label)}]", row) for label, row in given]
         tails = [_tails(row) for row in rows]
         obeyed = [
-            indicator(at_least(tails[b][j + 1] * tails[a][j], tails[a][j + 1] * tails[b][j]))
+            at_least(tails[b][j + 1] * tails[a][j], tails[a][j + 1] * tails[b][j])
             for a, b in self.order.pairs
             for j in range(self.k - 1)
         ]
-        if not all(is_symbolic(x) or x for x in obeyed):
-            return deliver(0)
+        domain = all_of([self.domain, *[domain_of(*row) for row in rows]])
+        if (is_ordered := all_of(obeyed)) is False:
+            return deliver(0, domain)
         bases = [x for row, later in zip(rows, tails, strict=True) for x in (*row, *later[1:])]
         exponents = [
             n
             for own, gone in zip(self._weights, self._lost, strict=True)
             for n in (*[w - 1 for w in own], *gone)
         ]
-        steps = product_of(filter(is_symbolic, obeyed))
-        return deliver(product_of(bases, exponents) * steps / self._normaliser())
+        pairs = zip(bases, exponents, strict=True)
+        converges = all_of(any_of([greater(x, 0), at_least(n, 0)]) for x, n in pairs)
+        density = finite_if(product_of(bases, exponents) / self._normaliser(), converges)
+        return deliver(cases((density, is_ordered), (0, True)), domain)
 
     @default_environment()
     def rvs(self, size: Any = None, rng: Any = None) -> dict[Hashable, Any]:

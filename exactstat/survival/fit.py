@@ -123,7 +123,7 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         if self._model.is_product_limit(i):
             passed = list(map(self.sample.times.count_up_to, times))
             return step_values(self.sample.events[i], self.sample.at_risk[i], passed, shape)
-        return delivered(self._model.moments(i, times, 1), shape, symbolic=self.posterior.symbolic)
+        return delivered(self._model.moments(i, times, 1), shape, self.posterior.formula_domain)
 
     @default_environment()
     def std(self, group: Any, t: Any, kind: str | None = None) -> Any:
@@ -148,13 +148,11 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         if kind == "confidence":
             is_plain = self._model.is_product_limit(i) or self.posterior.symbolic
             means = None if is_plain else self._model.moments(i, times, 1)
-            return delivered(
-                self._model.beta_product(i).spreads(times, means), shape, symbolic=False
-            )
+            return delivered(self._model.beta_product(i).spreads(times, means), shape, None)
         spreads = Spreads(
             self._model.moments(i, times, 1), self._model.moments(i, times, 2), root=True
         )
-        return delivered(spreads, shape, symbolic=self.posterior.symbolic)
+        return delivered(spreads, shape, self.posterior.formula_domain)
 
     @default_environment()
     def interval(self, group: Any, t: Any, level: Any = 0.95, kind: str = "confidence") -> Any:
@@ -364,9 +362,8 @@ class SurvivalFit(Stored, tag="SurvivalFit"):
         It depends heavily on the cuts and the prior. `evidence` depends on neither.
         """
         cells = zip(self.posterior.cells, self.prior.cells, strict=True)
-        return deliver(
-            product_of(after.probability / before.probability for after, before in cells)
-        )
+        factor = product_of(after.probability / before.probability for after, before in cells)
+        return deliver(factor, self.posterior.domain)
 
     @cached_property
     def _pooled(self) -> tuple[Any, Any]:

@@ -9,7 +9,15 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import deliver, held, may_exceed, read_positive, read_probability
+from exactstat.arith.arguments import (
+    deliver,
+    held,
+    may_exceed,
+    read_positive,
+    read_probability,
+    required,
+)
+from exactstat.arith.conditions import all_of, at_least, domain_of
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.functions import Real, plain
@@ -62,9 +70,10 @@ class BaseMeasure(Stored, tag="BaseMeasure"):
         for (start, end), step in zip(pairwise(cuts), steps[1:], strict=False):
             if not may_exceed(step, 0, or_equal=True):
                 raise DomainError(f"cdf falls from {shown(start)} to {shown(end)}: it must not")
-        return [plain(self._mass * step) for step in steps]
+        domain = all_of([domain_of(self._mass, *shares), *[at_least(step, 0) for step in steps]])
+        return [required(plain(self._mass * step), domain) for step in steps]
 
     @default_environment()
     def weights(self, cuts: Any) -> list[Any]:
         """The prior weights of the k cells that k - 1 cuts make."""
-        return [deliver(weight) for weight in self.of_cells(read_cuts(cuts))]
+        return [deliver(weight, domain_of(weight)) for weight in self.of_cells(read_cuts(cuts))]

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from exactstat.arith.arguments import deliver, deliver_all
+from exactstat.arith.conditions import Condition
 from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.functions import Real, approximate, is_whole
 from exactstat.arith.tables import Table
@@ -93,9 +94,9 @@ class Spreads(Table):
         return None
 
 
-def delivered(table: Table, shape: tuple[int, ...], *, symbolic: bool) -> Any:
-    """A table as users get it. One with the shape () is a single number."""
-    if symbolic:
+def delivered(table: Table, shape: tuple[int, ...], domain: Condition | None) -> Any:
+    """A table as users get it. With a `domain`, it holds formulas."""
+    if domain is not None:
         entries = list(map(table.entry, range(table.size)))
-        return deliver_all(entries, shape) if shape else deliver(entries[0])
+        return deliver_all(entries, shape, domain) if shape else deliver(entries[0], domain)
     return Values.shaped(table, shape) if shape else table.value(0)

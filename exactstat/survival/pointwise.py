@@ -8,7 +8,8 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import elementwise, is_array, listed, read_positive
+from exactstat.arith.arguments import elementwise, is_array, listed, read_positive, required
+from exactstat.arith.conditions import domain_of, restricted
 from exactstat.arith.environment import default_environment
 from exactstat.arith.functions import Real, is_symbolic
 from exactstat.arith.reading import refusal
@@ -41,7 +42,8 @@ def _shapes_at(name: str, sample: Any, prior_name: str, prior: Any) -> Callable[
     def shapes(t: Real) -> Pair:
         before, after = fixed or prior.of_cells([t])
         ended = int(running[times.count_up_to(t)])
-        return after + (len(places) - ended), before + ended
+        domain = domain_of(before, after)
+        return required(after + (len(places) - ended), domain), required(before + ended, domain)
 
     return shapes
 
@@ -80,6 +82,7 @@ def pointwise_cdf(shorter: Any, longer: Any, t: Any, prior: Any = ((1, 1), (1, 1
 
     def at(which: int, given: Any) -> Real:
         time = read_time("t", given)
-        return _estimate(Shapes(*first(time), *second(time)), which)
+        shapes = Shapes(*first(time), *second(time))
+        return restricted(_estimate(shapes, which), domain_of(*shapes))
 
     return tuple(elementwise(partial(at, which), t=t) for which in (0, 1))

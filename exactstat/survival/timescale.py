@@ -12,6 +12,8 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from exactstat.arith.arguments import required
+from exactstat.arith.conditions import domain_of
 from exactstat.arith.functions import Real, plain
 from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.survival.sample import Sample
@@ -71,7 +73,8 @@ class Calendar:
             ended.append(int(sample.counts[:, i, self.edges[-1] :].sum()))
             onward = zip(survivors, ended[1:], [*survivors[1:], mpq(0)], strict=True)
             lost = [plain(alive - n - later) for alive, n, later in onward]
-            weights[label] = [w + n for w, n in zip(prior[label], ended, strict=True)]
+            pairs = zip(prior[label], ended, strict=True)
+            weights[label] = [required(w + n, domain_of(w)) for w, n in pairs]
             censored[label] = [max(x, mpq(0)) for x in lost]
             entered[label] = [max(-x, mpq(0)) for x in lost]
         return RestrictedDirichlet(weights, sample.order, censored, entered)
