@@ -43,7 +43,7 @@ nav:
   - Start: index.md
   - numbers.md
   - command.md
-  - Orders and survival: [kinv.md, orders.md, survival.md, dirichlet.md]
+  - Orders and survival: [kinv.md, orders.md, survival.md, survival-method.md, dirichlet.md, credible.md]
   - Mixtures and waiting times: [mnb.md, laws.md, waiting.md, fits.md, distances.md]
   - Formulas: [formulas.md, errata.md, evaluate.md, latex.md]
   - Checking other software: [verifier.md, audit.md]

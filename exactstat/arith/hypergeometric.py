@@ -143,6 +143,8 @@ class Ratio(NamedTuple):
         steady = log2(math.prod(far, start=self.z)) if self.z else 0.0
         n, size, peak = 0, 0.0, 0.0
         while n <= most and size > peak - bits:
+            if n >> 900:  # it would overflow a float, and is past every limit
+                return int(most) + 1
             stride = max(n // 4, 4)
             if n + stride >= end:
                 return int(end)
