@@ -9,6 +9,7 @@ from exactstat.arith.environment import default_environment
 
 # Python works constants out as it compiles a module, in the rounding mode of that moment.
 with default_environment():
+    from exactstat.arith.arrays.values import Values
     from exactstat.arith.errors import (
         DomainError,
         ExactStatError,
@@ -19,32 +20,37 @@ with default_environment():
     )
     from exactstat.arith.interval import Interval
     from exactstat.arith.limits import limits
-    from exactstat.arith.value import Value
-    from exactstat.arith.values import Values
-    from exactstat.beta.kinv import kinv, prob_less
-    from exactstat.beta.law import Beta
-    from exactstat.beta.orders.probabilities import prob_best, prob_ordered
+    from exactstat.arith.tree.value import Value
+    from exactstat.beta.kinv import kinv
+    from exactstat.distributions.base import Distribution
+    from exactstat.distributions.beta import Beta
+    from exactstat.distributions.comparisons import prob_best, prob_less, prob_ordered
+    from exactstat.distributions.mixing.density import Density
+    from exactstat.distributions.mixing.discrete import Discrete
+    from exactstat.distributions.mixing.hankel import check_moments
+    from exactstat.distributions.mixing.law import MixingLaw
+    from exactstat.distributions.mixing.mixture import Mixture
+    from exactstat.distributions.mixing.moments import Moments
+    from exactstat.distributions.mixing.point_mass import PointMass
     from exactstat.mnb.distances import hellinger, wasserstein
     from exactstat.mnb.distribution import MNB
-    from exactstat.mnb.hankel import check_moments
-    from exactstat.mnb.laws.density import Density
-    from exactstat.mnb.laws.discrete import Discrete
-    from exactstat.mnb.laws.mixture import Mixture
-    from exactstat.mnb.laws.moments import Moments
-    from exactstat.mnb.laws.point_mass import PointMass
+    from exactstat.mnb.fits import NPMLE, BetaFit
     from exactstat.mnb.waiting import WaitingTimes
     from exactstat.survival.dirichlet import RestrictedDirichlet
-    from exactstat.survival.fit import ordered_survival
+    from exactstat.survival.fit import SurvivalFit, ordered_survival
     from exactstat.survival.measure import BaseMeasure
     from exactstat.survival.pointwise import pointwise_cdf
 
 if TYPE_CHECKING:
+    from exactstat.catalogue import errata as errata
+    from exactstat.catalogue import formulas as formulas
+    from exactstat.catalogue.erratum import Erratum as Erratum
+    from exactstat.catalogue.formula import Formula as Formula
     from exactstat.symbolic.cases import first_case as first_case
-    from exactstat.symbolic.catalogue import errata as errata
-    from exactstat.symbolic.catalogue import formulas as formulas
     from exactstat.symbolic.evaluation import evaluate as evaluate
     from exactstat.symbolic.functions import Kinv as Kinv
-    from exactstat.symbolic.typesetting import latex as latex
+    from exactstat.symbolic.parts import PartError as PartError
+    from exactstat.typesetting.entry import latex as latex
     from exactstat.verification.catalogue import targets as targets
     from exactstat.verification.report import Report as Report
     from exactstat.verification.tables import ReferenceTable as ReferenceTable
@@ -57,19 +63,24 @@ __version__ = "0.1.0"
 
 __all__ = [
     "MNB",
+    "NPMLE",
     "BaseMeasure",
     "Beta",
+    "BetaFit",
     "Density",
     "Discrete",
+    "Distribution",
     "DomainError",
     "ExactStatError",
     "FloatingPointModeError",
     "Interval",
+    "MixingLaw",
     "Mixture",
     "Moments",
     "NotRational",
     "PointMass",
     "RestrictedDirichlet",
+    "SurvivalFit",
     "TooLarge",
     "Undecided",
     "Value",
@@ -89,12 +100,15 @@ __all__ = [
 
 # These names need SymPy or the verifier, so their modules are imported on first use.
 _ON_USE = {
+    "PartError": "exactstat.symbolic.parts",
+    "Formula": "exactstat.catalogue.formula",
+    "Erratum": "exactstat.catalogue.erratum",
     "Kinv": "exactstat.symbolic.functions",
-    "errata": "exactstat.symbolic.catalogue",
+    "errata": "exactstat.catalogue",
     "evaluate": "exactstat.symbolic.evaluation",
     "first_case": "exactstat.symbolic.cases",
-    "formulas": "exactstat.symbolic.catalogue",
-    "latex": "exactstat.symbolic.typesetting",
+    "formulas": "exactstat.catalogue",
+    "latex": "exactstat.typesetting.entry",
     "ReferenceTable": "exactstat.verification.tables",
     "Report": "exactstat.verification.report",
     "Target": "exactstat.verification.target",

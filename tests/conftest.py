@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -7,8 +6,6 @@ from hypothesis import HealthCheck, settings
 
 from exactstat.cli.main import main
 from tests.float_modes import FloatModes
-
-os.environ.setdefault("MPLBACKEND", "Agg")
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=60, **_COMMON)

@@ -14,6 +14,11 @@ import sympy
 import exactstat as xs
 
 TINY = 1e-310
+# Classes that users receive or derive from, and never call.
+UNBUILT = {
+    *("BetaFit", "Distribution", "Erratum", "Formula", "MixingLaw", "NPMLE", "ReferenceTable"),
+    *("Report", "SurvivalFit"),
+}
 CALLS = """
 Value(N(TINY)).sqrt()
 Value(2).sqrt() * N(TINY) + N(0.1)

@@ -20,9 +20,10 @@ from benchmarks.harness import Growth, Row
 from benchmarks.survey import inputs, measure
 from benchmarks.survey.jobs import JOBS, Job
 from exactstat.cli.main import main
+from tests.public_calls import UNBUILT
 
 # These are only ever handed back, by calls that have jobs.
-RESULTS = {"first_case", "Interval", "ReferenceTable", "Report"}
+RESULTS = UNBUILT | {"first_case", "Interval", "PartError"}
 
 
 @pytest.mark.parametrize("suite", [suite for suite in SUITES if suite != "survey"])

@@ -11,22 +11,26 @@ from itertools import accumulate, pairwise, product
 
 import numpy as np
 import pytest
+from exactstat.arith.arrays.logarithms import logarithms
+from exactstat.arith.enclosures.fixed_point import sum_geometric
+from exactstat.beta.incomplete_doubles import estimate_cdf
 from flint import arb, ctx
 from gmpy2 import mpq, mpz
 
 import exactstat as xs
-from exactstat.arith import double_gammas, double_series, doubles, functions
-from exactstat.arith.balls import Ball, ball_of, stacked
-from exactstat.arith.decimals import as_printed, shortest_decimals
-from exactstat.arith.double_logs import logarithms
-from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, within
-from exactstat.arith.fixed_point import sum_geometric, sum_in_fixed_point
-from exactstat.arith.functions import as_node
-from exactstat.arith.gamma import _enclose_small_gamma
-from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.arrays import gammas as double_gammas
+from exactstat.arith.arrays import power_series as double_series
+from exactstat.arith.arrays import terms as doubles
+from exactstat.arith.arrays.ball import Ball, ball_of, stacked
+from exactstat.arith.arrays.decimals import as_printed, shortest_decimals
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, within
+from exactstat.arith.enclosures.gammas import _enclose_small_gamma
+from exactstat.arith.enclosures.hypergeometric import Ratio
+from exactstat.arith.enclosures.sums import sum_in_fixed_point
 from exactstat.arith.interval import outward
-from exactstat.beta import incomplete, quick
-from exactstat.beta.incomplete_doubles import estimate_cdf
+from exactstat.arith.tree import functions
+from exactstat.arith.tree.functions import as_node
+from exactstat.beta import routes as quick
 from exactstat.beta.orders import curves, layout, series, trapezoid
 from exactstat.beta.orders.integral import _without_sure_relations
 from exactstat.beta.orders.order import numbered
@@ -38,6 +42,7 @@ from exactstat.mnb.fits.powers import UNIT, logs_of
 from exactstat.mnb.fits.rows import Rows
 from exactstat.mnb.generating import BetaGenerating
 from exactstat.mnb.normal import two_sided_quantile
+from exactstat.special import incomplete_beta as incomplete
 from exactstat.survival.cell import Cell
 from exactstat.survival.credible import intervals, margins
 from exactstat.survival.credible.grid import log_density, logit_grid

@@ -77,7 +77,7 @@ def test_what_is_no_number_is_refused_everywhere(call):
 
 
 def test_no_public_function_is_left_out():
-    unbuilt = {"ReferenceTable", "Report"}  # results, which users do not build
+    unbuilt = public_calls.UNBUILT
     internal = {"survival_moments"}
     assert public_calls.public_names() - public_calls.called_names() - unbuilt == internal
 
@@ -162,6 +162,8 @@ def test_columns_with_the_same_labels_in_two_orders_are_refused():
     for call in (
         lambda: xs.kinv(y, n, 1, 1),
         lambda: ev("y + n", y=y, n=n),
+        lambda: ev("y + n", y=frame.y[1:], n=n[:2]),
+        lambda: ev("y + n", y=pd.Series([1, 2], list("ab")), n=pd.Series([1, 2], list("bz"))),
         lambda: xs.WaitingTimes(y, events=n),
         lambda: xs.WaitingTimes(y, counts=n),
         lambda: xs.ordered_survival(y, frame.g, "a < b"),

@@ -25,6 +25,7 @@ from sympy.abc import u
 import exactstat as xs
 from exactstat import MNB, Beta, Discrete, Mixture, PointMass, Value
 from exactstat.cli.main import main
+from tests.public_calls import UNBUILT
 
 resource = pytest.importorskip("resource", reason="the caps need a POSIX system")
 
@@ -295,7 +296,7 @@ def test_no_public_function_or_subcommand_is_left_out():
         for name, x in public.items()
         if callable(x) and not (inspect.isclass(x) and issubclass(x, (Exception, tuple)))
     }
-    assert functions - called == {"ReferenceTable", "Report", "first_case"}  # none takes a number
+    assert functions - called == UNBUILT | {"first_case"}  # which takes no number
     # A method with no argument has no input but its object's.
     classes = MNB, xs.WaitingTimes, xs.RestrictedDirichlet, type(NAMES["fit"])
     methods = {

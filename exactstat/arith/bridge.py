@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from exactstat.arith.node import Node
+from exactstat.arith.tree.node import Node
 
 
 def is_sympy(thing: object) -> bool:
@@ -27,13 +27,13 @@ def from_sympy(expression: Any, name: str) -> Node:
 
 
 def to_latex(thing: object, digits: int | None = None) -> str:
-    from exactstat.symbolic.typesetting import latex
+    from exactstat.typesetting.entry import latex
 
     return latex(thing, digits=digits)
 
 
 def notebook_latex(thing: object) -> str | None:
-    from exactstat.symbolic.typesetting import notebook_latex
+    from exactstat.typesetting.entry import notebook_latex
 
     return notebook_latex(thing)
 

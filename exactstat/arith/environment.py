@@ -71,8 +71,12 @@ class default_environment:
     """Run a `with` block or a decorated function in the default environment.
 
     The caller's own comes back afterwards. Where the platform does not let us change the mode,
-    this raises FloatingPointModeError.
+    this raises FloatingPointModeError. With `scipy`, `scipy.special.seterr` is set aside too,
+    which costs too much to do for every call.
     """
+
+    def __init__(self, *, scipy: bool = False) -> None:
+        self._scipy = scipy
 
     def __enter__(self) -> None:
         with ExitStack() as undo:
@@ -86,17 +90,21 @@ class default_environment:
                     )
             if not _numpy_is_default():
                 undo.enter_context(sys.modules["numpy"].errstate(**_NUMPY_DEFAULTS))
+            if self._scipy and "scipy.special" in sys.modules:
+                undo.enter_context(sys.modules["scipy.special"].errstate(all="ignore"))
             self._undo = undo.pop_all()
 
     def __exit__(self, *exception: object) -> None:
         self._undo.close()
 
     def __call__(self, function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        scipy = self._scipy
+
         @wraps(function)
         def guarded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-            if not unusual_mode() and _numpy_is_default():
+            if not (scipy or unusual_mode()) and _numpy_is_default():
                 return function(*arguments, **keywords)
-            with default_environment():
+            with default_environment(scipy=scipy):
                 return function(*arguments, **keywords)
 
         return guarded

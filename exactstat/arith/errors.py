@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from exactstat.arith.enclosure import Enclosure
+    from exactstat.arith.enclosures.enclosure import Enclosure
 
 
 class ExactStatError(Exception):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import read_real
-from exactstat.arith.reading import refusal
-from exactstat.arith.rounding import exact_double
+from exactstat.arith.enclosures.rounding import exact_double
+from exactstat.arith.reading.arguments import read_real
+from exactstat.arith.reading.numbers import refusal
 
 _EDGE = mpq(1, 10**30)
 

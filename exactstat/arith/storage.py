@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from exactstat.arith import bridge
 from exactstat.arith.errors import ExactStatError
-from exactstat.arith.node import Node, bottom_up
+from exactstat.arith.tree.node import Node, bottom_up
 
 FORMAT = 1
 

@@ -9,58 +9,55 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.conditions import Condition, all_of, any_of, at_least, greater, negated, whole
-from exactstat.arith.functions import (
+from exactstat.arith.tree.conditions import (
+    Condition,
+    all_of,
+    any_of,
+    at_least,
+    greater,
+    negated,
+    whole,
+)
+from exactstat.arith.tree.description import summed
+from exactstat.arith.tree.functions import (
     PI,
     Real,
     add_all,
     approximate,
-    beta_function,
-    binomial,
-    gamma_ratio,
     is_symbolic,
     is_whole,
     plain,
-    power,
     rising,
     series,
 )
-from exactstat.arith.hypergeometric import Ratio
-from exactstat.arith.summation import hypergeometric_sum
-from exactstat.arith.value import Value
+from exactstat.arith.tree.summation import summation
+from exactstat.arith.tree.value import Value
+from exactstat.beta.series import alternating_term, positive_sum, quarter_series
 from exactstat.beta.shapes import Shapes
 
 Form = Callable[[Value], Value]
-Parameters = tuple[tuple[Any, ...], tuple[Any, ...]]
 
 _ALPHA, _BETA, _GAMMA, _DELTA = range(4)
-QUARTER = mpq(1, 4)
 
 
-def alternating_sum(shapes: Shapes, scale: Value) -> Value:
-    """Oh's sum, for a whole b = β - 1."""
-    a, b, c, d = (shape - 1 for shape in shapes)
-
-    def term(i: Real) -> Value:
-        gammas = gamma_ratio([a + b + c - i + 2, d + 1], [a + b + c + d - i + 3])
-        return power(-1, b - i) * binomial(b, i) / (a + b - i + 1) * gammas
-
-    return scale * hypergeometric_sum(term, b + 1, longest_written=0)
+def alternating_form(shapes: Shapes, scale: Value) -> Value:
+    """Oh's sum, for a whole β."""
+    term = partial(alternating_term, shapes)
+    if is_symbolic(*shapes):
+        return scale * summation(lambda i: term(i).value(), shapes.beta, longest_written=0)
+    return scale * summed(term, shapes.beta).value()
 
 
-def positive_sum(shapes: Shapes, scale: Value) -> Value:
-    """γ positive terms, for a whole γ."""
-    alpha, beta, gamma, delta = shapes
-    first = scale * beta_function(gamma, delta) * beta_function(alpha, beta + delta)
-    return first * series([alpha, delta], [1, alpha + beta + delta], 1, gamma)
+def positive_form(shapes: Shapes, scale: Value) -> Value:
+    return scale * positive_sum(shapes).value()
 
 
 def _complemented(form: Callable[[Shapes, Value], Value], shapes: Shapes, scale: Value) -> Value:
-    return scale * shapes.square() - form(shapes.swapped(), scale)
+    return scale * shapes.square().value() - form(shapes.swapped(), scale)
 
 
 def _raising(shapes: Shapes, which: int, steps: mpq) -> tuple[Value, Value]:
@@ -75,7 +72,7 @@ def _raising(shapes: Shapes, which: int, steps: mpq) -> tuple[Value, Value]:
     )
     sign = 1 if which in (_ALPHA, _DELTA) else -1
     terms = series([pair, side], [x + 1, sum(shapes, mpq(0))], 1, steps)
-    return sign * shapes.diagonal() / x * terms, rising(pair, steps) / rising(x, steps)
+    return sign * shapes.diagonal().value() / x * terms, rising(pair, steps) / rising(x, steps)
 
 
 def _walk(shapes: Shapes, moves: list[tuple[int, mpq]], then: Form, scale: Value) -> Value:
@@ -95,33 +92,9 @@ def _walk(shapes: Shapes, moves: list[tuple[int, mpq]], then: Form, scale: Value
     return add_all([*terms, then(scale) if scale else 0])
 
 
-def quarter_ratio(shapes: Shapes) -> Ratio:
-    """T_{n+1}/T_n of the series at 1/4, roughly if the shapes are irrational."""
-    upper, lower = _quarter_parameters(shapes)
-    return Ratio(tuple(map(approximate, upper)), tuple(map(approximate, lower)), QUARTER)
-
-
-def _quarter_parameters(shapes: Shapes) -> tuple[list[Real], list[Real]]:
-    alpha, beta, gamma, delta = shapes
-    half = (alpha + beta + gamma + delta) / 2
-    upper = [alpha + beta, gamma + delta, alpha + gamma, beta + delta]
-    return upper, [alpha, delta, half, half + mpq(1, 2)]
-
-
-def quarter_parts(shapes: Shapes) -> tuple[Parameters, Parameters, Real]:
-    """The upper and lower parameters of each series, and the weight of the second."""
-    (ab, cd, ac, bd), (alpha, delta, half, half_up) = _quarter_parameters(shapes)
-    return (
-        ((ab, cd, ac, bd), (alpha + 1, delta, half, half_up)),
-        ((ab + 1, cd, ac + 1, bd), (alpha + 1, delta + 1, half + 1, half_up)),
-        ab * ac / (2 * delta * half),
-    )
-
-
-def quarter_series(shapes: Shapes, scale: Value, *, by_mpmath: bool) -> Value:
+def quarter_form(shapes: Shapes, scale: Value, *, by_mpmath: bool) -> Value:
     """Two ₅F₄ at 1/4, for any shapes. Numbers are first moved to where the terms are positive."""
-    again = partial(quarter_series, by_mpmath=by_mpmath)
-    bound = None
+    again = partial(quarter_form, by_mpmath=by_mpmath)
     if not is_symbolic(*shapes):
         for side in (shapes, shapes.mirrored()):
             if (pair := approximate(plain(side.alpha + side.beta))) < 0:
@@ -130,11 +103,8 @@ def quarter_series(shapes: Shapes, scale: Value, *, by_mpmath: bool) -> Value:
                 return _walk(side, [(_BETA, steps)], then, scale)
         if not shapes.is_small_side():
             return _complemented(again, shapes, scale)
-        # No tail exceeds N + 3 times its first term: see docs/proofs.md.
-        bound = (int(math.ceil(sum(map(approximate, shapes), mpq(3)))), by_mpmath)
-    one, other, weight = quarter_parts(shapes)
-    first, second = (series(*parameters, QUARTER, bound=bound) for parameters in (one, other))
-    return scale * shapes.diagonal() / shapes.alpha * (first + weight * second)
+    formula = quarter_series(shapes, None if is_symbolic(*shapes) else 0)
+    return scale * formula.value(by_mpmath=by_mpmath)
 
 
 class FiniteForm(NamedTuple):
@@ -153,12 +123,12 @@ def whole_shape_forms(shapes: Shapes) -> Iterator[FiniteForm]:
     for side in (shapes, shapes.mirrored()):
         alpha, beta, gamma, delta = side
         if is_whole(gamma) and gamma > 0:
-            yield FiniteForm(gamma, False, partial(positive_sum, side))
+            yield FiniteForm(gamma, False, partial(positive_form, side))
         if is_whole(alpha) and not any(map(_is_pole, [beta, gamma, plain(beta + gamma + delta)])):
             yield FiniteForm(
                 alpha,
                 True,
-                partial(_complemented, positive_sum, side),
+                partial(_complemented, positive_form, side),
                 partial(complement_holds, side),
             )
 
@@ -206,7 +176,7 @@ def _anchored_forms(shapes: Shapes) -> Iterator[FiniteForm]:
     for partner in (2, 1):
         if all((numbers[i] - numbers[i ^ partner]).is_integer() for i in range(4)):
             anchor = [max(numbers[i], numbers[i ^ partner]) for i in range(4)]
-            half = Shapes(*anchor).square() / 2
+            half = Shapes(*anchor).square().value() / 2
             yield toward(anchor, [_ALPHA, _BETA, _GAMMA, _DELTA], half.__mul__)
 
 

@@ -5,27 +5,32 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import Constant, complement
-from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosures.sums import HypergeometricSum
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import (
+from exactstat.arith.tree.algebra import Constant, complement
+from exactstat.arith.tree.functions import (
     Real,
+    approximate,
     as_node,
     as_real,
     enclose_monotone,
     is_symbolic,
     is_whole,
 )
-from exactstat.arith.gamma import GammaProduct
-from exactstat.arith.node import Node, bottom_up
-from exactstat.arith.value import Value
+from exactstat.arith.tree.gamma import GammaProduct
+from exactstat.arith.tree.node import Node, bottom_up
+from exactstat.arith.tree.value import Value
 from exactstat.beta import forms
-from exactstat.beta.quick import enclose_quickly
+from exactstat.beta.routes import enclose_quickly
+from exactstat.beta.series import quarter_series
 from exactstat.beta.shapes import Shapes
 from exactstat.beta.whole import whole_integral, working_bits
+from exactstat.special.record import FUNCTIONS
 
 # Pickles hold a route's place in this list, so it may only grow at the end.
 ROUTES = ("auto", "alternating", "positive", "mpmath", "series")
@@ -59,7 +64,7 @@ class OrderedBeta(Node, tag="ordered-beta"):
         return True
 
     def _scale(self, shapes: Shapes) -> Value:
-        return 1 / shapes.square() if self.normalised else _ONE
+        return 1 / shapes.square().value() if self.normalised else _ONE
 
     def _whole_shapes(self) -> list[int] | None:
         numbers = []
@@ -72,10 +77,10 @@ class OrderedBeta(Node, tag="ordered-beta"):
     def _named_form(self, shapes: Shapes) -> Value:
         scale = self._scale(shapes)
         if self.route == "alternating":
-            return forms.alternating_sum(shapes, scale)
+            return forms.alternating_form(shapes, scale)
         if self.route != "positive":
-            return forms.quarter_series(shapes, scale, by_mpmath=self.route != "series")
-        return positive_form(shapes).build(scale)
+            return forms.quarter_form(shapes, scale, by_mpmath=self.route != "series")
+        return positive_route(shapes).build(scale)
 
     def fraction(self) -> Node | None:
         whole = self._whole_shapes()
@@ -94,6 +99,10 @@ class OrderedBeta(Node, tag="ordered-beta"):
                     return closed
         return self._named_form(shapes).node
 
+    def notation(self) -> Node:
+        integral = FUNCTIONS["Kinv"].call(*[shape - 1 for shape in self.shapes])
+        return (integral * self._scale(self.shapes)).node
+
     def enclose(self, bits: int) -> Enclosure:
         # I falls in every shape. P(U < V) rises in β and γ.
         rises = (False, self.normalised, self.normalised, False)
@@ -109,7 +118,7 @@ class OrderedBeta(Node, tag="ordered-beta"):
         if whole and working_bits(*whole) < _QUICK_FRACTION_BITS + 30 * bits:
             with suppress(TooLarge):
                 return self.reduced().enclosure(bits)
-        quick = enclose_quickly(list(numbers), self.normalised, bits)
+        quick = enclose_quickly(numbers, self.normalised, bits)
         return quick or self._cheapest_form(shapes, bits).enclosure(bits)
 
     def _cheapest_form(self, shapes: Shapes, bits: int) -> Node:
@@ -128,7 +137,8 @@ def _series_terms(shapes: Shapes, bits: int, most: mpq) -> int:
     if min(shapes.alpha + shapes.beta, shapes.gamma + shapes.delta) <= 0:
         return int(most) + 1  # it would start with a finite sum of its own
     side = shapes if shapes.is_small_side() else shapes.swapped()
-    return 2 * forms.quarter_ratio(side).predict_terms(bits, int(most))
+    terms = cast(HypergeometricSum, quarter_series(Shapes(*map(approximate, side))).sum)
+    return 2 * terms.parts()[0][1].predict_terms(bits, int(most))
 
 
 def _readable(form: forms.FiniteForm, scale: Value) -> Node | None:
@@ -139,14 +149,14 @@ def _readable(form: forms.FiniteForm, scale: Value) -> Node | None:
     return node if short or all(part.is_elementary for part in gammas) else None
 
 
-def positive_form(shapes: Shapes) -> forms.FiniteForm:
+def positive_route(shapes: Shapes) -> forms.FiniteForm:
     """The form of the route "positive". In a formula, β or γ may be the number of terms."""
     if finite := list(forms.whole_shape_forms(shapes)):
         best = min(finite, key=lambda form: (form.cancels, form.terms))
         if not (best.cancels and is_symbolic(shapes.beta, shapes.gamma)):
             return best
     side = shapes if is_symbolic(shapes.gamma) else shapes.mirrored()
-    build, holds = partial(forms.positive_sum, side), partial(forms.positive_sum_holds, side)
+    build, holds = partial(forms.positive_form, side), partial(forms.positive_sum_holds, side)
     return forms.FiniteForm(mpq(0), False, build, holds)
 
 

@@ -1,4 +1,4 @@
-"""K⁻¹ and P(U < V), as users call them."""
+"""K⁻¹ as users call it, and its record."""
 
 from __future__ import annotations
 
@@ -7,8 +7,12 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import deliver, elementwise, may_exceed, read_choice, read_real
-from exactstat.arith.conditions import (
+from exactstat.arith.environment import default_environment
+from exactstat.arith.reading.arguments import may_exceed, read_choice, read_real
+from exactstat.arith.reading.domains import REAL
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.reading.results import elementwise
+from exactstat.arith.tree.conditions import (
     all_of,
     at_least,
     cases,
@@ -17,13 +21,15 @@ from exactstat.arith.conditions import (
     restricted,
     whole,
 )
-from exactstat.arith.environment import default_environment
-from exactstat.arith.functions import Real, is_symbolic
-from exactstat.arith.reading import refusal
-from exactstat.arith.value import Value
+from exactstat.arith.tree.functions import Real, is_symbolic
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
 from exactstat.beta import forms, integral
-from exactstat.beta.law import Beta, read_beta
+from exactstat.beta.second_routes import second_routes
 from exactstat.beta.shapes import Shapes
+from exactstat.special.record import Function, Show, call_latex
+
+_elementwise = default_environment()(elementwise)
 
 
 def read_exponents(a: Any, b: Any, c: Any, d: Any) -> Shapes:
@@ -62,13 +68,12 @@ def _kinv(method: str, a: Any, b: Any, c: Any, d: Any) -> Value:
         domain += [whole(beta - 1), at_least(beta, 1)]
     elif method == "positive":
         value = cases(
-            (value, integral.positive_form(shapes).holds()),
+            (value, integral.positive_route(shapes).holds()),
             (integral.ordered_integral(shapes), forms.has_whole_shape(shapes)),
         )
     return restricted(value, all_of(domain))
 
 
-@default_environment()
 def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     """K⁻¹(a, b, c, d) = ∬ u^a (1-u)^b v^c (1-v)^d du dv over 0 <= u <= v <= 1.
 
@@ -89,16 +94,27 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     ):
         return integral.ordered_integral((mpq(a + 1), mpq(b + 1), mpq(c + 1), mpq(d + 1)))
     read_choice("method", method, integral.ROUTES)
-    return elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
+    return _elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
 
 
-@default_environment()
-def prob_less(first: Beta, second: Beta) -> Any:
-    """P(U < V), for independent U and V with the laws `first` and `second`.
+class Kinv(Function, name="Kinv"):
+    arguments = dict.fromkeys("abcd", REAL)
+    target, needs_brackets = "kinv", True
 
-    >>> import exactstat as xs
-    >>> xs.prob_less(xs.Beta(2, 3), xs.Beta(3, 2))
-    Value(53/70)
-    """
-    first, second = read_beta("first", first), read_beta("second", second)
-    return deliver(second.exceeds(*first.shapes), all_of([first.domain, second.domain]))
+    def check(self, *exponents: Real) -> None:
+        read_exponents(*exponents)
+
+    def value(self, *exponents: Real) -> Real:
+        return self.by_route("auto", *exponents)
+
+    def by_route(self, route: str, *exponents: Real) -> Real:
+        return integral.ordered_integral(read_exponents(*exponents), route)
+
+    def is_positive(self, *arguments: Node) -> bool:
+        return True
+
+    def latex(self, show: Show, *exponents: Any) -> str:
+        return call_latex("K^{-1}", show, *exponents)
+
+    def second_routes(self, *exponents: mpq) -> dict[str, Real]:
+        return second_routes(Shapes(*[x + 1 for x in exponents]))

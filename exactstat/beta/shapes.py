@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.functions import Real, approximate, gamma_ratio
-from exactstat.arith.value import Value
+from exactstat.arith.tree.description import Description
+from exactstat.arith.tree.functions import Real, approximate
 
 
 class Shapes(NamedTuple):
@@ -41,11 +41,14 @@ class Shapes(NamedTuple):
     def is_small_side(self) -> bool:
         return self.lean() >= 0
 
-    def diagonal(self) -> Value:
+    def diagonal(self) -> Description:
         """H = B(α + γ, β + δ), the integral along u = v."""
         alpha, beta, gamma, delta = self
-        return gamma_ratio([alpha + gamma, beta + delta], [alpha + beta + gamma + delta])
+        return Description(
+            [(alpha + gamma, 1), (beta + delta, 1), (alpha + beta + gamma + delta, -1)]
+        )
 
-    def square(self) -> Value:
+    def square(self) -> Description:
         """B(α, β) B(γ, δ), the integral with no order."""
-        return gamma_ratio(self, [self.alpha + self.beta, self.gamma + self.delta])
+        alpha, beta, gamma, delta = self
+        return Description([*[(x, 1) for x in self], (alpha + beta, -1), (gamma + delta, -1)])

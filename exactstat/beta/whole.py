@@ -6,11 +6,14 @@ one exact division where the general one needs a gcd of numbers several times as
 
 from __future__ import annotations
 
+from itertools import islice
+
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.hypergeometric import Ratio, split
+from exactstat.arith.enclosures.hypergeometric import split
+from exactstat.arith.enclosures.transforms import binomial_bits, choose
 from exactstat.arith.limits import check_fraction
-from exactstat.arith.transforms import binomial_bits, choose
+from exactstat.beta.series import altham_ratio
 
 # Up to here, a loop over the terms beats binary splitting.
 _LONGEST_LOOP = 300
@@ -20,14 +23,15 @@ _SURELY_SMALL = 100
 def _tail(alpha: int, beta: int, gamma: int, delta: int) -> mpz:
     """Σ_{i<γ} C(α+β-1, α+i) C(γ+δ-1, γ-1-i), in which only i < β count."""
     term = choose(alpha + beta - 1, alpha) * choose(gamma + delta - 1, delta)
-    steps = min(beta, gamma) - 1
-    if steps > _LONGEST_LOOP:
-        ratio = Ratio((mpq(1 - beta), mpq(1 - gamma)), (mpq(alpha + 1), mpq(delta + 1)), mpq(1))
-        _, denominator, partial = split(ratio.steps(), steps)
+    if not (count := min(beta, gamma) - 1):
+        return term
+    steps = altham_ratio((alpha, beta, gamma, delta)).steps()
+    if count > _LONGEST_LOOP:
+        _, denominator, partial = split(steps, count)
         return term + term * partial // denominator
     tail = term
-    for i in range(1, steps + 1):
-        term = term * ((beta - i) * (gamma - i)) // ((alpha + i) * (delta + i))
+    for above, below in islice(steps, count):
+        term = term * above // below
         tail += term
     return tail
 

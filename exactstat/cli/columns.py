@@ -12,9 +12,9 @@ from typing import Any, BinaryIO, NamedTuple, TypeVar
 import click
 from gmpy2 import mpq
 
+from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.errors import DomainError
-from exactstat.arith.reading import read_text, shown
-from exactstat.arith.rounding import exact_double
+from exactstat.arith.reading.numbers import read_text, shown
 from exactstat.cli.cells import (
     COULD_BE_THOUSANDS,
     DATE_OR_TIME,

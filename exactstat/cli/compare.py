@@ -9,9 +9,9 @@ from typing import NamedTuple
 import click
 
 import exactstat as xs
-from exactstat.arith.arguments import read_int, read_positive
-from exactstat.arith.functions import Real
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.domains import read_int, read_positive
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.functions import Real
 from exactstat.beta.orders import read_order
 from exactstat.cli.kinv import NumbersCommand
 from exactstat.cli.output import Block, Grid, Note, Style, rendered, styled

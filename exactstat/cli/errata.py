@@ -43,7 +43,7 @@ def errata(names: tuple[str, ...], markdown: bool, style: Style) -> None:
 
     Each witness is computed now. The exit status is 1 if one does not bear out its erratum.
     """
-    from exactstat.symbolic.catalogue import document
+    from exactstat.catalogue import document
 
     if markdown and (names or style.form != "text"):
         raise click.UsageError("--markdown takes no NAME, --latex or --json")

@@ -8,7 +8,7 @@ from pathlib import Path
 from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.value import Value
+from exactstat.arith.tree.value import Value
 from exactstat.cli.output import Cell, Grid, Note
 from exactstat.cli.plots import saved_figure
 from exactstat.mnb.fits import NPMLE, BetaFit, Fit, observed_and_expected, plots

@@ -73,7 +73,7 @@ def _show_value(result: Any, style: Style) -> None:
 
 
 def _own(text: str, assignments: tuple[str, ...], style: Style) -> None:
-    from exactstat.symbolic.catalogue.typed import read_assignments
+    from exactstat.catalogue.typed import read_assignments
     from exactstat.symbolic.parsing import parse_formula
 
     expr = parse_formula(text)
@@ -84,7 +84,7 @@ def _own(text: str, assignments: tuple[str, ...], style: Style) -> None:
 
 
 def _write(path: Path) -> None:
-    from exactstat.symbolic.catalogue.document import document
+    from exactstat.catalogue.document import document
 
     with replacing(path) as scratch:
         scratch.write_text(document(), "utf-8")
@@ -150,7 +150,7 @@ def formula(
     elif name not in xs.formulas and not _LIKE_A_NAME.fullmatch(name):
         _own(name, assignments, style)
     elif assignments:
-        from exactstat.symbolic.catalogue.typed import read_assignments
+        from exactstat.catalogue.typed import read_assignments
 
         entry = xs.formulas[name]
         _show_value(

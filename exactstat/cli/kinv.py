@@ -42,7 +42,7 @@ def kinv(exponents: tuple[str, ...], method: str, fraction: bool, style: Style) 
             result["fraction"] = str(value.rational())
         echo_json({"a": a, "b": b, "c": c, "d": d, "method": method, **result})
     elif style.form == "latex":
-        from exactstat.symbolic.typesetting import latex
+        from exactstat.typesetting.entry import latex
 
         name = latex(xs.Kinv(*(xs.Value(x).expr for x in (a, b, c, d))))
         click.echo(rf"{name} = {value.latex()} \approx {value.latex(style.digits)}")

@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 
 import exactstat as xs
-from exactstat.arith.arguments import read_int
 from exactstat.arith.limits import check_limit
-from exactstat.beta.unit_law import UnitLaw
+from exactstat.arith.reading.domains import read_int
 from exactstat.cli.output import Block, Cell, Grid, Note, Style, rendered, styled
 from exactstat.cli.plots import plot_option, saved_figure
+from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.mnb.distribution import COUNTS
 
 _COST_OF_A_ROW = 10
@@ -20,12 +20,12 @@ _DEFAULT_ROWS = 10
 _DEFAULT_LEVELS = ("0.05", "0.25", "0.5", "0.75", "0.95")
 
 
-def _law(beta: Sequence[str] | None, p: str | None, atoms: Sequence[Sequence[str]]) -> UnitLaw:
+def _law(beta: Sequence[str] | None, p: str | None, atoms: Sequence[Sequence[str]]) -> MixingLaw:
     if [beta is not None, p is not None, bool(atoms)].count(True) != 1:
         raise click.UsageError("give the mixing law with one of --beta, --p and --atom")
     if beta is not None:
         return xs.Beta(*beta)
-    return xs.Discrete(atoms) if atoms else xs.PointMass(p)
+    return xs.Discrete(atoms) if p is None else xs.PointMass(p)
 
 
 def _positions(words: Sequence[str]) -> list[int]:
@@ -59,7 +59,7 @@ def _moments(d: xs.MNB) -> Grid:
 def _quantiles(d: xs.MNB, levels: Sequence[str]) -> Grid:
     ys: list[Cell] = [int(y.rational()) if y.is_finite else float(y) for y in d.ppf(levels)]
     columns = {"q": "q", "y": "least y with P(Y <= y) >= q"}
-    return Grid("quantiles", "Quantiles", columns, list(zip(levels, ys, strict=True)))
+    return Grid("quantiles", "QuantileSearch", columns, list(zip(levels, ys, strict=True)))
 
 
 @click.command(short_help="Probabilities, moments and quantiles of an MNB law.")
@@ -103,7 +103,7 @@ def mnb(
     overview = not (at or quantile)
     blocks: list[Block] = [Note(f"Y counts the {count} of {d!r}.")]
     if overview:
-        first = int(d.least)
+        first = int(d._least)
         blocks += [_moments(d), _probabilities(d, list(range(first, first + _DEFAULT_ROWS)), log)]
     if at:
         blocks.append(_probabilities(d, _positions(at), log))

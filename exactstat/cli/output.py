@@ -17,11 +17,11 @@ import click
 from gmpy2 import mpq, mpz
 
 from exactstat.arith import files
-from exactstat.arith.hypergeometric import height
+from exactstat.arith.arrays.tables import check_table
+from exactstat.arith.enclosures.hypergeometric import height
 from exactstat.arith.limits import bits_for
-from exactstat.arith.tables import check_table
-from exactstat.arith.value import Value, read_digit_count
-from exactstat.cli.patience import on_interrupt, working
+from exactstat.arith.tree.value import Value, read_digit_count
+from exactstat.cli.progress import on_interrupt, working
 
 Cell = Value | str | int | float | None
 Command = Callable[..., None]
@@ -186,9 +186,9 @@ def _text(blocks: Sequence[Block], digits: int) -> Iterator[str]:
 
 
 def _latex(blocks: Sequence[Block], digits: int) -> Iterator[str]:
-    from exactstat.symbolic.displays import decimal_latex
-    from exactstat.symbolic.tabular import tabular
-    from exactstat.symbolic.text import text_latex
+    from exactstat.typesetting.displays import decimal_latex
+    from exactstat.typesetting.tabular import tabular
+    from exactstat.typesetting.text import text_latex
 
     def cell_latex(cell: Cell) -> str:
         if cell is None or isinstance(cell, str):

@@ -16,7 +16,7 @@ from tempfile import TemporaryFile
 from typing import IO, BinaryIO
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.numbers import refusal
 from exactstat.cli.selecting import Reading
 from exactstat.verification.answers import Answer, Program, read_answer
 from exactstat.verification.cases import Case

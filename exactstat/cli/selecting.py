@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import click
 
+from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.errors import DomainError
-from exactstat.arith.reading import refusal
-from exactstat.arith.rounding import exact_double
+from exactstat.arith.reading.numbers import refusal
 from exactstat.cli.columns import Columns, Source
 from exactstat.cli.output import together
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.limits import check_limit
-from exactstat.arith.reading import read_text
+from exactstat.arith.reading.numbers import read_text
 from exactstat.cli.cells import ERROR_VALUE, tidy
 from exactstat.cli.workbooks import Page, cell_name, read_pages
 

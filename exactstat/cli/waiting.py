@@ -9,10 +9,10 @@ from typing import Any
 import click
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import read_positive
 from exactstat.arith.errors import DomainError, TooLarge, Undecided
 from exactstat.arith.interval import read_level
-from exactstat.arith.value import Value
+from exactstat.arith.reading.domains import read_positive
+from exactstat.arith.tree.value import Value
 from exactstat.cli.columns import Columns, Source, reads_file
 from exactstat.cli.fits import Fits, compared, plot_fits
 from exactstat.cli.output import Block, Grid, Note, Section, Style, rendered, styled

@@ -7,8 +7,8 @@ from statistics import NormalDist
 
 from gmpy2 import mpq
 
-from exactstat.arith.functions import PI, series
-from exactstat.arith.value import Value
+from exactstat.arith.tree.functions import PI, series
+from exactstat.arith.tree.value import Value
 
 _PLAIN_LEVEL = mpq(1, 10**6)
 

@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import deliver, held, may_exceed, read_real, read_whole
-from exactstat.arith.columns import read_events
-from exactstat.arith.conditions import all_of, at_least, domain_of, greater
 from exactstat.arith.errors import DomainError, Undecided
-from exactstat.arith.functions import (
+from exactstat.arith.limits import check_terms
+from exactstat.arith.reading.arguments import may_exceed, read_real
+from exactstat.arith.reading.columns import read_events
+from exactstat.arith.reading.domains import read_whole
+from exactstat.arith.reading.numbers import refusal, shown
+from exactstat.arith.reading.results import deliver, held
+from exactstat.arith.tree.conditions import all_of, at_least, domain_of, greater
+from exactstat.arith.tree.functions import (
     Real,
     add_all,
     as_value,
@@ -20,17 +24,15 @@ from exactstat.arith.functions import (
     is_whole,
     plain,
 )
-from exactstat.arith.limits import check_terms
-from exactstat.arith.reading import refusal, shown
-from exactstat.arith.value import Value
-from exactstat.beta.law import Beta
-from exactstat.beta.unit_law import UnitLaw
-from exactstat.mnb.laws.discrete import Discrete
-from exactstat.mnb.laws.mixture import Composite, Mixture, draw_from
-from exactstat.mnb.laws.moments import Moments
-from exactstat.mnb.laws.point_mass import PointMass
-from exactstat.mnb.laws.slice import Slice
-from exactstat.mnb.probabilities import Failures
+from exactstat.arith.tree.value import Value
+from exactstat.distributions.beta import Beta
+from exactstat.distributions.mixing.discrete import Discrete
+from exactstat.distributions.mixing.law import MixingLaw
+from exactstat.distributions.mixing.mixture import Composite, Mixture, draw_from
+from exactstat.distributions.mixing.moments import Moments
+from exactstat.distributions.mixing.point_mass import PointMass
+from exactstat.distributions.mixing.slice import Slice
+from exactstat.mnb.failures import Failures
 
 if TYPE_CHECKING:
     from exactstat.mnb.distribution import MNB
@@ -48,15 +50,15 @@ class Observation:
     def __init__(self, r: Real, k: Real, event: bool) -> None:
         self.r, self.k, self.event = r, k, event
 
-    def probability(self, law: UnitLaw) -> Real:
+    def probability(self, law: MixingLaw) -> Real:
         """Its probability under a law, but for a factor that is the same for all laws."""
         if self.event:
-            return plain(law.expectation(self.r, self.k))
+            return plain(law._expectation(self.r, self.k))
         if isinstance(law, Discrete | Mixture):
-            return plain(add_all(w * self.probability(part) for w, part in law.components))
-        if isinstance(law, Beta | PointMass) and not (law.symbolic or is_symbolic(self.r, self.k)):
-            return plain(Failures(self.r, law).sf(self.k))
-        return plain(add_all(c * law.expectation(i, j) for c, i, j in self.terms()))
+            return plain(add_all(w * self.probability(part) for w, part in law._components))
+        if isinstance(law, Beta | PointMass) and not (law._symbolic or is_symbolic(self.r, self.k)):
+            return plain(Failures(self.r, law)._tail(self.k, True))
+        return plain(add_all(c * law._expectation(i, j) for c, i, j in self.terms()))
 
     def terms(self) -> list[Term]:
         """The same as a function of u. Only for a censored value and a real r is a c negative."""
@@ -81,25 +83,25 @@ class Posterior(Composite, tag="Posterior"):
     The prior is a Beta law or a density, whose parts keep their kind under each term.
     """
 
-    def __init__(self, prior: UnitLaw, r: Any, k: Any, event: bool) -> None:
+    def __init__(self, prior: MixingLaw, r: Any, k: Any, event: bool) -> None:
         self.prior, self.seen = prior, Observation(read_real("r", r), read_real("k", k), event)
         self._terms, self._total = self.seen.terms(), self.seen.probability(prior)
         super().__init__(
             [
                 _tilted(plain(weight * c / self._total), part, i, j)
-                for weight, part in prior.parts()
+                for weight, part in prior._parts()
                 for c, i, j in self._terms
             ],
-            prior.domain,
+            prior._domain,
         )
 
     def _arguments(self) -> tuple[Any, ...]:
         return self.prior, held(self.seen.r), held(self.seen.k), self.seen.event
 
-    def expectation(self, j: Real, k: Real) -> Value:
+    def _expectation(self, j: Real, k: Real) -> Value:
         """From the prior's own, which knows where its terms diverge."""
         moments = [
-            (c, self.prior.expectation(plain(j + more), plain(k + rest)))
+            (c, self.prior._expectation(plain(j + more), plain(k + rest)))
             for c, more, rest in self._terms
         ]
         if any(not moment.is_finite and not may_exceed(c, 0) for c, moment in moments) and k < 0:
@@ -108,21 +110,21 @@ class Posterior(Composite, tag="Posterior"):
             return infinite[0]
         return add_all(c * moment for c, moment in moments) / self._total
 
-    def log_odds_against(self, size: int, rng: Any) -> Any | None:
+    def _log_odds_against(self, size: int, rng: Any) -> Any | None:
         """With terms of both signs it cannot be drawn from, and a wait is drawn by inversion."""
-        masses = [(w * law.expectation(_ZERO, _ZERO), law) for w, law in self.components]
+        masses = [(w * law._expectation(_ZERO, _ZERO), law) for w, law in self._components]
         if any(mass < 0 for mass, _ in masses):
             return None
         return draw_from([(float(mass), law) for mass, law in masses], size, rng)
 
 
-def _tilted(weight: Real, part: UnitLaw, i: Real, j: Real) -> tuple[Real, UnitLaw]:
+def _tilted(weight: Real, part: MixingLaw, i: Real, j: Real) -> tuple[Real, MixingLaw]:
     """weight·u^i (1 - u)^j times a part, as a weight and a part."""
     if isinstance(part, Slice):
         return weight, Slice(plain(part.a + i), plain(part.b + j), part.low, part.high)
     assert isinstance(part, Beta)
-    alpha, beta = part.shapes
-    return plain(weight * part.expectation(i, j)), Beta(alpha + i, beta + j)
+    alpha, beta = part._shapes
+    return plain(weight * part._expectation(i, j)), Beta(alpha + i, beta + j)
 
 
 class PosteriorMoments(Moments, tag="PosteriorMoments"):
@@ -142,7 +144,7 @@ class PosteriorMoments(Moments, tag="PosteriorMoments"):
     def _moment(self, order: Any) -> Any:
         if _is_zero(t := read_real("k", order)):
             return 1
-        total = add_all(c * self.prior.expectation(plain(t + i), j) for c, i, j in self._terms)
+        total = add_all(c * self.prior._expectation(plain(t + i), j) for c, i, j in self._terms)
         return deliver(total / self._total)
 
 
@@ -150,12 +152,12 @@ def _is_zero(x: Real) -> bool:
     return not is_symbolic(x) and not x
 
 
-def _updated(law: UnitLaw, seen: Observation) -> UnitLaw:
+def _updated(law: MixingLaw, seen: Observation) -> MixingLaw:
     """The posterior in its simplest kind, for a law under which `seen` can happen."""
     if isinstance(law, PointMass):
         return law
     if isinstance(law, Discrete | Mixture):
-        weighted = [(plain(w * seen.probability(part)), part) for w, part in law.components]
+        weighted = [(plain(w * seen.probability(part)), part) for w, part in law._components]
         if isinstance(law, Discrete):
             return Discrete([(p, w) for p, (w, _) in zip(law.atoms, weighted, strict=True)])
         possible = [(w, _updated(part, seen)) for w, part in weighted if not _is_zero(w)]
@@ -168,14 +170,14 @@ def _updated(law: UnitLaw, seen: Observation) -> UnitLaw:
     return Posterior(law, seen.r, seen.k, seen.event)
 
 
-def posterior(d: MNB, y: Any, event: Any) -> UnitLaw:
+def posterior(d: MNB, y: Any, event: Any) -> MixingLaw:
     """The law of u given Y = y, or given Y > y where there was no `event`."""
     try:
         ended = bool(read_events("event", [event])[0])
     except DomainError:
         raise refusal("event", event, "must be True, or False for a censored wait") from None
     wait = read_whole("y", y)
-    seen = Observation(d.failures.r, plain(wait - d.least), ended)
+    seen = Observation(d._r, plain(wait - d._least), ended)
     is_early = not may_exceed(seen.k, 0, or_equal=True)
     if is_early and not ended:
         return d.mixing
@@ -183,9 +185,9 @@ def posterior(d: MNB, y: Any, event: Any) -> UnitLaw:
         outcome = f"Y {'=' if ended else '>'} {shown(y)}"
         raise DomainError(f"{outcome} cannot happen under {d!r}, so it has no posterior")
     law = _updated(d.mixing, seen)
-    if is_symbolic(wait, seen.r) or d.mixing.symbolic:
+    if is_symbolic(wait, seen.r) or d.mixing._symbolic:
         # A formula of the posterior has no value where this call would refuse the numbers.
-        law, has_atoms = copy(law), any(isinstance(x, PointMass) for _, x in d.mixing.parts())
+        law, has_atoms = copy(law), any(isinstance(x, PointMass) for _, x in d.mixing._parts())
         possible = [at_least(seen.k, 0 if ended else -1), not has_atoms or greater(chance, 0)]
-        law.domain = all_of([law.domain, d.mixing.domain, domain_of(wait, seen.r), *possible])
+        law._domain = all_of([law._domain, d.mixing._domain, domain_of(wait, seen.r), *possible])
     return law

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.tables import check_table
+from exactstat.arith.arrays.tables import check_table
 from exactstat.mnb.sample import Tally
 
 

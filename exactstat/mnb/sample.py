@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from exactstat.arith.columns import read_events, read_wholes, same_length
 from exactstat.arith.errors import DomainError
-from exactstat.arith.frames import check_aligned, check_in_order
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.columns import read_events, read_wholes, same_length
+from exactstat.arith.reading.frames import check_aligned, check_in_order
+from exactstat.arith.reading.numbers import refusal
 
 
 class Tally(NamedTuple):

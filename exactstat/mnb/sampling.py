@@ -7,11 +7,10 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.draws import read_rng, read_size
-from exactstat.arith.tables import check_table
-from exactstat.arith.values import Values
-from exactstat.beta.law import log_gamma_draws
-from exactstat.mnb.probabilities import Failures
+from exactstat.arith.arrays.tables import check_table
+from exactstat.arith.tree.functions import Real
+from exactstat.distributions.draws import log_gamma_draws
+from exactstat.distributions.mixing.law import MixingLaw
 
 # Above this rate NumPy's Poisson draws lose accuracy, and a normal law is as good as exact.
 _LARGEST_POISSON_RATE = 1e12
@@ -25,30 +24,13 @@ def _huge_draw(log_rate: float, noise: float) -> int | float:
     return rate + int(mpq(noise) * math.isqrt(rate))
 
 
-def _by_inversion(x: Failures, size: int, rng: Any) -> Any:
-    """For a law that cannot be drawn from, such as one known by its moments."""
+def draws(r: Real, law: MixingLaw, least: int, count: int, generator: Any) -> Any | None:
+    """An int64 array, or one of Python integers and infinities. None if u cannot be drawn."""
     import numpy as np
 
-    levels = rng.random(size)
-    span = range(16)
-    while True:
-        table = x.tail_table(span, upper=False)
-        cdf = Values.of(table, np.array(span)) if table else Values([x.cdf(mpq(k)) for k in span])
-        if cdf[-1] >= levels.max(initial=0):
-            return np.searchsorted(cdf.floats(), levels)
-        span = range(2 * len(span))
-
-
-def draws(x: Failures, least: int, size: Any, rng: Any) -> Any:
-    """An int64 array, or an array of Python integers and infinities if a draw does not fit."""
-    import numpy as np
-
-    shape, generator = read_size(size), read_rng(rng)
-    count = math.prod(shape)
-    log_odds = x.law.log_odds_against(count, generator)
-    if log_odds is None:
-        return _by_inversion(x, count, generator).reshape(shape) + least
-    log_rates = log_odds + log_gamma_draws(x.r, count, generator)
+    if (log_odds := law._log_odds_against(count, generator)) is None:
+        return None
+    log_rates = log_odds + log_gamma_draws(r, count, generator)
     huge = log_rates > math.log(_LARGEST_POISSON_RATE)
     with np.errstate(under="ignore"):
         result = generator.poisson(np.exp(np.where(huge, 0, log_rates)))
@@ -58,4 +40,4 @@ def draws(x: Failures, least: int, size: Any, rng: Any) -> Any:
     if max(large, default=0) >= 2**62 or least >= 2**62:
         result = result.astype(object)
     result[huge] = large
-    return result.reshape(shape) + least
+    return result + least

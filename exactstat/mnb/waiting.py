@@ -8,26 +8,21 @@ from typing import Any
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.arguments import (
-    elementwise,
-    is_array,
-    listed,
-    numeric,
-    read_choice,
-    read_int,
-    read_positive,
-)
-from exactstat.arith.conditions import all_of, at_least, cases, equal, greater, restricted
+from exactstat.arith.arrays.positions import tabulate
+from exactstat.arith.arrays.tables import Exact, Table
+from exactstat.arith.enclosures.transforms import BinomialTransform, choose
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, add_all, binomial, is_symbolic
 from exactstat.arith.interval import outward, read_level
-from exactstat.arith.positions import tabulate
-from exactstat.arith.reading import refusal, shown
+from exactstat.arith.reading.arguments import numeric, read_choice
+from exactstat.arith.reading.arrays import is_array, listed
+from exactstat.arith.reading.domains import read_int, read_positive
+from exactstat.arith.reading.numbers import refusal, shown
+from exactstat.arith.reading.results import elementwise
 from exactstat.arith.storage import Stored
-from exactstat.arith.tables import Exact, Table
-from exactstat.arith.transforms import BinomialTransform, choose
-from exactstat.arith.value import Value
+from exactstat.arith.tree.conditions import all_of, at_least, cases, equal, greater, restricted
+from exactstat.arith.tree.functions import Real, add_all, binomial, is_symbolic
+from exactstat.arith.tree.value import Value
 from exactstat.mnb import fits
 from exactstat.mnb.distribution import COUNTS
 from exactstat.mnb.inference.groups import Comparison

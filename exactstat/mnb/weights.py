@@ -8,13 +8,14 @@ from typing import Any
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.arguments import numeric, read_int, read_real, read_whole
-from exactstat.arith.conditions import Condition, all_of, any_of, at_least, domain_of, equal
-from exactstat.arith.functions import Real, floor, is_symbolic
+from exactstat.arith.arrays.tables import check_table
+from exactstat.arith.enclosures.transforms import binomial_bits, binomial_row, choose
 from exactstat.arith.limits import check_terms
-from exactstat.arith.reading import refusal
-from exactstat.arith.tables import check_table
-from exactstat.arith.transforms import binomial_bits, binomial_row, choose
+from exactstat.arith.reading.arguments import numeric, read_real
+from exactstat.arith.reading.domains import read_int, read_whole
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.conditions import Condition, all_of, any_of, at_least, domain_of, equal
+from exactstat.arith.tree.functions import Real, floor, is_symbolic
 
 
 def read_feller(r: Real | int, theta: Any, order: Any) -> tuple[int, int]:

@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosure import ONE, Enclosure, enclose_fraction, total, within
+from exactstat.arith.enclosures.enclosure import ONE, Enclosure, enclose_fraction, total, within
+from exactstat.arith.enclosures.transforms import choose
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import Real, approximate, as_value, is_symbolic, is_whole
-from exactstat.arith.gamma import gamma_product
-from exactstat.arith.transforms import choose
-from exactstat.arith.value import Value
+from exactstat.arith.tree.functions import Real, approximate, as_value, is_symbolic, is_whole
+from exactstat.arith.tree.gamma import gamma_product
+from exactstat.arith.tree.value import Value
 from exactstat.beta.orders import Order, order_integral, probability_of_order
 from exactstat.beta.shapes import Shapes
 
@@ -27,7 +27,7 @@ _SMALL_SIZE = 2000
 def pair_mean(shapes: Shapes, which: int, integral: Value) -> Value:
     """E[u] for `which` = 0 or E[v] for 1, on u <= v. Both come from the one `integral`."""
     alpha, beta, gamma, delta = shapes
-    push = shapes.diagonal() / integral
+    push = shapes.diagonal().value() / integral
     return (gamma + push) / (gamma + delta) if which else (alpha - push) / (alpha + beta)
 
 
@@ -74,7 +74,7 @@ class Cell:
 
     @cached_property
     def _push(self) -> Real:
-        return self._small_push or self._pair.diagonal() / self.integral
+        return self._small_push or self._pair.diagonal().value() / self.integral
 
     def _in_push(self, i: int, j: int, k: int) -> Pair:
         """For two groups, the A and B for which E[u_i^j (1 - u_i)^k] = A + B·H/I.

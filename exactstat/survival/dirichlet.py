@@ -9,19 +9,17 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import product
-from exactstat.arith.arguments import (
-    deliver,
-    deliver_all,
-    held,
-    may_exceed,
-    read_positive,
-    read_probability,
-    read_real,
-    required,
-)
-from exactstat.arith.columns import read_column
-from exactstat.arith.conditions import (
+from exactstat.arith.environment import default_environment
+from exactstat.arith.errors import DomainError
+from exactstat.arith.reading.arguments import may_exceed, read_real, required
+from exactstat.arith.reading.columns import read_column
+from exactstat.arith.reading.domains import read_positive, read_probability
+from exactstat.arith.reading.draws import read_rng, read_size
+from exactstat.arith.reading.numbers import refusal, shown
+from exactstat.arith.reading.results import deliver, deliver_all, held
+from exactstat.arith.storage import Stored
+from exactstat.arith.tree.algebra import product
+from exactstat.arith.tree.conditions import (
     Condition,
     all_of,
     any_of,
@@ -32,14 +30,9 @@ from exactstat.arith.conditions import (
     finite_if,
     greater,
 )
-from exactstat.arith.draws import read_rng, read_size
-from exactstat.arith.environment import default_environment
-from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import INFINITY, Real, as_node, is_symbolic, plain, power
-from exactstat.arith.reading import refusal, shown
-from exactstat.arith.storage import Stored
-from exactstat.arith.value import Value
-from exactstat.beta.unit_law import described
+from exactstat.arith.tree.functions import INFINITY, Real, as_node, is_symbolic, plain, power
+from exactstat.arith.tree.value import Value
+from exactstat.distributions.law import described
 from exactstat.survival.cell import Cell
 from exactstat.survival.groups import as_pairs, for_each_group, place_of, read_group_order
 from exactstat.survival.moments import MomentsAt, Place, Spreads, SurvivalMoments, delivered

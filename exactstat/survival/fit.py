@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from exactstat.arith.arguments import deliver, held, read_choice
 from exactstat.arith.environment import default_environment
 from exactstat.arith.extras import import_extra
 from exactstat.arith.interval import Interval, read_level
-from exactstat.arith.reading import refusal, shown
+from exactstat.arith.reading.arguments import read_choice
+from exactstat.arith.reading.numbers import refusal, shown
+from exactstat.arith.reading.results import deliver, held
 from exactstat.arith.storage import Stored
-from exactstat.arith.value import Value
+from exactstat.arith.tree.value import Value
 from exactstat.survival.dirichlet import RestrictedDirichlet, product_of
 from exactstat.survival.groups import as_pairs, place_of
 from exactstat.survival.inference.results import Contrast, Estimate, Evidence

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.frames import check_aligned
-from exactstat.arith.reading import refusal, shown
+from exactstat.arith.reading.frames import check_aligned
+from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.beta.orders import Order, read_order
 
 Labels = Sequence[Hashable]

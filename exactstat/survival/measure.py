@@ -9,20 +9,15 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import (
-    deliver,
-    held,
-    may_exceed,
-    read_positive,
-    read_probability,
-    required,
-)
-from exactstat.arith.conditions import all_of, at_least, domain_of
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, plain
-from exactstat.arith.reading import refusal, shown
+from exactstat.arith.reading.arguments import may_exceed, required
+from exactstat.arith.reading.domains import read_positive, read_probability
+from exactstat.arith.reading.numbers import refusal, shown
+from exactstat.arith.reading.results import deliver, held
 from exactstat.arith.storage import Stored
+from exactstat.arith.tree.conditions import all_of, at_least, domain_of
+from exactstat.arith.tree.functions import Real, plain
 from exactstat.survival.times import read_cuts
 
 

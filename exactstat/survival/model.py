@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.functions import Real
 from exactstat.survival.moments import MomentsAt, Place
 from exactstat.survival.priors import prior_weights, weighs_time_zero
 from exactstat.survival.sample import Sample

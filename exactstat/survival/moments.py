@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from exactstat.arith.arguments import deliver, deliver_all
-from exactstat.arith.conditions import Condition
-from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
-from exactstat.arith.functions import Real, approximate, is_whole
-from exactstat.arith.tables import Table
-from exactstat.arith.value import Value
-from exactstat.arith.values import Values
+from exactstat.arith.arrays.tables import Table
+from exactstat.arith.arrays.values import Values
+from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
+from exactstat.arith.reading.results import deliver, deliver_all
+from exactstat.arith.tree.conditions import Condition
+from exactstat.arith.tree.functions import Real, approximate, is_whole
+from exactstat.arith.tree.value import Value
 from exactstat.survival.cell import Cell
 from exactstat.survival.running import RunningProducts
 

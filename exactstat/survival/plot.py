@@ -11,7 +11,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactstat.arith.extras import axes_or_new, import_extra, plot_text
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.numbers import refusal
 from exactstat.survival.groups import Labels, place_of
 from exactstat.survival.summary import link_text
 from exactstat.survival.times import round_times

@@ -8,11 +8,14 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import elementwise, is_array, listed, read_positive, required
-from exactstat.arith.conditions import domain_of, restricted
 from exactstat.arith.environment import default_environment
-from exactstat.arith.functions import Real, is_symbolic
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.arguments import required
+from exactstat.arith.reading.arrays import is_array, listed
+from exactstat.arith.reading.domains import read_positive
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.reading.results import elementwise
+from exactstat.arith.tree.conditions import domain_of, restricted
+from exactstat.arith.tree.functions import Real, is_symbolic
 from exactstat.beta.integral import ordered_integral
 from exactstat.beta.shapes import Shapes
 from exactstat.survival.cell import Pair, pair_mean

@@ -7,11 +7,13 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import is_array, may_exceed, read_positive
-from exactstat.arith.columns import read_column
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real
-from exactstat.arith.reading import shown
+from exactstat.arith.reading.arguments import may_exceed
+from exactstat.arith.reading.arrays import is_array
+from exactstat.arith.reading.columns import read_column
+from exactstat.arith.reading.domains import read_positive
+from exactstat.arith.reading.numbers import shown
+from exactstat.arith.tree.functions import Real
 from exactstat.survival.groups import Labels, for_each_group
 from exactstat.survival.measure import BaseMeasure
 from exactstat.survival.times import as_text

@@ -10,12 +10,12 @@ from typing import Any
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import ONE, Enclosure
-from exactstat.arith.hypergeometric import product_by_halves
+from exactstat.arith.arrays.tables import check_table
+from exactstat.arith.arrays.values import Values
+from exactstat.arith.enclosures.enclosure import ONE, Enclosure
+from exactstat.arith.enclosures.hypergeometric import product_by_halves
 from exactstat.arith.limits import check_fraction
-from exactstat.arith.tables import check_table
-from exactstat.arith.value import Value
-from exactstat.arith.values import Values
+from exactstat.arith.tree.value import Value
 from exactstat.survival.running import RunningProducts
 
 _SHORT_PRODUCT = 32

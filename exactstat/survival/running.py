@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from exactstat.arith.enclosure import ONE, Enclosure, Imprecise
-from exactstat.arith.tables import Table
-from exactstat.arith.value import Value
+from exactstat.arith.arrays.tables import Table
+from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise
+from exactstat.arith.tree.value import Value
 
 
 class RunningProducts(Table):

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.columns import read_column, read_events, read_wholes, same_length
 from exactstat.arith.errors import DomainError
-from exactstat.arith.frames import check_aligned
-from exactstat.arith.reading import refusal, shown
+from exactstat.arith.reading.columns import read_column, read_events, read_wholes, same_length
+from exactstat.arith.reading.frames import check_aligned
+from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.survival.groups import read_group_order
 from exactstat.survival.times import as_text, read_time, read_times
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith.functions import Real
+from exactstat.arith.tree.functions import Real
 from exactstat.beta.orders import Order
 from exactstat.survival.sample import Sample, mean_at_risk
 from exactstat.survival.timescale import Clock

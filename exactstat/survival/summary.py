@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from exactstat.arith.value import Value
+from exactstat.arith.tree.value import Value
 from exactstat.survival.inference.results import Estimate, Evidence
 from exactstat.survival.sample import Sample
 from exactstat.survival.times import as_text

@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import as_array, entry_name, is_array, numeric, read_real
-from exactstat.arith.columns import read_column
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, approximate
-from exactstat.arith.reading import refusal, shown
+from exactstat.arith.reading.arguments import numeric, read_real
+from exactstat.arith.reading.arrays import as_array, entry_name, is_array
+from exactstat.arith.reading.columns import read_column
+from exactstat.arith.reading.numbers import refusal, shown
+from exactstat.arith.tree.functions import Real, approximate
 
 Read = TypeVar("Read")
 
@@ -165,7 +166,7 @@ class Times:
         (rows,) = counts[: edges[-1]].nonzero()
         counts, sums = counts[rows], [mpq(0)] * (len(edges) - 1)
         if self._exact is None and len(rows) > _SHORT_SUM:
-            from exactstat.arith.decimals import decimal_sums
+            from exactstat.arith.arrays.decimals import decimal_sums
 
             sums, left = decimal_sums(self.near[rows], counts, rows.searchsorted(edges))
             counts, rows = counts[left], rows[left]

@@ -12,9 +12,9 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import required
-from exactstat.arith.conditions import domain_of
-from exactstat.arith.functions import Real, plain
+from exactstat.arith.reading.arguments import required
+from exactstat.arith.tree.conditions import domain_of
+from exactstat.arith.tree.functions import Real, plain
 from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.survival.sample import Sample
 

@@ -11,11 +11,11 @@ from functools import partial, reduce
 from itertools import repeat
 from typing import Any
 
-import gmpy2
 from gmpy2 import mpq
 
-from exactstat.arith.hypergeometric import height
-from exactstat.symbolic.operations import EAGER_BITS, add, binomial, multiply, power
+from exactstat.arith.enclosures.hypergeometric import height
+from exactstat.arith.tree.reals import EAGER_BITS, add, multiply, power
+from exactstat.special.record import Function
 
 Column = list[Any]
 
@@ -23,10 +23,17 @@ _numerator = operator.attrgetter("numerator")
 
 
 def columnwise(operation: Callable[..., Any], arguments: list[Any]) -> Column:
-    quick = _QUICK.get(operation)
+    quick = (
+        partial(_by_record, operation) if isinstance(operation, Function) else _QUICK.get(operation)
+    )
     if quick and all(set(map(type, _entries(x))) == {mpq} for x in arguments):
         return quick(*arguments) or _plainly(operation, *arguments)
     return _plainly(operation, *arguments)
+
+
+def _by_record(record: Function, *arguments: Any) -> Column | None:
+    size = max(map(len, map(_entries, arguments)))
+    return record.on_columns(*[x if type(x) is list else [x] * size for x in arguments])
 
 
 def _entries(x: Any) -> Column:
@@ -62,18 +69,8 @@ def _powers(base: Any, exponent: Any) -> Column | None:
     return _plainly(operator.pow, base, n)
 
 
-def _binomials(top: Any, bottom: Any) -> Column | None:
-    n, k = _integers(top), _integers(bottom)
-    if n is None or k is None or min(_entries(k)) < 0:
-        return None
-    if max(_entries(k)) * (max(map(abs, _entries(n))).bit_length() + 1) > EAGER_BITS:
-        return None
-    return list(map(mpq, _plainly(gmpy2.comb, n, k)))
-
-
 _QUICK: dict[Callable[..., Any], Callable[..., Column | None]] = {
     add: partial(_paired, add, operator.add),
     multiply: partial(_paired, multiply, operator.mul),
     power: _powers,
-    binomial: _binomials,
 }

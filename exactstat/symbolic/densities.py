@@ -10,12 +10,12 @@ from typing import Any
 
 import sympy
 
-from exactstat.arith.arguments import read_real
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import as_value
 from exactstat.arith.limits import check_terms
-from exactstat.arith.reading import refusal
-from exactstat.arith.value import Value
+from exactstat.arith.reading.arguments import read_real
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.functions import as_value
+from exactstat.arith.tree.value import Value
 
 Kernels = dict[tuple[Any, Any], Any]
 

@@ -11,25 +11,18 @@ from typing import Any
 import sympy
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import (
-    as_doubles,
-    as_integers,
-    at_rows,
-    broadcast,
-    elementwise,
-    is_array,
-    numeric,
-    read_real,
-)
+from exactstat.arith.arrays.tables import FEWEST_ESTIMATED, Estimated
+from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, as_value, is_whole
-from exactstat.arith.lookup import entry_at
-from exactstat.arith.reading import refusal
-from exactstat.arith.tables import FEWEST_ESTIMATED, Estimated
-from exactstat.arith.value import Value
-from exactstat.arith.values import Values
-from exactstat.symbolic.operations import settled
+from exactstat.arith.reading.arguments import numeric, read_real
+from exactstat.arith.reading.arrays import as_doubles, as_integers, broadcast, is_array
+from exactstat.arith.reading.lookup import entry_at
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.reading.results import at_rows, elementwise
+from exactstat.arith.tree.functions import Real, as_value, is_whole
+from exactstat.arith.tree.reals import settled
+from exactstat.arith.tree.value import Value
 from exactstat.symbolic.parsing import constants_in, parse_formula
 from exactstat.symbolic.parts import PartError, Structure
 from exactstat.symbolic.trees import Walk
@@ -104,7 +97,7 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
     def row(i: int) -> list[Any]:
         return [column[i] for column in flat.values()]
 
-    doubtful = found.doubtful().tolist()
+    doubtful = found.unbounded().tolist()
     early = dict(zip(doubtful, at_rows(at, ((i, row(i)) for i in doubtful), shape), strict=True))
     table = Estimated(
         len(found.high), lambda i: as_value(early[i] if i in early else at(*row(i))), found.take
@@ -113,8 +106,8 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
 
 
 def _estimated(walk: Walk, expr: Any, flat: dict[str, Any], varying: list[str]) -> Any:
-    """`Doubles` for all the points, if the arrays hold doubles that are as declared."""
-    from exactstat.symbolic.estimates import estimate
+    """Balls for all the points, if the arrays hold doubles that are as declared."""
+    from exactstat.symbolic.estimates import estimate_formula
 
     arrays, fixed = {}, {}
     for symbol in walk.structure.symbols:
@@ -140,7 +133,7 @@ def _estimated(walk: Walk, expr: Any, flat: dict[str, Any], varying: list[str]) 
         if not all(_ASSUMPTIONS[name](mpq(float(end))) for name in declared for end in ends):
             return None
         arrays[symbol] = doubles
-    return estimate(walk, expr, fixed, arrays)
+    return estimate_formula(walk, expr, fixed, arrays)
 
 
 def _is_escaped(name: str) -> bool:

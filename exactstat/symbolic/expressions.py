@@ -5,34 +5,29 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial, singledispatch
+from functools import singledispatch
 from itertools import chain, count
 from typing import Any
 
 import sympy
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import Constant, Infinite, Product, Sum, Symbol
-from exactstat.arith.conditions import Cases, Floor, Logic, Relation
-from exactstat.arith.elementary import Exp, Log, Pi, Power
-from exactstat.arith.enclosure import Imprecise
+from exactstat.arith.enclosures.enclosure import Imprecise
+from exactstat.arith.enclosures.hypergeometric import height
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.gamma import Binomial, Gamma, GammaProduct
-from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import at_most, check_terms
-from exactstat.arith.node import Node, bottom_up
-from exactstat.arith.series import OpenSeries, Series
-from exactstat.arith.summation import Index, Summation
-from exactstat.arith.value import Value, node_of
-from exactstat.beta.incomplete import IncompleteBeta
-from exactstat.beta.integral import OrderedBeta
-from exactstat.mnb.distances.between_mixing_laws import Wasserstein
-from exactstat.mnb.distances.between_waits import Hellinger
-from exactstat.mnb.fits.likelihood import LogLikelihood
-from exactstat.mnb.generating import PowerSeries
-from exactstat.mnb.laws.slice import SliceIntegral
+from exactstat.arith.tree.algebra import Constant, Infinite, Product, Sum, Symbol
+from exactstat.arith.tree.conditions import Cases, Floor, Logic, Relation
+from exactstat.arith.tree.elementary import Exp, Log, Pi, Power
+from exactstat.arith.tree.gamma import Binomial, Gamma, GammaProduct
+from exactstat.arith.tree.node import Node, bottom_up
+from exactstat.arith.tree.series import OpenSeries, Series
+from exactstat.arith.tree.summation import Index, Summation
+from exactstat.arith.tree.value import Value, node_of
+from exactstat.special.record import Call
 from exactstat.symbolic import cases, functions
+from exactstat.symbolic.functions import proven_class, sympy_class
 from exactstat.symbolic.parts import check_depth
 from exactstat.symbolic.written import WrittenNumber
 
@@ -100,8 +95,22 @@ def rational(x: mpq) -> Any:
 
 @singledispatch
 def convert(node: Node, parts: Parts) -> Any:
-    """One node, given its children as SymPy expressions. Each kind of node registers here."""
-    raise NotImplementedError(f"{type(node).__name__} has no closed form")
+    """One node, given its children as SymPy expressions.
+
+    The kinds of `arith` register here. Any other gives its own notation, in those and in calls.
+    """
+    notation = node.notation()
+    if isinstance(notation, str):
+        return WrittenNumber(Value(node), sympy.Symbol(notation))
+    formula = closed_form(notation)
+    # SymPy's evalf of an infinite Sum extrapolates.
+    is_series = not node.symbolic and type(notation) is Summation
+    return WrittenNumber(Value(node), formula) if is_series else formula
+
+
+@convert.register
+def _call(node: Call, parts: Parts) -> Any:
+    return (sympy_class if node.symbolic else proven_class)(node.data[0])(*parts)
 
 
 convert.register(Constant, lambda node, _: rational(node.number))
@@ -137,7 +146,7 @@ def _log(node: Log, parts: Parts) -> Any:
     (x,) = parts
     # SymPy would round a number near 1 before it takes the logarithm.
     if not node.symbolic and abs(float(Value(node))) < 1e-3:
-        return functions.log(x)
+        return proven_class("log")(x)
     return sympy.log(x)
 
 
@@ -200,7 +209,7 @@ def _cancelled(gammas: Counter[Any]) -> list[Any]:
 
 
 def _gamma(x: Any) -> Any:
-    return functions.gamma(x) if x.is_number and abs(x) > _LARGE else sympy.gamma(x)
+    return proven_class("gamma")(x) if x.is_number and abs(x) > _LARGE else sympy.gamma(x)
 
 
 @convert.register
@@ -244,7 +253,7 @@ def _series(node: Series, parts: Parts) -> Any:
         else:
             upper.append(1)
         plain = node.symbolic or (abs(z) <= 0.5 and all(abs(x) <= _LARGE for x in parts))
-        return (sympy.hyper if plain else functions.hyper)(upper, lower, z)
+        return (sympy.hyper if plain else proven_class("hyper"))(upper, lower, z)
     if node.symbolic:
         return _finite_series(cut, parts, sympy.Integer(node.terms))
     # SymPy's evalf of a Sum stops early or extrapolates, so the terms of a number are written out.
@@ -254,39 +263,6 @@ def _series(node: Series, parts: Parts) -> Any:
 
 @convert.register
 def _summation(node: Summation, parts: Parts) -> Any:
-    term, dummy, terms = parts
+    term, dummy, terms = [*parts, sympy.oo][:3]
     i = fresh_index(term, terms)
     return sympy.Sum(term.xreplace({dummy: i}), (i, 0, terms - 1))
-
-
-convert.register(SliceIntegral, lambda _, parts: sympy.betainc(*parts))
-
-
-@convert.register
-def _ordered_beta(node: OrderedBeta, parts: Parts) -> Any:
-    integral = functions.Kinv(*[shape - 1 for shape in parts])
-    return integral / closed_form(node.shapes.square().node) if node.normalised else integral
-
-
-@convert.register
-def _incomplete_beta(node: IncompleteBeta, parts: Parts) -> Any:
-    a, b, x = parts
-    return sympy.betainc_regularized(a, b, 0, x)
-
-
-@convert.register
-def _power_series(node: PowerSeries, parts: Parts) -> Any:
-    index = Index()
-    term = closed_form(node.failures.pmf(Value(index)).node) * parts[1] ** convert(index, [])
-    i = fresh_index(term)
-    formula = sympy.Sum(term.xreplace({convert(index, []): i}), (i, 0, sympy.oo))
-    return formula if node.symbolic else WrittenNumber(Value(node), formula)
-
-
-def _named(name: str, node: Node, parts: Parts) -> Any:
-    """These have no closed form of a usable size."""
-    return WrittenNumber(Value(node), sympy.Symbol(name))
-
-
-for _kind, _name in ((Hellinger, "h"), (Wasserstein, "W_1"), (LogLikelihood, "ell")):
-    convert.register(_kind, partial(_named, _name))

@@ -1,16 +1,21 @@
-"""Kinv, and stand-ins for SymPy's functions at arguments where their `evalf` loses digits."""
+"""The SymPy class of each record: SymPy's own, or one of ours where SymPy has none or loses digits.
+
+Pickles of expressions name the classes of this module, so it may not move.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from functools import cache
+from typing import Any, ClassVar
 
 import sympy
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.pycode import SymPyPrinter
 
-from exactstat.arith.value import Value
-from exactstat.beta.integral import ordered_integral
-from exactstat.beta.kinv import kinv, read_exponents
+from exactstat.arith.reading.arguments import read_real
+from exactstat.arith.tree.functions import Real, as_node, as_value
+from exactstat.arith.tree.value import Value
+from exactstat.special.record import FUNCTIONS, Function
 
 
 def proven_evalf(self: Any, prec: int) -> Any:
@@ -24,50 +29,99 @@ def bracketed_power(text: str, exp: str | None) -> str:
     return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
 
 
-class Kinv(sympy.Function):  # type: ignore[misc]
+def recorded_latex(record: Function, printer: Any, x: Any, exp: str | None) -> str | None:
+    """A call in the notation of its record, if that has one."""
+
+    def show(argument: Any, is_operand: bool = False) -> str:
+        if is_operand:
+            return str(printer.parenthesize(argument, PRECEDENCE["Atom"], strict=True))
+        return str(printer._print(argument))
+
+    text = record.latex(show, *x.args)
+    if text is None or exp is None:
+        return text
+    return bracketed_power(text, exp) if record.needs_brackets else f"{text}^{{{exp}}}"
+
+
+class Recorded(sympy.Function):  # type: ignore[misc]
+    """A function that SymPy lacks, by the name of its record. It stays as it is written."""
+
+    ours: ClassVar[dict[str, type]] = {}
+    record: ClassVar[Function]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.record, Recorded.ours[cls.__name__] = FUNCTIONS[cls.__name__], cls
+
+    def _numbers(self) -> list[Real]:
+        names = list(self.record.arguments)
+        return [
+            read_real(names[min(i, len(names) - 1)], x, infinite=True)
+            for i, x in enumerate(self.args)
+        ]
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Any:
+        if not cls.record.takes(len(arguments)):
+            raise TypeError(f"{cls.__name__} takes {', '.join(cls.record.arguments)}")
+        self = super().__new__(cls, *arguments, **options)
+        if isinstance(self, cls) and self.is_number and options.get("evaluate", True):
+            self.record.check(*self._numbers())
+        return self
+
+    def doit(self, deep: bool = True, **hints: Any) -> Any:
+        call = self.func(*[x.doit(deep=deep, **hints) if deep else x for x in self.args])
+        return as_value(self.record(*call._numbers())).expr if call.is_number else call
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        slope = self.record.derivative(argindex - 1, *self._numbers())
+        return super().fdiff(argindex) if slope is None else as_value(slope).expr
+
+    _eval_evalf = proven_evalf
+
+    def _eval_is_positive(self) -> bool | None:
+        is_known = self.is_number and self.record.is_positive(*map(as_node, self._numbers()))
+        return True if is_known else None
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = recorded_latex(self.record, printer, self, exp)
+        return text or str(printer._print_Function(self, exp))
+
+
+class Kinv(Recorded):
     """K⁻¹(a, b, c, d), as a SymPy function.
 
     It stays as it is written. `doit` gives its closed form, and `evalf` its proven digits.
     `rewrite` takes `Integral`, `hyper`, and `Sum` where b or c is known to be 0, 1, 2, …
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    a, b, c, d : sympy.Expr
+        The exponents, as for `kinv`.
+
+    Examples
+    --------
     >>> from sympy.abc import a
     >>> xs.Kinv(a, 3, 4, 5).subs(a, 2).doit()
     157/21621600
     """
 
-    nargs = 4
-
-    @classmethod
-    def eval(cls, *exponents: Any) -> None:
-        if all(exponent.is_number for exponent in exponents):
-            read_exponents(*exponents)
-
-    def doit(self, deep: bool = True, **hints: Any) -> Any:
-        exponents = [x.doit(deep=deep, **hints) if deep else x for x in self.args]
-        if all(exponent.is_number for exponent in exponents):
-            return kinv(*exponents).expr
-        return self.func(*exponents)
-
-    _eval_evalf = proven_evalf
-
-    def _eval_is_positive(self) -> bool | None:
-        return True if self.is_number else None
+    def _by_route(self, route: str, *exponents: Any) -> Any:
+        numbers = map(read_real, "abcd", exponents)
+        return as_value(self.record.by_route(route, *numbers)).expr
 
     def _eval_rewrite_as_Integral(self, a: Any, b: Any, c: Any, d: Any, **hints: Any) -> Any:
         u, v = sympy.symbols("u v", cls=sympy.Dummy)
         return sympy.Integral(u**a * (1 - u) ** b * v**c * (1 - v) ** d, (u, 0, v), (v, 0, 1))
 
-    def _eval_rewrite_as_hyper(self, a: Any, b: Any, c: Any, d: Any, **hints: Any) -> Any:
-        return ordered_integral(read_exponents(a, b, c, d), "mpmath").expr
+    def _eval_rewrite_as_hyper(self, *exponents: Any, **hints: Any) -> Any:
+        return self._by_route("mpmath", *exponents)
 
     def _eval_rewrite_as_Sum(self, *exponents: Any, **hints: Any) -> Any:
         for a, b, c, d in (exponents, exponents[::-1]):
             if b.is_integer and b.is_nonnegative:
                 # With a symbol in it, the sum is written and not worked out.
                 count = sympy.Dummy(integer=True, nonnegative=True)
-                form = ordered_integral(read_exponents(a, count, c, d), "alternating")
-                return form.expr.xreplace({count: b})
+                return self._by_route("alternating", a, count, c, d).xreplace({count: b})
         return None
 
     def _code(self, printer: Any, function: str = "exactstat.kinv") -> str:
@@ -85,39 +139,6 @@ class Kinv(sympy.Function):  # type: ignore[misc]
 
     def _mpmathcode(self, printer: Any) -> str:
         return f"{printer._module_format('mpmath.mpmathify')}({self._code(printer)})"
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = rf"K^{{-1}}\left({', '.join(map(printer._print, self.args))}\right)"
-        return bracketed_power(text, exp)
-
-
-# SymPy's printers find a function by the name of its class, so these keep the names they replace.
-
-
-class gamma(sympy.gamma):  # type: ignore[misc]
-    """Γ of a large number. SymPy's own would round it first, or expand it into a factorial."""
-
-    @classmethod
-    def eval(cls, x: Any) -> None:
-        return None
-
-    _eval_evalf = proven_evalf
-
-
-class hyper(sympy.hyper):  # type: ignore[misc]
-    """A series that mpmath would round the parameters of, or give up on and extrapolate."""
-
-    _eval_evalf = proven_evalf
-
-
-class log(sympy.log):  # type: ignore[misc]
-    """The logarithm of a number so near 1 that SymPy's own would round it to 1 first."""
-
-    @classmethod
-    def eval(cls, *arguments: Any) -> None:
-        return None
-
-    _eval_evalf = proven_evalf
 
 
 class HeldPower(sympy.Function):  # type: ignore[misc]
@@ -145,3 +166,41 @@ class HeldPower(sympy.Function):  # type: ignore[misc]
         root = "" if power.q == 1 else f"/{printer._print(power.denominator * sympy.S.One)}"
         text = rf"\left({printer._print(base)}\right)^{{{printer._print(power * power.q)}{root}}}"
         return bracketed_power(text, exp)
+
+
+def sympy_class(name: str) -> Any:
+    """The class for formulas in the function of this name."""
+    if name in Recorded.ours:
+        return Recorded.ours[name]
+    own = getattr(sympy, name, None)
+    return own or type(sympy.gamma)(name, (Recorded,), {"__module__": __name__})
+
+
+@cache
+def proven_class(name: str) -> Any:
+    """The class for numbers. It prints the same, but is not worked out, and has proven digits.
+
+    SymPy's printers find a function by the name of its class, so that name is kept.
+    """
+    if issubclass(kind := sympy_class(name), Recorded):
+        return kind
+    members = {"eval": classmethod(lambda *_: None), "_eval_evalf": proven_evalf}
+    return type(kind)(name, (kind,), {**members, "__module__": __name__})
+
+
+def record_of(x: Any) -> Function | None:
+    """The record of the function that an expression calls."""
+    return _record_of_class(x.__class__)
+
+
+@cache
+def _record_of_class(kind: Any) -> Function | None:
+    names = [base.__name__ for base in kind.__mro__ if base.__name__ in FUNCTIONS]
+    return next((FUNCTIONS[x] for x in names if issubclass(kind, sympy_class(x))), None)
+
+
+def __getattr__(name: str) -> Any:
+    """How a pickle finds a class that is made on first use."""
+    if name not in FUNCTIONS:
+        raise AttributeError(name)
+    return proven_class(name)

@@ -7,8 +7,8 @@ from typing import Any
 
 import sympy
 
-from exactstat.arith.arguments import read_real
-from exactstat.arith.functions import as_value
+from exactstat.arith.reading.arguments import read_real
+from exactstat.arith.tree.functions import as_value
 
 MOMENT = sympy.IndexedBase("lambda")
 

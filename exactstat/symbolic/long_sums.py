@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 from gmpy2 import mpq
 
-from exactstat.arith.functions import Real, approximate, plain, series
-from exactstat.arith.hypergeometric import Ratio
-from exactstat.symbolic.operations import ONE, add, binomial, multiply, power, rising
-from exactstat.symbolic.whole_series import differences, polynomial_part
+from exactstat.arith.enclosures.hypergeometric import Ratio
+from exactstat.arith.enclosures.transforms import choose
+from exactstat.arith.tree.functions import Real, approximate, plain, series
+from exactstat.arith.tree.reals import ONE, add, multiply, power, rising
+from exactstat.special.hyper import differences, polynomial_part
 
 _LONG = 2000
 _HIGHEST_DEGREE = 100
@@ -55,7 +56,7 @@ def _closed(upper: list[Real], lower: list[Real], z: mpq, count: int) -> Real | 
         return None
     if z == 1:
         steps = enumerate(differences(factors, 0), 1)
-        return add(*[multiply(step, binomial(n, mpq(j))) for j, step in steps])
+        return add(*[multiply(step, mpq(choose(count, j))) for j, step in steps])
 
     def from_term(m: int) -> Real:
         """Σ_{i >= m} P(i) z^i, continued to any z."""

@@ -14,12 +14,13 @@ from typing import Any
 import sympy
 from gmpy2 import mpq
 
+from exactstat.arith.enclosures.hypergeometric import height
 from exactstat.arith.errors import DomainError, TooLarge
-from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import at_most
-from exactstat.arith.reading import read_text, refusal, shown
+from exactstat.arith.reading.numbers import read_text, refusal, shown
+from exactstat.special.record import FUNCTIONS, ROW
 from exactstat.symbolic.expressions import rational
-from exactstat.symbolic.functions import Kinv
+from exactstat.symbolic.functions import sympy_class
 from exactstat.symbolic.parts import Structure
 from exactstat.symbolic.unevaluated import (
     Part,
@@ -37,37 +38,13 @@ DEEPEST = 50
 LONGEST_NUMBER = 4000
 
 _CONSTANTS = {"pi": sympy.pi, "E": sympy.E, "oo": sympy.oo, "inf": sympy.oo}
-_ANY = range(2, LONGEST_TEXT)
-_TAME = {
-    "log": (sympy.log, (1, 2)),
-    "abs": (sympy.Abs, (1,)),
-    "Abs": (sympy.Abs, (1,)),
-    "sign": (sympy.sign, (1,)),
-    "floor": (sympy.floor, (1,)),
-    "ceiling": (sympy.ceiling, (1,)),
-    "Mod": (sympy.Mod, (2,)),
-    "min": (sympy.Min, _ANY),
-    "Min": (sympy.Min, _ANY),
-    "max": (sympy.Max, _ANY),
-    "Max": (sympy.Max, _ANY),
-}
-_GROWING = {
-    "exp": (sympy.exp, (1,)),
-    "gamma": (sympy.gamma, (1,)),
-    "loggamma": (sympy.loggamma, (1,)),
-    "factorial": (sympy.factorial, (1,)),
-    "beta": (sympy.beta, (2,)),
-    "binomial": (sympy.binomial, (2,)),
-    "rf": (sympy.rf, (2,)),
-    "RisingFactorial": (sympy.rf, (2,)),
-    "ff": (sympy.ff, (2,)),
-    "FallingFactorial": (sympy.ff, (2,)),
-    "betainc": (sympy.betainc, (4,)),
-    "betainc_regularized": (sympy.betainc_regularized, (4,)),
-    "Kinv": (Kinv, (4,)),
-}
 _LOOPS = {"Sum": sympy.Sum, "Product": sympy.Product}
-FUNCTIONS = sorted([*_TAME, *_GROWING, *_LOOPS, "sqrt", "hyper", "Piecewise"], key=str.lower)
+_RECORDS = {
+    spelling: record
+    for name, record in FUNCTIONS.items()
+    for spelling in ((name,) if record.spellings is None else record.spellings)
+}
+_NAMES = sorted([*_RECORDS, *_LOOPS, "sqrt", "Piecewise"], key=str.lower)
 _RELATIONS = {
     ast.Lt: sympy.Lt,
     ast.LtE: sympy.Le,
@@ -165,28 +142,33 @@ class _Reader:
         return [(False, self.number(node, depth)), *reversed(operands)]
 
     def call(self, node: ast.Call, name: str, depth: int) -> Part:
-        def numbers(nodes: list[ast.expr]) -> list[Any]:
-            return [self.number(x, depth).shielded().expr for x in nodes]
-
         match name, node.args:
             case "sqrt", [x]:
                 return power(self.number(x, depth), Part(sympy.S.Half, 0))
-            case "hyper", [ast.Tuple(a) | ast.List(a), ast.Tuple(b) | ast.List(b), z]:
-                rows = [sympy.Tuple(*numbers(row)) for row in (a, b)]
-                return opaque(raw(sympy.hyper, *rows, *numbers([z])))
             case "Sum" | "Product", [term, *limits] if limits:
                 ranges = [self.limits(limit, depth) for limit in limits]
                 return opaque(raw(_LOOPS[name], self.number(term, depth).expr, *ranges))
             case "Piecewise", [_, *_]:
                 pieces = [self.piece(piece, depth) for piece in node.args]
                 return opaque(raw(sympy.Piecewise, *pieces))
-        if name not in FUNCTIONS:
-            raise self.refused(node.func, f"is not a function: choose from {', '.join(FUNCTIONS)}")
-        kind, counts = {**_TAME, **_GROWING}.get(name, (None, ()))
-        if len(node.args) not in counts:
+        if name not in _NAMES:
+            raise self.refused(node.func, f"is not a function: choose from {', '.join(_NAMES)}")
+        record = _RECORDS.get(name)
+        rows = [isinstance(x, (ast.Tuple, ast.List)) for x in node.args]
+        wanted = [domain is ROW for domain in record.arguments.values()] if record else []
+        if not record or not record.takes(len(rows)) or (any(wanted) and rows != wanted):
             raise self.refused(node, f"does not have the arguments that {name} takes")
+        kind = sympy_class(record.name)
+        if any(wanted):
+            return opaque(raw(kind, *[self.shielded(x, depth) for x in node.args]))
         parts = [self.number(x, depth) for x in node.args]
-        return joined(kind, parts) if name in _TAME else growing(kind, parts)
+        return growing(kind, parts) if record.grows else joined(kind, parts)
+
+    def shielded(self, node: ast.expr, depth: int) -> Any:
+        """A number or a row of them, which SymPy will leave alone."""
+        if isinstance(node, (ast.Tuple, ast.List)):
+            return sympy.Tuple(*[self.number(x, depth).shielded().expr for x in node.elts])
+        return self.number(node, depth).shielded().expr
 
     def limits(self, node: ast.expr, depth: int) -> Any:
         match node:

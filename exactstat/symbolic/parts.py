@@ -12,8 +12,8 @@ from sympy.printing.str import StrPrinter
 
 from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.limits import check_terms
-from exactstat.arith.node import bottom_up
-from exactstat.arith.reading import shown
+from exactstat.arith.reading.numbers import shown
+from exactstat.arith.tree.node import bottom_up
 
 LOOPS = (sympy.Sum, sympy.Product)
 # These work out only the operands that they need.

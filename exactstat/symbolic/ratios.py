@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,15 +16,15 @@ import sympy
 from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real, as_node, floor, is_whole, plain, power
-from exactstat.arith.gamma import Gamma
-from exactstat.arith.node import Node
-from exactstat.arith.summation import Index, RatioReader
-from exactstat.arith.value import Value
-from exactstat.symbolic import operations
+from exactstat.arith.tree import reals
+from exactstat.arith.tree.description import Description, term_ratio
+from exactstat.arith.tree.functions import Real, floor, is_whole
+from exactstat.arith.tree.reals import ONE, ZERO, add, is_pole, multiply, settled
+from exactstat.arith.tree.value import Value
+from exactstat.special.hyper import whole_series
+from exactstat.special.record import ROW
+from exactstat.symbolic.functions import record_of
 from exactstat.symbolic.long_sums import finite_series
-from exactstat.symbolic.operations import ONE, ZERO, add, is_pole, multiply, settled
-from exactstat.symbolic.whole_series import cancelled, whole_series
 
 _MOST_PRODUCTS = 32
 _MOST_PARAMETERS = 100
@@ -34,7 +35,8 @@ class NoRatio(Exception):
     """The summand is not of a known form."""
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     """slope · n + offset, in the n-th term."""
 
     slope: Real
@@ -43,9 +45,19 @@ class Line(NamedTuple):
     def at(self, n: int) -> Real:
         return add(multiply(self.slope, mpq(n)), self.offset)
 
-    def plus(self, other: Line, sign: int = 1, shift: int = 0) -> Line:
-        offset = add(self.offset, sign * other.offset, mpq(shift))
-        return Line(add(self.slope, sign * other.slope), offset)
+    def __add__(self, other: Line | int) -> Line:
+        if isinstance(other, int):
+            return Line(self.slope, add(self.offset, mpq(other)))
+        return Line(add(self.slope, other.slope), add(self.offset, other.offset))
+
+    def __neg__(self) -> Line:
+        return Line(-self.slope, -self.offset)
+
+    def __sub__(self, other: Line | int) -> Line:
+        return self + -other
+
+    def __iter__(self) -> Iterator[Real]:
+        return iter((self.slope, self.offset))
 
 
 class Factor(NamedTuple):
@@ -60,8 +72,8 @@ class Factor(NamedTuple):
     def at(self, n: int) -> Real:
         x = self.line.at(n)
         if self.kind != "line":
-            x = operations.gamma(x) if self.kind == "gamma" else operations.power(self.base, x)
-        return operations.power(x, mpq(self.exponent))
+            x = reals.gamma(x) if self.kind == "gamma" else reals.power(self.base, x)
+        return reals.power(x, mpq(self.exponent))
 
     def is_singular(self, n: int) -> bool:
         if self.kind == "gamma":
@@ -76,16 +88,23 @@ class Factor(NamedTuple):
         root = floor(-offset / slope)
         return [root, root + 1]
 
-    def node(self, index: Index, start: int) -> Node:
-        x = self.line.slope * Value(index) + self.line.at(start)
-        if self.kind == "gamma":
-            return Gamma((), (as_node(x),))
-        return as_node(x if self.kind == "line" else power(self.base, x))
+
+def _described(product: list[Factor], n: int) -> Description:
+    """The factors that vary, at term n."""
+    gammas, powers = [], []
+    for factor in product:
+        x, exponent = factor.line.at(n), factor.exponent
+        if factor.line.slope and factor.kind == "gamma":
+            gammas.append((x, exponent))
+        elif factor.line.slope:
+            powers.append(
+                (x, mpq(exponent)) if factor.kind == "line" else (factor.base, x * exponent)
+            )
+    return Description(gammas, (), powers)
 
 
 Products = list[list[Factor]]
 Stretch = tuple[int, int | None]
-_FLAT = Line(ZERO, ZERO)
 
 
 class Summand:
@@ -139,29 +158,25 @@ class Summand:
             if slope or not is_whole(whole) or not whole or (whole < 0 and exponent < 0):
                 raise NoRatio
             return self.products(base, exponent * int(whole), depth + 1)
-        plainly = exponent > 0 or isinstance(x, (sympy.gamma, sympy.factorial))
-        gammas = self._gammas(x)
+        if (record := record_of(x)) is None or any(y is ROW for y in record.arguments.values()):
+            raise NoRatio
+        plainly = exponent > 0 or record.is_one_gamma
+        gammas = _gammas(record.description(*map(self._line, x.args)))
         return [[f._replace(exponent=f.exponent * exponent, may_vanish=plainly) for f in gammas]]
 
-    def _gammas(self, x: Any) -> list[Factor]:
-        if isinstance(x, (sympy.gamma, sympy.factorial)):
-            shift = int(isinstance(x, sympy.factorial))
-            return [_gamma(self._line(x.args[0]).plus(_FLAT, shift=shift), 1)]
-        if not isinstance(x, (sympy.beta, sympy.binomial, sympy.rf, sympy.ff)):
-            raise NoRatio
-        a, k = self._line(x.args[0]), self._line(x.args[-1])
-        if isinstance(x, sympy.beta):
-            return [_gamma(a, 1), _gamma(k, 1), _gamma(a.plus(k), -1)]
-        below = [_gamma(k.plus(_FLAT, shift=1), -1)] if isinstance(x, sympy.binomial) else []
-        # Each is Γ(top)/Γ(bottom). Where one of these is always a pole, reflect both.
-        if isinstance(x, sympy.rf):
-            top, bottom = a.plus(k), a
-        else:
-            top, bottom = a.plus(_FLAT, shift=1), a.plus(k, -1, 1)
+
+def _gammas(formula: Description | None) -> list[Factor]:
+    if formula is None:
+        raise NoRatio
+    factors = [_gamma(line, n) for line, n in formula.gammas]
+    for bottom, k, n in formula.risings:
+        # (x)_k is Γ(top)/Γ(bottom). Where one of these is always a pole, reflect both.
+        top = bottom + k
         if all(map(is_whole, k)) and any(not y.slope and is_pole(y.offset) for y in (top, bottom)):
-            top, bottom = _FLAT.plus(bottom, -1, 1), _FLAT.plus(top, -1, 1)
-            below.append(Factor("power", k, 1, -ONE))
-        return [_gamma(top, 1), _gamma(bottom, -1), *below]
+            top, bottom = -bottom + 1, -top + 1
+            factors.append(Factor("power", k, 1, -ONE))
+        factors += [_gamma(top, n), _gamma(bottom, -n)]
+    return factors
 
 
 def _gamma(line: Line, exponent: int) -> Factor:
@@ -174,11 +189,11 @@ def _power(base: Real, line: Line, exponent: int) -> list[Factor]:
     if not (base > 0 or all(map(is_whole, line))):
         raise NoRatio
     if base:
-        start, ratio = (operations.power(base, x) for x in (line.offset, line.slope))
+        start, ratio = (reals.power(base, x) for x in (line.offset, line.slope))
         steps = Factor("power", Line(ONE, ZERO), exponent, ratio)
         return [Factor("line", Line(ZERO, start), exponent), steps]
     # For a whole m, 0^m = Γ(1 + m)/Γ(1 - m).
-    return [_gamma(_FLAT.plus(line, sign, 1), sign * exponent) for sign in (1, -1)]
+    return [_gamma(line + 1, exponent), _gamma(-line + 1, -exponent)]
 
 
 def _expanded(sums: list[Products]) -> Products:
@@ -227,19 +242,19 @@ def _stretch_sum(products: Products, start: int, count: int | None) -> Real | No
             return None
         if singular:
             continue
-        reader = RatioReader(Index())
-        for factor in product:
-            if factor.line.slope and not reader.read(
-                factor.node(reader.index, start), factor.exponent
-            ):
-                return None
-        upper, lower = cancelled([plain(a) for a in reader.upper], [plain(b) for b in reader.lower])
+        if (
+            ratio := term_ratio(_described(product, start), _described(product, start + 1))
+        ) is None:
+            return None
+        upper: list[Real] = list(ratio.upper)
+        lower: list[Real] = list(ratio.lower)
+        z = ratio.z
         term = partial(_term, product, start)
         if count is not None:
-            sums.append(finite_series(upper, lower, plain(reader.z), count, term))
+            sums.append(finite_series(upper, lower, z, count, term))
             continue
         try:
-            sums.append(multiply(whole_series(upper, lower, plain(reader.z)), term(0)))
+            sums.append(multiply(whole_series(upper, lower, z), term(0)))
         except DomainError:
             if len(products) == 1:
                 raise

@@ -6,27 +6,32 @@ depends on the index is worked out for many terms at once, as a column: a list o
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import sympy
 from gmpy2 import mpq
 from sympy.core.function import AppliedUndef
 
-from exactstat.arith.algebra import Symbol
+from exactstat.arith.enclosures.hypergeometric import height
 from exactstat.arith.errors import DomainError, ExactStatError
-from exactstat.arith.functions import Real, as_node, is_whole, plain
-from exactstat.arith.hypergeometric import height
 from exactstat.arith.limits import check_fraction, check_terms
-from exactstat.arith.node import Node
-from exactstat.arith.reading import refusal, shown
-from exactstat.arith.value import Value
-from exactstat.symbolic import operations, ratios
+from exactstat.arith.reading.numbers import refusal, shown
+from exactstat.arith.tree import reals
+from exactstat.arith.tree.algebra import Symbol
+from exactstat.arith.tree.description import Description
+from exactstat.arith.tree.functions import INFINITY, PI, Real, as_node, is_whole, plain
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.reals import ONE, ZERO, add, multiply
+from exactstat.arith.tree.value import Value
+from exactstat.special.record import Function
+from exactstat.symbolic import ratios
 from exactstat.symbolic.cases import whole_number_in
 from exactstat.symbolic.columnwise import columnwise
-from exactstat.symbolic.operations import ONE, ZERO, add, multiply
+from exactstat.symbolic.functions import HeldPower, record_of
 from exactstat.symbolic.parts import (
     CHOICES,
     LOOPS,
@@ -37,7 +42,6 @@ from exactstat.symbolic.parts import (
     named,
     upward,
 )
-from exactstat.symbolic.whole_series import hyper
 from exactstat.symbolic.written import WrittenNumber
 
 Scope = Mapping[Any, Any]
@@ -48,8 +52,31 @@ _SHORT_SUM = 24
 # What a term costs, for each of its parts, in terms of a series: as a fraction, and as a tree.
 _COST_OF_A_PART, _COST_OF_A_TREE = 4, 100
 _COST_OF_A_RATIO = 3000
-_GAMMAS = (sympy.gamma, sympy.factorial)
-OPERATIONS: dict[type, Callable[..., Any]] = {**operations.OPERATIONS, sympy.hyper: hyper}
+_CONSTANTS: dict[type, Any] = {
+    type(sympy.pi): PI,
+    type(sympy.E): Value(1).exp(),
+    type(sympy.GoldenRatio): (1 + Value(5).sqrt()) / 2,
+    type(sympy.oo): INFINITY,
+    type(-sympy.oo): -INFINITY,
+    type(sympy.true): True,
+    type(sympy.false): False,
+}
+# The syntax of a formula. Each function has a record instead.
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    sympy.Add: add,
+    sympy.Mul: multiply,
+    sympy.Pow: reals.power,
+    HeldPower: reals.power,
+    sympy.UnevaluatedExpr: plain,
+    sympy.Eq: operator.eq,
+    sympy.Ne: operator.ne,
+    sympy.Lt: operator.lt,
+    sympy.Le: operator.le,
+    sympy.Gt: operator.gt,
+    sympy.Ge: operator.ge,
+    sympy.Not: operator.not_,
+    sympy.Tuple: lambda *parts: parts,
+}
 
 
 def tree_of(expression: Any, name: str) -> Node:
@@ -65,11 +92,15 @@ def tree_of(expression: Any, name: str) -> Node:
         raise refusal(name, named(expression), f"must be a real number, but {error}") from None
 
 
-def _operation(kind: Any) -> Callable[..., Any] | None:
-    for base in kind.__mro__:
-        if base in OPERATIONS:
-            return OPERATIONS[base]
-    return None
+def _operation(x: Any) -> Callable[..., Any] | None:
+    for base in type(x).__mro__:
+        if base in _OPERATORS:
+            return _OPERATORS[base]
+    return record_of(x)
+
+
+def _is_gamma(x: Any) -> bool:
+    return (record := record_of(x)) is not None and record.is_one_gamma
 
 
 def _divisors(x: Any) -> list[Any]:
@@ -82,15 +113,15 @@ def _divisors(x: Any) -> list[Any]:
             pending += y.args
         else:
             factors.append(y)
-    return factors if any(isinstance(y, _GAMMAS) for y in factors) else []
+    return factors if any(_is_gamma(y) for y in factors) else []
 
 
 def _inputs(x: Any) -> Any:
     if isinstance(x, sympy.Indexed):
         return x.args[1:]
     if divisors := _divisors(x):
-        return (x.exp, *[y.args[0] if isinstance(y, _GAMMAS) else y for y in divisors])
-    return x.args if _operation(type(x)) or isinstance(x, AppliedUndef) else ()
+        return (x.exp, *[y.args[0] if _is_gamma(y) else y for y in divisors])
+    return x.args if _operation(x) or isinstance(x, AppliedUndef) else ()
 
 
 class Walk:
@@ -126,11 +157,11 @@ class Walk:
             return plain(Value(x))
         if isinstance(x, WrittenNumber):
             return x.value
-        if type(x) in operations.CONSTANTS:
-            return operations.CONSTANTS[type(x)]
+        if type(x) in _CONSTANTS:
+            return _CONSTANTS[type(x)]
         if isinstance(x, (*LOOPS, *CHOICES)):
             return self._by_rows(x, scope)
-        operation = self.data[name] if (name := data_name(x)) else _operation(type(x))
+        operation = self.data[name] if (name := data_name(x)) else _operation(x)
         if operation is None:
             raise PartError(f"{named(x)} is not a part that exactstat can prove digits of")
         if divisors := _divisors(x):
@@ -193,14 +224,14 @@ class Walk:
         if high < low:
             # Karr's convention, which SymPy follows, keeps Σ_a^b + Σ_{b+1}^c = Σ_a^c.
             total = self._between(x, level, scope, add(high, ONE), add(low, -ONE))
-            return -total if is_sum else operations.power(total, -ONE)
+            return -total if is_sum else reals.power(total, -ONE)
         return self._between(x, level, scope, low, high)
 
     def _end(self, end: Any, scope: Scope) -> Real:
         x: Real = self.number(end, scope)
         if isinstance(x, Value) and not x.is_finite:
             return x
-        if not is_whole(x := operations.settled(x)):
+        if not is_whole(x := reals.settled(x)):
             raise DomainError(f"its limit {named(end)} is {x}, and must be a whole number")
         return x
 
@@ -264,10 +295,13 @@ class Walk:
 
 
 def _divided(divisors: list[Any], exponent: mpq, *numbers: Real) -> Real:
-    reciprocals = [
-        operations.reciprocal_gamma(add(x, mpq(isinstance(divisor, sympy.factorial))))
-        if isinstance(divisor, _GAMMAS)
-        else operations.power(x, -ONE)
-        for divisor, x in zip(divisors, numbers, strict=True)
-    ]
-    return operations.power(multiply(*reciprocals), -exponent)
+    reciprocals = []
+    for divisor, x in zip(divisors, numbers, strict=True):
+        if _is_gamma(divisor):
+            record = cast(Function, record_of(divisor))
+            record.check(x)
+            ((argument, _),) = cast(Description, record.description(x)).gammas
+            reciprocals.append(reals.reciprocal_gamma(plain(argument)))
+        else:
+            reciprocals.append(reals.power(x, -ONE))
+    return reals.power(multiply(*reciprocals), -exponent)

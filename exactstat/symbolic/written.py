@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 from sympy.printing.precedence import PRECEDENCE, precedence
 
-from exactstat.arith.value import Value
+from exactstat.arith.tree.value import Value
 
 
 class WrittenNumber(sympy.AtomicExpr):  # type: ignore[misc]

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpfr, mpq
 
-from exactstat.arith.arguments import is_array
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import ExactStatError, TooLarge
-from exactstat.arith.functions import Real
 from exactstat.arith.limits import at_most, bits_for
-from exactstat.arith.reading import read_number, read_text, shown
-from exactstat.arith.value import Value
+from exactstat.arith.reading.arrays import is_array
+from exactstat.arith.reading.numbers import read_number, read_text, shown
+from exactstat.arith.tree.functions import Real
+from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import Arguments, Case, as_passed
 from exactstat.verification.numerals import decimal, hexadecimal, list_words, respelled, scaled
 from exactstat.verification.tolerance import FORMATS, Format

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.numbers import refusal
 from exactstat.verification.cases import Arguments, read_arguments
 from exactstat.verification.files import header, json_pieces, read_document, reading
 from exactstat.verification.judging import Result

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from exactstat.arith.arguments import is_array
-from exactstat.arith.reading import read_number, refusal
-from exactstat.arith.rounding import exact_double
+from exactstat.arith.enclosures.rounding import exact_double
+from exactstat.arith.reading.arrays import is_array
+from exactstat.arith.reading.numbers import read_number, refusal
 
 Number = int | float
 Argument = Number | tuple[Number, ...]

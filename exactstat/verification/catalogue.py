@@ -9,12 +9,12 @@ from typing import Any, cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import read_int
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.limits import check_limit
-from exactstat.arith.reading import refusal, shown
-from exactstat.arith.value import Value
+from exactstat.arith.reading.domains import read_int
+from exactstat.arith.reading.numbers import refusal, shown
+from exactstat.arith.tree.value import Value
 from exactstat.verification import distribution_kinds, kinds, references, second_routes
 from exactstat.verification.cases import (
     Arguments,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.rounding import exact_double
+from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.verification import references
 from exactstat.verification.cases import size
 from exactstat.verification.catalogue import BuiltIn

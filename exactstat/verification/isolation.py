@@ -17,7 +17,7 @@ from threading import Event, Timer
 from typing import Any
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.numbers import refusal
 from exactstat.verification.answers import DIED, Answer, Relay, call
 from exactstat.verification.cases import Arguments
 

@@ -11,9 +11,9 @@ from gmpy2 import mpq
 
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import ExactStatError, TooLarge, Undecided
-from exactstat.arith.functions import Real
 from exactstat.arith.limits import Limits, at_most, limits
-from exactstat.arith.value import Value
+from exactstat.arith.tree.functions import Real
+from exactstat.arith.tree.value import Value
 from exactstat.verification.answers import Answer, Entry, call
 from exactstat.verification.cases import Arguments, Case
 from exactstat.verification.numerals import decimal

@@ -6,8 +6,8 @@ import re
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.functions import Real
-from exactstat.arith.value import Value
+from exactstat.arith.tree.functions import Real
+from exactstat.arith.tree.value import Value
 
 # Up to this exponent a number is written out as a fraction, which is faster than a Value.
 _LARGEST_EXPONENT = 5000

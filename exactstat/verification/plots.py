@@ -7,8 +7,8 @@ from collections.abc import Callable
 from html import escape
 from typing import Any, NamedTuple
 
-from exactstat.arith.arguments import read_choice
 from exactstat.arith.extras import axes_or_new, plot_text
+from exactstat.arith.reading.arguments import read_choice
 from exactstat.verification.cases import size
 from exactstat.verification.evidence import trends
 from exactstat.verification.findings import Findings

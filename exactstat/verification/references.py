@@ -8,18 +8,18 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import read_int, read_positive
-from exactstat.arith.columns import same_length
-from exactstat.arith.functions import INFINITY, Real, as_value, floor
-from exactstat.arith.reading import read_text, refusal
-from exactstat.arith.transforms import choose
-from exactstat.arith.value import Value
+from exactstat.arith.enclosures.transforms import choose
+from exactstat.arith.reading.columns import same_length
+from exactstat.arith.reading.domains import read_int, read_positive
+from exactstat.arith.reading.numbers import read_text, refusal
+from exactstat.arith.tree.functions import INFINITY, Real, as_value, floor
+from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import ordered_integral
-from exactstat.beta.kinv import prob_less, read_exponents
-from exactstat.beta.law import Beta
-from exactstat.beta.orders.probabilities import prob_best
+from exactstat.beta.kinv import read_exponents
+from exactstat.distributions.beta import Beta
+from exactstat.distributions.comparisons import prob_best, prob_less
+from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distribution import MNB
-from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.waiting import WaitingTimes
 from exactstat.survival.pointwise import pointwise_cdf
 

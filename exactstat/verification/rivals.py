@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import is_array
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import gamma_ratio, series
-from exactstat.arith.value import Value
+from exactstat.arith.reading.arrays import is_array
+from exactstat.arith.tree.functions import gamma_ratio, series
+from exactstat.arith.tree.value import Value
 from exactstat.verification import references
 from exactstat.verification.cases import mapped
 from exactstat.verification.catalogue import BuiltIn

@@ -17,7 +17,9 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.functions import (
+from exactstat.arith.enclosures.transforms import choose
+from exactstat.arith.limits import check_terms
+from exactstat.arith.tree.functions import (
     INFINITY,
     Real,
     as_value,
@@ -27,9 +29,7 @@ from exactstat.arith.functions import (
     power,
     series,
 )
-from exactstat.arith.limits import check_terms
-from exactstat.arith.transforms import choose
-from exactstat.arith.value import Value
+from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import ordered_integral
 from exactstat.beta.orders.named import ROUTES, best_by
 from exactstat.beta.shapes import Shapes
@@ -49,7 +49,7 @@ def _integral(shapes: Shapes) -> Routes:
             return {"alternating sum": ordered_integral(side, "alternating")}
     if min(shapes) <= 0:
         return {}
-    return {"series": less(*shapes)["series"] * shapes.square()}
+    return {"series": less(*shapes)["series"] * shapes.square().value()}
 
 
 def kinv(*exponents: mpq) -> Routes:
@@ -84,8 +84,8 @@ def _cdf_by_series(r: mpq, law: Sequence[mpq], k: int) -> Value:
     if len(law) == 2:
         shapes = Shapes(r, n, *law)
         if shapes.is_small_side():
-            return ordered_integral(shapes, "series") / shapes.square()
-        return 1 - ordered_integral(shapes.swapped(), "series") / shapes.square()
+            return ordered_integral(shapes, "series") / shapes.square().value()
+        return 1 - ordered_integral(shapes.swapped(), "series") / shapes.square().value()
 
     def incomplete(a: mpq, b: mpq, x: mpq) -> Value:
         first = power(x, a) * power(1 - x, b) / (a * beta_function(a, b))

@@ -13,8 +13,8 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.reading import refusal
-from exactstat.arith.value import Value
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.value import Value
 from exactstat.verification.answers import Entry
 from exactstat.verification.cases import Argument, Case, Number
 from exactstat.verification.files import VERSIONS

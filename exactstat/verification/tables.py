@@ -7,12 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from exactstat.arith.arguments import read_choice
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, ExactStatError
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.arguments import read_choice
+from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
-from exactstat.arith.value import read_digit_count
+from exactstat.arith.tree.value import read_digit_count
 from exactstat.verification.cases import Arguments, Case, cell_text, read_arguments, read_cell
 from exactstat.verification.catalogue import read_target, targets
 from exactstat.verification.files import (

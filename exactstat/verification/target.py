@@ -10,14 +10,14 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import is_array
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, ExactStatError
-from exactstat.arith.functions import as_value
 from exactstat.arith.limits import counted
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.arrays import is_array
+from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
-from exactstat.arith.value import Value
+from exactstat.arith.tree.functions import as_value
+from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import (
     Arguments,
     Case,

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import read_choice, read_real
-from exactstat.arith.functions import Real
-from exactstat.arith.reading import refusal
-from exactstat.arith.rounding import exact_double
-from exactstat.arith.value import Value
+from exactstat.arith.enclosures.rounding import exact_double
+from exactstat.arith.reading.arguments import read_choice, read_real
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.functions import Real
+from exactstat.arith.tree.value import Value
 
 _TWO = mpq(2)
 

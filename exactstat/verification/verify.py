@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from exactstat.arith.arguments import read_int
 from exactstat.arith.limits import current_limits
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.domains import read_int
+from exactstat.arith.reading.numbers import refusal
 from exactstat.verification.answers import DIED, Program
 from exactstat.verification.baseline import Baseline
 from exactstat.verification.cases import Case

@@ -11,8 +11,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gmpy2 import mpq
 
-from exactstat.arith.functions import Real
-from exactstat.arith.value import Value
+from exactstat.arith.tree.functions import Real
+from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import as_passed
 from exactstat.verification.diagnosis import Cause
 from exactstat.verification.findings import Findings

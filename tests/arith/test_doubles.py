@@ -4,16 +4,16 @@ from fractions import Fraction
 from itertools import accumulate
 
 import numpy as np
+from exactstat.arith.arrays.logarithms import logarithms
 from flint import ctx
 from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactstat.arith import doubles
-from exactstat.arith.double_gammas import terms_at
-from exactstat.arith.double_logs import logarithms
-from exactstat.arith.enclosure import enclose_fraction
-from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.arrays import terms as doubles
+from exactstat.arith.arrays.gammas import terms_at
+from exactstat.arith.enclosures.enclosure import enclose_fraction
+from exactstat.arith.enclosures.hypergeometric import Ratio
 from tests.reference import ball, fraction, nearest_double
 from tests.strategies import fractions, spread
 

@@ -11,10 +11,10 @@ from gmpy2 import mpq, mpz
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, hull, total
-from exactstat.arith.formatting import digits_text, enclosed_texts
-from exactstat.arith.rounding import enclosed_significant
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, hull, total
+from exactstat.arith.enclosures.formatting import digits_text, enclosed_texts
+from exactstat.arith.enclosures.rounding import enclosed_significant
 from tests.reference import assert_encloses, ball, ends, fraction, rounded
 from tests.strategies import spread
 

@@ -9,10 +9,10 @@ from gmpy2 import mpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactstat.arith import via_mpfr
-from exactstat.arith.gamma import enclose_gammas
-from exactstat.arith.hypergeometric import rising_product
-from exactstat.arith.short_gammas import enclose_short_gammas
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.gammas import enclose_gammas
+from exactstat.arith.enclosures.hypergeometric import rising_product
+from exactstat.arith.enclosures.rational_gammas import enclose_short_gammas
 from tests.reference import assert_encloses, ball, rising
 from tests.strategies import shapes, spread
 

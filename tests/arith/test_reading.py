@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.arith.arguments import read_real
-from exactstat.arith.reading import read_text
+from exactstat.arith.reading.arguments import read_real
+from exactstat.arith.reading.numbers import read_text
 from tests.reference import fraction
 
 

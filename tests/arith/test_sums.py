@@ -2,17 +2,17 @@ from fractions import Fraction
 from math import comb, prod
 
 import pytest
+from exactstat.arith.enclosures.fixed_point import sum_geometric
 from flint import acb, arb, ctx
 from gmpy2 import mpq
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from exactstat.arith.fixed_point import sum_geometric
-from exactstat.arith.functions import PI, binomial, gamma_ratio, power, series
-from exactstat.arith.hypergeometric import Ratio, enclose_sum, exact_sum
-from exactstat.arith.series import Series
-from exactstat.arith.summation import hypergeometric_sum
-from exactstat.arith.transforms import BinomialTransform, choose
+from exactstat.arith.enclosures.hypergeometric import Ratio, enclose_sum, exact_sum
+from exactstat.arith.enclosures.transforms import BinomialTransform, choose
+from exactstat.arith.tree.functions import PI, binomial, gamma_ratio, power, series
+from exactstat.arith.tree.series import Series
+from exactstat.arith.tree.summation import hypergeometric_sum
 from tests.reference import assert_digits, assert_encloses, ball, fraction, rising
 from tests.strategies import fractions
 

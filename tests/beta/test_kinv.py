@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 import exactstat as xs
-from exactstat.arith import via_mpmath
-from exactstat.arith.hypergeometric import exact_sum
-from exactstat.arith.node import bottom_up
-from exactstat.arith.series import BoundedSeries
+from exactstat.arith.enclosures import via_mpmath
+from exactstat.arith.enclosures.hypergeometric import exact_sum
+from exactstat.arith.tree.node import bottom_up
+from exactstat.arith.tree.series import BoundedSeries
 from exactstat.beta import forms
-from exactstat.beta.quick import enclose_quickly
+from exactstat.beta.routes import enclose_quickly
 from exactstat.beta.shapes import Shapes
 from tests.reference import (
     assert_digits,
@@ -160,7 +160,7 @@ def test_the_identities(alpha, beta, gamma, delta):
 
 @given(*[st.one_of(shapes, spread(-40, 11))] * 4, st.integers(8, 200))
 def test_the_bound_on_mpmath_holds_against_exact_partial_sums(alpha, beta, gamma, delta, bits):
-    value = forms.quarter_series(
+    value = forms.quarter_form(
         Shapes(*map(mpq, (alpha, beta, gamma, delta))), xs.Value(1), by_mpmath=True
     )
     found = [node for node, _ in bottom_up(value.node) if isinstance(node, BoundedSeries)]
@@ -179,8 +179,8 @@ def test_the_bound_on_mpmath_holds_against_exact_partial_sums(alpha, beta, gamma
 def test_the_quick_path_encloses_what_the_plain_one_does(a, b, c, d, normalised, bits):
     numbers = [mpq(x) for x in ((a, b, c, d) if a * d >= b * c or not normalised else (c, d, a, b))]
     plain = Shapes(*numbers)
-    scale = 1 / plain.square() if normalised else xs.Value(1)
-    lower, upper = forms.quarter_series(plain, scale, by_mpmath=False).bounds(70)
+    scale = 1 / plain.square().value() if normalised else xs.Value(1)
+    lower, upper = forms.quarter_form(plain, scale, by_mpmath=False).bounds(70)
     low, high = enclose_quickly(numbers, normalised, bits).bounds()
     assert low <= lower <= upper <= high
 

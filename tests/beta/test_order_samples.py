@@ -13,12 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.arith.enclosure import Imprecise
-from exactstat.beta.orders import layout, limbs, sampled, sinc, trapezoid
+from exactstat.arith.enclosures.enclosure import Imprecise
+from exactstat.beta.orders import layout, limbs, sinc, trapezoid
+from exactstat.beta.orders import sinc_quadrature as sampled
 from exactstat.beta.orders.estimates import bumps, pooled
 from exactstat.beta.orders.laws import normaliser
 from exactstat.beta.orders.order import numbered
-from exactstat.beta.orders.samples import LIMB, MOST_LIMBS, MOST_SAMPLES, samples
+from exactstat.beta.orders.sinc_grid import LIMB, MOST_LIMBS, MOST_SAMPLES, samples
 from exactstat.beta.orders.trees import chance_of_tree
 from exactstat.beta.orders.whole import exact_integral
 from tests.beta.test_order_best import best, by_polynomials, by_trapezoids

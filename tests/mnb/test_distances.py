@@ -17,8 +17,8 @@ from sympy.abc import u
 
 import exactstat as xs
 from exactstat import MNB, Beta, Discrete, Mixture, PointMass, hellinger, wasserstein
-from exactstat.arith.enclosure import Enclosure
-from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.enclosures.enclosure import Enclosure
+from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.mnb.distances import between_mixing_laws, between_waits, crossing, gauss
 from exactstat.mnb.distances.far_tail import FarTail
 from exactstat.mnb.distances.power_tail import PowerTail
@@ -30,8 +30,8 @@ STEP = xs.Density(sympy.Piecewise((2, u > sympy.S.Half), (0, True)))
 
 def pmf(d, y, number, log_gamma, exp):
     """P(Y = y) in any arithmetic, for a y that need not be whole."""
-    r, k, moment = number(d.r), y - int(d.least), 0
-    for weight, part in d.mixing.parts():
+    r, k, moment = number(d.r), y - int(d._least), 0
+    for weight, part in d.mixing._parts():
         if isinstance(part, Beta):
             a, b = number(part.alpha), number(part.beta)
             above = log_gamma(a + r) + log_gamma(b + k) + log_gamma(a + b)
@@ -58,12 +58,12 @@ def pmf(d, y, number, log_gamma, exp):
 )
 def test_hellinger_against_a_plain_sum(d1, d2):
     with ctx.workprec(200):
-        start = int(max(d1.least, d2.least))
+        start = int(max(d1._least, d2._least))
         terms = [
             math.prod(pmf(d, y, ball, arb.lgamma, arb.exp) for d in (d1, d2)).sqrt()
             for y in range(start, 11_000)
         ]
-        never = ball(d1.mixing.mass_at_zero() * d2.mixing.mass_at_zero()).sqrt()
+        never = ball(d1.mixing._mass_at_zero() * d2.mixing._mass_at_zero()).sqrt()
         truth = (1 - sum(terms) - never).sqrt()
         assert_encloses(hellinger(d1, d2).node.enclosure(40), truth, 30)
         assert_digits(hellinger(d1, d2), truth)
@@ -99,7 +99,7 @@ def test_hellinger_with_heavy_tails_against_euler_maclaurin(d1, d2):
     def f(y):
         return mp.sqrt(math.prod(pmf(d, y, number, mp.loggamma, mp.exp) for d in (d1, d2)))
 
-    total = mp.fsum(map(f, range(int(max(d1.least, d2.least)), 1000))) + f(1000) / 2
+    total = mp.fsum(map(f, range(int(max(d1._least, d2._least)), 1000))) + f(1000) / 2
     total += -mp.diff(f, 1000) / 12 + mp.diff(f, 1000, 3) / 720
     cuts = [*mp.linspace(mp.log(1000), 26, 50), *range(28, 76, 4)]
     total += mp.quad(lambda t: f(mp.exp(t)) * mp.exp(t), cuts, method="gauss-legendre", maxdegree=3)
@@ -295,7 +295,7 @@ def test_the_far_tail_of_a_law_with_itself_is_its_survival_function(law, target)
             else ball(w)
             * ball(q.beta).rising(ball(q.alpha))
             / ball(q.beta + y - 1).rising(ball(q.alpha))
-            for w, q in law.parts()
+            for w, q in law._parts()
         )
         assert_encloses(found, truth)
     assert y < 10**6 and (found.high - found.low) * mpq(2) ** found.exponent < mpq(32, 2**target)
@@ -344,7 +344,7 @@ def test_the_area_from_a_point_that_is_not_the_crossing():
 @settings(max_examples=25)
 def test_one_crossing_agrees_with_boxes(a, b, c, d, bits):
     laws = Beta(a, b), Beta(a + c, b + d)
-    quick = crossing.crossing_area([law.shapes for law in laws], 1, bits)
+    quick = crossing.crossing_area([law._shapes for law in laws], 1, bits)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(between_mixing_laws, "crossing_area", lambda *_: None)
         low, high = between_mixing_laws.Wasserstein(laws).enclose(bits).bounds()

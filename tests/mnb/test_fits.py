@@ -62,7 +62,7 @@ def moments_of(law):
         a, b = ball(law.alpha), ball(law.beta)
         base = beta_ball(a, b)
         return lambda j, k: beta_ball(a + j, b + k) / base
-    atoms = [(ball(w), ball(part.p)) for w, part in law.parts()]
+    atoms = [(ball(w), ball(part.p)) for w, part in law._parts()]
     return lambda j, k: sum(w * u**j * (1 - u) ** k for w, u in atoms)
 
 

@@ -201,7 +201,7 @@ def test_a_piece_with_negative_powers_against_arb():
 
             return acb.integral(f, ball("1/4"), ball("2/3")).real
 
-        piece = xs.mnb.laws.slice.Slice(
+        piece = xs.distributions.mixing.slice.Slice(
             *(xs.Value(s).rational() for s in ("-3/2", "2/3", "1/4", "2/3"))
         )
         for j, k in [(0, 0), (-3, -2), (4, -3), (5, 2)]:

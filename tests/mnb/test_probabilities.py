@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.arith.tables import Table
+from exactstat.arith.arrays.tables import Table
 from tests.reference import (
     assert_digits,
     ball,

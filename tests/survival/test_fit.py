@@ -18,7 +18,7 @@ from scipy import optimize, stats
 
 import exactstat as xs
 from benchmarks import cells
-from exactstat.arith.decimals import decimal_sums, shortest_decimals
+from exactstat.arith.arrays.decimals import decimal_sums, shortest_decimals
 from exactstat.survival import selection
 from tests.conftest import ROOT
 from tests.survival.routes import agrees, chain_mean, life_table_draws

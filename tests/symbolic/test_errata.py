@@ -8,8 +8,8 @@ from functools import partial
 import pytest
 
 import exactstat as xs
-from exactstat.symbolic.catalogue import errata_oh, errata_talk
-from exactstat.symbolic.catalogue.prose import Prose
+from exactstat.catalogue import errata_oh, errata_talk
+from exactstat.catalogue.prose import Prose
 from tests.conftest import ROOT
 
 # A number with a point is compared to the digits that it has.

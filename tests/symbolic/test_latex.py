@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.symbolic.parsing import parse_formula
-from exactstat.symbolic.printer import integer_latex
-from exactstat.symbolic.widths import width
+from exactstat.typesetting.printer import integer_latex
+from exactstat.typesetting.widths import width
 from tests.symbolic.test_evaluate import CLOSED
 from tests.tex import compiled, needs_tex
 

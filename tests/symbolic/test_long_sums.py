@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat import evaluate as ev
-from exactstat.arith.hypergeometric import Ratio
+from exactstat.arith.enclosures.hypergeometric import Ratio
 
 
 @pytest.mark.parametrize("limits", ["n, 2*n", "0, n"])

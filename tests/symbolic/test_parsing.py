@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.symbolic.parsing import FUNCTIONS, parse_formula
+from exactstat.special.record import FUNCTIONS
+from exactstat.symbolic.parsing import parse_formula
 
 MANY = settings(max_examples=max(200, settings.default.max_examples))
 

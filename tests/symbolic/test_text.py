@@ -10,9 +10,9 @@ import pytest
 import sympy
 
 import exactstat as xs
-from exactstat.symbolic.glyphs import GLYPHS
-from exactstat.symbolic.notation import label_latex
-from exactstat.symbolic.text import text_latex
+from exactstat.typesetting.glyphs import GLYPHS
+from exactstat.typesetting.notation import label_latex
+from exactstat.typesetting.text import text_latex
 from tests.tex import compiled, looks, needs_tex
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftoppm"), reason="poppler is not installed")

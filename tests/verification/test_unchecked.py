@@ -163,7 +163,7 @@ def wrong_everywhere(target, **options):
 def test_for_two_laws_the_reference_never_takes_the_second_route(name, monkeypatch):
     for module in routes, named:
         monkeypatch.setattr(module, "enclose_by_series", None)
-    monkeypatch.setattr(forms, "alternating_sum", None)
+    monkeypatch.setattr(forms, "alternating_form", None)
     target = xs.targets[name]
     two_laws = (lambda alphas: len(alphas) == 2) if name == "prob_best" else None
     for case in target.cases(where=two_laws):

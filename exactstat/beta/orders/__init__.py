@@ -5,3 +5,4 @@ from exactstat.beta.orders.order import Order
 from exactstat.beta.orders.reading import read_order
 
 __all__ = ["Order", "order_integral", "probability_of_order", "read_order"]
+from exactstat.beta.orders import function as function  # for its record

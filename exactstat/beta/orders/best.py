@@ -10,13 +10,13 @@ from typing import cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import Constant, linear
-from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import approximate, enclose_monotone, is_symbolic
 from exactstat.arith.limits import check_terms, current_limits
-from exactstat.arith.node import Node
-from exactstat.arith.value import Value
+from exactstat.arith.tree.algebra import Constant, linear
+from exactstat.arith.tree.functions import approximate, enclose_monotone, is_symbolic
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import order_probability
 from exactstat.beta.orders.estimates import Fractions, bumps, check_shapes, surprise
 from exactstat.beta.orders.laws import (
@@ -30,7 +30,7 @@ from exactstat.beta.orders.laws import (
 from exactstat.beta.orders.layout import cost, layout
 from exactstat.beta.orders.order import star
 from exactstat.beta.orders.routes import Route, cheapest
-from exactstat.beta.orders.samples import SPARE_BITS, Samples, samples
+from exactstat.beta.orders.sinc_grid import SPARE_BITS, Samples, samples
 from exactstat.beta.orders.trapezoid import enclose_by_trapezoids
 from exactstat.beta.orders.whole import cost_of_best, exact_best
 from exactstat.beta.shapes import Shapes
@@ -48,6 +48,9 @@ class BestArm(OfLaws, tag="best-arm"):
     """P(the law at the index in the data is the largest). Numeric laws go by falling mean."""
 
     __slots__ = ()
+
+    def notation(self) -> Node:
+        return self.over_an_order(star(len(self.children) // 2, self.data[0]), True)
 
     def definition(self) -> Node | None:
         shapes = self.fractions
@@ -134,7 +137,7 @@ def _by_samples(
     shapes: Fractions, arms: tuple[int, ...], bits: int, grid: Samples
 ) -> dict[int, Enclosure]:
     """The arms that the grid settles."""
-    from exactstat.beta.orders.sampled import enclose_best
+    from exactstat.beta.orders.sinc_quadrature import enclose_best
 
     with suppress(Imprecise):
         chances, enough = enclose_best(shapes, grid), max(bits - SPARE_BITS, 1)

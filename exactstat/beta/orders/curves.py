@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import ONE, Enclosure, Imprecise, total
-from exactstat.arith.functions import beta_function
-from exactstat.arith.hypergeometric import log2
-from exactstat.beta.incomplete import beta_cdf
+from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
+from exactstat.arith.enclosures.hypergeometric import log2
+from exactstat.arith.tree.functions import beta_function
 from exactstat.beta.orders.estimates import bumps, reach, short_odds
 from exactstat.beta.orders.laws import kernel
 from exactstat.beta.orders.series import Scaled, added, sum_below
+from exactstat.special.incomplete_beta import beta_cdf
 
 # Where the log density moves by more than this in half a step, each point is worked out afresh.
 _STEEPEST = 24

@@ -8,18 +8,18 @@ from contextlib import suppress
 
 from gmpy2 import mpq
 
-from exactstat.arith.algebra import Constant
-from exactstat.arith.enclosure import Enclosure, Imprecise, total
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, total
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import (
+from exactstat.arith.tree.algebra import Constant
+from exactstat.arith.tree.functions import (
     add_all,
     approximate,
     beta_function,
     enclose_monotone,
     is_symbolic,
 )
-from exactstat.arith.node import Node
-from exactstat.arith.value import Value
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import order_probability, ordered_integral
 from exactstat.beta.orders.best import best_probabilities
 from exactstat.beta.orders.estimates import Fractions, bumps, surprise
@@ -62,6 +62,9 @@ class OrderIntegral(OfLaws, tag="order-integral"):
     @property
     def normalised(self) -> bool:
         return bool(self.data[1])
+
+    def notation(self) -> Node:
+        return self.over_an_order(self.order, self.normalised)
 
     def definition(self) -> Node | None:
         shapes = self.fractions

@@ -7,15 +7,17 @@ from typing import TypeVar
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith import via_mpfr
-from exactstat.arith.algebra import Constant
-from exactstat.arith.enclosure import Enclosure, enclose_fraction, total
-from exactstat.arith.functions import Real, as_node, as_real, gamma_ratio
-from exactstat.arith.hypergeometric import height
-from exactstat.arith.node import Node
-from exactstat.arith.value import Value
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.enclosure import Enclosure, enclose_fraction, total
+from exactstat.arith.enclosures.hypergeometric import height
+from exactstat.arith.tree.algebra import Constant
+from exactstat.arith.tree.functions import Real, as_node, as_real, gamma_ratio
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import order_probability
+from exactstat.beta.orders.order import Order
 from exactstat.beta.shapes import Shapes
+from exactstat.special.record import FUNCTIONS
 
 Laws = Sequence[tuple[Real, Real]]
 Item = TypeVar("Item")
@@ -71,6 +73,13 @@ class OfLaws(Node):
         That settles a double of it, or of 1 less it. If it settles nothing, refinement asks again.
         """
         return self._best is None and bits < GLANCE_BITS
+
+    def over_an_order(self, order: Order, normalised: bool) -> Node:
+        """The notation for the integral over an order of these laws, or for its probability."""
+        ends = [i + 1 for pair in order.covers for i in pair]
+        shapes = map(as_real, self.children)
+        whole = FUNCTIONS["OrderIntegral"].call(len(order.labels), *shapes, *ends)
+        return (whole * normaliser(self.laws) if normalised else whole).node
 
     @property
     def laws(self) -> Laws:

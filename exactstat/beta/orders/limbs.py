@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import enclose_fraction
-from exactstat.beta.orders.samples import LIMB
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.enclosure import enclose_fraction
+from exactstat.beta.orders.sinc_grid import LIMB
 
 _GUARD = 24
 BAND = 32

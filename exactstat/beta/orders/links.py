@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosure import Imprecise
+from exactstat.arith.enclosures.enclosure import Imprecise
 
 # No sequence is longer, which bounds the memory.
 LONGEST = 1 << 18

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import Enclosure, Imprecise
-from exactstat.arith.functions import beta_function
-from exactstat.arith.hypergeometric import log2
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosures.hypergeometric import log2
 from exactstat.arith.limits import check_terms
+from exactstat.arith.tree.functions import beta_function
 from exactstat.beta.orders.estimates import Fractions, bumps
 from exactstat.beta.orders.links import LONGEST, Link
 from exactstat.beta.orders.order import Lattice

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from exactstat.arith.enclosure import Enclosure
+from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.limits import check_terms
-from exactstat.arith.value import Value
+from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.estimates import Fractions
 from exactstat.beta.orders.laws import OfLaws, children_of, normaliser
 from exactstat.beta.orders.layout import cost, layout

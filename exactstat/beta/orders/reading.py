@@ -11,7 +11,7 @@ from typing import Any
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.limits import check_terms, counted
-from exactstat.arith.reading import refusal, shown
+from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.beta.orders.order import Order, Pair, generated
 
 _FORMS = "must be a text such as 'a < b < c' or 'a < b, a < c', or a list of (lower, higher) pairs"

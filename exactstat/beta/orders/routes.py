@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
 from exactstat.arith.errors import TooLarge
 from exactstat.beta.orders.estimates import IN_DOUBLES, Fractions
 from exactstat.beta.orders.laws import mirrored

@@ -14,8 +14,8 @@ from typing import NamedTuple, TypeVar
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import ONE, ZERO, Enclosure, Imprecise, total
-from exactstat.arith.hypergeometric import log2
+from exactstat.arith.enclosures.enclosure import ONE, ZERO, Enclosure, Imprecise, total
+from exactstat.arith.enclosures.hypergeometric import log2
 from exactstat.arith.limits import check_terms
 from exactstat.beta.orders.estimates import Bump, Fractions, bumps, check_shapes, short_odds
 from exactstat.beta.orders.laws import kernel, mirrored

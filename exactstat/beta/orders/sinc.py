@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import Imprecise
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.beta.orders import limbs
 from exactstat.beta.orders.estimates import Fractions
-from exactstat.beta.orders.samples import LIMB, Samples
+from exactstat.beta.orders.sinc_grid import LIMB, Samples
 
 _CHUNK, _LAWS_AT_ONCE = 128, 32
 

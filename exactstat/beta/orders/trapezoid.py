@@ -8,8 +8,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.beta.orders.curves import Grid, around, curve, tail_above
 from exactstat.beta.orders.estimates import short_odds
 from exactstat.beta.orders.layout import Stretch

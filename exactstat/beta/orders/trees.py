@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from exactstat.arith.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
 from exactstat.arith.limits import current_limits
 from exactstat.beta.orders.estimates import Bump, Fractions, bumps, check_shapes, pooled, surprise
 from exactstat.beta.orders.order import Order
-from exactstat.beta.orders.samples import SPARE_BITS, samples
+from exactstat.beta.orders.sinc_grid import SPARE_BITS, samples
 
 # In terms of the series.
 _COST_OF_A_BRANCH, _LEAST_COST_OF_A_LAW = 400, 1100
@@ -33,7 +33,7 @@ def chance_of_tree(shapes: Fractions, order: Order, bits: int, budget: float) ->
     while grid := samples(laws, bits, int(rarity) + len(layers), sharpest):
         if (budget := budget - grid.cost(size, len(layers)) - _COST_OF_A_BRANCH * size) < 0:
             break
-        from exactstat.beta.orders.sampled import enclose_tree
+        from exactstat.beta.orders.sinc_quadrature import enclose_tree
 
         try:
             chance = enclose_tree(shapes, layers, grid)

@@ -11,11 +11,11 @@ from typing import Any
 import gmpy2
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.functions import gamma_ratio
-from exactstat.arith.hypergeometric import height, product_by_halves
+from exactstat.arith.arrays.tables import check_table
+from exactstat.arith.enclosures.hypergeometric import height, product_by_halves
+from exactstat.arith.enclosures.transforms import choose, common_denominator
 from exactstat.arith.limits import check_fraction, check_terms
-from exactstat.arith.tables import check_table
-from exactstat.arith.transforms import choose, common_denominator
+from exactstat.arith.tree.functions import gamma_ratio
 from exactstat.beta.orders.estimates import Fractions
 from exactstat.beta.orders.laws import mirrored, normaliser
 from exactstat.beta.orders.order import Order, star

@@ -9,19 +9,27 @@ from typing import Any
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import Enclosure, total
+from exactstat.arith.enclosures.enclosure import Enclosure, total
+from exactstat.arith.enclosures.hypergeometric import log2
 from exactstat.arith.environment import default_environment
-from exactstat.arith.functions import Real, add_all, approximate, as_node, as_value, is_whole, plain
-from exactstat.arith.hypergeometric import log2
 from exactstat.arith.limits import check_terms
-from exactstat.arith.node import Node
-from exactstat.arith.reading import refusal
-from exactstat.arith.value import Value
-from exactstat.beta.law import Beta
-from exactstat.beta.unit_law import KnownLaw, UnitLaw, read_known_law
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.functions import (
+    Real,
+    add_all,
+    approximate,
+    as_node,
+    as_value,
+    is_whole,
+    plain,
+)
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
+from exactstat.distributions.beta import Beta
+from exactstat.distributions.mixing.law import KnownLaw, MixingLaw, read_known_law
+from exactstat.distributions.mixing.point_mass import PointMass
+from exactstat.distributions.mixing.slice import Slice
 from exactstat.mnb.distances.crossing import crossing_area
-from exactstat.mnb.laws.point_mass import PointMass
-from exactstat.mnb.laws.slice import Slice
 
 _ZERO, _ONE = mpq(0), mpq(1)
 _COST_OF_A_CDF = 2000
@@ -30,18 +38,18 @@ _HIGHEST_DEGREE = 200
 
 def read_numeric_law(name: str, given: object) -> KnownLaw:
     law = read_known_law(name, given)
-    if law.symbolic:
+    if law._symbolic:
         raise refusal(name, given, "must have numbers for its parameters, not formulas")
-    for _, part in law.parts():
+    for _, part in law._parts():
         read_known_law(f"a component of {name}", part)
     return law
 
 
-def net_parts(first: UnitLaw, second: UnitLaw) -> list[tuple[Real, Any]]:
+def net_parts(first: MixingLaw, second: MixingLaw) -> list[tuple[Real, Any]]:
     """The parts of first - second, without those that cancel."""
-    net: dict[UnitLaw, Real] = {}
+    net: dict[MixingLaw, Real] = {}
     for sign, law in ((1, first), (-1, second)):
-        for weight, part in law.parts():
+        for weight, part in law._parts():
             net[part] = plain(net.get(part, _ZERO) + sign * weight)
     parts = [(weight, part) for part, weight in net.items() if weight]
     return [] if _is_zero_polynomial(parts) else parts
@@ -49,11 +57,11 @@ def net_parts(first: UnitLaw, second: UnitLaw) -> list[tuple[Real, Any]]:
 
 def _is_zero_polynomial(parts: list[tuple[Real, Any]]) -> bool:
     """Beta laws with whole shapes sum to a polynomial, which is 0 if its first moments are."""
-    if not all(isinstance(part, Beta) and all(map(is_whole, part.shapes)) for _, part in parts):
+    if not all(isinstance(part, Beta) and all(map(is_whole, part._shapes)) for _, part in parts):
         return False
-    degree = max([int(sum(part.shapes)) for _, part in parts], default=0)
+    degree = max([int(sum(part._shapes)) for _, part in parts], default=0)
     return degree <= _HIGHEST_DEGREE and not any(
-        add_all(weight * part.expectation(mpq(k), _ZERO) for weight, part in parts)
+        add_all(weight * part._expectation(mpq(k), _ZERO) for weight, part in parts)
         for k in range(1, degree + 1)
     )
 
@@ -61,18 +69,18 @@ def _is_zero_polynomial(parts: list[tuple[Real, Any]]) -> bool:
 def _area(part: Any, x: Real) -> Real:
     """The integral of a part's distribution function up to x, which is x F(x) - E[u; u <= x]."""
     if isinstance(part, PointMass):
-        return (x - part.point) * part.mass_up_to(x)
+        return (x - part._point) * part._mass_up_to(x)
     if isinstance(part, Beta):
-        alpha, beta = part.shapes
-        below: Real = alpha / (alpha + beta) * Beta(alpha + 1, beta).mass_up_to(x)
+        alpha, beta = part._shapes
+        below: Real = alpha / (alpha + beta) * Beta(alpha + 1, beta)._mass_up_to(x)
     else:
-        below = Slice(part.a + 1, part.b, part.low, part.high).mass_up_to(x)
-    return plain(x * part.mass_up_to(x) - below)
+        below = Slice(part.a + 1, part.b, part.low, part.high)._mass_up_to(x)
+    return plain(x * part._mass_up_to(x) - below)
 
 
 def _steps(parts: list[tuple[Real, Any]]) -> list[tuple[Real, Real, Real]]:
     """Each interval between atoms, and the net weight of the atoms before it."""
-    atoms = sorted([(part.point, w) for w, part in parts if isinstance(part, PointMass)])
+    atoms = sorted([(part._point, w) for w, part in parts if isinstance(part, PointMass)])
     ends = pairwise([_ZERO, *[point for point, _ in atoms], _ONE])
     levels = accumulate([weight for _, weight in atoms], initial=_ZERO)
     return [(a, b, level) for (a, b), level in zip(ends, levels, strict=True) if a < b]
@@ -82,7 +90,7 @@ def _leanings(parts: list[tuple[Real, Any]]) -> tuple[int, int] | None:
     """For a multiple of the difference of two Beta laws, the sign of F₁ - F₂ near 0 and near 1."""
     if len(parts) != 2 or not all(isinstance(part, Beta) for _, part in parts):
         return None
-    (a1, b1), (a2, b2) = (part.shapes for _, part in sorted(parts, key=lambda pair: -pair[0]))
+    (a1, b1), (a2, b2) = (part._shapes for _, part in sorted(parts, key=lambda pair: -pair[0]))
     first, last = (a1 < a2) - (a1 > a2), (b1 > b2) - (b1 < b2)
     return first or last, last or first
 
@@ -96,10 +104,10 @@ def _by_one_crossing(parts: list[tuple[Real, Any]], bits: int) -> Enclosure | No
     if not leanings or leanings[0] == leanings[1]:
         return None
     (weight, first), (_, second) = sorted(parts, key=lambda pair: -pair[0])
-    if not all([isinstance(x, mpq) for x in first.shapes + second.shapes]):
+    if not all([isinstance(x, mpq) for x in first._shapes + second._shapes]):
         return None
     _check_cdfs(4, bits)
-    shapes = [first.shapes, second.shapes]
+    shapes = [first._shapes, second._shapes]
     area = crossing_area(shapes, leanings[0], bits)
     # Nearly equal laws need more bits to show where they cross.
     more = -2 * int(log2(max([abs(x / y - 1) for x, y in zip(*shapes, strict=True)])))
@@ -113,6 +121,9 @@ class Wasserstein(Node, tag="wasserstein"):
     """The distance between the two laws in its data."""
 
     __slots__ = ()
+
+    def notation(self) -> str:
+        return "W_1"
 
     def enclose(self, bits: int) -> Enclosure:
         parts = net_parts(*self.data)
@@ -153,7 +164,7 @@ def _signs(
     latest: deque[tuple[mpq, mpz]] = deque(maxlen=2)
 
     def at(x: Real) -> list[Enclosure]:
-        up, down = (add_all(w * part.mass_up_to(x) for w, part in side) for side in sides)
+        up, down = (add_all(w * part._mass_up_to(x) for w, part in side) for side in sides)
         found = [side.node.enclosure(grid).on_grid(-grid) for side in (up + level, down)]
         latest.append((approximate(x), found[0].low - found[1].low))
         return found
@@ -193,10 +204,10 @@ def wasserstein(q1: Any, q2: Any) -> Value:
     if all(isinstance(part, PointMass) for _, part in parts):
         return add_all(abs(as_value(level)) * (b - a) for a, b, level in _steps(parts))
     for one, other in ((first, second), (second, first)):
-        (_, point), *more = one.parts()
+        (_, point), *more = one._parts()
         if isinstance(point, PointMass) and not more:
-            below = add_all(w * _area(part, point.point) for w, part in other.parts())
-            return 2 * below + other.expectation(_ONE, _ZERO) - point.point
+            below = add_all(w * _area(part, point._point) for w, part in other._parts())
+            return 2 * below + other._expectation(_ONE, _ZERO) - point._point
     if _leanings(parts) in ((1, 1), (-1, -1)):
-        return abs(add_all(w * part.expectation(_ONE, _ZERO) for w, part in parts))
+        return abs(add_all(w * part._expectation(_ONE, _ZERO) for w, part in parts))
     return Value(Wasserstein(tuple(sorted([first, second], key=repr))))

@@ -12,19 +12,20 @@ from typing import Any
 
 from gmpy2 import isqrt, mpq, mpz
 
-from exactstat.arith.enclosure import ONE, ZERO, Enclosure, hull, total
+from exactstat.arith.enclosures.enclosure import ONE, ZERO, Enclosure, hull, total
 from exactstat.arith.environment import default_environment
-from exactstat.arith.functions import (
+from exactstat.arith.limits import check_terms
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.functions import (
     add_all,
     as_value,
     floor,
     power,
 )
-from exactstat.arith.limits import check_terms
-from exactstat.arith.node import Node
-from exactstat.arith.reading import refusal
-from exactstat.arith.value import Value
-from exactstat.beta.law import Beta
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
+from exactstat.distributions.beta import Beta
+from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distances.between_mixing_laws import net_parts, read_numeric_law
 from exactstat.mnb.distances.bounds import ROUGH, either_way, root, times
 from exactstat.mnb.distances.far_tail import FarTail
@@ -32,7 +33,6 @@ from exactstat.mnb.distances.gauss import gauss_rule, nodes_for, precision_for
 from exactstat.mnb.distances.power_tail import PowerTail
 from exactstat.mnb.distances.side import WHAT, Side
 from exactstat.mnb.distribution import MNB
-from exactstat.mnb.laws.point_mass import PointMass
 
 _RUN = 64
 
@@ -41,10 +41,10 @@ class _Affinity:
     """Σ F(y) over finite y, to within about 2^-target."""
 
     def __init__(self, laws: tuple[MNB, ...], target: int) -> None:
-        r = max([-floor(-d.failures.r) for d in laws])
+        r = max([-floor(-d._r) for d in laws])
         self.target, self.bits = target, 2 * (target + 20)
         self.sides = [Side(d, self.bits) for d in laws]
-        self.start = max([side.least for side in self.sides])
+        self.start = max([side._least for side in self.sides])
         parts = [part for side in self.sides for _, part in side.parts]
         costs = [4 if isinstance(part, PointMass) else 100 for part in parts]
         self.cost = sum(costs) * (1 + (self.bits // 600) ** 2)
@@ -159,15 +159,18 @@ class Hellinger(Node, tag="hellinger"):
 
     __slots__ = ()
 
+    def notation(self) -> str:
+        return "h"
+
     def enclose(self, bits: int) -> Enclosure:
-        never = math.prod([as_value(d.mixing.mass_at_zero()) for d in self.data], start=Value(1))
+        never = math.prod([as_value(d.mixing._mass_at_zero()) for d in self.data], start=Value(1))
         rest = (1 - never.sqrt()).node.enclosure(bits + 24)
         square = total([rest, _Affinity(self.data, bits + 8).enclose().negated()], bits + 24)
         return root(square, bits)
 
 
 def _read_waits(name: str, given: object) -> MNB:
-    if not isinstance(given, MNB) or given.failures.symbolic:
+    if not isinstance(given, MNB) or given._symbolic:
         raise refusal(name, given, "must be an MNB law with numbers for its parameters")
     read_numeric_law(f"{name}.mixing", given.mixing)
     return given
@@ -182,17 +185,17 @@ def hellinger(d1: Any, d2: Any) -> Value:
     '0.1368182229'
     """
     first, second = _read_waits("d1", d1), _read_waits("d2", d2)
-    r = first.failures.r
-    alike = r == second.failures.r and first.least == second.least
+    r = first._r
+    alike = r == second._r and first._least == second._least
     if alike and not net_parts(first.mixing, second.mixing):
         return Value(0)
-    laws = [[part for _, part in d.mixing.parts()] for d in (first, second)]
+    laws = [[part for _, part in d.mixing._parts()] for d in (first, second)]
     if any(set(parts) <= {PointMass(0), PointMass(1)} for parts in laws):
         # One of them takes no values but its least and infinity.
-        places = {first.least, second.least, math.inf}
+        places = {first._least, second._least, math.inf}
         affinity = add_all((first.pmf(y) * second.pmf(y)).sqrt() for y in places)
     elif alike and len(points := laws[0] + laws[1]) == 2 and set(map(type, points)) == {PointMass}:
-        p, q = (as_value(law.lowest()) for law in points)
+        p, q = (as_value(law._lowest()) for law in points)
         affinity = power((p * q).sqrt() / (1 - ((1 - p) * (1 - q)).sqrt()), r)
     else:
         return Value(Hellinger(tuple(sorted([first, second], key=repr))))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import ZERO, Enclosure
-from exactstat.arith.functions import Real, as_node, floor
+from exactstat.arith.enclosures.enclosure import ZERO, Enclosure
+from exactstat.arith.tree.functions import Real, as_node, floor
 
 # The precision of a bound on an error.
 ROUGH = 48

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import Enclosure, enclose_fraction, total
-from exactstat.arith.gamma import enclose_gammas
-from exactstat.beta.incomplete import beta_cdf
+from exactstat.arith.enclosures.enclosure import Enclosure, enclose_fraction, total
+from exactstat.arith.enclosures.gammas import enclose_gammas
 from exactstat.mnb.distances.bounds import times
+from exactstat.special.incomplete_beta import beta_cdf
 
 _FIRST_BITS = 96
 _FARTHEST_LOGIT = 100

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
-from exactstat.arith.functions import as_node, floor
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.arith.limits import check_terms
-from exactstat.beta.law import Beta
+from exactstat.arith.tree.functions import as_node, floor
+from exactstat.distributions.beta import Beta
 from exactstat.mnb.distances.bounds import ROUGH, absolute, either_way, root, times, whole_above
 from exactstat.mnb.distances.gauss import gauss_rule, nodes_for, precision_for
 from exactstat.mnb.distances.side import WHAT, Side
@@ -46,11 +46,12 @@ class FarTail:
         self.alphas: list[list[tuple[mpq, mpq]]] = []
         self.least = target + 40
         for side, walks in zip(sides, self.walks, strict=True):
-            shapes = [walk.law.shapes for _, walk in walks if isinstance(walk.law, Beta)]
+            shapes = [walk.law._shapes for _, walk in walks if isinstance(walk.law, Beta)]
             self.alphas.append([as_node(a).enclosure(ROUGH).bounds() for a, _ in shapes])
             for a, b in shapes:
                 shifts = [
-                    whole_above(x) + start - side.least for x in (b, a + b + side.r, side.r, mpq(0))
+                    whole_above(x) + start - side._least
+                    for x in (b, a + b + side.r, side.r, mpq(0))
                 ]
                 self.least = max(self.least, 8 * sum([x * (x + 2) for x in shifts]))
         self.decay = sum([min(alphas)[0] for alphas in self.alphas], mpq(0)) / 2
@@ -61,7 +62,7 @@ class FarTail:
 
     def _parts(self, x: mpq, bits: int) -> tuple[list[list[Enclosure]], Enclosure]:
         """Each side's moments, and the product of the two binomial coefficients."""
-        ks = [x + self.start - side.least for side in self.sides]
+        ks = [x + self.start - side._least for side in self.sides]
         moments = [
             [weight.times(walk.anywhere(k, bits), bits) for weight, walk in walks]
             for walks, k in zip(self.walks, ks, strict=True)

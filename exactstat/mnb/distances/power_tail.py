@@ -11,8 +11,8 @@ from itertools import accumulate
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import ONE, ZERO, Enclosure, total, within
-from exactstat.arith.functions import Real, as_node, floor
+from exactstat.arith.enclosures.enclosure import ONE, ZERO, Enclosure, total, within
+from exactstat.arith.tree.functions import Real, as_node, floor
 
 _MOST_TERMS = 100
 # Irrational shapes make each coefficient a large tree.

@@ -9,8 +9,9 @@ from operator import add
 
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.enclosure import ONE, Enclosure, enclose_fraction, hull, total
-from exactstat.arith.functions import (
+from exactstat.arith.enclosures.enclosure import ONE, Enclosure, enclose_fraction, hull, total
+from exactstat.arith.enclosures.hypergeometric import Ratio
+from exactstat.arith.tree.functions import (
     Real,
     add_all,
     as_node,
@@ -20,13 +21,12 @@ from exactstat.arith.functions import (
     is_whole,
     short_rising,
 )
-from exactstat.arith.hypergeometric import Ratio
-from exactstat.beta.law import Beta
+from exactstat.distributions.beta import Beta
+from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distances.bounds import ROUGH, absolute, whole_above
 from exactstat.mnb.distances.walk import Walk
 from exactstat.mnb.distribution import MNB
-from exactstat.mnb.laws.point_mass import PointMass
-from exactstat.mnb.probabilities import Failures
+from exactstat.mnb.failures import Failures
 
 WHAT = "this Hellinger distance"
 _SIMPLE = Beta, PointMass
@@ -50,10 +50,10 @@ class Side:
     """The law `d` without its mass at 0, to a precision of `bits`."""
 
     def __init__(self, d: MNB, bits: int) -> None:
-        self.r, self.least, self.bits = d.failures.r, int(d.least), bits
+        self.r, self._least, self.bits = d._r, int(d._least), bits
         self.whole = -floor(-self.r)
         self.is_geometric = isinstance(self.r, mpq) and self.r == 1
-        self.parts = [(w, part) for w, part in d.mixing.parts() if part != PointMass(0)]
+        self.parts = [(w, part) for w, part in d.mixing._parts() if part != PointMass(0)]
         self.walks = [
             (as_node(w).enclosure(bits), Walk(part, self.r, bits)) for w, part in self.parts
         ]
@@ -71,7 +71,7 @@ class Side:
         return binomial(self.r + k - 1, self.r - 1).node.enclosure(work)
 
     def pmf(self, y: int | mpq, bits: int) -> Enclosure:
-        k = y - self.least
+        k = y - self._least
         parts = [
             w.times(walk.anywhere(k, bits), bits) for w, walk in (self.later if k else self.walks)
         ]
@@ -80,7 +80,7 @@ class Side:
 
     def run(self, y: int, count: int) -> tuple[list[mpz], mpz]:
         """p from y on, in units of 2^-bits, and a bound on the error of each."""
-        k, bits = y - self.least, self.bits
+        k, bits = y - self._least, self.bits
         if not self.has_ratios or (not k and len(self.later) < len(self.walks)):
             alone = count if not self.has_ratios else 1
             found = [self.pmf(y + i, bits).on_grid(-bits) for i in range(alone)]
@@ -103,20 +103,20 @@ class Side:
         """For one Beta law, the a and the b of p(y+1)/p(y) = Π (y + a)/(y + b)."""
         ((_, law),) = self.parts
         assert isinstance(law, Beta)
-        (alpha, beta), r, least = law.shapes, self.r, self.least
+        (alpha, beta), r, least = law._shapes, self.r, self._least
         return [r - least, beta - least], [mpq(1 - least), r + alpha + beta - least]
 
     def beyond(self, y: int, *, betas: bool = True) -> Enclosure:
         """A bound on P(y <= Y < ∞). More successes take longer, so r may be rounded up."""
-        k, r = mpq(y - self.least - 1), mpq(self.whole)
+        k, r = mpq(y - self._least - 1), mpq(self.whole)
         parts = [(w, part) for w, part in self.parts if betas or not isinstance(part, Beta)]
-        tails = [abs(w) * Failures(r, part).sf(k) for w, part in parts]
+        tails = [abs(w) * Failures(r, part)._tail(k, True) for w, part in parts]
         return absolute(add_all(tails).node.enclosure(ROUGH))
 
     @cached_property
     def _powers(self) -> tuple[mpq, mpq, mpq] | None:
         """For Beta laws with positive weights: bounds on α + r, and from above on α + β + r."""
-        shapes = [walk.law.shapes for _, walk in self.later if isinstance(walk.law, Beta)]
+        shapes = [walk.law._shapes for _, walk in self.later if isinstance(walk.law, Beta)]
         if not self.is_positive or len(shapes) < len(self.later):
             return None
         lows, highs = zip(
@@ -134,7 +134,7 @@ class Side:
 
     def on_disc(self, centre: int, radius: int) -> Enclosure | None:
         """A bound on |p| over a disc in the complex plane, if p is shown to have no zero there."""
-        k = centre - self.least
+        k = centre - self._least
         if k - radius < 2:
             return None
         bits, laws = ROUGH if self.is_positive else self.bits, [walk.law for _, walk in self.later]

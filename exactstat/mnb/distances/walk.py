@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosure import Enclosure, enclose_fraction
-from exactstat.arith.functions import Real
-from exactstat.arith.gamma import enclose_gammas
-from exactstat.arith.hypergeometric import rising_product
-from exactstat.beta.unit_law import UnitLaw
+from exactstat.arith.enclosures.enclosure import Enclosure, enclose_fraction
+from exactstat.arith.enclosures.gammas import enclose_gammas
+from exactstat.arith.enclosures.hypergeometric import rising_product
+from exactstat.arith.tree.functions import Real
+from exactstat.distributions.mixing.law import MixingLaw
 
 _LONGEST_PRODUCT = 128
 
@@ -18,15 +18,15 @@ _LONGEST_PRODUCT = 128
 class Walk:
     """m(j, k) of a law without parts. Each step may cost a few units in the last of `bits`."""
 
-    def __init__(self, law: UnitLaw, j: Real, bits: int) -> None:
+    def __init__(self, law: MixingLaw, j: Real, bits: int) -> None:
         self.law, self.j, self.bits = law, j, bits
-        self.ratio = law.step_ratio(j) if isinstance(j, mpq) else None
+        self.ratio = law._step_ratio(j) if isinstance(j, mpq) else None
         self.first = self.last = 0, self._afresh(0, bits)
         self.power = lru_cache(maxsize=4096)(self._power)
 
     def _afresh(self, k: int | mpq, bits: int) -> Enclosure:
         # A Γ factor of an irrational argument loses the bits of that argument's size.
-        return self.law.expectation(self.j, mpq(k)).node.enclosure(bits + int(k).bit_length() + 8)
+        return self.law._expectation(self.j, mpq(k)).node.enclosure(bits + int(k).bit_length() + 8)
 
     def _factors(self, k: int | mpq, bits: int) -> Enclosure:
         """The Γ factors and the power that change with k."""

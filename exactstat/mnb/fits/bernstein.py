@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 
 ORDER = 28
 _PIECES = 16

@@ -5,11 +5,12 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
-from exactstat.arith.arguments import read_int
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
+from exactstat.arith.reading.domains import read_int
+from exactstat.arith.tree.value import Value
 from exactstat.mnb.product_limit import survivors
 from exactstat.mnb.sample import Tally
 
@@ -69,7 +70,7 @@ def observed_and_expected(fits: Sequence[Fit], most: int = 15) -> list[Bin]:
             cut + 1,
             high,
             seen[i] - seen[i + 1],
-            tuple(float(left[0] * (tail[i] - tail[i + 1])) for tail in tails),
+            tuple(float(left[0] * (tail[i] - cast(Value, tail[i + 1]))) for tail in tails),
         )
         for i, (cut, high) in enumerate(zip(cuts, [*cuts[1:], None], strict=True))
     ]

@@ -7,17 +7,18 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import numeric, read_positive
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import approximate
 from exactstat.arith.interval import float_above
-from exactstat.arith.reading import refusal
-from exactstat.beta.law import Beta
+from exactstat.arith.reading.arguments import numeric
+from exactstat.arith.reading.domains import read_positive
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.functions import approximate
+from exactstat.distributions.beta import Beta
+from exactstat.distributions.mixing.discrete import Discrete
+from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.fits.results import NPMLE, BetaFit, check_size, has_late_event
-from exactstat.mnb.laws.discrete import Discrete
-from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.sample import Tally, shifted
 
 _NO_SPREAD = "No Beta law is best: the data have too little spread, so the limit is a point mass."

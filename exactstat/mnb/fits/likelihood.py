@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from gmpy2 import mpq, mpz
 
-from exactstat.arith import via_mpfr
-from exactstat.arith.enclosure import ONE, ZERO, Enclosure, total
-from exactstat.arith.functions import add_all, as_node
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.enclosure import ONE, ZERO, Enclosure, total
+from exactstat.arith.enclosures.transforms import choose
 from exactstat.arith.limits import check_fraction, check_terms
-from exactstat.arith.node import Node
-from exactstat.arith.transforms import choose
-from exactstat.beta.law import Beta
-from exactstat.beta.unit_law import UnitLaw
+from exactstat.arith.tree.functions import add_all, as_node
+from exactstat.arith.tree.node import Node
+from exactstat.distributions.beta import Beta
+from exactstat.distributions.mixing.law import MixingLaw
+from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distances.walk import Walk
 from exactstat.mnb.distribution import MNB
-from exactstat.mnb.laws.point_mass import PointMass
 
 
 class LogLikelihood(Node, tag="log-likelihood"):
@@ -26,9 +28,12 @@ class LogLikelihood(Node, tag="log-likelihood"):
 
     __slots__ = ()
 
+    def notation(self) -> str:
+        return "ell"
+
     def definition(self) -> Node:
         r, law, values, events, censored = self.data
-        check_fraction(1000 * len(values) * len(law.parts()), "the formula of this log-likelihood")
+        check_fraction(1000 * len(values) * len(law._parts()), "the formula of this log-likelihood")
         d = MNB(r, law)
         pairs = ((d.logpmf, events), (d.logsf, censored))
         return add_all(
@@ -41,14 +46,14 @@ class LogLikelihood(Node, tag="log-likelihood"):
     def enclose(self, bits: int) -> Enclosure:
         r, law, values, events, censored = self.data
         steps = len(values) + r * sum(map(bool, censored))
-        check_terms(steps * len(law.parts()), 8 * bits, "this log-likelihood")
+        check_terms(steps * len(law._parts()), 8 * bits, "this log-likelihood")
         work = bits + 32 + (sum(events) + sum(censored)).bit_length() + steps.bit_length()
         parts = [
             (as_node(weight).enclosure(work), part, Walk(part, mpq(r), work))
-            for weight, part in law.parts()
+            for weight, part in law._parts()
             if part != PointMass(0)
         ]
-        never = as_node(law.mass_at_zero()).enclosure(work)
+        never = as_node(law._mass_at_zero()).enclosure(work)
         # Rows with the same count are multiplied together first, and share one logarithm.
         products: dict[int, Enclosure] = {}
         for y, ended, waiting in zip(values, events, censored, strict=True):
@@ -69,15 +74,15 @@ class LogLikelihood(Node, tag="log-likelihood"):
         return total([ZERO, *logs], bits)
 
 
-def _tail_factor(law: UnitLaw, r: int, y: int, bits: int) -> Enclosure:
+def _tail_factor(law: MixingLaw, r: int, y: int, bits: int) -> Enclosure:
     """P(Y > y)/m(r, y - r), by Horner's rule on Σ_{j<r} C(y, j) m(j, y - j)."""
     result, binomial = ZERO, mpz(1)
     for j in range(r):
         if isinstance(law, Beta):
-            step = (law.beta + y - j - 1) / (law.alpha + j)
+            step = cast(mpq, (law.beta + y - j - 1) / (law.alpha + j))
         else:
             assert isinstance(law, PointMass)
-            step = (1 - law.p) / law.p
+            step = cast(mpq, (1 - law.p) / law.p)
         result = total([result, Enclosure(binomial, binomial, 0)], bits)
         result = result.scaled(step.numerator, step.denominator, bits)
         binomial = binomial * (y - j) // (j + 1)

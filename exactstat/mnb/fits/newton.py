@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 from exactstat.mnb.fits.powers import logs_of
 from exactstat.mnb.fits.rows import LOG_ZERO, Rows
 

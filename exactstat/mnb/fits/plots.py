@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from exactstat.arith.arguments import read_int
 from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.extras import axes_or_new, import_extra, plot_text
 from exactstat.arith.interval import read_level
-from exactstat.arith.reading import shown
-from exactstat.beta.law import Beta
+from exactstat.arith.reading.domains import read_int
+from exactstat.arith.reading.numbers import shown
+from exactstat.distributions.beta import Beta
 from exactstat.mnb.product_limit import survivors
 
 if TYPE_CHECKING:
@@ -160,11 +160,11 @@ def _draw_mixing(ax: Any, fit: Fit, **style: Any) -> None:
     from scipy.special import betainc
 
     if isinstance(fit.mixing, Beta):
-        alpha, beta = map(float, fit.mixing.shapes)
+        alpha, beta = map(float, fit.mixing._shapes)
         u = np.unique([*np.linspace(0, 1, 400), *np.geomspace(1e-17, 1, 1500)])
         ax.plot(u, betainc(alpha, beta, u), linestyle=_dashes(fit), **style)
     else:
-        parts = fit.mixing.parts()
+        parts = fit.mixing._parts()
         atoms = [0, *[float(part.p) for _, part in parts], 1]
         levels = np.cumsum([0, *[float(weight) for weight, _ in parts], 0])
         ax.plot(atoms, levels, drawstyle="steps-post", linestyle=_dashes(fit), **style)

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith.doubles import INFLATION, Floats, sum_error, two_doubles
+from exactstat.arith.arrays.ball import INFLATION, Floats, double_double, two_sum_error
 from exactstat.arith.limits import check_terms
 from exactstat.mnb.fits.bernstein import ORDER, bound_below, peaks_above, raised
-from exactstat.mnb.fits.powers import CUT, ROUGH_ERROR, UNIT, Logs, logs_of, rough_logs_of, two_to
+from exactstat.mnb.fits.powers import CUT, UNIT, Logs, logs_of, two_to
 from exactstat.mnb.fits.rows import Rows
 
 _ORDERS = np.arange(ORDER + 1.0)
@@ -69,7 +69,7 @@ class _Gradient:
     def _moments(self, logs: Logs, start: int, stop: int) -> Any:
         """Σ W·C(k, p)/SCALE^p over some terms, for each box and p. Short sums bound the error."""
         rows, block, total = self.rows, self.block, _Sum()
-        size = max(_ELEMENTS // logs.high.shape[1] // block, 1) * block
+        size = max(_ELEMENTS // logs.ball.high.shape[1] // block, 1) * block
         for first in range(start, stop, size):
             part = slice(first, min(first + size, stop))
             k = rows.k[part]
@@ -88,10 +88,8 @@ class _Gradient:
         falls, rises = _powers(width / (1 - low) * _SCALE, ORDER + 1), width / high
         units: Any = self.units + logs.units(rows.largest_shift) + min(self.block, len(rows.y)) + 24
         if rows.r > _FEW_SUCCESSES:
-            log_ratio = sum(
-                [x[0, :size, None] - x[0, size:, None] for x in logs[:2] if x is not None]
-            )
-            sizes = np.where(low > 0, logs.high[0, :size] + logs.high[0, size:], 0)
+            log_ratio = sum([x[0, :size, None] - x[0, size:, None] for x in logs.ball[:2]])
+            sizes = np.where(low > 0, logs.ball.high[0, :size] + logs.ball.high[0, size:], 0)
             units = units - rows.r * (logs.error / UNIT) * sizes
         moments, total = np.zeros((size, ORDER + 2)), _Sum()
         for start, stop in self.groups:
@@ -125,35 +123,26 @@ class _Sum:
     def add(self, more: Floats) -> None:
         before, self.total = self.total, more if self.total is None else self.total + more
         if before is not None:
-            self.lost = self.lost + sum_error(before, more, self.total)
+            self.lost = self.lost + two_sum_error(before, more, self.total)
 
     def rounded(self) -> Any:
         return self.total + self.lost
 
 
-def _logs(atoms: Sequence[mpq], ends: Floats, rough: bool) -> Logs:
-    if rough:
-        points = np.concatenate([[float(u) for u in atoms], ends])
-        return rough_logs_of(points, np.concatenate([[float(1 - u) for u in atoms], 1 - ends]))
-    highs, lows = np.array([two_doubles(u) for u in atoms]).reshape(-1, 2).T
+def _logs(atoms: Sequence[mpq], ends: Floats) -> Logs:
+    highs, lows = np.array([double_double(u) for u in atoms]).reshape(-1, 2).T
     return logs_of(np.concatenate([highs, ends]), np.concatenate([lows, 0 * ends]))
 
 
 @np.errstate(all="ignore")
-def prove(
-    rows: Rows, atoms: Sequence[mpq], weights: Sequence[mpq], gap: float, *, rough: bool = False
-) -> Verdict:
-    """Try to prove that D <= gap on [0, 1], for the law with these atoms and weights.
-
-    `rough` allows logarithms in one double, where their error is a small part of the gap.
-    """
-    rough = rough and 40 * ROUGH_ERROR * (rows.largest_shift + CUT) * rows.n < gap
+def prove(rows: Rows, atoms: Sequence[mpq], weights: Sequence[mpq], gap: float) -> Verdict:
+    """Try to prove that D <= gap on [0, 1], for the law with these atoms and weights."""
     masses = np.array([float(weight) for weight in weights])
     step = min(0.3, 0.45 / rows.r**0.75) if rows.r < 16 else 0.25 / rows.r**0.5
     count = math.ceil(math.log(2 * rows.y.max()) / step)
     edges = np.array([0, *[math.exp(step * i) for i in range(-count, 0)], 1])
     low, high = edges[:-1], edges[1:]
-    logs = _logs(atoms, np.concatenate([low, high]), rough)
+    logs = _logs(atoms, np.concatenate([low, high]))
     at_atoms, at_boxes = slice(len(atoms)), slice(len(atoms), None)
     block = int(max(min(gap / rows.n / UNIT / 32, 128), 2))
     gradient = _Gradient(rows, logs.take(at_atoms, at_atoms), masses, block)
@@ -163,7 +152,7 @@ def prove(
     bounds, work, peaks, waiting = [], 0, [], [(low, high)]
     while waiting:
         low, high = waiting.pop()
-        logs = _logs([], np.append(low, high), rough) if work else logs.take(at_boxes, at_boxes)
+        logs = _logs([], np.append(low, high)) if work else logs.take(at_boxes, at_boxes)
         work += len(low) * (len(rows.j) + 10 * ORDER * len(gradient.groups))
         check_terms(work // 20, what="the proof of this fit")
         coefficients, errors = gradient.polynomials(low, high, logs)

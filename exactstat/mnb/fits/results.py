@@ -7,26 +7,27 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from exactstat.arith.arguments import is_array, listed, read_int
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import TooLarge
-from exactstat.arith.functions import add_all
 from exactstat.arith.interval import read_level
 from exactstat.arith.limits import check_terms
-from exactstat.arith.reading import shown
+from exactstat.arith.reading.arrays import is_array, listed
+from exactstat.arith.reading.domains import read_int
+from exactstat.arith.reading.numbers import shown
 from exactstat.arith.storage import Stored
-from exactstat.arith.value import Value
-from exactstat.beta.law import Beta
+from exactstat.arith.tree.functions import add_all
+from exactstat.arith.tree.value import Value
+from exactstat.distributions.beta import Beta
+from exactstat.distributions.mixing.discrete import Discrete
+from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.fits import plots
 from exactstat.mnb.fits.likelihood import LogLikelihood
 from exactstat.mnb.inference.results import Forecast, GoodnessOfFit
-from exactstat.mnb.laws.discrete import Discrete
-from exactstat.mnb.laws.point_mass import PointMass
 from exactstat.mnb.sample import Tally, shifted
 
 if TYPE_CHECKING:
-    from exactstat.arith.doubles import Floats
+    from exactstat.arith.arrays.ball import Floats
 
 _COST_OF_A_FORECAST = 5000
 
@@ -73,9 +74,9 @@ class Fit(Stored):
     def loglik(self) -> Value:
         """Σ log P(Y = y) over the events, plus Σ log P(Y > y) over the censored values."""
         # Only at these two laws can a probability be 0 or 1, which no enclosure would show.
-        if self.mixing.parts() == [(1, PointMass(0))]:
+        if self.mixing._parts() == [(1, PointMass(0))]:
             return Value(-math.inf if any(self.data.events) else 0)
-        if self.mixing.parts() == [(1, PointMass(1))]:
+        if self.mixing._parts() == [(1, PointMass(1))]:
             rows = zip(*shifted(self.data, -self.least), strict=True)
             return Value(-math.inf if any(k or censored for k, _, censored in rows) else 0)
         if isinstance(self.r, int):
@@ -220,7 +221,7 @@ class BetaFit(Fit, tag="BetaFit"):
     ) -> None:
         super().__init__(data, r, mixing, count)
         self.stderr, self.note, self.r_is_estimated = StandardErrors(*stderr), note, r_is_estimated
-        shapes = mixing.shapes if isinstance(mixing, Beta) else (math.nan, math.nan)
+        shapes = mixing._shapes if isinstance(mixing, Beta) else (math.nan, math.nan)
         self.alpha, self.beta = map(float, shapes)
 
     def _arguments(self) -> tuple[Any, ...]:
@@ -256,7 +257,7 @@ class BetaFit(Fit, tag="BetaFit"):
 
     def estimates(self) -> list[tuple[str, Any, float]]:
         """The name, value and standard error of each parameter that has a finite estimate."""
-        shapes = () if self.note else self.mixing.shapes
+        shapes = () if self.note else self.mixing._shapes
         rows = list(zip(self.stderr._fields, shapes, self.stderr, strict=False))
         return rows + [("r", self.r, self.r_stderr)] * (self.r_stderr > 0)
 

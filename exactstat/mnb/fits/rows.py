@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 from exactstat.arith.limits import check_limit
 
 # Stands for log 0: times any power but 0, it makes a term vanish.

@@ -99,7 +99,7 @@ def best_law(rows: Rows, gap: float) -> tuple[list[mpq], list[mpq], float]:
     digits = math.ceil(math.log10(rows.n * rows.r**0.5) - math.log10(aim)) + 2
     for attempt in range(_MOST_PROOFS):
         atoms, weights = _rounded(search.u, search.w, min(digits + attempt // 2, 17))
-        bound, peaks = prove(rows, atoms, weights, gap, rough=not attempt)
+        bound, peaks = prove(rows, atoms, weights, gap)
         if bound is not None:
             return atoms, weights, bound
         if attempt and not peaks:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 from exactstat.mnb.fits.rows import observed
 from exactstat.mnb.fits.sums import summation_rule
 from exactstat.mnb.sample import Tally

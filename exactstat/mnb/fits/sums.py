@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 
 _HEAD, _POINTS = 64, 20
 _EDGES = _HEAD * 2.0 ** np.arange(46)

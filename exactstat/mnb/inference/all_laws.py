@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq, nnls
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.inference.life_table import LifeTable, RiskSets
 from exactstat.mnb.inference.probabilities import odds_and_weights, point_log_kernel, point_sf

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactstat.arith.doubles import Floats
-from exactstat.beta.law import Beta
+from exactstat.arith.arrays.ball import Floats
+from exactstat.distributions.beta import Beta
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.fits.sums import summation_rule
 from exactstat.mnb.inference.life_table import RiskSets
@@ -88,7 +88,7 @@ class BetaLaws:
         """The coordinates of a distribution whose mixing law is a Beta law or a point mass."""
         r = float(d.r)
         if isinstance(d.mixing, Beta):
-            alpha, beta = map(float, d.mixing.shapes)
+            alpha, beta = map(float, d.mixing._shapes)
             odds, dispersion = beta / alpha, 1 / alpha + 1 / beta
         else:
             odds, dispersion = float(odds_and_weights(d)[0][0]), 0.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 from exactstat.mnb.fits.results import BetaFit, Fit, has_late_event
 from exactstat.mnb.inference import goodness
 from exactstat.mnb.inference.all_laws import AllLawsProfile

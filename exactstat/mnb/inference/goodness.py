@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.inference.all_laws import Grid, best_weights
 from exactstat.mnb.inference.life_table import LifeTable, RiskSets

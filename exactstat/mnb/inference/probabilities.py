@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc, betaincc, gammaln, xlogy
 
-from exactstat.arith.doubles import Floats
+from exactstat.arith.arrays.ball import Floats
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.limits import check_limit
-from exactstat.beta.law import Beta
+from exactstat.distributions.beta import Beta
 from exactstat.mnb.distribution import MNB
 
 LONGEST_SUM = 10**6
@@ -124,7 +124,7 @@ def point_sf(odds: Floats, r: float, k: Floats) -> Any:
 
 def odds_and_weights(d: MNB) -> tuple[Floats, Floats]:
     """The odds (1 - u)/u of the atoms of a discrete mixing law, and their weights."""
-    parts: Any = d.mixing.parts()
+    parts: Any = d.mixing._parts()
     odds = [float((1 - part.p) / part.p) if part.p else math.inf for _, part in parts]
     return np.array(odds), np.array([float(weight) for weight, _ in parts])
 
@@ -132,7 +132,7 @@ def odds_and_weights(d: MNB) -> tuple[Floats, Floats]:
 def fitted_sf(d: MNB, k: Floats) -> Any:
     """P(X > k) for one distribution, whose mixing law is a Beta law or has only atoms."""
     if isinstance(d.mixing, Beta):
-        alpha, beta, r = (np.array([[float(x)]]) for x in (*d.mixing.shapes, d.r))
+        alpha, beta, r = (np.array([[float(x)]]) for x in (*d.mixing._shapes, d.r))
         return np.exp(log_sf(alpha, beta, r, k)[0])
     odds, weights = odds_and_weights(d)
     return np.minimum(weights @ point_sf(odds[:, None], float(d.r), k), 1)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from exactstat.arith.arguments import numeric
 from exactstat.arith.limits import check_terms
-from exactstat.arith.reading import refusal
+from exactstat.arith.reading.arguments import numeric
+from exactstat.arith.reading.numbers import refusal
 from exactstat.beta.orders import Order
 from exactstat.survival.cell import Cell
 from exactstat.survival.isotonic import pooled

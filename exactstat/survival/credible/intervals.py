@@ -16,10 +16,10 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
-from exactstat.arith.functions import Real
 from exactstat.arith.interval import Interval, outward
 from exactstat.arith.limits import check_terms
-from exactstat.arith.value import Value
+from exactstat.arith.tree.functions import Real
+from exactstat.arith.tree.value import Value
 from exactstat.survival.cell import Cell
 from exactstat.survival.credible.convolution import convolved, first_reaching
 from exactstat.survival.credible.margins import WHOLE, Margin, margins

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from exactstat.arith.functions import Real
-from exactstat.arith.tables import Table
+from exactstat.arith.arrays.tables import Table
+from exactstat.arith.tree.functions import Real
 from exactstat.survival.inference.spreads import MixtureSpreads, WidenedSpreads
 from exactstat.survival.product_limit import step_table
 from exactstat.survival.sample import Sample

@@ -9,9 +9,9 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosure import Enclosure, Imprecise, enclose_fraction, total
-from exactstat.arith.tables import Table
-from exactstat.arith.value import Value
+from exactstat.arith.arrays.tables import Table
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, total
+from exactstat.arith.tree.value import Value
 from exactstat.survival.product_limit import step_table
 
 # A distance that counts is at least about 1/n, so this suits all but vast counts.

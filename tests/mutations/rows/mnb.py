@@ -61,12 +61,12 @@ KILLED_BY = {
     ],
     ("test_distribution.py",): [
         Mutation(
-            "Quantiles._by_search",
+            "QuantileSearch._by_search",
             "last.log_odds[0] > target[1] if apart else last.cdf >= q",
             "last.log_odds[0] > target[1] if apart else False",
         ),
         Mutation(
-            "Quantiles.of_doubles",
+            "QuantileSearch.of_doubles",
             "(left == right) & (left < table.size) & ((left > 0) | (first == 0))",
             "(left < table.size) & ((left > 0) | (first == 0))",
         ),

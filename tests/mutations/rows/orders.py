@@ -121,8 +121,8 @@ KILLED_BY = {
         ),
     ],
     ("test_order_samples.py",): [
-        Mutation("product_error", "return n / 3 + 1", "return 0.5"),
-        Mutation("Densities.on", "2 * n + 12 + 0.7 * (limbs.product_error(n) + 4)", "0.1"),
+        Mutation("two_product_error", "return n / 3 + 1", "return 0.5"),
+        Mutation("Densities.on", "2 * n + 12 + 0.7 * (limbs.two_product_error(n) + 4)", "0.1"),
         Mutation("Densities.on", "end > -60 or logs[0].max() >= 0", "logs[0].max() >= 0"),
         Mutation(
             "Densities.integrals",

@@ -1,0 +1,144 @@
+"""Values: a sequence of Value that is worked out as one table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from exactstat.arith import bridge
+from exactstat.arith.arrays.tables import Listed, Table, check_table
+from exactstat.arith.environment import default_environment
+from exactstat.arith.errors import ExactStatError
+from exactstat.arith.limits import at_most, bits_for
+from exactstat.arith.reading.arrays import as_array, is_array
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.storage import Stored
+from exactstat.arith.tree.value import Value, read_digit_count
+
+_LONGEST_SHOWN = 8
+_LONGEST_TYPESET = 40
+
+
+class Values(Stored, Sequence[Any], tag="Values"):
+    """A read-only array of Value. It is indexed and sliced as a NumPy array is.
+
+    >>> import exactstat as xs
+    >>> table = xs.MNB(1, xs.Beta(2, 3)).pmf([1, 2, 3])
+    >>> table
+    Values([2/5, 1/5, 4/35])
+    >>> table.floats().tolist(), table[2].digits(5)
+    ([0.4, 0.2, 0.11428571428571428], '0.11429')
+    """
+
+    __slots__ = ("_picks", "_table")
+    # An array's operators then defer to ours, and never compare the entries as doubles.
+    __array_priority__ = 10_000
+    __pandas_priority__ = 10_000
+
+    def __init__(self, numbers: Sequence[Any], shape: tuple[int, ...] | None = None) -> None:
+        import numpy as np
+
+        if not is_array(numbers):
+            raise refusal("numbers", numbers, "must be a list or an array")
+        array = as_array("numbers", numbers)
+        self._table: Table = Listed([Value(x) for x in array.flat])
+        self._picks: Any = np.arange(array.size).reshape(shape or array.shape)
+
+    @classmethod
+    def of(cls, table: Table, picks: Any) -> Values:
+        """The entries of a table at `picks`, an array of indices."""
+        values = cls.__new__(cls)
+        values._table, values._picks = table, picks
+        return values
+
+    @classmethod
+    def shaped(cls, table: Table, shape: tuple[int, ...]) -> Values:
+        """All of a table."""
+        import numpy as np
+
+        return cls.of(table, np.arange(table.size).reshape(shape))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._picks.shape)
+
+    def __len__(self) -> int:
+        return len(self._picks)
+
+    def __getitem__(self, index: Any) -> Any:
+        picks = self._picks[index]
+        return Values.of(self._table, picks) if picks.ndim else self._table.value(int(picks))
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._picks.ndim > 1:
+            return (Values.of(self._table, row) for row in self._picks)
+        return self._flat()
+
+    def _flat(self) -> Iterator[Value]:
+        return map(self._table.value, self._picks.ravel().tolist())
+
+    def _nested(self, flat: list[Any]) -> list[Any]:
+        if self._picks.ndim == 1:
+            return flat
+        import numpy as np
+
+        nested: list[Any] = np.array(flat, dtype=object).reshape(self.shape).tolist()
+        return nested
+
+    def tolist(self) -> list[Any]:
+        """Each Value, in lists nested to the same shape."""
+        return self._nested(list(self._flat()))
+
+    @default_environment()
+    def floats(self) -> Any:
+        """The nearest doubles, as a NumPy array of the same shape."""
+        return self._table.floats(self._picks.ravel()).reshape(self.shape)
+
+    @default_environment()
+    def rationals(self) -> list[Any]:
+        """The exact fractions, in lists nested to the same shape."""
+        return self._nested(self._table.exact(self._picks.ravel().tolist()))
+
+    @default_environment()
+    def digits(self, n: int) -> list[Any]:
+        """n correctly rounded digits of each entry, in lists nested to the same shape."""
+        check_table(self._picks.size, 4 * bits_for(n := read_digit_count(n)))
+        return self._nested(self._table.digits(self._picks.ravel().tolist(), n))
+
+    def latex(self, digits: int | None = None) -> str:
+        """The closed forms as a LaTeX array, or with `digits` the decimals."""
+        return bridge.to_latex(self, digits)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        import numpy as np
+
+        if dtype is not None and np.dtype(dtype) == object:
+            return np.array(self.tolist(), dtype=object)
+        return np.asarray(self.floats(), dtype=dtype)
+
+    def __eq__(self, other: Any) -> bool:
+        if not isinstance(other, (Values, list, tuple)):
+            if not getattr(other, "ndim", 0):
+                return NotImplemented
+            other = other.tolist()
+        return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __str__(self) -> str:
+        if len(self) <= _LONGEST_SHOWN:
+            return f"[{', '.join(map(str, self))}]"
+        return f"{str(self[:3])[:-1]}, …, {str(self[-3:])[1:]}"
+
+    def __repr__(self) -> str:
+        return f"Values({self})"
+
+    def _repr_latex_(self) -> str | None:
+        if self._picks.size <= _LONGEST_TYPESET:
+            with suppress(ExactStatError), at_most(fraction_digits=100_000):
+                return f"${self.latex()}$"
+        return None
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return list(self._flat()), self.shape

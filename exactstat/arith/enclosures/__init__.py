@@ -1,0 +1,1 @@
+"""Enclosures, which are intervals with integer ends, and the sums and functions on them."""

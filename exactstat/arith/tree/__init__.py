@@ -1,0 +1,1 @@
+"""Value, and the tree of nodes behind it."""

@@ -1,0 +1,112 @@
+"""The Beta law."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, cast
+
+from gmpy2 import mpq
+
+from exactstat.arith.reading.domains import POSITIVE
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.reading.results import held
+from exactstat.arith.reading.types import Expression, Number
+from exactstat.arith.tree.conditions import Condition
+from exactstat.arith.tree.description import Description
+from exactstat.arith.tree.functions import Real, plain
+from exactstat.arith.tree.value import Value
+from exactstat.beta.integral import order_probability
+from exactstat.beta.shapes import Shapes
+from exactstat.distributions.continuous import ContinuousDistribution
+from exactstat.distributions.draws import log_gamma_draws
+from exactstat.distributions.mixing.law import KnownLaw, stay_positive
+from exactstat.special.incomplete_beta import beta_cdf, beta_cdf_by_binomial_series, beta_tails
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
+
+
+class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
+    """The law on [0, 1] with a density proportional to u^(α-1) (1 - u)^(β-1). It can also mix.
+
+    Parameters
+    ----------
+    alpha, beta : number or symbol
+        The shapes, both greater than 0.
+
+    Examples
+    --------
+    >>> law = xs.Beta(2, 3)
+    >>> law.pdf(0.5), law.cdf(0.5), law.moment(-2)
+    (Value(3/2), Value(11/16), Value(inf))
+    >>> xs.Beta(41, 961).ppf(0.975).digits(20)
+    '0.054019075250218823577'
+    """
+
+    _parameters = {"alpha": POSITIVE, "beta": POSITIVE}
+
+    def __init__(self, alpha: Number | Expression, beta: Number | Expression) -> None:
+        super().__init__(alpha, beta)
+
+    @property
+    def alpha(self) -> mpq | Value:
+        """The first shape."""
+        return cast("mpq | Value", held(self._values[0]))
+
+    @property
+    def beta(self) -> mpq | Value:
+        """The second shape."""
+        return cast("mpq | Value", held(self._values[1]))
+
+    @property
+    def _shapes(self) -> tuple[Real, Real]:
+        return cast("tuple[Real, Real]", self._values)
+
+    def _density(self, x: Any) -> Description:
+        alpha, beta = self._shapes
+        gammas = [(alpha + beta, 1), (alpha, -1), (beta, -1)]
+        return Description(gammas, (), [(x, alpha - 1), (1 - x, beta - 1)])
+
+    def _mass_up_to(self, theta: Real) -> Value:
+        return beta_cdf(*self._shapes, theta)
+
+    def _tail_estimator(self, upper: bool) -> Callable[[Ball], Ball] | None:
+        shapes = [x for x in self._shapes if isinstance(x, mpq) and 2.0**-80 < x < 2.0**80]
+        return partial(beta_tails, shapes[0], shapes[1], upper=upper) if len(shapes) == 2 else None
+
+    def _second_tails(self, x: mpq) -> dict[str, Value]:
+        a, b = cast("tuple[mpq, mpq]", self._shapes)
+        return {"binomial series": beta_cdf_by_binomial_series(a, b, x)}
+
+    def _raw_moment(self, order: Real) -> Value:
+        return self._expectation(order, mpq(0))
+
+    def _draws(self, count: int, rng: Any) -> Any:
+        import numpy as np
+
+        return np.exp(-np.logaddexp(0, self._log_odds_against(count, rng)))
+
+    def _moment_formula(self, j: Real, k: Real) -> Description:
+        alpha, beta = self._shapes
+        return Description(risings=((alpha, j, 1), (beta, k, 1), (alpha + beta, j + k, -1)))
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return self._has_short_values()
+
+    def _converges(self, j: Real, k: Real) -> Condition:
+        return stay_positive(*zip(self._shapes, (j, k), strict=True))
+
+    def _exceeds(self, a: Real, b: Real) -> Value:
+        return order_probability(Shapes(plain(a), plain(b), *self._shapes))
+
+    def _log_odds_against(self, size: int, rng: Any) -> Any:
+        alpha, beta = self._shapes
+        return log_gamma_draws(beta, size, rng) - log_gamma_draws(alpha, size, rng)
+
+
+def read_beta(name: str, given: object) -> Beta:
+    if not isinstance(given, Beta):
+        raise refusal(name, given, "must be a Beta law, such as Beta(2, 3)")
+    return given

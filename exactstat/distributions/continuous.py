@@ -1,0 +1,195 @@
+"""The base of the continuous families."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, overload
+
+from exactstat.arith.arrays.values import Values
+from exactstat.arith.environment import default_environment
+from exactstat.arith.reading.arguments import numeric, read_real
+from exactstat.arith.reading.domains import read_probability
+from exactstat.arith.reading.results import elementwise
+from exactstat.arith.reading.types import Expression, Number, Numbers
+from exactstat.arith.tree.conditions import cases, finite_if
+from exactstat.arith.tree.description import Description
+from exactstat.arith.tree.functions import Real, plain
+from exactstat.arith.tree.value import Value
+from exactstat.distributions.base import Distribution
+from exactstat.distributions.continuous_quantiles import continuous_quantile
+from exactstat.distributions.law import IntervalLaw
+
+
+class ContinuousDistribution(IntervalLaw, Distribution):
+    """A law with a density. A family supplies `_support`, `_density`, `_tail` and its moments."""
+
+    def _density(self, x: Any) -> Description:
+        """The density at a point of the support, which may also be an array of balls."""
+        raise NotImplementedError
+
+    def _density_at(self, logarithm: bool, given: Any) -> Value:
+        x = read_real("x", given, position=True, infinite=True)
+        outside = Value(0).log() if logarithm else Value(0)
+        if (inside := self._within(x, closed=True)) is False:
+            return outside
+        formula = self._density(x)
+        density = formula.value().log() if logarithm else formula.value()
+        return cases((finite_if(density, formula.converges()), inside), (outside, True))
+
+    @default_environment()
+    def _densities(self, x: Any, *, logarithm: bool) -> Any:
+        return elementwise(partial(self._density_at, logarithm), self._domain, x=x)
+
+    @default_environment()
+    def _quantiles(self, q: Any, *, upper: bool) -> Any:
+        self._need_numbers("a quantile")
+
+        def at(given: Any) -> Real:
+            level = numeric("q", read_probability("q", given, position=True))
+            return continuous_quantile(self, plain(1 - level) if upper else level)
+
+        return elementwise(at, q=q)
+
+    @overload
+    def pdf(self, x: Number) -> Value: ...
+    @overload
+    def pdf(self, x: Numbers) -> Values: ...
+    @overload
+    def pdf(self, x: Expression) -> Any: ...
+    def pdf(self, x: Any) -> Any:
+        """The density. It is 0 off the support, and may be infinite at an end.
+
+        Parameters
+        ----------
+        x : number, array or symbol
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> xs.Beta(2, 1).pdf([0.25, 2])
+        Values([1/2, 0])
+        """
+        return self._densities(x, logarithm=False)
+
+    @overload
+    def logpdf(self, x: Number) -> Value: ...
+    @overload
+    def logpdf(self, x: Numbers) -> Values: ...
+    @overload
+    def logpdf(self, x: Expression) -> Any: ...
+    def logpdf(self, x: Any) -> Any:
+        """The logarithm of the density.
+
+        Parameters
+        ----------
+        x : number, array or symbol
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> xs.Beta(2, 1).logpdf(1).expr
+        log(2)
+        """
+        return self._densities(x, logarithm=True)
+
+    @overload
+    def cdf(self, x: Number) -> Value: ...
+    @overload
+    def cdf(self, x: Numbers) -> Values: ...
+    @overload
+    def cdf(self, x: Expression) -> Any: ...
+    def cdf(self, x: Any) -> Any:
+        """P(X <= x).
+
+        Parameters
+        ----------
+        x : number, array or symbol
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> xs.Beta(2, 1).cdf(0.5)
+        Value(1/4)
+        """
+        return self._tails_at("x", x, upper=False)
+
+    @overload
+    def sf(self, x: Number) -> Value: ...
+    @overload
+    def sf(self, x: Numbers) -> Values: ...
+    @overload
+    def sf(self, x: Expression) -> Any: ...
+    def sf(self, x: Any) -> Any:
+        """P(X > x), to as many digits however small it is.
+
+        Parameters
+        ----------
+        x : number, array or symbol
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> xs.Beta(2, 1).sf(0.5)
+        Value(3/4)
+        """
+        return self._tails_at("x", x, upper=True)
+
+    @overload
+    def logcdf(self, x: Number) -> Value: ...
+    @overload
+    def logcdf(self, x: Numbers) -> Values: ...
+    @overload
+    def logcdf(self, x: Expression) -> Any: ...
+    def logcdf(self, x: Any) -> Any:
+        """log P(X <= x).
+
+        Parameters
+        ----------
+        x : number, array or symbol
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> xs.Beta(2, 1).logcdf(0.5).expr
+        -log(4)
+        """
+        return self._tails_at("x", x, upper=False, logarithm=True)
+
+    @overload
+    def logsf(self, x: Number) -> Value: ...
+    @overload
+    def logsf(self, x: Numbers) -> Values: ...
+    @overload
+    def logsf(self, x: Expression) -> Any: ...
+    def logsf(self, x: Any) -> Any:
+        """log P(X > x).
+
+        Parameters
+        ----------
+        x : number, array or symbol
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> xs.Beta(2, 1).logsf("1e-20").digits(3)
+        '-1.00e-40'
+        """
+        return self._tails_at("x", x, upper=True, logarithm=True)

@@ -1,0 +1,84 @@
+"""The law of a constant."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, cast
+
+from gmpy2 import mpq
+
+from exactstat.arith.reading.domains import UNIT
+from exactstat.arith.reading.results import held
+from exactstat.arith.reading.types import Expression, Number
+from exactstat.arith.tree.conditions import (
+    Condition,
+    at_least,
+    equal,
+    indicator,
+)
+from exactstat.arith.tree.description import Description
+from exactstat.arith.tree.functions import Real, as_value
+from exactstat.arith.tree.value import Value
+from exactstat.distributions.mixing.law import KnownLaw
+from exactstat.special.incomplete_beta import beta_cdf
+
+
+class PointMass(KnownLaw, tag="PointMass"):
+    """All the mass at p. It gives the plain negative binomial.
+
+    Parameters
+    ----------
+    p : number or symbol
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> xs.MNB(2, xs.PointMass("1/4")).mean()
+    Value(8)
+    """
+
+    _parameters = {"p": UNIT}
+
+    def __init__(self, p: Number | Expression) -> None:
+        super().__init__(p)
+        (self._point,) = self._values
+
+    @property
+    def p(self) -> mpq | Value:
+        """Where the mass is."""
+        return cast("mpq | Value", held(self._point))
+
+    def _moment_formula(self, j: Real, k: Real) -> Description:
+        return Description(powers=((self._point, j), (1 - self._point, k)))
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return self._has_short_values() and 0 < self._point < 1
+
+    def _converges(self, j: Real, k: Real) -> Condition:
+        return self._moment_formula(j, k).converges()
+
+    def _mass_up_to(self, theta: Real) -> Real:
+        return indicator(at_least(theta, self._point))
+
+    @cached_property
+    def _jumps(self) -> list[mpq | None]:
+        return [self._point] if isinstance(self._point, mpq) else []
+
+    def _exceeds(self, a: Real, b: Real) -> Value:
+        return beta_cdf(a, b, self._point)
+
+    def _mass_at_zero(self) -> Real:
+        return indicator(equal(self._point, 0))
+
+    def _lowest(self) -> Real:
+        return self._point
+
+    def _log_odds_against(self, size: int, rng: Any) -> Any:
+        import numpy as np
+
+        return np.full(size, log_odds_against(self._point))
+
+
+def log_odds_against(u: Real) -> float:
+    return float(as_value(1 - u).log() - as_value(u).log())

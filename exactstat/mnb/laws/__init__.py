@@ -1,1 +1,0 @@
-"""The mixing laws other than Beta, one to a file."""

@@ -1,0 +1,7 @@
+"""The special functions, one record each. A module in this folder is loaded for its records."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -1,0 +1,274 @@
+"""The incomplete Beta integral, and I_x(a, b), which is summed on its small side.
+
+In each formula y is 1 - x, which an array holds to more digits than the difference would have.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
+
+from gmpy2 import mpq
+
+from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
+from exactstat.arith.enclosures.hypergeometric import Ratio, log2
+from exactstat.arith.enclosures.sums import SHORT_SUM, HypergeometricSum
+from exactstat.arith.errors import DomainError
+from exactstat.arith.limits import check_terms, current_limits
+from exactstat.arith.reading.arguments import may_exceed
+from exactstat.arith.reading.domains import POSITIVE, REAL, UNIT
+from exactstat.arith.tree.algebra import complement
+from exactstat.arith.tree.description import Description
+from exactstat.arith.tree.functions import (
+    INFINITY,
+    Real,
+    add_all,
+    approximate,
+    as_node,
+    as_real,
+    as_value,
+    beta_function,
+    binomial,
+    enclose_monotone,
+    floor,
+    is_symbolic,
+    is_whole,
+    plain,
+    power,
+    series,
+)
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
+from exactstat.special.record import FUNCTIONS, Function
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
+
+_ONE, _HALF, _NEAR_ONE = mpq(1), mpq(1, 2), mpq(7, 8)
+# Up to here a whole b is expanded, which gives an elementary closed form.
+_LONGEST_EXPANSION = 50
+# With fewer entries on a side, single ones are the quicker.
+_FEWEST = 24
+_SLOWEST = 0.99
+
+
+def finite_sum(a: Any, b: Any, x: Any, y: Any) -> Description:
+    """I_x(a, b) for a whole b."""
+    return Description(powers=[(x, a)], sum=HypergeometricSum((Ratio((a,), (_ONE,), y),), b))
+
+
+def power_series(a: Any, b: Any, x: Any, y: Any) -> Description:
+    """I_x(a, b) for any shapes."""
+    terms = HypergeometricSum((Ratio((a + b,), (a + 1,), x),))
+    return Description([(a + b, 1), (a + 1, -1), (b, -1)], (), [(x, a), (y, b)], sum=terms)
+
+
+def by_parts(a: mpq, b: mpq, x: mpq, y: mpq, terms: int | None = None) -> Description:
+    """Integrate by parts, over and over: each step takes (a, b) to (a + 1, b - 1).
+
+    What is left after a term is that term times a ∫ (t/x)^(a-1) ((1-t)/(1-x))^(b-1) dt/x, at the
+    a and b reached. For b <= 1 that factor is at most 1. For b > 1 the integrand is log-concave,
+    so its tangent at x bounds the factor by a/(a - (b-1) x/(1-x)).
+    """
+    odds = x / y
+
+    def remainder(n: int) -> mpq | None:
+        slope = a + n - max(b - n - 1, mpq(0)) * odds
+        return (a + n) / slope if slope > 0 else None
+
+    expansion = HypergeometricSum((Ratio((1 - b,), (a + 1,), -odds),), terms, None, remainder)
+    return power_series(a, b, x, y)._replace(factor=1 / y, sum=expansion)
+
+
+def _predicted_terms(formula: Description, bits: int, most: int) -> int:
+    return cast(HypergeometricSum, formula.sum).ratios[0].predict_terms(bits, most)
+
+
+def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
+    """By the route that is predicted to take the fewest terms."""
+    y = 1 - x
+    if min(a, b, x, y) <= 0:
+        raise Imprecise
+    if b.is_integer() and b <= SHORT_SUM:
+        return finite_sum(a, b, x, y).enclose(bits)
+    direct = power_series(a, b, x, y)
+    if quick := direct.enclose_quickly(bits):
+        return quick
+    # The complement loses only the bits that the tail is below 1.
+    lost = min(max(-direct._replace(sum=None).enclose(20).magnitude, 0), 4 * bits)
+    other = power_series(b, a, y, x)
+
+    def by_complement() -> Enclosure:
+        return total([ONE, other.enclose(bits + lost).negated()], bits + lost)
+
+    if x > _NEAR_ONE and lost < bits and (a + b) * y < bits:
+        return by_complement()
+    terms = _predicted_terms(direct, bits, current_limits().terms)
+    routes: list[tuple[float, Callable[[], Enclosure]]] = [(terms, partial(direct.enclose, bits))]
+    if terms > 4 * bits:
+        # x is near 1. The terms by parts fall, for a time, if the tail is a far one.
+        steps = _predicted_terms(by_parts(a, b, x, y), 2 * bits, terms)
+        routes.append((steps, partial(by_parts(a, b, x, y, steps + 1).enclose, bits)))
+        if lost < 4 * bits or log2(b) < -bits:
+            routes.append((2 * _predicted_terms(other, bits + lost, terms), by_complement))
+    return min(routes, key=lambda route: route[0])[1]()
+
+
+class IncompleteBeta(Node, tag="incomplete-beta"):
+    """I_x(a, b) of the children a, b and x, for 0 < x < 1."""
+
+    __slots__ = ()
+
+    def is_plainly_positive(self) -> bool:
+        return True
+
+    def definition(self) -> Node | None:
+        if self.symbolic:
+            return None
+        a, b, x = map(as_real, self.children)
+        if is_whole(b) and not (is_whole(a) and a < b):
+            return finite_sum(a, b, x, 1 - x).value().node
+        if is_whole(a):
+            return (1 - finite_sum(b, a, 1 - x, x).value()).node
+        return power_series(a, b, x, 1 - x).value().node
+
+    def notation(self) -> Node:
+        a, b, x = map(as_real, self.children)
+        return FUNCTIONS["betainc_regularized"].call(a, b, 0, x).node
+
+    def enclose(self, bits: int) -> Enclosure:
+        at = partial(_enclose, bits=bits)
+        return enclose_monotone(at, self.children, (False, True, True), bits)
+
+
+def beta_cdf(a: Real, b: Real, x: Real) -> Value:
+    """I_x(a, b) for 0 <= x <= 1. Above the mean it is held as 1 - I_{1-x}(b, a)."""
+    x = plain(x)
+    if isinstance(x, mpq) and x in (0, 1):
+        return Value(x)
+    first, second = as_node(a), as_node(b)
+    if isinstance(x, mpq) and x == _HALF and first == second:
+        return Value(x)
+    if not is_symbolic(a, b, x):
+        near_a, near_b = approximate(a), approximate(b)
+        if (approximate(x) * near_b, near_a) > (approximate(plain(1 - x)) * near_a, near_b):
+            return Value(complement(IncompleteBeta((), (second, first, as_node(1 - x)))))
+    return Value(IncompleteBeta((), (first, second, as_node(x))))
+
+
+def beta_cdf_by_series(a: mpq, b: mpq, x: mpq) -> Value:
+    """The same by a power series alone, on whichever side it is not too slow."""
+    is_low = x <= _SLOWEST and (x * b <= (1 - x) * a or 1 - x > _SLOWEST)
+    return (
+        power_series(a, b, x, 1 - x).value() if is_low else 1 - power_series(b, a, 1 - x, x).value()
+    )
+
+
+def beta_cdf_by_binomial_series(a: mpq, b: mpq, x: mpq) -> Value:
+    """The same by integrating the binomial series of (1 - u)^(b-1), whose terms may alternate."""
+    if x > _HALF:
+        return 1 - beta_cdf_by_binomial_series(b, a, 1 - x)
+    return power(x, a) / (a * beta_function(a, b)) * series([a, 1 - b], [a + 1, 1], x)
+
+
+def beta_tails(a: mpq, b: mpq, x: Ball, *, upper: bool) -> Ball:
+    """I_x(a, b), or its complement, for an array with 0 < x < 1 and shapes from 2^-80 to 2^80."""
+    import numpy as np
+
+    from exactstat.arith.arrays import ball
+    from exactstat.arith.arrays.estimates import Estimate, estimate
+    from exactstat.arith.arrays.power_series import sum_power_series
+
+    def small_side(a: mpq, b: mpq, x: Ball, y: Ball, negligible: int) -> Ball:
+        """For x up to (a + 1)/(a + b + 2), where the series lies between 1 and a + b + 2.
+
+        That bound serves where it is too slow, and where the result is below 2^negligible anyway.
+        """
+        formula = power_series(a, b, Estimate(x), Estimate(y))
+        first = estimate(formula).ball()
+        sums = ball.Ball(*np.outer([1, 0, float(a + b + 2)], np.ones_like(x.high)))
+        rows = np.log2(first.high * sums.error) + first.exponent >= negligible
+        # The largest x sets the length of the series, which only many entries make worth while.
+        rows &= x.high < min(1 - 8 / (rows.sum() + 1), _SLOWEST)
+        above, below, _ = cast(HypergeometricSum, formula.sum).ratios[0]
+        if rows.sum() >= _FEWEST and (found := sum_power_series(above, below, x.take(rows))):
+            sums.put(rows, found)
+        return first.times(sums)
+
+    y, edge = ball.ONE.minus(x), float((a + 1) / (a + b + 2))
+    result = ball.Ball(np.full(len(x.high), np.nan)).filled()
+    # Next to the edge, the high part of a ball may lie on the other side.
+    sides = x.high < edge * (1 - 2.0**-50), x.high > edge * (1 + 2.0**-50)
+    for is_high, rows in enumerate(sides):
+        if rows.any():
+            arguments = (b, a, y, x) if is_high else (a, b, x, y)
+            near, rest = (part.take(rows) for part in arguments[2:])
+            small = small_side(*arguments[:2], near, rest, -1080 if is_high == upper else -60)
+            result.put(rows, small if is_high == upper else ball.ONE.minus(small))
+    return result
+
+
+def beta_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
+    """∫ u^(a-1) (1-u)^(b-1) du from low to high, for any a and b, with 0 <= low < high <= 1."""
+    from_zero, to_one = (isinstance(x, mpq) and x == end for x, end in ((low, 0), (high, 1)))
+    a_positive, b_positive = may_exceed(a, 0), may_exceed(b, 0)
+    if (from_zero and not a_positive) or (to_one and not b_positive):
+        return INFINITY
+    if is_symbolic(a, b, high) and not (from_zero and to_one):
+        return FUNCTIONS["betainc"].call(a, b, low, high)
+    if a_positive and b_positive:
+        return beta_function(a, b) * (beta_cdf(a, b, high) - beta_cdf(a, b, low))
+    if a_positive:
+        return beta_integral(b, a, plain(1 - high), plain(1 - low))
+    if not b_positive:
+        # Multiply by (u + 1 - u)^n, with n so large that each term has a positive shape.
+        n = floor(-a) + floor(-b) + 1
+        check_terms(1000 * n)
+        return add_all(
+            binomial(n, i) * beta_integral(plain(a + i), plain(b + (n - i)), low, high)
+            for i in range(n + 1)
+        )
+
+    def of_power(exponent: Real) -> Value:
+        if not exponent:
+            return as_value(high / low).log()
+        return (power(high, exponent) - power(low, exponent)) / exponent
+
+    def above(x: Real) -> Value:
+        """The series of I_{1-x}(b, a), without its Beta function."""
+        return power_series(b, a, 1 - x, x)._replace(gammas=(), factor=1 / b).value()
+
+    if is_whole(b) and b <= _LONGEST_EXPANSION:
+        signed = [(-1) ** i * math.comb(int(b) - 1, i) for i in range(int(b))]
+        return add_all(c * of_power(a + i) for i, c in enumerate(signed))
+    return above(low) - above(high)
+
+
+class BetaIntegral(Function, name="betainc"):
+    arguments = {"a": REAL, "b": REAL, "low": UNIT, "high": UNIT}
+
+    def value(self, a: Real, b: Real, low: Real, high: Real) -> Real:
+        if high <= low:
+            return -self.value(a, b, high, low) if high < low else mpq(0)
+        if not (integral := beta_integral(a, b, low, high)).is_finite:
+            raise DomainError("the integral diverges: a limit at 0 or 1 needs a positive shape")
+        return plain(integral)
+
+    def derivative(self, which: int, a: Real, b: Real, *limits: Real) -> Real | None:
+        if which < 2:
+            return None
+        x = limits[which - 2]
+        return (1 if which == 3 else -1) * power(x, a - 1) * power(1 - x, b - 1)
+
+
+class RegularizedBetaIntegral(BetaIntegral, name="betainc_regularized"):
+    arguments = {"a": POSITIVE, "b": POSITIVE, "low": UNIT, "high": UNIT}
+
+    def value(self, a: Real, b: Real, low: Real, high: Real) -> Real:
+        return plain(beta_cdf(a, b, high) - beta_cdf(a, b, low))
+
+    def derivative(self, which: int, a: Real, b: Real, *limits: Real) -> Real | None:
+        slope = super().derivative(which, a, b, *limits)
+        return None if slope is None else slope / beta_function(a, b)

@@ -1,0 +1,69 @@
+"""LaTeX that needs only amsmath, amssymb and booktabs, and fits a page."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import singledispatch
+from numbers import Number
+from typing import Any
+
+import sympy
+from sympy.core.relational import Relational
+
+from exactstat.arith.arrays.values import Values
+from exactstat.arith.errors import ExactStatError
+from exactstat.arith.limits import at_most
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.value import Value
+from exactstat.typesetting import grids
+from exactstat.typesetting.displays import (
+    Row,
+    Symbols,
+    display,
+    number_latex,
+)
+from exactstat.typesetting.text import in_browser
+
+_RELATIONS = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
+
+
+@singledispatch
+def latex(
+    thing: object, digits: int | None = None, env: str | None = None, symbols: Symbols = None
+) -> str:
+    """LaTeX for a Value, table, expression, distribution, law, fit, formula or erratum.
+
+    `digits` gives decimals in place of closed forms. `env` is "inline", "equation", "equation*",
+    "align" or "align*", or for a table "tabular". `symbols` maps names to LaTeX.
+
+    >>> import exactstat as xs
+    >>> print(xs.latex(xs.kinv(2, 3, 4, 5), env="inline"))
+    $\\frac{157}{21621600}$
+    """
+    rule = "must be a number, table, SymPy expression, distribution, law, fit, formula or erratum"
+    raise refusal("thing", thing, rule)
+
+
+@latex.register(sympy.Basic)
+@latex.register(Number)
+@latex.register(Value)
+def _expression(
+    thing: Any, digits: int | None = None, env: str | None = None, symbols: Symbols = None
+) -> str:
+    if isinstance(thing, Relational):
+        relation = _RELATIONS.get(thing.rel_op, thing.rel_op)
+        right = number_latex(thing.rhs, digits)
+        rounded = relation == "=" and right is not thing.rhs
+        return display([Row(thing.lhs, r"\approx" if rounded else relation, right)], env, symbols)
+    return display([Row("", "", number_latex(thing, digits))], env, symbols)
+
+
+for _kind in (Values, list, tuple):
+    latex.register(_kind, grids.numbers_latex)
+
+
+def notebook_latex(thing: object) -> str | None:
+    """What a notebook shows, or None for it to show the repr."""
+    with suppress(ExactStatError), at_most(fraction_digits=100_000), in_browser():
+        return latex(thing, env="inline")
+    return None
