@@ -13,9 +13,9 @@ import scipy.stats
 
 import exactstat as xs
 from benchmarks import oh
-from exactstat.cli.programs import ExternalCommand
-from exactstat.verification.tolerance import FORMATS
-from exactstat.verification.wording import line
+from exactstat.cli.files.programs import ExternalCommand
+from exactstat.verification.reports.wording import line
+from exactstat.verification.running.tolerance import FORMATS
 
 PROBABILITIES = ["pmf", "logpmf", "cdf", "logcdf", "sf", "logsf"]
 QUANTILES = ["ppf", "isf"]

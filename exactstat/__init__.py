@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from exactstat.symbolic.parts import PartError as PartError
     from exactstat.typesetting.entry import latex as latex
     from exactstat.verification.catalogue import targets as targets
-    from exactstat.verification.report import Report as Report
+    from exactstat.verification.reports.report import Report as Report
     from exactstat.verification.tables import ReferenceTable as ReferenceTable
     from exactstat.verification.tables import reference_table as reference_table
     from exactstat.verification.target import Target as Target
@@ -110,7 +110,7 @@ _ON_USE = {
     "formulas": "exactstat.catalogue",
     "latex": "exactstat.typesetting.entry",
     "ReferenceTable": "exactstat.verification.tables",
-    "Report": "exactstat.verification.report",
+    "Report": "exactstat.verification.reports.report",
     "Target": "exactstat.verification.target",
     "assert_accurate": "exactstat.verification.verify",
     "reference_table": "exactstat.verification.tables",

@@ -10,15 +10,15 @@ import click
 
 from exactstat import __version__
 from exactstat.arith.errors import ExactStatError
-from exactstat.cli.compare import compare
-from exactstat.cli.errata import errata
-from exactstat.cli.formula import formula
-from exactstat.cli.kinv import kinv
-from exactstat.cli.mnb import mnb
-from exactstat.cli.survival import survival
-from exactstat.cli.table import table
-from exactstat.cli.verify import verify
-from exactstat.cli.waiting import waiting
+from exactstat.cli.commands.compare import compare
+from exactstat.cli.commands.errata import errata
+from exactstat.cli.commands.formula import formula
+from exactstat.cli.commands.kinv import kinv
+from exactstat.cli.commands.mnb import mnb
+from exactstat.cli.commands.survival import survival
+from exactstat.cli.commands.table import table
+from exactstat.cli.commands.verify import verify
+from exactstat.cli.commands.waiting import waiting
 
 _INTERRUPTED = 130
 

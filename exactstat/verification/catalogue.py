@@ -15,7 +15,6 @@ from exactstat.arith.limits import check_limit
 from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.tree.value import Value
-from exactstat.verification import distribution_kinds, kinds, references, second_routes
 from exactstat.verification.cases import (
     Arguments,
     Case,
@@ -26,6 +25,7 @@ from exactstat.verification.cases import (
     random_cases,
 )
 from exactstat.verification.target import Formula, Target, Truth, certain
+from exactstat.verification.targets import distribution_kinds, kinds, references, second_routes
 
 _LISTS = ("values", "alphas", "betas", "shorter", "longer")
 _SCALES = {

@@ -14,11 +14,11 @@ from exactstat.arith.errors import ExactStatError, TooLarge, Undecided
 from exactstat.arith.limits import Limits, at_most, limits
 from exactstat.arith.tree.functions import Real
 from exactstat.arith.tree.value import Value
-from exactstat.verification.answers import Answer, Entry, call
 from exactstat.verification.cases import Arguments, Case
-from exactstat.verification.numerals import decimal
+from exactstat.verification.running.answers import Answer, Entry, call
+from exactstat.verification.running.numerals import decimal
+from exactstat.verification.running.tolerance import Tolerance, double
 from exactstat.verification.target import InexactReference, Target, Truth, reason
-from exactstat.verification.tolerance import Tolerance, double
 
 STATUSES = ("ok", "inaccurate", "nan", "raised", "skipped")
 # How the note of a skipped case starts.

@@ -15,7 +15,8 @@ from exactstat.arith.storage import Stored
 from exactstat.arith.tree.value import read_digit_count
 from exactstat.verification.cases import Arguments, Case, cell_text, read_arguments, read_cell
 from exactstat.verification.catalogue import read_target, targets
-from exactstat.verification.files import (
+from exactstat.verification.judging import reference_text
+from exactstat.verification.reports.files import (
     VERSIONS,
     PathLike,
     check_version,
@@ -25,8 +26,7 @@ from exactstat.verification.files import (
     reading,
     write_pieces,
 )
-from exactstat.verification.judging import reference_text
-from exactstat.verification.suites import suite
+from exactstat.verification.reports.suites import suite
 from exactstat.verification.target import Selection, Target, reason
 
 FORMS = {".csv": "csv", ".json": "json", ".py": "pytest", ".r": "testthat"}

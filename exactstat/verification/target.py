@@ -28,7 +28,7 @@ from exactstat.verification.cases import (
     read_argument,
     read_name,
 )
-from exactstat.verification.tolerance import Format, read_format
+from exactstat.verification.running.tolerance import Format, read_format
 
 Formula = Callable[..., Any]
 Truth = Value | list[Value]

@@ -11,21 +11,21 @@ from typing import Any
 from exactstat.arith.limits import current_limits
 from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import refusal
-from exactstat.verification.answers import DIED, Program
-from exactstat.verification.baseline import Baseline
 from exactstat.verification.cases import Case
 from exactstat.verification.catalogue import read_target
 from exactstat.verification.diagnosis import Cause, diagnose
-from exactstat.verification.files import PathLike
-from exactstat.verification.findings import Findings
+from exactstat.verification.diagnosis.search import Search, complexity, fails_like, is_degenerate
 from exactstat.verification.judging import Judge, Result
-from exactstat.verification.modes import Shield
-from exactstat.verification.report import Report
-from exactstat.verification.search import Search, complexity, fails_like, is_degenerate
-from exactstat.verification.sweep import Progress, Record, sweep
+from exactstat.verification.reports.baseline import Baseline
+from exactstat.verification.reports.files import PathLike
+from exactstat.verification.reports.findings import Findings
+from exactstat.verification.reports.report import Report
+from exactstat.verification.running.answers import DIED, Program
+from exactstat.verification.running.modes import Shield
+from exactstat.verification.running.sweep import Progress, Record, sweep
+from exactstat.verification.running.tolerance import Tolerance, read_tolerance
+from exactstat.verification.running.workers import Workers
 from exactstat.verification.target import Selection, Target
-from exactstat.verification.tolerance import Tolerance, read_tolerance
-from exactstat.verification.workers import Workers
 
 DEFAULT_BUDGET = 200
 

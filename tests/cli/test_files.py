@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.cli.columns import Columns, Source
+from exactstat.cli.files.columns import Columns, Source
 
 CLEAN = "arm,time,n,seen\nZoé,1.5,12,1\nb,2.25,3,0\n"
 EXPECTED = (["Zoé", "b"], [mpq(3, 2), mpq(9, 4)], [12, 3], [True, False])

@@ -15,11 +15,11 @@ import numpy as np
 import pytest
 
 import exactstat as xs
-from exactstat.cli import programs
-from exactstat.verification import workers
-from exactstat.verification.answers import read_answer
-from exactstat.verification.isolation import stop
-from exactstat.verification.tolerance import FORMATS
+from exactstat.cli.files import programs
+from exactstat.verification.running import workers
+from exactstat.verification.running.answers import read_answer
+from exactstat.verification.running.isolation import stop
+from exactstat.verification.running.tolerance import FORMATS
 from tests.conftest import ROOT
 
 MEAN = "def mean(r, p):\n    print('noise')\n    return r * (1 - p) / p\n"
@@ -232,7 +232,7 @@ def test_windows_gets_at_most_61_processes(run, folder, monkeypatch, platform, p
     (folder / "mine.csv").write_text("\n".join(["id,value", *answers()]))
     assert workers.ProcessPoolExecutor is concurrent.futures.ProcessPoolExecutor  # and stays real
     monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", pool)
-    monkeypatch.setattr("exactstat.cli.verify.sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr("exactstat.cli.commands.verify.sys", SimpleNamespace(platform=platform))
     assert run("verify", "nb_mean", "--results", "mine.csv", "--jobs", 64).exit_code == 0
     assert sizes == [processes]
 

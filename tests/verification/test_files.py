@@ -19,8 +19,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.verification.suites import accepted
-from exactstat.verification.tolerance import read_tolerance
+from exactstat.verification.reports.suites import accepted
+from exactstat.verification.running.tolerance import read_tolerance
 from tests.conftest import ROOT
 from tests.verification import implementations as right
 

@@ -16,7 +16,7 @@ import pytest
 
 import exactstat as xs
 from exactstat.arith.errors import FloatingPointModeError
-from exactstat.verification.modes import Mode
+from exactstat.verification.running.modes import Mode
 from tests.float_modes import MODES
 from tests.verification.test_sweeps import dask_executor
 

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.verification.cases import Case
-from exactstat.verification.plots import COLOURS
-from exactstat.verification.search import complexity
-from exactstat.verification.suites import accepted
-from exactstat.verification.tolerance import read_tolerance
+from exactstat.verification.diagnosis.search import complexity
+from exactstat.verification.reports.plots import COLOURS
+from exactstat.verification.reports.suites import accepted
+from exactstat.verification.running.tolerance import read_tolerance
 from tests.verification import implementations as right
 
 THIRD = Fraction(1, 3)

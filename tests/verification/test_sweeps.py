@@ -9,7 +9,7 @@ from types import ModuleType
 import pytest
 
 import exactstat as xs
-from exactstat.verification import sweep, workers
+from exactstat.verification.running import sweep, workers
 
 
 def variance(r, p):

@@ -13,10 +13,10 @@ import pytest
 import exactstat as xs
 from exactstat.beta import forms
 from exactstat.beta.orders import best, named, routes
-from exactstat.verification import references, second_routes
-from exactstat.verification.answers import read_answer
 from exactstat.verification.judging import listed
-from exactstat.verification.tolerance import FORMATS
+from exactstat.verification.running.answers import read_answer
+from exactstat.verification.running.tolerance import FORMATS
+from exactstat.verification.targets import references, second_routes
 from tests.conftest import ROOT
 from tests.verification import implementations as right
 from tests.verification.test_rule import judged

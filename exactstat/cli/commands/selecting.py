@@ -1,0 +1,179 @@
+"""The options that `table` and `verify` share: which cases, and to what tolerance."""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+import click
+
+from exactstat.arith.enclosures.rounding import exact_double
+from exactstat.arith.errors import DomainError
+from exactstat.arith.reading.numbers import refusal
+from exactstat.cli.files.columns import Columns, Source
+from exactstat.cli.output import together
+
+if TYPE_CHECKING:
+    from exactstat.verification.cases import Argument, Number
+    from exactstat.verification.target import Target
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+_RELATIONS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_CONDITION = re.compile(rf"\s*(\w+)\s*({'|'.join(_RELATIONS)})\s*(\S+)\s*")
+
+
+tolerance_options = together(
+    click.option("--rtol", metavar="X", help="The relative error allowed [1e-12; float32 1e-5]."),
+    click.option("--ulps", metavar="N", help="Or the error allowed in units in the last place."),
+)
+
+
+def _encoding(context: click.Context, option: click.Parameter, name: str) -> str:
+    try:
+        b"?".decode(name, errors="replace")
+    except (LookupError, UnicodeError):
+        raise click.BadParameter(f"{name!r} is not a text encoding, as cp1252 is") from None
+    return name
+
+
+selects_cases = together(
+    click.option(
+        "--dtype", type=click.Choice(["float64", "float32"]), default="float64", help="[float64]"
+    ),
+    click.option("--cases", type=EXISTING_FILE, help="Your own cases, a column for each argument."),
+    click.option("--random", type=click.IntRange(min=1), metavar="N", help="Draw N fresh cases."),
+    click.option(
+        "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For --random."
+    ),
+    click.option("--where", multiple=True, metavar="TEST", help="As in 'alpha >= 1'; repeat it."),
+    click.option("--integers", is_flag=True, help="Only cases whose shapes are all whole."),
+    click.option("--integer", multiple=True, metavar="NAME", help="Only cases where it is whole."),
+    click.option(
+        "--max-k", type=click.IntRange(min=0), metavar="K", help="The largest k or quantile."
+    ),
+    click.option("--drop-missing", is_flag=True, help="Leave out rows of --cases with a gap."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of --cases."),
+    click.option(
+        "--encoding",
+        default="utf-8",
+        callback=_encoding,
+        metavar="NAME",
+        help="Of the tables that are read, if not UTF-8.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, if several fit."),
+)
+
+
+class _Table(Columns):
+    def arguments(self, name: str) -> list[Argument]:
+        """Ints, doubles and lists of them, of either sign."""
+        from exactstat.verification.running.numerals import list_words, respelled
+
+        unsigned, _ = self._number_reader(name)
+
+        def number(word: str) -> Number:
+            word = respelled(word)
+            size = unsigned(re.sub(r"^-(?![-+])", "", word))
+            exact = -size if word.startswith("-") else size
+            # 3 and 3,000 are ints, and 3.0 and 3e3 are floats.
+            if word.lstrip("+-").isdigit() or re.sub(r"[-+.,'’ ]", "", word) == str(size):
+                return int(exact)
+            if math.isinf(double := exact_double(exact)):
+                raise DomainError("is too large for a double")
+            return double
+
+        def argument(cell: str) -> Argument:
+            words = list_words(cell)
+            return number(cell) if words is None else tuple(map(number, words))
+
+        return self.parsed(name, argument)
+
+
+class Reading(NamedTuple):
+    """The options that settle how a table is read."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    decimal: str | None = None
+    drop_missing: bool = False
+
+    def columns(self, file: BinaryIO, names: Sequence[str]) -> _Table:
+        source = Source(file, event_value=(), censored_value=(), label_case=None, **self._asdict())
+        return _Table(source, names)
+
+
+def _where(target: Target, conditions: Sequence[str]) -> Callable[..., bool]:
+    from exactstat.verification.cases import read_cell
+
+    tests = []
+    for condition in conditions:
+        match = _CONDITION.fullmatch(condition)
+        if not match or match[1] not in target.arguments:
+            rule = (
+                f"must compare one of {', '.join(target.arguments)} with a number, as in 'r <= 10'"
+            )
+            raise refusal("--where", condition, rule)
+        bound = read_cell("the number in --where", match[3].strip("[]"))
+        tests.append((match[1], _RELATIONS[match[2]], bound))
+
+    def holds(**given: Any) -> bool:
+        lists = {name: x if isinstance(x, list) else [x] for name, x in given.items()}
+        return all(relation(x, bound) for name, relation, bound in tests for x in lists[name])
+
+    return holds
+
+
+def _own_cases(target: Target, path: Path, reading: Reading) -> list[dict[str, Any]]:
+    with path.open("rb") as file:
+        columns = reading.columns(file, target.arguments)
+    if reading.drop_missing:
+        for note in columns.notes:
+            click.echo(note.text, err=True)
+    table: dict[str, list[Any]] = {name: columns.arguments(name) for name in target.arguments}
+    for name in filter(columns.has, ("id", "kind")):
+        table[name] = columns.cells(name, as_labels=name == "kind")
+    for id, count in Counter(table.get("id", ())).items():
+        if count > 1:
+            raise columns.refusal("id", table["id"].index(id), "is given to several cases")
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+
+
+def chosen(
+    target: Target,
+    dtype: str,
+    cases: Path | None,
+    random: int | None,
+    seed: int,
+    where: Sequence[str],
+    integers: bool,
+    integer: Sequence[str],
+    max_k: int | None,
+    **reading: Any,
+) -> dict[str, Any]:
+    """The options of `selects_cases`, as the library takes them."""
+    if cases and random:
+        raise click.UsageError("--cases and --random cannot be used together")
+    whole = [*integer, *[x for x in target.arguments if integers and x not in target.fractional]]
+    return {
+        "dtype": dtype,
+        "cases": _own_cases(target, cases, Reading(**reading))
+        if cases
+        else random and target.random_cases(random, seed),
+        "where": _where(target, where) if where else None,
+        "integers": whole,
+        "max_k": max_k,
+    }

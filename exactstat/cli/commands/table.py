@@ -1,0 +1,69 @@
+"""`exactstat table`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from exactstat.cli.commands.selecting import FILE, chosen, selects_cases, tolerance_options
+
+
+@click.command(short_help="Reference values, or a ready test file, for other software.")
+@click.argument("target", required=False)
+@click.option("-o", "--output", type=FILE, help="Write a .csv, .json, .py or .R file.")
+@click.option(
+    "--format",
+    type=click.Choice(["csv", "json", "pytest", "testthat"]),
+    help="If the suffix of --output does not say [csv].",
+)
+@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@click.option(
+    "--digits",
+    type=click.IntRange(min=1),
+    default=40,
+    metavar="N",
+    help="Digits of each reference [40].",
+)
+@click.option(
+    "--function", metavar="NAME", help="What a test file calls: module:name, or R's name."
+)
+@tolerance_options
+@selects_cases
+def table(
+    target: str | None,
+    output: Path | None,
+    format: str | None,
+    as_json: bool,
+    digits: int,
+    function: str | None,
+    rtol: str | None,
+    ulps: str | None,
+    **selection: Any,
+) -> None:
+    """The cases of TARGET with their true results. With no TARGET, list the targets.
+
+    The same command always writes the same bytes. A test file runs without exactstat.
+
+    \b
+    exactstat table bnb_sf --output cases.csv
+    exactstat table kinv --output test_kinv.py --function mypackage:kinv --rtol 1e-10
+    exactstat table nb_pmf --output test-nb.R --function dnbinom
+    """
+    from exactstat.verification.catalogue import targets
+    from exactstat.verification.tables import reference_table
+
+    if target is None:
+        click.echo("\n".join(f"{x.name}({', '.join(x.arguments)})" for x in targets.values()))
+        return
+    if as_json and format not in (None, "json"):
+        raise click.UsageError(f"--json and --format {format} cannot be used together")
+    format = "json" if as_json else format
+    result = reference_table(target, digits, **chosen(targets[target], **selection))
+    if output is None:
+        text = result.text(format or "csv", function=function, rtol=rtol, ulps=ulps)
+        click.echo(text.encode(), nl=False)  # as bytes, so that no platform changes the line ends
+    else:
+        result.write(output, format, function=function, rtol=rtol, ulps=ulps)
+        click.echo(f"Wrote {len(result):,} cases of {target} to {output}.", err=True)

@@ -1,0 +1,1 @@
+"""Reading users' files: CSV, TSV and xlsx, and the tables that other programs print."""

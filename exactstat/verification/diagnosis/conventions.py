@@ -1,0 +1,174 @@
+"""Other functions that an implementation may be computing rightly: conventions and errata."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq
+
+from exactstat.arith.errors import DomainError
+from exactstat.arith.reading.arrays import is_array
+from exactstat.arith.tree.functions import gamma_ratio, series
+from exactstat.arith.tree.value import Value
+from exactstat.verification.cases import mapped
+from exactstat.verification.catalogue import BuiltIn
+from exactstat.verification.target import Formula, Target
+from exactstat.verification.targets import references
+
+_SHAPES = ("alpha", "beta", "a", "b", "c", "d")
+_OTHER_TAIL = {"cdf": "sf", "sf": "cdf", "ppf": "isf", "isf": "ppf"}
+_TRIALS = "It counts trials, the r successes included, where the target counts failures."
+
+
+class Convention(NamedTuple):
+    name: str
+    text: str
+    formula: Formula
+    family: str = "convention"
+
+
+def _after(f: Formula, change: Callable[[Value], Any]) -> Formula:
+    def formula(*arguments: Any) -> Any:
+        result = f(*arguments)
+        return [change(Value(x)) for x in result] if is_array(result) else change(Value(result))
+
+    return formula
+
+
+def _before(f: Formula, places: list[int], change: Callable[[Any], Any]) -> Formula:
+    return lambda *xs: f(*[mapped(change, x) if i in places else x for i, x in enumerate(xs)])
+
+
+def _swapped(f: Formula, i: int, j: int) -> Formula:
+    return lambda *xs: f(*[xs[j] if n == i else xs[i] if n == j else x for n, x in enumerate(xs)])
+
+
+def _of_distribution(target: BuiltIn) -> Iterator[Convention]:
+    f, name, last = target.formula, target.function, len(target.arguments) - 1
+    bare = name.removeprefix("log")
+    if "k" in target.arguments:
+        yield Convention("trials", _TRIALS, lambda k, r, *law: f(k - r, r, *law))
+    elif name == "mean" or target.scale == "quantile":
+        r_at = target.arguments.index("r")
+        yield Convention("trials", _TRIALS, lambda *xs: f(*xs) + xs[r_at])
+    if target.family == "nb":
+        text = "It takes p as the chance of a failure: it needs 1 - p."
+        yield Convention("p-for-1-p", text, _before(f, [last], lambda p: 1 - p))
+    else:
+        text = "It has alpha and beta swapped, as if Beta(alpha, beta) were the law of 1 - p."
+        yield Convention("p-for-1-p", text, _swapped(f, last - 1, last))
+    if bare in _OTHER_TAIL:
+        text = "It puts k in the upper tail: P(X >= k) for P(X > k), or P(X < k) for P(X <= k)."
+        if target.scale == "quantile":
+            yield Convention("inclusive-tail", text, _after(f, lambda k: k + 1))
+        else:
+            yield Convention("inclusive-tail", text, _before(f, [0], lambda k: k - 1))
+        other = BuiltIn(target.name.replace(bare, _OTHER_TAIL[bare]))
+        yield Convention(
+            "other-tail", f"It takes the other tail: it is {other.name}.", other.formula
+        )
+    if name == "var":
+        yield Convention("std-for-var", "It is the standard deviation.", _after(f, Value.sqrt))
+    if name == "kurtosis":
+        text = "It is the kurtosis itself, 3 more than the excess."
+        yield Convention("not-excess", text, _after(f, lambda x: x + 3))
+
+
+def _misprinted_gamma(a: mpq, b: mpq, c: mpq) -> Value:
+    return gamma_ratio([a + b + 2], [a + c + 2])
+
+
+def _falling_series(a: mpq, b: mpq, c: mpq, d: mpq) -> Value:
+    """Oh's series with falling factorials. It diverges unless it ends, as it does for a whole a."""
+    if not (a.is_integer() and c.is_integer() and d.is_integer() and min(c, d) >= 0):
+        raise DomainError("the series as printed does not end")
+    head = gamma_ratio([a + c + 2, d + 1], [a + c + d + 3]) / (a + 1)
+    return head * series([-a - 1, b, -a - c - 2], [-a - 2, -a - c - d - 3, 1], -1, a + 2)
+
+
+def _of_kinv(f: Formula) -> Iterator[Convention]:
+    gamma = "has Gamma(a+b+2) before the series, as printed, where Gamma(a+c+2) is right"
+    falling = "takes (a)_k as the falling factorial, as printed, where the rising one is right"
+    yield Convention(
+        "reciprocal", "It is K, not its inverse, the integral.", _after(f, lambda x: 1 / x)
+    )
+    yield Convention(
+        "normalised",
+        "It is P(U < V): the integral divided by the two Beta functions.",
+        lambda *xs: references.less_first(*[x + 1 for x in xs]),
+    )
+    yield Convention(
+        "order-direction",
+        "It integrates over u >= v, as the paper's introduction has it. The order is u <= v.",
+        lambda a, b, c, d: f(c, d, a, b),
+        "erratum",
+    )
+    yield Convention(
+        "kinv-prefactor",
+        f"It {gamma}.",
+        lambda a, b, c, d: f(a, b, c, d) * _misprinted_gamma(a, b, c),
+        "erratum",
+    )
+    yield Convention("kinv-pochhammer", f"It {falling}.", _falling_series, "erratum")
+    yield Convention(
+        "kinv-prefactor and kinv-pochhammer",
+        f"It {gamma}, and {falling}.",
+        lambda a, b, c, d: _falling_series(a, b, c, d) * _misprinted_gamma(a, b, c),
+        "erratum",
+    )
+
+
+def _of_built_in(target: BuiltIn) -> Iterator[Convention]:
+    f, name = target.formula, target.name
+    if target.family in ("bnb", "nb"):
+        yield from _of_distribution(target)
+    elif name == "kinv":
+        yield from _of_kinv(f)
+    elif name == "prob_less":
+        yield Convention(
+            "other-tail", "It is P(U > V): the laws are swapped.", _after(f, lambda p: 1 - p)
+        )
+    elif name == "prob_best":
+        text = "It takes the smallest as the best, or has alphas and betas swapped."
+        yield Convention("other-tail", text, _swapped(f, 0, 1))
+    elif name == "pointwise_cdf":
+        text = "It takes the first sample as the longer-lived, as the paper's introduction has it."
+        yield Convention("order-direction", text, lambda x, y, t: list(f(y, x, t))[::-1], "erratum")
+        text = "It counts a time equal to t as after t: >= for >."
+        yield Convention("inclusive-tail", text, _before(f, [2], lambda t: t * (1 - mpq(1, 2**80))))
+    elif name == "mixing_moment":
+        text = "It is 0 above the largest observation, as printed. That rule makes it biased."
+        yield Convention("moment-truncation", text, lambda *xs: f(*xs, as_printed=True), "erratum")
+        text = "It takes the values as failures, where the target takes them as trials."
+        yield Convention("trials", text, lambda ys, r, t: f([y + r for y in ys], r, t))
+    elif name == "mixing_cdf":
+        text = "It sums from s = 1, as printed, and so falls short by P(Y > m). Sum from s = 0."
+        yield Convention(
+            "mixing-cdf-first-term", text, lambda *xs: f(*xs, as_printed=True), "erratum"
+        )
+    if shapes := [i for i, x in enumerate(target.arguments) if x.rstrip("12s") in _SHAPES]:
+        which = ", ".join(target.arguments[i] for i in shapes)
+        text = f"It takes {which} one too high, as if Beta shapes were exponents."
+        yield Convention("exponents-for-shapes", text, _before(f, shapes, lambda x: x + 1))
+        text = f"It takes {which} one too low, as if exponents were Beta shapes."
+        yield Convention("shapes-for-exponents", text, _before(f, shapes, lambda x: x - 1))
+
+
+def conventions(target: Target) -> Iterator[Convention]:
+    """The most specific come first."""
+    if isinstance(target, BuiltIn):
+        yield from _of_built_in(target)
+    f = target.formula
+    for (i, first), (j, second) in combinations(enumerate(target.arguments), 2):
+        yield Convention("swapped", f"It has {first} and {second} swapped.", _swapped(f, i, j))
+    for name, text, change in (
+        ("complement", "1 minus the target", lambda x: 1 - x),
+        ("reciprocal", "1 over the target", lambda x: 1 / x),
+        ("sign", "minus the target", lambda x: -x),
+        ("logarithm", "the logarithm of the target", Value.log),
+        ("no-logarithm", "the target without its logarithm", Value.exp),
+    ):
+        if name != "no-logarithm" or target.scale == "log":
+            yield Convention(name, f"It is {text}.", _after(f, change))

@@ -1,0 +1,109 @@
+"""What a verification found, as plain data, and as the JSON document that stores it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from exactstat.arith.environment import default_environment
+from exactstat.verification.cases import read_arguments
+from exactstat.verification.diagnosis import Cause
+from exactstat.verification.judging import Result, not_skipped
+from exactstat.verification.reports.files import header
+
+_FLOATS = ("answer", "error", "ulps")
+_PLAIN = ("target", "arguments", "implementation", "dtype", "rtol", "ulps", "counts", "problems")
+
+
+@dataclass(frozen=True, repr=False)
+class Findings:
+    """`counts` has each status, and "known" and "fixed" for the baseline.
+
+    `problems` are faults of the run as a whole, such as a crash. `results` are all the cases,
+    or of a large sweep the first ones and the worst. The search gives `found`, a finite error
+    larger than any among the cases, and `smallest`, the simplest failure.
+    """
+
+    target: str
+    arguments: list[str]
+    implementation: str
+    dtype: str
+    rtol: float | None
+    ulps: float | None
+    counts: dict[str, int]
+    problems: list[str]
+    causes: list[Cause]
+    found: Result | None
+    smallest: Result | None
+    results: list[Result]
+
+    @property
+    def failed(self) -> int:
+        """How many cases failed, beyond the baseline."""
+        return self.checked - self.counts["ok"] - self.counts["known"]
+
+    @property
+    def checked(self) -> int:
+        return sum(self.counts[status] for status in ("ok", "inaccurate", "nan", "raised"))
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.checked) and not self.failed and not self.problems
+
+    @property
+    @default_environment()
+    def failures(self) -> list[Result]:
+        """The failures beyond the baseline, the worst first."""
+        found = [x for x in self.results if x.failed and not x.known]
+        return sorted(found, key=lambda x: x.severity, reverse=True)
+
+    @property
+    @default_environment()
+    def worst(self) -> Result | None:
+        """The worst of the cases, even if it passed. None, if no case was checked."""
+        return max(not_skipped(self.results), key=lambda x: x.severity, default=None)
+
+    @property
+    def diagnosis(self) -> str:
+        """A line for each cause that the evidence fits. It is empty if none does."""
+        return "\n".join(f"{x.name} ({x.family}): {x.text}" for x in self.causes)
+
+    @property
+    @default_environment()
+    def tolerance(self) -> str:
+        limit = f"rtol {self.rtol:g}" if self.ulps is None else f"{self.ulps:g} ulps"
+        return f"{limit} in {self.dtype}"
+
+    @default_environment()
+    def document(self) -> dict[str, Any]:
+        return {
+            **header("report"),
+            "passed": self.passed,
+            **{key: getattr(self, key) for key in _PLAIN},
+            "causes": [cause._asdict() for cause in self.causes],
+            "found": self.found and _row(self.found),
+            "smallest": self.smallest and _row(self.smallest),
+            "results": list(map(_row, self.results)),
+        }
+
+
+def _row(result: Result) -> dict[str, Any]:
+    """JSON has no NaN or infinity, so they are strings."""
+    row = result._asdict()
+    return row | {k: str(row[k]) for k in _FLOATS if row[k] and not math.isfinite(row[k])}
+
+
+def _result(row: dict[str, Any]) -> Result:
+    row = row | {key: float(row[key]) for key in _FLOATS if row[key] is not None}
+    row["arguments"] = read_arguments(row["arguments"])
+    return Result(**row)
+
+
+def fields_of(document: dict[str, Any]) -> dict[str, Any]:
+    return {
+        **{key: document[key] for key in _PLAIN},
+        "causes": [Cause(**x | {"cases": tuple(x["cases"])}) for x in document["causes"]],
+        **{key: document[key] and _result(document[key]) for key in ("found", "smallest")},
+        "results": list(map(_result, document["results"])),
+    }

@@ -1,0 +1,1 @@
+"""Calling the code under test, reading its answers, and measuring their errors."""

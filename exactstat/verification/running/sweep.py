@@ -1,0 +1,145 @@
+"""Streaming cases to the workers, and keeping a bounded record of them."""
+
+from __future__ import annotations
+
+import heapq
+import sys
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
+from itertools import islice
+
+from exactstat.verification.cases import Case
+from exactstat.verification.judging import NO_ANSWER, NO_REFERENCE, STATUSES, Result
+from exactstat.verification.reports.baseline import Baseline
+from exactstat.verification.running.answers import DIED, Answer, Program
+from exactstat.verification.running.workers import Chunk, Workers
+
+FIRST_KEPT = 2000
+FAILURES_KEPT = 10_000
+
+_LARGEST_CHUNK = 256
+# A program is started once for this many cases.
+_BATCH = 20_000
+_QUIET_SECONDS = 3
+# Each costs a new process, and perhaps a whole time-out.
+_MOST_DEATHS = 4
+
+_LEAVING_OUT = "To leave a case out on purpose, remove it, or use where= (in the command, --where)."
+
+
+def _chunks(cases: Iterator[Case], program: Program | None) -> Iterator[Chunk]:
+    """Chunks start small, so that a short run is shared out too."""
+    answers: deque[Answer] = deque()
+    done = 0
+    while batch := list(islice(cases, _BATCH if program else _LARGEST_CHUNK)):
+        if program:
+            answers.extend(program.answers(batch))
+        rest = iter(batch)
+        while chunk := list(islice(rest, min(4 + done // 32, _LARGEST_CHUNK))):
+            done += len(chunk)
+            yield chunk, [answers.popleft() for _ in chunk] if program else None
+    if program:
+        program.finish()
+
+
+class Progress:
+    """A count on standard error, once a run has taken a few seconds."""
+
+    def __init__(self, label: str, shown: bool) -> None:
+        self._label, self._started = label, False
+        self._due = time.monotonic() + _QUIET_SECONDS if shown else float("inf")
+
+    def tick(self, done: int, failed: int) -> None:
+        if (now := time.monotonic()) >= self._due:
+            live = self._started = sys.stderr.isatty()
+            line = f"{self._label}: {done:,} cases, {failed:,} failed"
+            print(
+                f"\r{line}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True
+            )
+            self._due = now + (0.2 if live else 10)
+
+    def close(self) -> None:
+        if self._started:
+            print(file=sys.stderr)
+
+
+class Record:
+    """Counts of all results, with the first of them, the worst failures and the worst pass."""
+
+    def __init__(self, baseline: Baseline) -> None:
+        self.counts = dict.fromkeys(STATUSES, 0)
+        self.total = self.failed = self.known = self.fixed = self.deaths = 0
+        self.problems: list[str] = []
+        self._baseline = baseline
+        self._skipped: Counter[str] = Counter()
+        self._first_skipped: dict[str, Result] = {}
+        self._first: list[Result] = []
+        self._failures: list[tuple[tuple[object, ...], int, Result]] = []
+        self._worst_pass: Result | None = None
+
+    def add(self, result: Result) -> None:
+        self.counts[result.status] += 1
+        self.total += 1
+        if result.failed:
+            self.failed += 1
+            self.deaths += result.note.startswith(DIED)
+            if self._baseline.covers(result):
+                self.known += 1
+                result = result._replace(known=True)
+        elif result.status == "ok":
+            self.fixed += self._baseline.has(result)
+        else:
+            kind = result.note.partition(":")[0]
+            self._skipped[kind] += 1
+            self._first_skipped.setdefault(kind, result)
+        if self.total <= FIRST_KEPT:
+            self._first.append(result)
+        elif result.failed:
+            keep = heapq.heappush if len(self._failures) < FAILURES_KEPT else heapq.heappushpop
+            keep(self._failures, (result.severity, -self.total, result))
+        elif result.status == "ok" and not (
+            self._worst_pass and self._worst_pass.error >= result.error
+        ):
+            self._worst_pass = result
+
+    def account_for_skipped(self) -> None:
+        """No run passes with a skipped case. A program has its own words for a lost answer."""
+        explained = bool(self.problems)
+        for kind, first in self._first_skipped.items():
+            if kind == NO_ANSWER and explained:
+                continue
+            more = self._skipped[kind] - 1
+            others = f" The same goes for {more:,} more case{'s' * (more > 1)}." * bool(more)
+            advice = f" {_LEAVING_OUT}" * (kind == NO_REFERENCE)
+            self.problems.append(f"At case {first.id}, {first.note}.{others}{advice}")
+
+    def kept(self) -> list[Result]:
+        later = [result for *_, result in sorted(self._failures, reverse=True)]
+        return self._first + later + ([self._worst_pass] if self._worst_pass else [])
+
+
+def sweep(
+    workers: Workers,
+    cases: Iterator[Case],
+    program: Program | None,
+    record: Record,
+    progress: Progress,
+) -> None:
+    try:
+        for result in workers.judged(_chunks(cases, program)):
+            record.add(result)
+            progress.tick(record.total, record.failed)
+            if record.deaths == _MOST_DEATHS:
+                record.problems.append(
+                    f"The run was given up after {_MOST_DEATHS} calls that never returned."
+                )
+                break
+    except BrokenExecutor as error:
+        record.problems.append(f"A worker crashed after {record.total:,} cases: {error}")
+    finally:
+        progress.close()
+    if program:
+        record.problems += program.problems
+    record.account_for_skipped()
