@@ -54,3 +54,9 @@ def tidied(node: Node) -> Node:
     from exactstat.symbolic.expressions import tidied
 
     return tidied(node)
+
+
+def derivative_of(formula: Any, wrt: tuple[int, ...], numbers: Any) -> Any:
+    from exactstat.symbolic.derivatives import derivative_of
+
+    return derivative_of(formula, wrt, numbers)

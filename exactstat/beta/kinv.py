@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -21,14 +22,17 @@ from exactstat.arith.tree.conditions import (
     restricted,
     whole,
 )
-from exactstat.arith.tree.functions import Real, is_symbolic
+from exactstat.arith.tree.functions import Real, add_all, is_symbolic, is_whole
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.beta import forms, integral
+from exactstat.beta import shifted as shifted  # for its record
 from exactstat.beta.second_routes import second_routes
+from exactstat.beta.series import alternating_term
 from exactstat.beta.shapes import Shapes
 from exactstat.special.record import Function, Show, call_latex
 
+_LONGEST_DERIVED = 40
 _elementwise = default_environment()(elementwise)
 
 
@@ -97,9 +101,15 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     return _elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
 
 
+def _written_out(place: int, b: mpq, *exponents: Real) -> Real:
+    a, _, c, d = exponents if place == 1 else exponents[::-1]
+    shapes = Shapes(a + 1, b + 1, c + 1, d + 1)
+    return add_all(alternating_term(shapes, mpq(i)).value() for i in range(int(b) + 1))
+
+
 class Kinv(Function, name="Kinv"):
     arguments = dict.fromkeys("abcd", REAL)
-    target, needs_brackets = "kinv", True
+    target, needs_brackets, has_monotone_partials = "kinv", True, True
 
     def check(self, *exponents: Real) -> None:
         read_exponents(*exponents)
@@ -109,6 +119,13 @@ class Kinv(Function, name="Kinv"):
 
     def by_route(self, route: str, *exponents: Real) -> Real:
         return integral.ordered_integral(read_exponents(*exponents), route)
+
+    def finite_formula(self, wrt: tuple[int, ...], *exponents: Real) -> Callable[..., Real] | None:
+        """Oh's sum, for a small whole b or c that does not vary."""
+        for place in (1, 2):
+            if place not in wrt and is_whole(b := exponents[place]) and 0 <= b < _LONGEST_DERIVED:
+                return partial(_written_out, place, b)
+        return None
 
     def is_positive(self, *arguments: Node) -> bool:
         return True

@@ -248,6 +248,7 @@ def beta_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
 
 class BetaIntegral(Function, name="betainc"):
     arguments = {"a": REAL, "b": REAL, "low": UNIT, "high": UNIT}
+    has_monotone_partials = True
 
     def value(self, a: Real, b: Real, low: Real, high: Real) -> Real:
         if high <= low:
@@ -272,3 +273,15 @@ class RegularizedBetaIntegral(BetaIntegral, name="betainc_regularized"):
     def derivative(self, which: int, a: Real, b: Real, *limits: Real) -> Real | None:
         slope = super().derivative(which, a, b, *limits)
         return None if slope is None else slope / beta_function(a, b)
+
+    def local_formula(self, a: Real, b: Real, low: Real, high: Real) -> Callable[..., Real]:
+        """The smaller tail is differentiated, as the larger would cancel against B(a, b)."""
+        return _by_its_outside if low * (a + b) < a < high * (a + b) else _by_its_inside
+
+
+def _by_its_inside(a: Real, b: Real, low: Real, high: Real) -> Real:
+    return FUNCTIONS["betainc"].call(a, b, low, high) / beta_function(a, b)
+
+
+def _by_its_outside(a: Real, b: Real, low: Real, high: Real) -> Real:
+    return 1 - _by_its_inside(a, b, mpq(0), low) - _by_its_inside(a, b, high, mpq(1))

@@ -44,6 +44,8 @@ class Function:
     grows: ClassVar[bool] = True
     # Whether it is one Γ factor of one argument, so that its reciprocal is 0 at a pole.
     is_one_gamma: ClassVar[bool] = False
+    # Whether its derivatives that have no formula are monotone in every argument: see partials.py.
+    has_monotone_partials: ClassVar[bool] = False
     # Its name as a target of the verifier, which is SciPy's.
     target: ClassVar[str | None] = None
     # Whether its LaTeX needs brackets before an exponent.
@@ -113,6 +115,26 @@ class Function:
 
     def derivative(self, which: int, *numbers: Any) -> Real | None:
         """The derivative in one argument, at numbers or symbols, or None if it has no formula."""
+        return None
+
+    def step_partial(self, wrt: tuple[int, ...], *numbers: Any) -> Real | None:
+        """For a function that is linear between its kinks, a derivative at numbers."""
+        return None
+
+    def local_formula(self, *numbers: Any) -> Callable[..., Real] | None:
+        """The function near these numbers, in others whose derivatives are known."""
+        return None
+
+    def finite_formula(self, wrt: tuple[int, ...], *numbers: Any) -> Callable[..., Real] | None:
+        """The same in elementary terms, as the arguments `wrt` vary, for an exact derivative."""
+        return None
+
+    def growth(self, which: int, *numbers: Any) -> int:
+        """With `has_monotone_partials`, the direction of one argument in which they all grow."""
+        return -1
+
+    def majorant(self, *numbers: Any) -> tuple[Any, ...] | None:
+        """If they are not monotone here, a point where they are, and bound these term by term."""
         return None
 
     def latex(self, show: Show, *arguments: Any) -> str | None:

@@ -44,7 +44,7 @@ _RECORDS = {
     for name, record in FUNCTIONS.items()
     for spelling in ((name,) if record.spellings is None else record.spellings)
 }
-_NAMES = sorted([*_RECORDS, *_LOOPS, "sqrt", "Piecewise"], key=str.lower)
+_NAMES = sorted([*_RECORDS, *_LOOPS, "sqrt", "diff", "Derivative", "Piecewise"], key=str.lower)
 _RELATIONS = {
     ast.Lt: sympy.Lt,
     ast.LtE: sympy.Le,
@@ -148,6 +148,8 @@ class _Reader:
             case "Sum" | "Product", [term, *limits] if limits:
                 ranges = [self.limits(limit, depth) for limit in limits]
                 return opaque(raw(_LOOPS[name], self.number(term, depth).expr, *ranges))
+            case "diff" | "Derivative", [term, ast.Name(), *_]:
+                return opaque(raw(sympy.Derivative, self.number(term, depth).expr, *self.wrt(node)))
             case "Piecewise", [_, *_]:
                 pieces = [self.piece(piece, depth) for piece in node.args]
                 return opaque(raw(sympy.Piecewise, *pieces))
@@ -169,6 +171,19 @@ class _Reader:
         if isinstance(node, (ast.Tuple, ast.List)):
             return sympy.Tuple(*[self.number(x, depth).shielded().expr for x in node.elts])
         return self.number(node, depth).shielded().expr
+
+    def wrt(self, node: ast.Call) -> list[Any]:
+        """The variables of a derivative, each with its order, as in diff(f, x, 2, y)."""
+        pairs: list[tuple[Any, int]] = []
+        for x in node.args[1:]:
+            match x:
+                case ast.Name(id=name) if name not in _CONSTANTS:
+                    pairs.append((_symbol(name), 1))
+                case ast.Constant(value=int(order)) if order > 0 and pairs:
+                    pairs[-1] = pairs[-1][0], order
+                case _:
+                    raise self.refused(x, "must be a variable, or the order of the one before it")
+        return [sympy.Tuple(*pair) for pair in pairs]
 
     def limits(self, node: ast.expr, depth: int) -> Any:
         match node:

@@ -19,6 +19,9 @@ LOOPS = (sympy.Sum, sympy.Product)
 # These work out only the operands that they need.
 CHOICES = (sympy.Piecewise, sympy.And, sympy.Or, sympy.ITE)
 _BINDERS = (sympy.Integral, sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
+DERIVATIVES = (sympy.Derivative, sympy.Subs)
+# It ends the name of an undefined function that stands for a record, while SymPy differentiates.
+MARK = "\N{DEGREE SIGN}"
 MOST_NESTED = 40
 DEEPEST_WRITTEN = 64
 _LONGEST_NAMED = 120
@@ -44,7 +47,7 @@ class _Brief(StrPrinter):  # type: ignore[misc]
 def named(part: Any) -> str:
     """A short form of a part, for a message."""
     try:
-        text: str = _Brief({"order": "none"}).doprint(part)
+        text: str = _Brief({"order": "none"}).doprint(part).replace(MARK, "")
     except RecursionError:
         return f"{type(part).__name__}(…)"
     return text if len(text) <= _LONGEST_NAMED else f"{text[: _LONGEST_NAMED - 30]}…{text[-25:]}"
@@ -54,7 +57,7 @@ def data_name(x: Any) -> str | None:
     """The name of the data that A[i] or f(i) looks up."""
     if isinstance(x, sympy.Indexed):
         return str(x.base.name)
-    return str(x.name) if isinstance(x, AppliedUndef) else None
+    return str(x.name) if isinstance(x, AppliedUndef) and not x.name.endswith(MARK) else None
 
 
 def is_variable(x: Any) -> bool:
@@ -88,7 +91,7 @@ class Structure:
         self.data: set[str] = set()
         self._free: dict[int, frozenset[Any]] = {}
         self._sizes: dict[int, int] = {}
-        self._root = expression  # which keeps each id in use
+        self.root = expression  # which keeps each id in use
         nesting: dict[int, int] = {}
         for x, parts in upward(expression, _arguments):
             keys = list(map(id, parts))

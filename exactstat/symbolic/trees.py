@@ -31,9 +31,11 @@ from exactstat.special.record import Function
 from exactstat.symbolic import ratios
 from exactstat.symbolic.cases import whole_number_in
 from exactstat.symbolic.columnwise import columnwise
+from exactstat.symbolic.derivatives import derivative_at, undefined_record
 from exactstat.symbolic.functions import HeldPower, record_of
 from exactstat.symbolic.parts import (
     CHOICES,
+    DERIVATIVES,
     LOOPS,
     PartError,
     Structure,
@@ -96,7 +98,7 @@ def _operation(x: Any) -> Callable[..., Any] | None:
     for base in type(x).__mro__:
         if base in _OPERATORS:
             return _OPERATORS[base]
-    return record_of(x)
+    return record_of(x) or undefined_record(x)
 
 
 def _is_gamma(x: Any) -> bool:
@@ -159,7 +161,7 @@ class Walk:
             return x.value
         if type(x) in _CONSTANTS:
             return _CONSTANTS[type(x)]
-        if isinstance(x, (*LOOPS, *CHOICES)):
+        if isinstance(x, (*LOOPS, *CHOICES, *DERIVATIVES)):
             return self._by_rows(x, scope)
         operation = self.data[name] if (name := data_name(x)) else _operation(x)
         if operation is None:
@@ -176,6 +178,8 @@ class Walk:
                 return [self._by_rows(x, {**scope, symbol: y}) for y in scope[symbol]]
         if isinstance(x, LOOPS):
             return self._loop(x, len(x.args) - 1, scope)
+        if isinstance(x, DERIVATIVES):
+            return derivative_at(self, x, scope)
         if isinstance(x, (sympy.And, sympy.Or)):
             return self._decided(x, scope, isinstance(x, sympy.Or))
         if isinstance(x, sympy.ITE):

@@ -25,7 +25,7 @@ class OverAnOrder(Function, name="OrderIntegral"):
     """Its arguments are g, the g pairs of shapes, and pairs of indices from 1 that are in order."""
 
     arguments = {"g": whole_from(1), "shapes": POSITIVE}
-    repeats, spellings = True, ()
+    repeats, spellings, has_monotone_partials = True, (), True
 
     def value(self, *numbers: Real) -> Real:
         shapes, order = _shapes_and_order(numbers)
