@@ -97,6 +97,8 @@ SETTINGS = [
     Setting("point 0.25, r = 5", QUARTER, 2000, 9, "fixed", 5),
     Setting("point 0.06, r = 1.1 unknown", Atoms((0.06,)), 150, 30, "none", 1.1, False),
     Setting("Beta(4, 9), r = 2.5 unknown", BetaMixing(4, 9), 1000, 20, "fixed", 2.5, False),
+    Setting("point 0.001", Atoms((0.001,)), 1000, 19),
+    Setting("point 0.2", Atoms((0.2,)), 20, 7, "none"),
     Setting("40% at 0, 60% at 0.25", Atoms((0, 0.25), (0.4, 0.6)), 1000, 11),
     Setting("half at 0.1, half at 0.6", Atoms((0.1, 0.6), (0.5, 0.5)), 1000, 19, "staggered"),
     Setting("rising hazard", RisingHazard(), 300, 11, "staggered"),
@@ -139,9 +141,9 @@ def fit_rates(setting, runs, rng):
                 for where, forecast, truth in zip(horizons, found, truths, strict=True):
                     outcomes[f"{name} {where}"].append(_covers(forecast, truth))
         if is_mixture and setting.r_is_known:
-            t = setting.r + 1
-            interval = sample.mixing_moment_interval(t)
-            outcomes["moment"].append(_covers(interval, setting.law.moment(t)))
+            for name, t in (("moment", setting.r + 1), ("high moment", setting.r + 5)):
+                interval = sample.mixing_moment_interval(t)
+                outcomes[name].append(_covers(interval, setting.law.moment(t)))
         if isinstance(setting.law, BetaMixing) and not beta.note:
             # The delta method for log(α/β), which needs the covariance of the two shapes.
             gradient = np.array([1 / beta.alpha, -1 / beta.beta])
@@ -180,7 +182,7 @@ def main(runs, seed):
     fits = {setting.label: fit_rates(setting, runs, rng) for setting in SETTINGS}
     click.echo(_table("Truth; size; censoring", fits, ["Beta rejected", "NPMLE rejected"]))
     forecasts = [f"{fit} {where}" for fit in ("Beta", "NPMLE") for where in ("within", "past")]
-    click.echo(_table("Truth; size; censoring", fits, [*forecasts, "cov", "r", "moment"]))
+    click.echo(_table("Truth; size; censoring", fits, [*forecasts, "cov", "r", "moment", "high moment"]))
     groups = {**EQUAL_GROUPS, **UNEQUAL_GROUPS}
     compared = {label: comparison_rates(own, runs, rng) for label, own in groups.items()}
     click.echo(_table("Groups", compared, ["log-rank", "likelihood ratio"]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -54,7 +55,10 @@ class Fits:
             "goodness_of_fit",
             "Goodness of fit",
             {"fit": "fit", **_TEST_COLUMNS},
-            [(fit.name, *test[:3]) for fit, test in zip(self.all, self.tests, strict=True)],
+            [
+                (fit.name, *_test_cells(*test[:3]))
+                for fit, test in zip(self.all, self.tests, strict=True)
+            ],
         )
         if self.best:
             yield _atoms(self.best)
@@ -110,6 +114,11 @@ class Fits:
                 for fit in self.all
             ],
         )
+
+
+def _test_cells(statistic: float, df: int, pvalue: float) -> list[Cell]:
+    """What was not tested stays blank."""
+    return [statistic, df, pvalue] if df else [None, None, None if math.isnan(pvalue) else pvalue]
 
 
 def _advice(test: GoodnessOfFit, what: str) -> str:
@@ -170,9 +179,9 @@ def compared(comparison: Comparison, *, by_fits: bool) -> Iterator[Note | Grid]:
         {"group": "group", "observed": "observed", "expected": "expected"},
         [(str(label), n, comparison.expected[label]) for label, n in comparison.observed.items()],
     )
-    tests = [("log-rank", comparison.statistic, comparison.df, comparison.pvalue)]
+    tests = [("log-rank", *_test_cells(comparison.statistic, comparison.df, comparison.pvalue))]
     if by_fits:
-        tests.append(("one Beta law for all", *comparison.likelihood_ratio))
+        tests.append(("one Beta law for all", *_test_cells(*comparison.likelihood_ratio)))
     yield Grid("comparison", "Are the groups alike?", {"test": "test", **_TEST_COLUMNS}, tests)
 
 

@@ -1,4 +1,4 @@
-"""The normal quantile of a confidence interval, between two proven fractions."""
+"""The normal quantile between two proven fractions, and the score interval that uses it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 from gmpy2 import mpq
 
+from exactstat.arith.interval import Interval, outward
 from exactstat.arith.tree.functions import PI, series
 from exactstat.arith.tree.value import Value
 
@@ -36,3 +37,28 @@ def two_sided_quantile(level: mpq) -> tuple[mpq, mpq]:
         middle = (low + high) / 2
         low, high = (middle, high) if _mass_within(middle) < level else (low, middle)
     return low, high
+
+
+def score_interval(
+    mean: mpq, variance: mpq, n: mpq, extremes: tuple[mpq, mpq], level: mpq
+) -> Interval:
+    """Wilson's interval, for the mean of n observations that may take any values within `extremes`.
+
+    An end lies a distance δ towards an extreme that is D away. Moving the share δ/D of the sample
+    to that extreme gives the mean a variance of (1 - δ/D)(variance + δD/n), and δ is z times the
+    root of that. So δ solves a quadratic, and grows with z.
+    """
+
+    def distance(z: mpq, room: mpq) -> Value:
+        if not room:
+            return Value(0)
+        a, c = 1 + z * z / n, z * z * variance
+        b = z * z * room / n - c / room
+        return (b + Value(b * b + 4 * a * c).sqrt()) / (2 * a)
+
+    least, most = two_sided_quantile(level)
+    below, above = (
+        (distance(least, room).bounds(20)[0], distance(most, room).bounds(20)[1])
+        for room in (mean - extremes[0], extremes[1] - mean)
+    )
+    return outward((mean - below[1], mean - below[0]), (mean + above[0], mean + above[1]))

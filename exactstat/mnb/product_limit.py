@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -21,7 +21,7 @@ class ProductLimit:
     """
 
     def __init__(self, data: Tally, horizon: int) -> None:
-        size = bisect_right(data.values, horizon)
+        self._data, size = data, bisect_right(data.values, horizon)
         leaving = [d + c for d, c in zip(data.events, data.censored, strict=True)]
         self._n = n = sum(leaving)
         at_risk = [n - gone for gone in accumulate(leaving[:size], initial=0)]
@@ -39,6 +39,12 @@ class ProductLimit:
             self.masses.append(each * d)
             left = risk - d
         self.masses.append(each * left)
+
+    def followed(self, y: int) -> mpq:
+        """How many subjects would have been followed as far as y, had no wait ended."""
+        place = bisect_left(self._data.values, y)
+        at_risk = sum(self._data.events[place:]) + sum(self._data.censored[place:])
+        return at_risk / sum(self.masses[bisect_left(self.values, y) :], mpq(0))
 
     def mean(self, g: Sequence[mpq | mpz]) -> mpq:
         return sum([mass * x for mass, x in zip(self.masses, g, strict=True) if x], mpq(0))

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.columns import read_events, read_wholes, same_length
-from exactstat.arith.reading.frames import check_aligned, check_in_order
-from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.reading.frames import check_aligned, is_pandas
+from exactstat.arith.reading.numbers import refusal, shown
 
 
 class Tally(NamedTuple):
@@ -102,9 +102,30 @@ def survivors_fault(survivors: Sequence[int], r: int) -> tuple[int, str] | None:
     return None
 
 
+def _check_consecutive(labels: Any) -> None:
+    """Labels that are numbers or dates say when each count was taken, so none may be missing."""
+    import pandas as pd
+
+    if isinstance(labels, pd.DatetimeIndex | pd.TimedeltaIndex):
+        is_even = len(labels) < 3 or labels.inferred_freq is not None
+        is_consecutive = is_even and labels.is_monotonic_increasing
+    else:
+        numbers = pd.to_numeric(
+            labels.asi8 if isinstance(labels, pd.PeriodIndex) else [*labels], "coerce"
+        )
+        is_consecutive = all([b == a + 1 for a, b in pairwise(numbers[~pd.isna(numbers)])])
+    if not is_consecutive:
+        raise DomainError(
+            f"survivors is labelled {shown(labels.astype(str).tolist())}, with a gap or out of "
+            "order: a table of survivors has one row for each trial, in order. If the labels are "
+            "not the trials, use .to_numpy() to read it by position"
+        )
+
+
 def rows_of_survivors(given: Any, r: int) -> tuple[list[int], list[int], list[int]]:
     """Values, counts and events, from the numbers still waiting after 0, 1, 2, … trials."""
-    check_in_order("survivors", given)
+    if is_pandas(given, "Series") or is_pandas(given, "DataFrame"):
+        _check_consecutive(given.index.get_level_values(-1))
     left = read_wholes("survivors", given).tolist()
     if (last := len(left) - 1) < 1:
         rule = "must have the number at the start, and that after at least one trial"

@@ -13,7 +13,7 @@ from exactstat.arith.arrays.tables import Exact, Table
 from exactstat.arith.enclosures.transforms import BinomialTransform, choose
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
-from exactstat.arith.interval import outward, read_level
+from exactstat.arith.interval import Interval, read_level
 from exactstat.arith.reading.arguments import numeric, read_choice
 from exactstat.arith.reading.arrays import is_array, listed
 from exactstat.arith.reading.domains import read_int, read_positive
@@ -26,12 +26,13 @@ from exactstat.arith.tree.value import Value
 from exactstat.mnb import fits
 from exactstat.mnb.distribution import COUNTS
 from exactstat.mnb.inference.groups import Comparison
-from exactstat.mnb.normal import two_sided_quantile
+from exactstat.mnb.normal import score_interval
 from exactstat.mnb.product_limit import ProductLimit
 from exactstat.mnb.sample import Tally, rows_of_survivors, shifted, tally
 from exactstat.mnb.weights import (
     estimable,
     feller_weights,
+    moment_weight_range,
     moment_weights,
     read_feller,
     read_moment_order,
@@ -238,12 +239,14 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         if is_array(t):
             return [self.mixing_moment_interval(order, level) for order in listed("t", t)]
         share = read_level(level)
-        errors = self.mixing_moment_stderr(t).bounds(20)
-        least, most = (
-            z * error for z, error in zip(two_sided_quantile(share), errors, strict=True)
-        )
-        estimate = self.mixing_moment(t).rational()
-        return outward((estimate - most, estimate - least), (estimate + least, estimate + most))
+        order = int(numeric("t", self._read_t("t", t)))
+        if not order:
+            return Interval(1.0, 1.0, 0.0)
+        estimate = ProductLimit(self._trials, order)
+        g = [*moment_weights(estimate.values, self.r, order), mpq(0)]
+        n = estimate.followed(min(order, self._trials.values[-1]))
+        extremes = moment_weight_range(self.r, order)
+        return score_interval(estimate.mean(g), estimate.covariance(g, g), n, extremes, share)
 
     def _feller(self, theta: Any, order: Any, as_printed: bool) -> tuple[ProductLimit, list[mpz]]:
         k, m = read_feller(fits.whole_r(self.r, "Feller's inversion"), theta, order)
@@ -286,7 +289,7 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         return fits.fit_beta(self.tally, self.r, self.count)
 
     @staticmethod
-    @default_environment()
+    @default_environment(scipy=True)
     def compare(groups: Mapping[Any, WaitingTimes]) -> Comparison:
         """Test whether groups have the same law of waiting times.
 

@@ -52,6 +52,14 @@ def moment_weights(values: Sequence[int], r: int, t: int) -> list[mpq]:
     return weights + [mpq(0)] * (len(values) - len(inside))
 
 
+def moment_weight_range(r: int, t: int) -> tuple[mpq, mpq]:
+    """The least and the largest of `moment_weights` over every y, observed or not."""
+    # The signs alternate, and the size grows from y to y + 1 for as long as t - y >= y.
+    peak = max(t // 2 + 1, r)
+    weights = [mpq(0), *moment_weights(range(max(peak - 1, r), peak + 2), r, t)]
+    return min(weights), max(weights)
+
+
 def feller_weights(values: Sequence[int], k: int, m: int, *, as_printed: bool) -> list[mpz]:
     """h(y) for each y, where F_m(θ) = E[h(Y)] and k = ⌊mθ⌋ lies from 0 to m.
 

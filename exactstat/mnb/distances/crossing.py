@@ -9,51 +9,30 @@ from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosures.enclosure import Enclosure, enclose_fraction, total
 from exactstat.arith.enclosures.gammas import enclose_gammas
+from exactstat.arith.environment import default_environment
 from exactstat.mnb.distances.bounds import times
 from exactstat.special.incomplete_beta import beta_cdf
 
 _FIRST_BITS = 96
-_FARTHEST_LOGIT = 100
 
 
-def _log_odds(a: float, b: float, t: float) -> tuple[float, float]:
-    """About logit F at the logit t, and its derivative, by the continued fraction of F."""
-    x = 1 / (1 + math.exp(-t))
-    if x * (a + b + 2) > a + 1:
-        a, b, t, x, sign = b, a, -t, 1 / (1 + math.exp(t)), -1
-    else:
-        sign = 1
-    c, d = 1.0, 1 - (a + b) * x / (a + 1)
-    fraction = d
-    for m in range(1, 1000):
-        n = a + 2 * m
-        even, odd = m * (b - m) * x / ((n - 1) * n), (a + m) * (a + b + m) * x / (n * (n + 1))
-        c, d = 1 + even / c, 1 + even / d
-        fraction *= d / c
-        c, d = 1 - odd / c, 1 - odd / d
-        fraction *= d / c
-        if abs(d / c - 1) < 1e-14:
-            break
-    log = a * t - (a + b) * math.log1p(math.exp(t)) - math.log(a * fraction)
-    log += math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
-    rest = -math.expm1(log)
-    return sign * (log - math.log(rest)), a * fraction / rest
-
-
+@default_environment(scipy=True)
 def _guess(a: float, b: float, c: float, d: float, leaning: int) -> float:
-    """The logit of the crossing. In logits on both axes, F is nearly a straight line."""
-    low: float = -_FARTHEST_LOGIT
-    high: float = _FARTHEST_LOGIT
-    first, second = math.sqrt(a * b / (a + b)), math.sqrt(c * d / (c + d))
-    t = (first * math.log(a / b) - second * math.log(c / d)) / (first - second)
-    for _ in range(60):
-        t = t if low < t < high else (low + high) / 2
-        (f, f_slope), (g, g_slope) = _log_odds(a, b, t), _log_odds(c, d, t)
-        low, high = (t, high) if (f - g) * leaning > 0 else (low, t)
-        t -= (step := (f - g) / (f_slope - g_slope))
-        if abs(step) * f_slope < 1e-6:
-            return t
-    return (low + high) / 2
+    """The logit of the crossing, in floats."""
+    from scipy.optimize import brentq
+    from scipy.special import betainc, expit
+
+    def difference(t: float) -> float:
+        """It has the sign of F₁ - F₂. Past the first law's mean, the upper tails are compared."""
+        if t < math.log(a / b):
+            return math.log(betainc(a, b, expit(t))) - math.log(betainc(c, d, expit(t)))
+        return math.log(betainc(d, c, expit(-t))) - math.log(betainc(b, a, expit(-t)))
+
+    near = math.log(a / b)
+    step = math.copysign(math.sqrt(1 / (a + c) + 1 / (b + d)), difference(near) * leaning)
+    while difference(near + step) * leaning * step > 0:
+        near, step = near + step, 1.5 * step
+    return float(brentq(difference, near, near + step))
 
 
 def area_from(
@@ -88,7 +67,7 @@ def crossing_area(laws: Sequence[tuple[mpq, mpq]], leaning: int, bits: int) -> E
         a, b, c, d = map(float, (*laws[0], *laws[1]))
         t = _guess(a, b, c, d, leaning)
         x = mpq(1 / (1 + math.exp(abs(t))))
-    except (ArithmeticError, ValueError):  # the shapes are beyond floats
+    except (ArithmeticError, ValueError):  # the shapes or the tails are beyond floats
         return None
     x, work = x if t < 0 else 1 - x, min(_FIRST_BITS, bits + 12)
     for _ in range(bits.bit_length()):

@@ -25,21 +25,12 @@ class Rule(NamedTuple):
     error: mpq
 
 
-def _rough_nodes(n: int, steps: list[float]) -> list[float]:
-    """The positive zeros of p_n, where p_(k+1) = t p_k - step_k p_(k-1)."""
-    found: list[float] = []
-    for i in range(n // 2):
-        t = math.cos(math.pi * (i + 0.75) / (n + 0.5))
-        for _ in range(30):
-            before, p, slope_before, slope = 1.0, t, 0.0, 1.0
-            for step in steps:
-                slope_before, slope = slope, p + t * slope - step * slope_before
-                before, p = p, t * p - step * before
-            t -= (change := p / (slope - 2 * t * p * sum([1 / (t * t - x * x) for x in found])))
-            if abs(change) < 1e-9:
-                break
-        found.append(abs(t))
-    return found
+def _rough_nodes(ratios: list[mpq]) -> list[float]:
+    """The positive zeros of p_n, where p_(k+1) = t p_k - ratio_k p_(k-1), by Golub and Welsch."""
+    import numpy as np
+
+    zeros = np.linalg.eigvalsh(np.diag(np.sqrt([float(x) for x in ratios]), -1))
+    return [t for t in zeros.tolist() if t > 0]
 
 
 def checked(nodes: list[mpz], weights: list[mpz], count: int | None, bits: int) -> Rule:
@@ -80,16 +71,16 @@ def gauss_rule(n: int, count: int | None) -> Rule:
     one, norm = mpz(1) << point, (math.prod(ratios, start=mpq(2) ** (3 * point))).__floor__()
     steps = [(ratio.numerator << point) // ratio.denominator for ratio in ratios]
     nodes, weights = [], []
-    for near in _rough_nodes(n, [float(ratio) for ratio in ratios]):
+    for near in _rough_nodes(ratios):
         t = mpz(int(near * 2**60)) << point >> 60
         for _ in range(bits.bit_length()):
-            before, p, slope_before, slope = one, t, mpz(0), one
+            before, p, dp_before, dp = one, t, mpz(0), one
             for step in steps:
-                slope_before, slope = slope, p + (t * slope - step * slope_before >> point)
+                dp_before, dp = dp, p + (t * dp - step * dp_before >> point)
                 before, p = p, t * p - step * before >> point
-            t -= (change := (p << point) // slope)
+            t -= (change := (p << point) // dp)
             if not abs(change) * n**2 >> point - bits:
                 break
         nodes.append(min(abs(t), one) >> point - bits)
-        weights.append(norm // abs(before * slope) >> point - bits)
+        weights.append(norm // abs(before * dp) >> point - bits)
     return checked(nodes, weights, count, bits)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from heapq import nlargest
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -32,6 +33,7 @@ class Bin(NamedTuple):
 
     @property
     def label(self) -> str:
+        """The bin as text, such as "3", "4-6" or "7+"."""
         if self.high is None:
             return f"{self.low}+"
         return str(self.low) if self.low == self.high else f"{self.low}-{self.high}"
@@ -52,12 +54,36 @@ def _cuts(data: Tally, least: int, left: list[int | float], most: int) -> list[i
             break
         reached = depth[index]
         cuts.append(data.values[index])
-    return [cut for cut in cuts + [last] * bool(data.censored[-1]) if cut >= least]
+    chosen = {cut for cut in cuts + [last] * bool(data.censored[-1]) if cut >= least}
+    # Bins that are left over part the commonest values from the gaps before them.
+    for _, value in nlargest(most, zip(data.events, data.values, strict=True)):
+        if len(chosen) < most - 1 and value > least:
+            chosen.add(value - 1)
+    return sorted(chosen)
 
 
 @default_environment()
 def observed_and_expected(fits: Sequence[Fit], most: int = 15) -> list[Bin]:
-    """At most `most` bins that cover every waiting time, for fits to the same data."""
+    """The observed count in bins of waiting times, beside the count that each fit expects.
+
+    Parameters
+    ----------
+    fits : list of fits
+        One or more, all to the same data.
+    most : int
+        The largest number of bins. Together they cover every waiting time.
+
+    Returns
+    -------
+    list of Bin
+        Each has `.label`, `.observed`, and `.expected` with one entry for each fit.
+
+    Examples
+    --------
+    >>> fit = xs.WaitingTimes([1, 2, 3], counts=[1, 2, 1]).fit_beta()
+    >>> [(x.label, x.observed, x.expected) for x in observed_and_expected([fit])]
+    [('1', 1, (2.0,)), ('2', 2, (1.0,)), ('3+', 1, (1.0,))]
+    """
     if not fits or any((fit.data, fit.least) != (fits[0].data, fits[0].least) for fit in fits):
         raise DomainError("fits must be one or more fits to the same waiting times")
     data, least = fits[0].data, fits[0].least

@@ -18,6 +18,7 @@ from exactstat.distributions.beta import Beta
 from exactstat.distributions.mixing.discrete import Discrete
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distribution import MNB
+from exactstat.mnb.fits.decimals import short_decimal, short_probability
 from exactstat.mnb.fits.results import NPMLE, BetaFit, check_size, has_late_event
 from exactstat.mnb.sample import Tally, shifted
 
@@ -35,10 +36,6 @@ def whole_r(r: Any, purpose: str) -> int:
     if not isinstance(r, int):
         raise refusal("r", r, f"must be a known whole number for {purpose}; fit_beta takes any r")
     return r
-
-
-def _decimal(x: float) -> mpq:
-    return mpq(f"{x:.11e}")
 
 
 def _at_the_ends(data: Tally, least: int) -> Discrete | None:
@@ -70,7 +67,7 @@ def npmle(data: Tally, r: Any, gap: Any = 1e-6, count: str = "trials") -> NPMLE:
     return NPMLE(data, r, law, min(short, limit), count)
 
 
-@default_environment()
+@default_environment(scipy=True)
 def fit_beta(data: Tally, r: Any, count: str = "trials") -> BetaFit:
     """The maximum likelihood Beta mixing law, or the limit of Beta laws where none is best."""
     least = r if count == "trials" else 0
@@ -92,7 +89,7 @@ def fit_beta(data: Tally, r: Any, count: str = "trials") -> BetaFit:
 
     if isinstance(best := best_beta(shifted(data, r - least), r), Shapes):
         errors = [best.covariance[i][i] ** 0.5 for i in (0, 1)]
-        return BetaFit(data, r, Beta(*map(_decimal, best.shapes)), errors, count=count)
+        return BetaFit(data, r, Beta(*map(short_decimal, best.shapes)), errors, count=count)
     return BetaFit(data, r, PointMass(best), note=_NO_SPREAD, count=count)
 
 
@@ -110,12 +107,11 @@ def _with_real_r(data: Tally, given: mpq | None) -> BetaFit:
         if given is None and point[1]:
             # The law of the counts is the same with r and β exchanged.
             size, beta = sorted([size, beta])
-        r, estimated = _decimal(size) if given is None else given, given is None
+        r, estimated = short_decimal(size) if given is None else given, given is None
         if point[1]:
-            law = Beta(_decimal(alpha), _decimal(beta))
+            law = Beta(short_decimal(alpha), short_decimal(beta))
             errors = np.sqrt(laws.covariance(laws.point_of(MNB(r, law, "failures"))).diagonal())
             return BetaFit(data, r, law, errors[:2].tolist(), "", "failures", estimated)
-    smaller = _decimal(min(alpha, beta) / (alpha + beta))
-    limit = PointMass(smaller if alpha < beta else 1 - smaller)
+    limit = PointMass(short_probability(alpha, beta))
     note = _NO_SPREAD if not estimated else _NEGATIVE_BINOMIAL if point[2] else _POISSON
     return BetaFit(data, r, limit, note=note, count="failures", r_is_estimated=estimated)

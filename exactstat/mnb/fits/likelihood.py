@@ -12,11 +12,23 @@ from exactstat.arith.enclosures.transforms import choose
 from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.tree.functions import add_all, as_node
 from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
 from exactstat.distributions.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distances.walk import Walk
 from exactstat.mnb.distribution import MNB
+from exactstat.mnb.sample import Tally
+
+
+def loglik_by_terms(d: MNB, data: Tally) -> Value:
+    """The log-likelihood with a term for each row, for any r."""
+    return add_all(
+        count * log(y)
+        for log, counts in ((d.logpmf, data.events), (d.logsf, data.censored))
+        for y, count in zip(data.values, counts, strict=True)
+        if count
+    )
 
 
 class LogLikelihood(Node, tag="log-likelihood"):
@@ -34,14 +46,7 @@ class LogLikelihood(Node, tag="log-likelihood"):
     def definition(self) -> Node:
         r, law, values, events, censored = self.data
         check_fraction(1000 * len(values) * len(law._parts()), "the formula of this log-likelihood")
-        d = MNB(r, law)
-        pairs = ((d.logpmf, events), (d.logsf, censored))
-        return add_all(
-            count * log(y)
-            for log, counts in pairs
-            for y, count in zip(values, counts, strict=True)
-            if count
-        ).node
+        return loglik_by_terms(MNB(r, law), Tally(values, events, censored)).node
 
     def enclose(self, bits: int) -> Enclosure:
         r, law, values, events, censored = self.data

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.extras import axes_or_new, import_extra, plot_text
 from exactstat.arith.interval import read_level
@@ -80,7 +81,7 @@ def _draw_curve(ax: Any, fit: Fit, y: list[int], level: Any, **style: Any) -> An
     (line,) = ax.plot(y, heights, linestyle=_dashes(fit), **style)
     if level is None or y[-1] <= fit.data.values[-1]:
         return None
-    # The band's points are closer where it bends: at first, or on logarithmic axes at the end.
+    # The band's points are closer where it curves most: at first, or on logarithmic axes at the end.
     steps = np.linspace(0, 1, _POINTS_ON_A_BAND) ** (1.7 if ax.get_yscale() == "linear" else 0.6)
     picks = np.rint(steps * (len(y) - 1)).astype(int)
     places = np.unique(picks)
@@ -138,6 +139,7 @@ def _legend(ax: Any, groups: Groups, more: dict[str, Any]) -> None:
     ax.legend([*handles, *more.values()], labels, fontsize="small", ncols=columns)
 
 
+@default_environment(scipy=True)
 def plot_groups(groups: Groups, ax: Any, until: Any, level: Any) -> Any:
     """All the groups on one Axes. The last fit of each has the band."""
     lasts, colours = [fits[-1] for fits in groups.values()], _colours(groups)
@@ -184,6 +186,7 @@ def plot_mixing(fit: Fit, ax: Any) -> Any:
     return ax
 
 
+@default_environment(scipy=True)
 def plot_groups_mixing(groups: Groups, ax: Any) -> None:
     for fits, colour in zip(groups.values(), _colours(groups), strict=True):
         for fit in fits:

@@ -15,14 +15,13 @@ from exactstat.arith.reading.arrays import is_array, listed
 from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import shown
 from exactstat.arith.storage import Stored
-from exactstat.arith.tree.functions import add_all
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.beta import Beta
 from exactstat.distributions.mixing.discrete import Discrete
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.fits import plots
-from exactstat.mnb.fits.likelihood import LogLikelihood
+from exactstat.mnb.fits.likelihood import LogLikelihood, loglik_by_terms
 from exactstat.mnb.inference.results import Forecast, GoodnessOfFit
 from exactstat.mnb.sample import Tally, shifted
 
@@ -82,15 +81,9 @@ class Fit(Stored):
         if isinstance(self.r, int):
             trials = shifted(self.data, self.r - self.least)
             return Value(LogLikelihood((self.r, self.mixing, *map(tuple, trials))))
-        d, (values, events, censored) = self.distribution, self.data
-        return add_all(
-            count * log(y)
-            for log, counts in ((d.logpmf, events), (d.logsf, censored))
-            for y, count in zip(values, counts, strict=True)
-            if count
-        )
+        return loglik_by_terms(self.distribution, self.data)
 
-    @default_environment()
+    @default_environment(scipy=True)
     def goodness_of_fit(self) -> GoodnessOfFit:
         """Test whether any law of the fit's family describes the data.
 
@@ -113,7 +106,7 @@ class Fit(Stored):
 
         return goodness_of_fit(self)
 
-    @default_environment()
+    @default_environment(scipy=True)
     def forecast(self, y: Any, level: Any = 0.95) -> Any:
         """P(Y > y), the share still waiting after y, with a profile likelihood interval.
 
@@ -149,7 +142,7 @@ class Fit(Stored):
         found: list[Forecast] = forecasts(self, ys, read_level(level))
         return found if is_array(y) else found[0]
 
-    @default_environment()
+    @default_environment(scipy=True)
     def plot(self, ax: Any = None, until: Any = None, level: Any = 0.95) -> Any:
         """Draw P(Y > y), fitted and observed. A second fit on the same Axes adds only its curve.
 
@@ -169,7 +162,7 @@ class Fit(Stored):
         """
         return plots.plot_survival(self, ax, until, level)
 
-    @default_environment()
+    @default_environment(scipy=True)
     def plot_mixing(self, ax: Any = None) -> Any:
         """Draw the distribution function of the fitted mixing law."""
         return plots.plot_mixing(self, ax)
@@ -229,7 +222,7 @@ class BetaFit(Fit, tag="BetaFit"):
         return *fitted, self.count, self.r_is_estimated
 
     @cached_property
-    @default_environment()
+    @default_environment(scipy=True)
     def cov(self) -> Floats:
         """The covariance matrix of α, β and, if it was estimated, r, as an array of floats.
 

@@ -1,4 +1,7 @@
-"""The search for the NPMLE. Floats propose a law here, and `proof.py` judges it."""
+"""The search for the NPMLE. Floats propose a law here, and `proof.py` judges it.
+
+D(u) is Lindsay's gradient function: the derivative of the log-likelihood towards an atom at u.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactstat.arith.errors import Undecided
+from exactstat.mnb.fits.decimals import short_decimal, short_probability
 from exactstat.mnb.fits.newton import Search, joined, place_of
 from exactstat.mnb.fits.proof import prove
 from exactstat.mnb.fits.rows import Rows, stabilised
@@ -61,7 +65,9 @@ class _Grid:
         ]
 
 
-def _settle(search: Search, new: list[float], tolerance: float, grid: _Grid | None = None) -> None:
+def _converge(
+    search: Search, new: list[float], tolerance: float, grid: _Grid | None = None
+) -> None:
     """Step until D is level at the atoms, and has no peak on the `grid`."""
     last = math.inf
     for count in range(_MOST_STEPS):
@@ -74,16 +80,12 @@ def _settle(search: Search, new: list[float], tolerance: float, grid: _Grid | No
         new, last = [], residual
 
 
-def _decimal(x: float, digits: int) -> mpq:
-    return mpq(f"{x:.{digits - 1}e}")
-
-
 def _rounded(u: list[float], w: list[float], digits: int) -> tuple[list[mpq], list[mpq]]:
     """Short decimals. The largest weight takes up the rounding, so that the sum is 1."""
     total = math.fsum(w)
-    weights = [_decimal(x / total, digits) for x in w]
+    weights = [short_decimal(x / total, digits) for x in w]
     weights[w.index(max(w))] += 1 - sum(weights)
-    return [_decimal(x, digits) if x < 0.5 else 1 - _decimal(1 - x, digits) for x in u], weights
+    return [short_probability(x, 1 - x, digits) for x in u], weights
 
 
 @np.errstate(all="ignore")
@@ -92,10 +94,10 @@ def best_law(rows: Rows, gap: float) -> tuple[list[mpq], list[mpq], float]:
     aim = min(gap, 1e-3)
     grid = _Grid(rows.binned())
     search = grid.start()
-    _settle(search, [], 100 * aim if grid.rows is rows else 0.1, grid)
+    _converge(search, [], 100 * aim if grid.rows is rows else 0.1, grid)
     if grid.rows is not rows:
         search = Search(rows, search.u, search.w)
-        _settle(search, [], 100 * aim)
+        _converge(search, [], 100 * aim)
     digits = math.ceil(math.log10(rows.n * rows.r**0.5) - math.log10(aim)) + 2
     for attempt in range(_MOST_PROOFS):
         atoms, weights = _rounded(search.u, search.w, min(digits + attempt // 2, 17))
@@ -105,9 +107,9 @@ def best_law(rows: Rows, gap: float) -> tuple[list[mpq], list[mpq], float]:
         if attempt and not peaks:
             break
         search = Search(rows, search.u, search.w, careful=search.noise > aim / 4 or attempt > 1)
-        # A search on credit may come back to the very law that failed.
-        search.credit *= 1e-3**attempt
-        _settle(search, joined([(x, 1.0) for x in peaks], 0.05 / rows.r**0.5)[0], aim / 10)
+        # A search that may go downhill can come back to the very law that failed.
+        search.allowance *= 1e-3**attempt
+        _converge(search, joined([(x, 1.0) for x in peaks], 0.05 / rows.r**0.5)[0], aim / 10)
     raise Undecided(
         f"gap = {gap:g} could not be proven for {rows.n:,.0f} observations: double precision "
         "reaches about 1e-14 times their number, so ask for a larger gap"

@@ -1,4 +1,7 @@
-"""The search for the best Beta law, in floats."""
+"""The best Beta law for a whole r, by Newton's method with analytic derivatives, in floats.
+
+`inference/beta_laws.py` takes any r and any likelihood, but is about ten times slower here.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactstat.arith.arrays.ball import Floats
+from exactstat.mnb.fits.decimals import short_probability
 from exactstat.mnb.fits.rows import observed
 from exactstat.mnb.fits.sums import summation_rule
 from exactstat.mnb.sample import Tally
@@ -72,72 +76,58 @@ class Likelihood:
     def at(self, alpha: float, beta: float) -> list[float]:
         """ℓ, and its derivatives in α, β, αα, αβ and ββ."""
         linear = np.dot((alpha, beta, 1.0), self._forms).reshape(3, -1)
-        log, q, d, square, bend = self._work_rows
+        log, q, d, square, curvature = self._work_rows
         p = np.reciprocal(linear[1])
         np.reciprocal(linear[2], q)
         ratio = linear[0] * p
         np.log1p(ratio, log)
         np.multiply(ratio, q, d)
         np.multiply(q, q, square)
-        np.multiply(d, p + q, bend)
-        logs, qs, ds, squares, bends = self._work.dot(self._weights).tolist()
-        found = [-sum(logs), ds[0] - qs[1], ds[1] - qs[0]]
-        found += [squares[1] - bends[0], sum(squares), squares[0] - bends[1]]
+        np.multiply(d, p + q, curvature)
+        logs, qs, ds, squares, curvatures = self._work.dot(self._weights).tolist()
+        derivatives = [-sum(logs), ds[0] - qs[1], ds[1] - qs[0]]
+        derivatives += [squares[1] - curvatures[0], sum(squares), squares[0] - curvatures[1]]
         if not self.has_sums:
-            return found
+            return derivatives
         up, down = 1 / (alpha + self._j), 1 / (beta + self._left)
         loglik, shares = self._sums(down / up)
         a, b = up.cumsum(axis=0), -down.cumsum(axis=0)
-        seconds = a * a - (up * up).cumsum(axis=0), a * b, b * b + (down * down).cumsum(axis=0)
-        a, b, aa, ab, bb = ((x * shares).sum(axis=0) for x in (a, b, *seconds))
+        hessian = a * a - (up * up).cumsum(axis=0), a * b, b * b + (down * down).cumsum(axis=0)
+        a, b, aa, ab, bb = ((x * shares).sum(axis=0) for x in (a, b, *hessian))
         more = np.array([a, b, aa - a * a, ab - a * b, bb - b * b]) @ self.waiting
-        return [x + y for x, y in zip(found, [loglik, *more.tolist()], strict=True)]
+        return [x + y for x, y in zip(derivatives, [loglik, *more.tolist()], strict=True)]
 
-    def at_point(self, odds: float) -> tuple[float, float, float]:
-        """ℓ for the point mass with the odds p/(1 - p), and its two derivatives in their log."""
-        successes, trials = self.r * self.events, self.r * self.events + self.failures
+    def at_point(self, odds: float) -> tuple[float, float]:
+        """ℓ for the point mass with the odds p/(1 - p), and its derivative in their logarithm."""
+        successes = self.r * self.events
         loglik = -successes * math.log1p(1 / odds) - self.failures * math.log1p(odds)
-        slope, bend = (successes - self.failures * odds) / (1 + odds), -trials * odds
-        bend /= (1 + odds) ** 2
-        if self.has_sums:
-            more, shares = self._sums(np.array(odds))
-            j = self._j[:, 0] + 1
-            mean = j @ shares
-            loglik, slope = loglik + more, slope + float(mean @ self.waiting)
-            bend += float((j * j @ shares - mean * mean) @ self.waiting)
-        return loglik, slope, bend
+        score = (successes - self.failures * odds) / (1 + odds)
+        if not self.has_sums:
+            return loglik, score
+        more, shares = self._sums(np.array(odds))
+        return loglik + more, score + float((self._j[:, 0] + 1) @ shares @ self.waiting)
 
     def best_odds(self) -> float:
-        """Those of the best point mass, by Newton's method: ℓ is concave in their logarithm."""
-        odds = low = self.r * self.events / self.failures
+        """Those of the best point mass. ℓ is concave in their logarithm."""
         if not self.has_sums:
-            return odds
-        # Each censored value has had from 0 to r - 1 successes.
-        unseen = (self.r - 1) * (self.n - self.events)
-        high = (self.r * self.events + unseen) / max(self.failures - unseen, 1)
-        for _ in range(100):
-            _, slope, bend = self.at_point(odds)
-            step = min(slope / max(-bend, 1e-300), 50)
-            if abs(step) < 1e-9:
-                return odds * math.exp(step)
-            low, high = (odds, high) if slope > 0 else (low, odds)
-            odds *= math.exp(step)
-            odds = odds if low < odds < high else math.sqrt(low * high)
-        return odds
+            return self.r * self.events / self.failures
+        from scipy.optimize import brentq
 
-    def best_point(self) -> mpq:
+        # With at most 10¹⁵ waits of 10¹⁵ trials, the odds lie within e^±80.
+        return math.exp(brentq(lambda x: self.at_point(math.exp(x))[1], -80, 80, xtol=1e-14))
+
+    def best_point(self, odds: float) -> mpq:
+        """The point with the `best_odds`. It is exact where it is successes over trials."""
         if self.has_sums:
-            odds = self.best_odds()
-            smaller = mpq(f"{1 / (1 + max(odds, 1 / odds)):.11e}")
-            return smaller if odds < 1 else 1 - smaller
+            return short_probability(odds, 1)
         trials = sum(map(mul, self.data.values * 2, self.data.events + self.data.censored))
         early = sum([y * count for y, _, count in zip(*self.data, strict=True) if y < self.r])
         return mpq(self.r * sum(self.data.events), trials - early)
 
 
-def _step(alpha: float, beta: float, found: list[float]) -> tuple[float, float]:
+def _step(alpha: float, beta: float, derivatives: list[float]) -> tuple[float, float]:
     """Newton's step in log α and log β. Along each axis of the Hessian it is uphill, and short."""
-    _, a, b, aa, ab, bb = found
+    _, a, b, aa, ab, bb = derivatives
     a, b, ab = a * alpha, b * beta, ab * alpha * beta
     aa, bb = aa * alpha * alpha + a, bb * beta * beta + b
     angle = math.atan2(2 * ab, aa - bb) / 2
@@ -148,13 +138,13 @@ def _step(alpha: float, beta: float, found: list[float]) -> tuple[float, float]:
     return x * c - y * s, x * s + y * c
 
 
-def _climb(likelihood: Likelihood, size: float, known: Shapes | None = None) -> Shapes | None:
+def _maximise(likelihood: Likelihood, size: float, known: Shapes | None = None) -> Shapes | None:
     """From a smaller shape of `size`. None if it nears a point mass, or a `known` maximum."""
     alpha = size / min(likelihood.odds, 1)
     beta, last = alpha * likelihood.odds, math.inf
-    found = likelihood.at(alpha, beta)
+    derivatives = likelihood.at(alpha, beta)
     for _ in range(200):
-        x, y = _step(alpha, beta, found)
+        x, y = _step(alpha, beta, derivatives)
         length = max(abs(x), abs(y))
         if length < 1e-13 or last / 2 < length < 1e-4:
             break
@@ -166,21 +156,21 @@ def _climb(likelihood: Likelihood, size: float, known: Shapes | None = None) -> 
                 < 0.02
             ):
                 return None
-            if (trial := likelihood.at(*shapes))[0] > found[0] - 10 * likelihood.noise:
+            if (trial := likelihood.at(*shapes))[0] > derivatives[0] - 10 * likelihood.noise:
                 break
             x, y = x / 2, y / 2
         else:
             break
-        (alpha, beta), found, last = shapes, trial, length
+        (alpha, beta), derivatives, last = shapes, trial, length
         if min(shapes) > _LARGEST_SHAPE:
             return None
-    covariance = _covariance(found)
-    return Shapes(found[0], (alpha, beta), covariance) if covariance else None
+    covariance = _covariance(derivatives)
+    return Shapes(derivatives[0], (alpha, beta), covariance) if covariance else None
 
 
-def _covariance(found: list[float]) -> list[list[float]] | None:
+def _covariance(derivatives: list[float]) -> list[list[float]] | None:
     """The inverse of the observed information, if that is positive definite."""
-    aa, ab, bb = found[3:]
+    aa, ab, bb = derivatives[3:]
     if not (determinant := aa * bb - ab * ab) > 0 > aa:
         return None
     return [[-bb / determinant, ab / determinant], [ab / determinant, -aa / determinant]]
@@ -195,8 +185,9 @@ def covariance_at(data: Tally, r: int, alpha: float, beta: float) -> Floats:
 def best_beta(data: Tally, r: int) -> Shapes | mpq:
     """The best Beta law, or the best point mass if none is better."""
     likelihood = Likelihood(data, r)
-    first = _climb(likelihood, 0.3)
-    best = max(filter(None, [first, _climb(likelihood, 10.0 * r, first)]), default=None)
-    if best and best.loglik > likelihood.at_point(likelihood.best_odds())[0] + likelihood.noise:
+    first = _maximise(likelihood, 0.3)
+    best = max(filter(None, [first, _maximise(likelihood, 10.0 * r, first)]), default=None)
+    odds = likelihood.best_odds()
+    if best and best.loglik > likelihood.at_point(odds)[0] + likelihood.noise:
         return best
-    return likelihood.best_point()
+    return likelihood.best_point(odds)

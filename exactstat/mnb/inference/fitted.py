@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from gmpy2 import mpq
 
@@ -12,7 +14,14 @@ from exactstat.mnb.inference.all_laws import AllLawsProfile
 from exactstat.mnb.inference.beta_laws import BetaLaws, BetaProfile
 from exactstat.mnb.inference.life_table import RiskSets
 from exactstat.mnb.inference.probabilities import fitted_sf
-from exactstat.mnb.inference.results import Forecast, GoodnessOfFit, chi_squared_test, loglik_drop
+from exactstat.mnb.inference.results import (
+    STRONG_SIGNIFICANCE,
+    Forecast,
+    GoodnessOfFit,
+    chi_squared_test,
+    loglik_drop,
+    pvalue_text,
+)
 from exactstat.mnb.sample import shifted
 
 
@@ -32,15 +41,27 @@ def covariance(fit: BetaFit) -> Floats:
 
 @np.errstate(all="ignore")
 def goodness_of_fit(fit: Fit) -> GoodnessOfFit:
-    d = fit.distribution
-    table = goodness.cells(_sample(fit), d) if has_late_event(fit.data, fit.least) else None
-    if table is None or not len(table.cuts):
-        return goodness.with_verdict(chi_squared_test(0, 0), fit.family, [])
-    if isinstance(fit, BetaFit):
+    """Pearson's test, unless the scan rejects the family and Pearson's test does not."""
+    d, sample, test = fit.distribution, _sample(fit), chi_squared_test(0, 0)
+    if not has_late_event(fit.data, fit.least):
+        return GoodnessOfFit(*test, goodness.verdict_of(test, fit.family), ())
+    table = goodness.cells(sample, d)
+    # Every family can reproduce a table of one cut.
+    if len(table.cuts) > 1 and isinstance(fit, BetaFit):
         test = goodness.test_beta_laws(table, _beta_laws(fit), d)
-    else:
+    elif len(table.cuts) > 1:
         test = goodness.test_all_laws(table, d)
-    return goodness.with_verdict(test, fit.family, [int(cut) + fit.least for cut in table.cuts])
+    if not test.pvalue < STRONG_SIGNIFICANCE:
+        pvalue, first, last = goodness.scan(sample, float(fit.r))
+        if pvalue < STRONG_SIGNIFICANCE:
+            where = f"at {last + fit.least}"
+            where = where if first == last else f"from {first + fit.least} to {last + fit.least}"
+            why = f"too many waits end {where} (an exact test, {pvalue_text(pvalue)})"
+            return GoodnessOfFit(
+                math.nan, 0, pvalue, f"No {fit.family} fits these data: {why}.", ()
+            )
+    cuts = tuple(int(cut) + fit.least for cut in table.cuts)
+    return GoodnessOfFit(*test, goodness.verdict_of(test, fit.family), cuts)
 
 
 @np.errstate(all="ignore")

@@ -1,30 +1,30 @@
-"""The goodness of a fit: Pearson's χ² for the data's life table, at the family's best law."""
+"""The goodness of a fit: Pearson's χ² for the life table, and a scan for what its cells hide."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import math
+from typing import Any
 
 import numpy as np
+from scipy.special import betainc
 
 from exactstat.arith.arrays.ball import Floats
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.inference.all_laws import Grid, best_weights
+from exactstat.mnb.inference.beta_laws import BetaLaws
 from exactstat.mnb.inference.life_table import LifeTable, RiskSets
-from exactstat.mnb.inference.probabilities import fitted_sf
+from exactstat.mnb.inference.probabilities import fitted_sf, log_rising_ratio
 from exactstat.mnb.inference.results import (
     SIGNIFICANCE,
     STRONG_SIGNIFICANCE,
     ChiSquaredTest,
-    GoodnessOfFit,
     chi_squared_test,
     pvalue_text,
 )
 
-if TYPE_CHECKING:
-    from exactstat.mnb.inference.beta_laws import BetaLaws
-
 _LEAST_EXPECTED = 5
 _MOST_CELLS = 24
+# A statistic below this is the optimiser's own error.
 _EXACT = 1e-5
 
 
@@ -43,12 +43,16 @@ def cells(sample: RiskSets, fitted: MNB) -> LifeTable:
         depth = 1 - np.sqrt(fitted_sf(fitted, k))
         steps = np.linspace(0, depth[-1], _MOST_CELLS + 1)[1:]
         candidates = np.unique(np.rint(np.interp(steps, depth, k)))
-    cuts, before = [], 1.0
+    cuts: list[float] = []
+    tails = [1.0]
     columns = candidates, fitted_sf(fitted, candidates), sample.followed(candidates)
     for cut, sf, followed in zip(*columns, strict=True):
-        if followed * min(before - sf, sf) >= _LEAST_EXPECTED:
+        if followed * min(tails[-1] - sf, sf) >= _LEAST_EXPECTED:
             cuts.append(cut)
-            before = sf
+            tails.append(sf)
+        elif cut == last and cuts and followed * min(tails[-2] - sf, sf) >= _LEAST_EXPECTED:
+            # The last events join the cell before, or they would count as still waiting.
+            cuts[-1] = cut
     return sample.life_table(np.array(cuts))
 
 
@@ -78,17 +82,36 @@ def test_all_laws(table: LifeTable, fitted: MNB) -> ChiSquaredTest:
     return _pearson_test(table, log_sf, grid.dimension(support))
 
 
-def with_verdict(test: ChiSquaredTest, family: str, cuts: list[int]) -> GoodnessOfFit:
+def scan(sample: RiskSets, r: float) -> tuple[float, int, int]:
+    """A p-value for a cluster of events that no mixture gives, and the cluster's first and last k.
+
+    Under any mixture, P(X = k)/C(k + r - 1, k) falls with k. So of the events in a window, those
+    in its last ninth are at most binomial. docs/proofs-fits.md shows that the test is exact.
+    """
+    k, events = sample.k[sample.events > 0], sample.events[sample.events > 0]
+    widths = 3.0 ** np.arange(math.log(k[-1] + 1, 3) + 2)[:, None]
+    # Each window ends at an event, which is left out of its count.
+    running = np.append(0, events.cumsum())
+    counts = running[1:] - running[k.searchsorted(k - widths, "right")] - 1
+    masses = np.where(widths > k, 1, -np.expm1(log_rising_ratio(abs(k - widths) + 1, widths, r)))
+    inner, outer, shares = counts[:-2], counts[2:], masses[:-2] / masses[2:]
+    # A count within two standard deviations of its mean cannot be significant.
+    high = inner > outer * shares + 2 * np.sqrt(outer * shares * (1 - shares))
+    pvalues = np.ones(inner.shape)
+    pvalues[high] = betainc(inner[high], (outer - inner)[high] + 1, shares[high])
+    pvalues *= running[-1] * np.maximum((widths <= k).sum(axis=0), 1)
+    i, j = np.unravel_index(pvalues.argmin(), pvalues.shape)
+    first = k[k.searchsorted(k[j] - widths[i, 0], "right")]
+    return min(float(pvalues[i, j]), 1.0), int(first), int(k[j])
+
+
+def verdict_of(test: ChiSquaredTest, family: str) -> str:
     """`family` names one of its members, such as "Beta mixture"."""
     p = pvalue_text(test.pvalue)
-    if not cuts:
-        verdict = f"The data are too few to test whether a {family} fits."
-    elif not test.df:
-        verdict = f"A {family} reproduces all {len(cuts) + 1} cells, which leaves nothing to test."
-    elif test.pvalue < STRONG_SIGNIFICANCE:
-        verdict = f"No {family} fits these data ({p})."
-    elif test.pvalue < SIGNIFICANCE:
-        verdict = f"There is some evidence that no {family} fits these data ({p})."
-    else:
-        verdict = f"The data are consistent with a {family} ({p})."
-    return GoodnessOfFit(*test, verdict, tuple(cuts))
+    if not test.df:
+        return f"Nothing was tested: the data say too little to tell whether a {family} fits."
+    if test.pvalue < STRONG_SIGNIFICANCE:
+        return f"No {family} fits these data ({p})."
+    if test.pvalue < SIGNIFICANCE:
+        return f"There is some evidence that no {family} fits these data ({p})."
+    return f"The data are consistent with a {family} ({p})."

@@ -88,7 +88,7 @@ class Comparison:
         return {label: fit_beta(data, self._r, self._count) for label, data in self._groups.items()}
 
     @cached_property
-    @default_environment()
+    @default_environment(scipy=True)
     def likelihood_ratio(self) -> ChiSquaredTest:
         """The test of one Beta law for all groups against one for each.
 
@@ -98,7 +98,6 @@ class Comparison:
         gain = sum([float(fit.loglik) for fit in self.fits.values()]) - float(common.loglik)
         return chi_squared_test(2 * gain, (len(self.fits) - 1) * (3 if self._r is None else 2))
 
-    @default_environment()
     def plot(self, ax: Any = None, until: Any = None, level: Any = 0.95) -> Any:
         """Draw each group's data and Beta fit in a colour of its own, and return the Axes.
 
