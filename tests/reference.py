@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from math import comb, factorial
 
+import numpy as np
 from flint import arb, arb_poly, ctx, fmpq
 
 
@@ -33,6 +34,15 @@ def assert_encloses(enclosure, truth, bits=None):
     assert low == high or truth.rad() * 2**10 <= high - low, "the reference is too wide to tell"
     if bits is not None:
         assert high - low <= abs(truth).upper() * arb(2) ** -bits
+
+
+def assert_holds(x, truths):
+    """Each truth lies in its entry of a double-double ball."""
+    entries = zip(*(part.tolist() for part in np.broadcast_arrays(*x)), truths, strict=True)
+    for high, low, error, exponent, truth in entries:
+        # A ball leaves the rounding of its own bound to the last step.
+        reach = error * (1 + 2.0**-40) + abs(arb(high)) * 2.0**-350
+        assert abs(truth * arb(2) ** -exponent - high - low) <= reach
 
 
 def middle(truth):

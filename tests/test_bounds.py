@@ -11,29 +11,28 @@ from itertools import accumulate, pairwise, product
 
 import numpy as np
 import pytest
-from exactstat.arith.arrays.logarithms import logarithms
-from exactstat.arith.enclosures.fixed_point import sum_geometric
-from exactstat.beta.incomplete_doubles import estimate_cdf
 from flint import arb, ctx
 from gmpy2 import mpq, mpz
 
 import exactstat as xs
 from exactstat.arith.arrays import gammas as double_gammas
 from exactstat.arith.arrays import power_series as double_series
-from exactstat.arith.arrays import terms as doubles
 from exactstat.arith.arrays.ball import Ball, ball_of, stacked
 from exactstat.arith.arrays.decimals import as_printed, shortest_decimals
+from exactstat.arith.arrays.elementary import exp, log, log_of_probability
+from exactstat.arith.arrays.terms import all_terms, running_sums
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, within
 from exactstat.arith.enclosures.gammas import _enclose_small_gamma
 from exactstat.arith.enclosures.hypergeometric import Ratio
-from exactstat.arith.enclosures.sums import sum_in_fixed_point
+from exactstat.arith.enclosures.sums import HypergeometricSum, sum_in_fixed_point
 from exactstat.arith.interval import outward
 from exactstat.arith.tree import functions
 from exactstat.arith.tree.functions import as_node
-from exactstat.beta import routes as quick
 from exactstat.beta.orders import curves, layout, series, trapezoid
 from exactstat.beta.orders.integral import _without_sure_relations
 from exactstat.beta.orders.order import numbered
+from exactstat.beta.series import altham_sum, quarter_series
+from exactstat.beta.shapes import Shapes
 from exactstat.mnb.distances import between_mixing_laws, between_waits, bounds
 from exactstat.mnb.distances.power_tail import PowerTail
 from exactstat.mnb.distances.side import Side
@@ -51,6 +50,7 @@ from tests.beta.test_order_best import by_polynomials
 from tests.beta.test_orders import by_sympy
 from tests.reference import (
     assert_encloses,
+    assert_holds,
     ball,
     beta_ball,
     cdf_ball,
@@ -76,43 +76,35 @@ def operands(seed, width, low=1.0, high=2.0):
     return parts, [arb(a) + b + sign * c for a, b, c, sign in zip(*parts, signs, strict=True)]
 
 
-def as_doubles(parts, exponent=0):
-    return doubles.Doubles(*parts, np.full(SIZE, exponent))
-
-
-def assert_holds(x, truths):
-    exponents = getattr(x, "exponent", np.zeros(len(x.high), int)).tolist()
-    errors = np.broadcast_to(x.error, x.high.shape)
-    for high, low, error, twos, truth in zip(x.high, x.low, errors, exponents, truths, strict=True):
-        # A Ball leaves the rounding of its own bound to the last step.
-        assert abs(truth * arb(2) ** -twos - high - low) <= error * (1 + 2.0**-40) + 2.0**-350
+def scaled(parts, exponent=0):
+    return Ball(*parts, np.full(SIZE, exponent))
 
 
 @pytest.mark.parametrize(("first", "second"), list(product([0, 2.0**-10], repeat=2)))
 def test_sums_and_products_of_doubles(first, second):
     (x, a), (y, b) = operands(1, first), operands(2, second)
     sums, products = ([*map(step, a, b)] for step in (operator.add, operator.mul))
-    assert_holds(doubles.added(as_doubles(x), as_doubles(y)), sums)
-    assert_holds(doubles.multiplied(as_doubles(x), as_doubles(y)), products)
-    assert_holds(doubles.running_sums(as_doubles(x)), accumulate(a))
+    assert_holds(scaled(x).plus(scaled(y)), sums)
+    assert_holds(scaled(x).times(scaled(y)), products)
+    assert_holds(running_sums(scaled(x)), accumulate(a))
     assert_holds(Ball(*x).plus(Ball(*y)), sums)
     assert_holds(Ball(*x).times(Ball(*y)), products)
     assert_holds(Ball(*x).reciprocal(), [1 / value for value in a])
 
 
 def test_a_change_of_units_counts_what_underflows():
-    high, low, error = as_doubles(operands(1, 0)[0], -2000).in_units(0)
+    high, low, error, _ = scaled(operands(1, 0)[0], -2000).in_units(0)
     assert not high.any() and not low.any() and (error > 0).all()
 
 
 def test_a_second_rounding_to_a_subnormal_never_settles_a_tie():
-    just_above = doubles.Doubles(*np.array([[2.5], [2.0**-60], [0.0]]), np.array([-1074]))
+    just_above = Ball(*np.array([[2.5], [2.0**-60], [0.0]]), np.array([-1074]))
     assert np.isnan(just_above.nearest()[0])
 
 
 def test_terms_carry_the_width_of_the_first():
     first = Enclosure(mpz(2**45), mpz(2**45 + 1), -45)
-    table = doubles.terms(Ratio((), (), mpq(1, 3)), 9, lambda _: first)
+    table = all_terms(Ratio((), (), mpq(1, 3)), 9, lambda _: first)
     assert_holds(table, [ends(first)[1] / 3**n for n in range(9)])
 
 
@@ -121,12 +113,13 @@ def test_logarithms_and_exponentials_of_doubles(width):
     for span, twos in [((1, 2), 0), ((1, 1 + 1e-9), 0), ((1, 1 + 1e-9), 10**9)]:
         x, truths = operands(3, width, *span)
         logs = [truth.log() + twos * arb(2).log() for truth in truths]
-        assert_holds(logarithms(as_doubles(x, twos), None), logs)
+        assert_holds(log(scaled(x, twos)), logs)
     rest, truths = operands(4, width, 1e-4, 1e-3)
-    near_one = as_doubles((1 - rest[0], *rest[1:]))
-    assert_holds(logarithms(near_one, as_doubles(rest)), [(-truth).log1p() for truth in truths])
+    near_one = scaled((1 - rest[0], *rest[1:]))
+    found = log_of_probability(near_one, scaled(rest))
+    assert_holds(found, [(-truth).log1p() for truth in truths])
     x, truths = operands(5, width, -2, 2)
-    assert_holds(Ball(*x).exp(), [truth.exp() for truth in truths])
+    assert_holds(exp(Ball(*x)), [truth.exp() for truth in truths])
 
 
 def test_the_parts_of_stirlings_series():
@@ -170,10 +163,14 @@ def test_fixed_point_sums_of_slow_series():
 
 
 def test_geometric_sums_that_are_slow_or_rise_first():
-    assert_encloses(sum_geometric(Ratio((), (), mpq(199, 200)), 20), arb(200))
-    rising = Ratio((), (mpq(1),), mpq(1000, 7))
-    assert_encloses(sum_geometric(rising, 20), ball("1000/7").exp(), 20)
-    assert sum_geometric(Ratio((mpq(1, 2**200),), (mpq(1), mpq(1)), mpq(300)), 20) is None
+    def enclosed(*ratio):
+        return HypergeometricSum((Ratio(*ratio),)).enclose(20)
+
+    assert_encloses(enclosed((), (), mpq(199, 200)), arb(200))
+    assert_encloses(enclosed((), (mpq(1),), mpq(1000, 7)), ball("1000/7").exp(), 20)
+    # These terms dip, far below the last place, and rise again.
+    a = mpq(1, 2**200)
+    assert_encloses(enclosed((a,), (mpq(1), mpq(1)), mpq(300)), arb(300).hypgeom_1f1(ball(a), 1))
 
 
 @pytest.mark.parametrize(("width", "bits"), [(0, 74), (0, 20), (2.0**-50, 74)])
@@ -181,7 +178,7 @@ def test_a_power_series_in_doubles(width, bits, monkeypatch):
     monkeypatch.setattr(double_series, "_BITS", bits)
     for top in (0.01, 0.9):
         x, truths = operands(7, width, top * 0.99, top)
-        found = double_series.power_series((mpq(1, 3),), (mpq(1),), Ball(*x))
+        found = double_series.sum_power_series((mpq(1, 3),), (mpq(1),), Ball(*x))
         assert_holds(found, [(1 - truth) ** ball("-1/3") for truth in truths])
 
 
@@ -189,10 +186,10 @@ def test_a_power_series_in_doubles(width, bits, monkeypatch):
 def test_log_gamma_in_doubles(width):
     for span in [(1e-9, 1), (1, 13), (12, 12.5), (1e5, 1e6)]:
         x, truths = operands(8, width, *span)
-        log, divisor = double_gammas.log_gamma(Ball(*x))
+        logs, divisor = double_gammas.log_gamma(Ball(*x))
         steps = [truth.rising(12 * (truth < 12)) for truth in truths]
-        assert_holds(log, [(x.gamma() * y).log() for x, y in zip(truths, steps, strict=True)])
-        assert_holds(Ball(*np.broadcast_arrays(*divisor, x[0])[:3]), steps)
+        assert_holds(logs, [(x.gamma() * y).log() for x, y in zip(truths, steps, strict=True)])
+        assert_holds(Ball(*np.broadcast_arrays(*divisor[:3], x[0])[:3]), steps)
 
 
 def test_numbers_as_balls():
@@ -203,7 +200,8 @@ def test_numbers_as_balls():
 
 def test_the_incomplete_beta_function_of_too_few_points_to_sum():
     thetas = ["0.45", "0.499", "0.55"]
-    found = estimate_cdf(mpq(50), mpq(50), np.array(thetas, dtype=float))
+    x = as_printed(np.array(thetas, dtype=float))
+    found = incomplete.beta_tails(mpq(50), mpq(50), x, upper=False)
     assert_holds(found, [cdf_ball(50, 50, theta) for theta in thetas])
 
 
@@ -270,24 +268,29 @@ def test_each_irrational_argument_is_taken_at_the_right_end(ours, truth):
 
 def test_the_incomplete_beta_function_by_parts():
     a, b, x = mpq(400), mpq(380), mpq(1, 2)
-    assert_encloses(incomplete._enclose_by_parts(a, b, x, 3, 60), cdf_ball(a, b, x))
+    assert_encloses(incomplete.by_parts(a, b, x, 1 - x, 4).enclose(60), cdf_ball(a, b, x))
 
 
 def test_a_slow_power_series_of_the_incomplete_beta_function():
     a, b, x = mpq(1, 2), mpq(1, 2), mpq(98, 100)
     truth = cdf_ball(a, b, x)
     for bits in (8, 16):
-        assert_encloses(incomplete._enclose_quickly(a, b, x, bits), truth)
+        assert_encloses(incomplete.power_series(a, b, x, 1 - x).enclose_quickly(bits), truth)
+
+
+def without_gammas(formula, bits):
+    """The Γ factors have a width of their own, which would hide a fault in the sum."""
+    return formula._replace(gammas=()).enclose_quickly(bits)
 
 
 def test_the_slow_series_of_equal_laws():
     # By symmetry, I is half of the square.
     n = mpq(10**7)
     square = beta_ball(ball(n), ball(n)) ** 2
-    side = square / 2 / beta_ball(ball(2 * n), ball(2 * n))
+    side, shapes = square / 2 / beta_ball(ball(2 * n), ball(2 * n)), Shapes(n, n, n, n)
     with xs.limits(terms=16_000):
-        assert_encloses(quick._small_side([n] * 4, 10), side)
-    assert_encloses(quick._at_a_quarter([n] * 4, 3, 4), side)
+        assert_encloses(without_gammas(altham_sum(shapes), 10), side)
+    assert_encloses(without_gammas(quarter_series(shapes, 3), 4), side)
     for bits in (10, 30):
         assert_encloses(xs.kinv(*[n - 1] * 4, method="series").node.enclosure(bits), square / 2)
 
@@ -295,7 +298,7 @@ def test_the_slow_series_of_equal_laws():
 def test_althams_sum_where_rounding_leaves_no_slack():
     for n, bits in product(map(mpq, range(3000, 3030)), range(6, 12)):
         side = beta_ball(ball(n), ball(n)) ** 2 / 2 / beta_ball(ball(2 * n), ball(2 * n))
-        assert_encloses(quick._small_side([n] * 4, bits), side)
+        assert_encloses(without_gammas(altham_sum(Shapes(n, n, n, n)), bits), side)
 
 
 def test_the_generating_function_at_a_whole_shape():

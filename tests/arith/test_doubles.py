@@ -4,14 +4,15 @@ from fractions import Fraction
 from itertools import accumulate
 
 import numpy as np
-from exactstat.arith.arrays.logarithms import logarithms
 from flint import ctx
 from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactstat.arith.arrays import terms as doubles
+from exactstat.arith.arrays.ball import joined, scaled_ball_of
+from exactstat.arith.arrays.elementary import log_of_probability
 from exactstat.arith.arrays.gammas import terms_at
+from exactstat.arith.arrays.terms import all_terms, running_sums
 from exactstat.arith.enclosures.enclosure import enclose_fraction
 from exactstat.arith.enclosures.hypergeometric import Ratio
 from tests.reference import ball, fraction, nearest_double
@@ -22,11 +23,11 @@ sides = st.lists(parameters, max_size=3)
 
 
 def array_of(numbers):
-    return doubles.joined([doubles.single(enclose_fraction(mpq(x), 100)) for x in numbers])
+    return joined([scaled_ball_of(enclose_fraction(mpq(x), 100)) for x in numbers])
 
 
 def balls(x):
-    for high, low, error, exponent in zip(*(part.tolist() for part in x), strict=True):
+    for high, low, error, exponent in zip(*(part.tolist() for part in x.filled()), strict=True):
         unit = Fraction(2) ** exponent
         yield (Fraction(high) + Fraction(low)) * unit, Fraction(error) * unit
 
@@ -44,16 +45,16 @@ def test_terms_and_their_sums_lie_within_their_bounds(upper, lower, z, first, si
     for n in range(size - 1):
         exact.append(exact[-1] * z * np.prod([Fraction(a + n) for a in upper] + [Fraction(1)]))
         exact[-1] /= np.prod([Fraction(b + n) for b in lower] + [Fraction(1)])
-    table = doubles.terms(ratio, size, lambda i: enclose_fraction(mpq(exact[i]), 100))
+    table = all_terms(ratio, size, lambda i: enclose_fraction(mpq(exact[i]), 100))
     assert_within(table, exact, 72)
-    assert_within(doubles.running_sums(table), accumulate(exact))
+    assert_within(running_sums(table), accumulate(exact))
 
 
 def test_the_bound_holds_to_the_end_of_a_block_and_beyond():
     # The product telescopes: t_n = a/(a + n).
     a = mpq(1, 3)
     exact = [a / (a + n) for n in range(20_000)]
-    table = doubles.terms(
+    table = all_terms(
         Ratio((a,), (a + 1,), mpq(1)), 20_000, lambda i: enclose_fraction(exact[i], 100)
     )
     assert_within(table, map(fraction, exact), 72)
@@ -64,7 +65,7 @@ def test_the_bound_holds_to_the_end_of_a_block_and_beyond():
 )
 def test_sums_and_products_lie_within_their_bounds(pairs, weight):
     xs, ys = [x / 3 for x, _ in pairs], [-y / 7 for _, y in pairs]
-    total = doubles.added(doubles.multiplied(array_of(xs), array_of([weight / 11])), array_of(ys))
+    total = array_of(xs).times(array_of([weight / 11])).plus(array_of(ys))
     assert_within(total, [x * weight / 11 + y for x, y in zip(xs, ys, strict=True)])
 
 
@@ -75,7 +76,7 @@ def test_logarithms_lie_within_their_bounds(numbers):
     rests = array_of([1 - x for x in numbers])
     with ctx.workprec(3000):
         for complement in (None, rests):
-            logs = logarithms(array_of(numbers), complement)
+            logs = log_of_probability(array_of(numbers), complement)
             for (middle, radius), x in zip(balls(logs), numbers, strict=True):
                 assert abs(ball(middle) - ball(x).log()) < ball(radius)
                 assert complement is None or radius < abs(middle) / 2**56
@@ -119,7 +120,7 @@ def test_scattered_terms_lie_within_their_bounds(pairs, z, positions):
     table = terms_at(ratio, np.array(positions), lambda _: enclose_fraction(mpq(1, 3), 100))
     with ctx.workprec(400):
         for n, high, low, error, exponent in zip(
-            positions, *(x.tolist() for x in table), strict=True
+            positions, *(x.tolist() for x in table.filled()), strict=True
         ):
             logs = [
                 sign * (ball(x + n).lgamma() - ball(x).lgamma())

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from exactstat.arith.enclosures import via_mpfr
 from exactstat.arith.enclosures.gammas import enclose_gammas
 from exactstat.arith.enclosures.hypergeometric import rising_product
-from exactstat.arith.enclosures.rational_gammas import enclose_short_gammas
+from exactstat.arith.enclosures.rational_gammas import enclose_rational_gammas
 from tests.reference import assert_encloses, ball, rising
 from tests.strategies import shapes, spread
 
@@ -30,7 +30,7 @@ def product_ball(points, powers=()):
 @settings(max_examples=300)
 @given(points, powers, st.integers(8, 400))
 def test_the_short_way_encloses_what_arb_and_the_plain_way_do(points, powers, bits):
-    found = enclose_short_gammas(points, bits, powers)
+    found = enclose_rational_gammas(points, bits, powers)
     with ctx.workprec(1000):
         assert_encloses(found, product_ball(points, powers), bits - 2)
         if points:
@@ -50,7 +50,7 @@ def test_each_side_of_each_change_of_method(x, bits):
     [([(mpq(1, 3**500), 1)], []), ([(mpq(7, 3), 99)], []), ([], [(mpq(3, 2), mpq(2**600))])],
 )
 def test_long_numbers_take_the_plain_way(points, powers):
-    assert enclose_short_gammas(points, 60, powers) is None
+    assert enclose_rational_gammas(points, 60, powers) is None
     with ctx.workprec(2000):
         assert_encloses(enclose_gammas(points, 60, powers), product_ball(points, powers), 58)
 

@@ -2,17 +2,16 @@ from fractions import Fraction
 from math import comb, prod
 
 import pytest
-from exactstat.arith.enclosures.fixed_point import sum_geometric
 from flint import acb, arb, ctx
 from gmpy2 import mpq
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from exactstat.arith.enclosures.hypergeometric import Ratio, enclose_sum, exact_sum
+from exactstat.arith.enclosures.sums import HypergeometricSum
 from exactstat.arith.enclosures.transforms import BinomialTransform, choose
-from exactstat.arith.tree.functions import PI, binomial, gamma_ratio, power, series
-from exactstat.arith.tree.series import Series
-from exactstat.arith.tree.summation import hypergeometric_sum
+from exactstat.arith.tree.description import Description, binomial_factor, summed
+from exactstat.arith.tree.functions import PI, series
 from tests.reference import assert_digits, assert_encloses, ball, fraction, rising
 from tests.strategies import fractions
 
@@ -53,10 +52,11 @@ def test_a_series_with_irrational_parameters():
 
 def test_the_ratio_of_a_term_is_read_off_its_form():
     def term(i):
-        gammas = gamma_ratio([2 * i + mpq(1, 3), 90 - 3 * i], [i + 1])
-        return power(mpq(-2, 3), 2 * i + 1) * binomial(20, i) * gammas / (7 - 2 * i) ** 2
+        gammas = [(2 * i + mpq(1, 3), 1), (90 - 3 * i, 1), (i + 1, -1)]
+        powers = [(mpq(-2, 3), 2 * i + 1), (7 - 2 * i, mpq(-2))]
+        return Description(gammas, (), powers).times(binomial_factor(mpq(20), i))
 
-    total = hypergeometric_sum(term, mpq(21))
+    total = summed(term, mpq(21))
     with ctx.workprec(600):
         truth = sum(
             ball("-2/3") ** (2 * i + 1)
@@ -65,8 +65,7 @@ def test_the_ratio_of_a_term_is_read_off_its_form():
             / (ball(i + 1).gamma() * (7 - 2 * i) ** 2)
             for i in range(21)
         )
-        assert_digits(total, truth)
-    assert any(isinstance(child, Series) for child in total.node.children[0].children)
+        assert_digits(total.value(), truth)
 
 
 @given(
@@ -118,12 +117,14 @@ def test_the_tail_factor_at_1_against_gauss(a, b, excess, n):
     st.lists(st.integers(-40, 40).map(lambda n: n + Fraction(1, 3)), min_size=1, max_size=2),
     st.integers(-(2**20), 2**20),
     st.booleans(),
+    st.booleans(),
     st.integers(8, 200),
 )
-def test_fixed_point_sums_hold_the_plain_ones(upper, lower, numerator, is_long, bits):
+def test_fixed_point_sums_against_arb(upper, lower, numerator, is_long, is_positive, bits):
     z = Fraction(numerator, 2**20) * Fraction(31, 32) + Fraction(is_long, 2**500)
-    ratio = ratio_of(upper, [*lower, 1], z)
-    found = sum_geometric(ratio, bits)
-    assume(found)
-    (low, high), (lower, upper) = found.bounds(), enclose_sum(ratio, None, bits + 80).bounds()
-    assert low <= lower <= upper <= high
+    if is_positive:  # only then are they summed in fixed point
+        upper, lower, z = [*map(abs, upper)], [*map(abs, lower)], abs(z)
+    found = HypergeometricSum((ratio_of(upper, [*lower, 1], z),)).enclose(bits)
+    with ctx.workprec(3000):
+        a, b = ([acb(ball(x)) for x in row] for row in (upper, lower))
+        assert_encloses(found, acb(ball(z)).hypgeom(a, b).real)

@@ -2,7 +2,6 @@
 
 import math
 import tracemalloc
-from fractions import Fraction
 from itertools import accumulate, pairwise
 
 import pytest
@@ -12,13 +11,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
+from exactstat.arith.arrays.ball import ball_of
+from exactstat.arith.arrays.terms import cumulative_terms
+from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.beta.orders import integral, mixture, read_order, routes, rows
 from exactstat.beta.orders.laws import normaliser
 from exactstat.beta.orders.links import Link
 from exactstat.beta.orders.order import numbered
 from exactstat.beta.orders.whole import exact_integral
 from tests.beta.test_orders import ORDERS, by_arb, chance
-from tests.reference import assert_digits, assert_encloses, ball, fraction, nearest_double
+from tests.reference import (
+    assert_digits,
+    assert_encloses,
+    assert_holds,
+    ball,
+    fraction,
+    nearest_double,
+)
 
 LINKS = [(500, 9500, 520, 9480), (0.3, 0.1, 40.7, 30.1), (mpq(10**9, 7), 10**12, 10**8, 7 * 10**11)]
 
@@ -74,18 +83,18 @@ def test_a_link_that_is_cut_short(monkeypatch, short, in_arrays):
 @pytest.mark.parametrize("link", LINKS)
 def test_the_rounding_of_each_sum_in_doubles(link):
     link, size = Link(*map(mpq, link)), 3000
-    w, correction, _, relative = rows._terms(link, size)
-    truths = weights(link, len(w))
-    for x, drift, truth in zip(w.tolist(), correction.tolist(), truths, strict=True):
-        assert abs(ball(Fraction(x) * (1 + Fraction(drift))) / truth - 1) < relative
+    p, q, r, s = link.offsets
+    w = cumulative_terms(Ratio((p, q), (r, s), mpq(1)), size, ball_of(1 / link.a))
+    truths = weights(link, size)
+    assert_holds(w, truths)
+    assert (w.error < w.high * 2.0**-78).all()
     if link.a > 10**6:  # its terms have not begun to fall
         return
     once = rows.Arrays().linked(link, size)
     twice = once.linked(link, size).plus(once)
     sums = list(accumulate(truths))
     later = accumulate(c * x for c, x in zip(sums, truths, strict=True))
-    for (high, low, error), c, other in zip(twice.sums.T.tolist(), later, sums, strict=True):
-        assert abs((c + other) / ball(2) ** twice.exponent - high - low) < error
+    assert_holds(twice.sums, [c + other for c, other in zip(later, sums, strict=True)])
 
 
 def test_the_rounding_in_integers():

@@ -17,8 +17,9 @@ from matplotlib.figure import Figure
 from scipy import optimize, stats
 
 import exactstat as xs
+from exactstat.arith.arrays.ball import double_double
 from exactstat.mnb.fits import fit_beta, npmle, observed_and_expected
-from exactstat.mnb.fits.powers import UNIT, logs_of, rough_logs_of
+from exactstat.mnb.fits.powers import UNIT, logs_of
 from exactstat.mnb.fits.proof import prove
 from exactstat.mnb.fits.rows import Rows
 from exactstat.mnb.fits.sums import summation_rule
@@ -106,7 +107,8 @@ def largest_gradient(data, r, law, points=300):
 )
 def test_the_known_beta_geometric_fits(shared_data, name, group, alpha, beta, best):
     fit = fit_beta(real(shared_data, name, group), 1)
-    assert list(map(float, fit.mixing.shapes)) == pytest.approx([alpha, beta], rel=5e-10)
+    shapes = [float(fit.mixing.alpha), float(fit.mixing.beta)]
+    assert shapes == pytest.approx([alpha, beta], rel=5e-10)
     assert fit.loglik.digits(10) == best and not fit.note
 
 
@@ -172,11 +174,7 @@ def test_the_proof_is_sharp_for_a_law_that_is_not_best(case, push):
     best = npmle(data, r).mixing
     law = xs.Discrete({u * (1 - push): w for u, w in zip(best.atoms, best.weights, strict=True)})
     truth, rows = largest_gradient(data, r, law, 150), Rows(r, *np.array(data, dtype=float))
-    for rough in (False, True):
-        verdict = prove(rows, law.atoms, law.weights, truth * (1 - 1e-9), rough=rough)
-        assert verdict.bound is None
-    room = truth * 1.01 + 1e-10 * r * rows.n
-    assert prove(rows, law.atoms, law.weights, room, rough=True).bound >= truth
+    assert prove(rows, law.atoms, law.weights, truth * (1 - 1e-9)).bound is None
     assert prove(rows, law.atoms, law.weights, truth * 1.001 + 1e-12 * rows.n).bound >= truth
 
 
@@ -206,17 +204,18 @@ def test_powers_are_within_their_bound(u, j, decay):
     k = min(round(decay / u), 10**15) if u < 1 else 0
     truth = arb(u) ** j * (1 - arb(u)) ** k
     shift = np.array([-float(round(float(truth.log() / arb(2).log())))])
-    for logs in (logs_of(np.array([u])), rough_logs_of(np.array([u]), np.array([1 - u]))):
-        found = logs.powers(np.array([float(j)]), np.array([float(k)]), shift)[0, 0]
-        assert abs(arb(found) / (truth * arb(2) ** int(shift[0])) - 1) < logs.units(shift[0]) * UNIT
+    logs = logs_of(np.array([u]))
+    found = logs.powers(np.array([float(j)]), np.array([float(k)]), shift)[0, 0]
+    assert abs(arb(found) / (truth * arb(2) ** int(shift[0])) - 1) < logs.units(shift[0]) * UNIT
 
 
-def test_rough_logarithms_of_fractions_are_within_their_bound():
-    small = [mpq(i, 997) for i in range(1, 997)] + [mpq(1, 3**n) for n in range(1, 60)]
-    logs = rough_logs_of(*np.array([[float(u), float(1 - u)] for u in small]).T)
-    for u, pair in zip(small, logs.high.T.tolist(), strict=True):
-        for x, found in zip((u, 1 - u), pair, strict=True):
-            assert abs(found * arb(2).log() / ball(x).log() - 1) < logs.error - 2 * UNIT
+def test_logarithms_of_fractions_are_within_their_bound():
+    points = [mpq(i, 997) for i in range(1, 997)] + [mpq(1, 3**n) for n in range(1, 60)]
+    for u in points + [1 - u for u in points[-59:]]:
+        logs = logs_of(*np.array([double_double(u)]).T)
+        for x, high, low in zip((u, 1 - u), *logs.ball[:2], strict=True):
+            assert abs((arb(high[0]) + low[0]) * arb(2).log() / ball(x).log() - 1) < logs.error
+        assert logs.error < 12 * UNIT
 
 
 @given(
@@ -278,7 +277,7 @@ def test_many_distinct_values():
 )
 def test_the_beta_fit_is_stationary_with_the_observed_information(r, data):
     fit = fit_beta(data, r)
-    shapes, h = fit.mixing.shapes, mpq(1, 10**20)
+    shapes, h = (fit.mixing.alpha, fit.mixing.beta), mpq(1, 10**20)
 
     def at(i, j):
         return loglik(data, r, xs.Beta(shapes[0] + i * h, shapes[1] + j * h))
@@ -368,7 +367,7 @@ def test_two_fits_share_one_plot(case):
     assert labels == ["Data", "NPML", "Beta"] and len(right.get_legend().get_texts()) == 2
     y, drawn = left.lines[-1].get_data()
     assert drawn[5] == pytest.approx(
-        stats.betanbinom.sf(y[5] - r, r, *map(float, fit.mixing.shapes))
+        stats.betanbinom.sf(y[5] - r, r, float(fit.mixing.alpha), float(fit.mixing.beta))
     )
 
 
