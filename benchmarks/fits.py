@@ -28,7 +28,7 @@ def has_mixsqp():
 
 def mixsqp(waits, loglik, seconds):
     """Points, seconds and log-likelihood on the even grid, then on the geometric one."""
-    job = [waits.r, loglik - SHORTFALL, *waits.tally.values, *waits.tally.events]
+    job = [waits.r, loglik - SHORTFALL, *waits._tally.values, *waits._tally.events]
     line = " ".join(map(str, job)) + "\n"
     command = ["Rscript", SCRIPT, str(seconds)]
     done = subprocess.run(command, input=line, capture_output=True, text=True, check=True)

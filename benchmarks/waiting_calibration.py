@@ -182,7 +182,9 @@ def main(runs, seed):
     fits = {setting.label: fit_rates(setting, runs, rng) for setting in SETTINGS}
     click.echo(_table("Truth; size; censoring", fits, ["Beta rejected", "NPMLE rejected"]))
     forecasts = [f"{fit} {where}" for fit in ("Beta", "NPMLE") for where in ("within", "past")]
-    click.echo(_table("Truth; size; censoring", fits, [*forecasts, "cov", "r", "moment", "high moment"]))
+    click.echo(
+        _table("Truth; size; censoring", fits, [*forecasts, "cov", "r", "moment", "high moment"])
+    )
     groups = {**EQUAL_GROUPS, **UNEQUAL_GROUPS}
     compared = {label: comparison_rates(own, runs, rng) for label, own in groups.items()}
     click.echo(_table("Groups", compared, ["log-rank", "likelihood ratio"]))

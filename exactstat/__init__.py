@@ -27,14 +27,16 @@ with default_environment():
     from exactstat.distributions.comparisons import prob_best, prob_less, prob_ordered
     from exactstat.distributions.mixing.density import Density
     from exactstat.distributions.mixing.discrete import Discrete
-    from exactstat.distributions.mixing.hankel import check_moments
+    from exactstat.distributions.mixing.hankel import MomentCheck, Witness, check_moments
     from exactstat.distributions.mixing.law import MixingLaw
     from exactstat.distributions.mixing.mixture import Mixture
     from exactstat.distributions.mixing.moments import Moments
     from exactstat.distributions.mixing.point_mass import PointMass
     from exactstat.mnb.distances import hellinger, wasserstein
     from exactstat.mnb.distribution import MNB
-    from exactstat.mnb.fits import NPMLE, BetaFit
+    from exactstat.mnb.fits import NPMLE, BetaFit, Fit, StandardErrors
+    from exactstat.mnb.inference.groups import Comparison
+    from exactstat.mnb.inference.results import ChiSquaredTest, Forecast, GoodnessOfFit
     from exactstat.mnb.waiting import WaitingTimes
     from exactstat.survival.dirichlet import RestrictedDirichlet
     from exactstat.survival.fit import SurvivalFit, ordered_survival
@@ -67,25 +69,33 @@ __all__ = [
     "BaseMeasure",
     "Beta",
     "BetaFit",
+    "ChiSquaredTest",
+    "Comparison",
     "Density",
     "Discrete",
     "Distribution",
     "DomainError",
     "ExactStatError",
+    "Fit",
     "FloatingPointModeError",
+    "Forecast",
+    "GoodnessOfFit",
     "Interval",
     "MixingLaw",
     "Mixture",
+    "MomentCheck",
     "Moments",
     "NotRational",
     "PointMass",
     "RestrictedDirichlet",
+    "StandardErrors",
     "SurvivalFit",
     "TooLarge",
     "Undecided",
     "Value",
     "Values",
     "WaitingTimes",
+    "Witness",
     "check_moments",
     "hellinger",
     "kinv",

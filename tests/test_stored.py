@@ -70,7 +70,7 @@ def assert_same(old, new):
     elif isinstance(new, xs.BaseMeasure):
         assert old.weights([1, 2]) == new.weights([1, 2])
     elif hasattr(new, "tally"):
-        assert (old.tally, old.r) == (new.tally, new.r)
+        assert (old._tally, old.r) == (new._tally, new.r)
     elif hasattr(new, "witness"):
         assert old.witness == new.witness
     else:

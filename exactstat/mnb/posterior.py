@@ -84,8 +84,8 @@ class Posterior(Composite, tag="Posterior"):
     """
 
     def __init__(self, prior: MixingLaw, r: Any, k: Any, event: bool) -> None:
-        self.prior, self.seen = prior, Observation(read_real("r", r), read_real("k", k), event)
-        self._terms, self._total = self.seen.terms(), self.seen.probability(prior)
+        self._prior, self._seen = prior, Observation(read_real("r", r), read_real("k", k), event)
+        self._terms, self._total = self._seen.terms(), self._seen.probability(prior)
         super().__init__(
             [
                 _tilted(plain(weight * c / self._total), part, i, j)
@@ -96,12 +96,12 @@ class Posterior(Composite, tag="Posterior"):
         )
 
     def _arguments(self) -> tuple[Any, ...]:
-        return self.prior, held(self.seen.r), held(self.seen.k), self.seen.event
+        return self._prior, held(self._seen.r), held(self._seen.k), self._seen.event
 
     def _expectation(self, j: Real, k: Real) -> Value:
         """From the prior's own, which knows where its terms diverge."""
         moments = [
-            (c, self.prior._expectation(plain(j + more), plain(k + rest)))
+            (c, self._prior._expectation(plain(j + more), plain(k + rest)))
             for c, more, rest in self._terms
         ]
         if any(not moment.is_finite and not may_exceed(c, 0) for c, moment in moments) and k < 0:
@@ -131,20 +131,20 @@ class PosteriorMoments(Moments, tag="PosteriorMoments"):
     """The same for a prior that is known only by its moments."""
 
     def __init__(self, prior: Moments, r: Any, k: Any, event: bool) -> None:
-        self.prior, self.seen = prior, Observation(read_real("r", r), read_real("k", k), event)
-        self._terms, self._total = self.seen.terms(), self.seen.probability(prior)
-        edge = prior.finite_above
+        self._prior, self._seen = prior, Observation(read_real("r", r), read_real("k", k), event)
+        self._terms, self._total = self._seen.terms(), self._seen.probability(prior)
+        edge = prior._finite_above
         if edge is not None and event:
-            edge = None if is_symbolic(self.seen.r) else plain(edge - self.seen.r)
+            edge = None if is_symbolic(self._seen.r) else plain(edge - self._seen.r)
         super().__init__(self._moment, edge)
 
     def _arguments(self) -> tuple[Any, ...]:
-        return self.prior, held(self.seen.r), held(self.seen.k), self.seen.event
+        return self._prior, held(self._seen.r), held(self._seen.k), self._seen.event
 
     def _moment(self, order: Any) -> Any:
         if _is_zero(t := read_real("k", order)):
             return 1
-        total = add_all(c * self.prior._expectation(plain(t + i), j) for c, i, j in self._terms)
+        total = add_all(c * self._prior._expectation(plain(t + i), j) for c, i, j in self._terms)
         return deliver(total / self._total)
 
 

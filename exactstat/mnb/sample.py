@@ -106,13 +106,15 @@ def _check_consecutive(labels: Any) -> None:
     """Labels that are numbers or dates say when each count was taken, so none may be missing."""
     import pandas as pd
 
-    if isinstance(labels, pd.DatetimeIndex | pd.TimedeltaIndex):
-        is_even = len(labels) < 3 or labels.inferred_freq is not None
-        is_consecutive = is_even and labels.is_monotonic_increasing
+    if labels.inferred_type in ("date", "datetime", "datetime64", "timedelta64"):
+        times = labels if labels.dtype.kind == "m" else pd.to_datetime(labels)
+        steps = [b - a for a, b in pairwise(times)]
+        # Months and years differ a little in length, and working days by a weekend.
+        is_even = len(steps) < 2 or max(steps) < 1.5 * min(steps) or times.inferred_freq
+        is_consecutive = is_even and times.is_monotonic_increasing
     else:
-        numbers = pd.to_numeric(
-            labels.asi8 if isinstance(labels, pd.PeriodIndex) else [*labels], "coerce"
-        )
+        places = labels.asi8 if labels.inferred_type == "period" else list(labels)
+        numbers = pd.to_numeric(places, errors="coerce")
         is_consecutive = all([b == a + 1 for a, b in pairwise(numbers[~pd.isna(numbers)])])
     if not is_consecutive:
         raise DomainError(

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, overload
 
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.arrays.positions import tabulate
 from exactstat.arith.arrays.tables import Exact, Table
+from exactstat.arith.arrays.values import Values
 from exactstat.arith.enclosures.transforms import BinomialTransform, choose
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
@@ -19,12 +20,14 @@ from exactstat.arith.reading.arrays import is_array, listed
 from exactstat.arith.reading.domains import read_int, read_positive
 from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.reading.results import elementwise
+from exactstat.arith.reading.types import Expression, Number, Numbers
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.conditions import all_of, at_least, cases, equal, greater, restricted
 from exactstat.arith.tree.functions import Real, add_all, binomial, is_symbolic
 from exactstat.arith.tree.value import Value
-from exactstat.mnb import fits
 from exactstat.mnb.distribution import COUNTS
+from exactstat.mnb.fits.fitting import fit_beta, npmle, whole_r
+from exactstat.mnb.fits.results import NPMLE, BetaFit
 from exactstat.mnb.inference.groups import Comparison
 from exactstat.mnb.normal import score_interval
 from exactstat.mnb.product_limit import ProductLimit
@@ -72,9 +75,15 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
     count : {"trials", "failures"}
         Whether a value counts all the trials, or the failures alone.
 
+    Attributes
+    ----------
+    n : int
+        The number of waits, censored ones included.
+    r, count
+        As they were given.
+
     Examples
     --------
-    >>> import exactstat as xs
     >>> w = xs.WaitingTimes([1, 2, 3, 3], counts=[5, 2, 1, 2], events=[1, 1, 1, 0])
     >>> w.mixing_moment(range(1, 4))
     Values([1/2, 3/10, 1/5])
@@ -84,16 +93,21 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
 
     @default_environment()
     def __init__(
-        self, values: Any, r: Any = 1, counts: Any = None, events: Any = None, count: str = "trials"
+        self,
+        values: Numbers,
+        r: Number | None = 1,
+        counts: Numbers | None = None,
+        events: Numbers | None = None,
+        count: str = "trials",
     ) -> None:
         self.count = read_choice("count", count, COUNTS)
         self.r = _read_r(r, count)
-        self.tally = tally(values, self.r if count == "trials" else 0, counts, events)
-        self.n = sum(self.tally.events) + sum(self.tally.censored)
+        self._tally = tally(values, self.r if count == "trials" else 0, counts, events)
+        self.n: int = sum(self._tally.events) + sum(self._tally.censored)
 
     @classmethod
     @default_environment()
-    def from_survivors(cls, survivors: Any, r: Any = 1) -> WaitingTimes:
+    def from_survivors(cls, survivors: Numbers, r: Number = 1) -> WaitingTimes:
         """The waiting times of one cohort, from how many were left after each trial.
 
         Parameters
@@ -101,6 +115,7 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         survivors : array of whole numbers
             The size of the cohort, and then the numbers still waiting after 1, 2, … trials.
             They are counts, not percentages, as every error depends on the cohort's size.
+            If a Series has numbers or dates for labels, they must run in order, with no gap.
         r : whole number
             The number of successes that was waited for.
 
@@ -111,7 +126,6 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
 
         Examples
         --------
-        >>> import exactstat as xs
         >>> xs.WaitingTimes.from_survivors([1000, 631, 468])
         <WaitingTimes: 1000 observations, 468 censored, largest 2, r = 1>
         """
@@ -120,26 +134,38 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
 
     @property
     def follow_up(self) -> int | None:
-        """The last value that the data speak of, or None if the longest wait ended in an event."""
-        return self.tally.values[-1] if self.tally.censored[-1] else None
+        """The last value that the data speak of, if some were still waiting there.
+
+        Returns
+        -------
+        int or None
+            None if the longest wait ended in an event.
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes([1, 2, 3, 3], counts=[5, 2, 1, 2], events=[1, 1, 1, 0])
+        >>> w.follow_up
+        3
+        """
+        return self._tally.values[-1] if self._tally.censored[-1] else None
 
     def _arguments(self) -> tuple[Any, ...]:
-        values, events, censored = self.tally
+        values, events, censored = self._tally
         seen = [1] * len(values) + [0] * len(values)
         return values * 2, self.r, events + censored, seen, self.count
 
     def __repr__(self) -> str:
         count = ", count='failures'" if self.count == "failures" else ""
         return (
-            f"<WaitingTimes: {self.n} observations, {sum(self.tally.censored)} censored, "
-            f"largest {self.tally.values[-1]}, r = {self.r}{count}>"
+            f"<WaitingTimes: {self.n} observations, {sum(self._tally.censored)} censored, "
+            f"largest {self._tally.values[-1]}, r = {self.r}{count}>"
         )
 
     @cached_property
     def _trials(self) -> Tally:
         """The data in trials, on which the unbiased estimators are defined."""
-        r = fits.whole_r(self.r, "the unbiased estimators")
-        return shifted(self.tally, r if self.count == "failures" else 0)
+        r = whole_r(self.r, "the unbiased estimators")
+        return shifted(self._tally, r if self.count == "failures" else 0)
 
     def _check_follow_up(self, name: str, t: int) -> None:
         if self._trials.censored[-1] and t > (last := self._trials.values[-1]):
@@ -147,7 +173,7 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
             raise refusal(name, t, rule)
 
     def _read_t(self, name: str, given: Any, *, as_printed: bool = False) -> Real:
-        t = read_moment_order(name, given, fits.whole_r(self.r, "the unbiased estimators"))
+        t = read_moment_order(name, given, whole_r(self.r, "the unbiased estimators"))
         if not is_symbolic(t) and t and not as_printed:
             self._check_follow_up(name, int(t))
         return t
@@ -187,11 +213,32 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         at = partial(self._moment, as_printed=as_printed)
         return Exact(len(span), lambda i: at(mpq(span[i])), together)
 
+    @overload
+    def mixing_moment(self, t: Number, as_printed: bool = False) -> Value: ...
+    @overload
+    def mixing_moment(self, t: Numbers, as_printed: bool = False) -> Values: ...
+    @overload
+    def mixing_moment(self, t: Expression, as_printed: bool = False) -> Any: ...
     @default_environment()
     def mixing_moment(self, t: Any, as_printed: bool = False) -> Any:
-        """λ̂_t, the unbiased estimate of E[u^t], for t >= r. An array of t is one transform.
+        """λ̂_t, the unbiased estimate of E[u^t]. It need not lie in [0, 1].
 
-        `as_printed` follows the talk, which makes it 0 above the largest observation.
+        Parameters
+        ----------
+        t : whole number, array or symbol
+            The order: 0, or from r to the end of follow-up.
+        as_printed : bool
+            Follow the talk, which makes the estimate 0 above the largest observation.
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes([1, 2, 3, 3], counts=[5, 2, 1, 2], events=[1, 1, 1, 0])
+        >>> w.mixing_moment(range(1, 4))
+        Values([1/2, 3/10, 1/5])
         """
         return tabulate(
             "t",
@@ -221,21 +268,88 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
 
         return covariance
 
+    @overload
+    def mixing_moment_cov(self, s: Number, t: Number) -> Value: ...
+    @overload
+    def mixing_moment_cov(self, s: Number | Numbers, t: Number | Numbers) -> Values: ...
     @default_environment()
     def mixing_moment_cov(self, s: Any, t: Any) -> Any:
-        """The estimated covariance of λ̂_s and λ̂_t: Greenwood's, under censoring."""
+        """The estimated covariance of λ̂_s and λ̂_t: Greenwood's, under censoring.
+
+        Parameters
+        ----------
+        s, t : whole number or array
+            The orders.
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes([1, 2, 3, 3], counts=[5, 2, 1, 2], events=[1, 1, 1, 0])
+        >>> w.mixing_moment_cov(1, 2)
+        Value(7/200)
+        """
         covariance = self._moment_covariance(as_printed=False)
         return elementwise(lambda s, t: covariance(s=s, t=t), s=s, t=t)
 
+    @overload
+    def mixing_moment_stderr(self, t: Number, as_printed: bool = False) -> Value: ...
+    @overload
+    def mixing_moment_stderr(self, t: Numbers, as_printed: bool = False) -> Values: ...
     @default_environment()
     def mixing_moment_stderr(self, t: Any, as_printed: bool = False) -> Any:
-        """The standard error of λ̂_t."""
+        """The standard error of λ̂_t.
+
+        Parameters
+        ----------
+        t : whole number or array
+            The order.
+        as_printed : bool
+            As for `mixing_moment`.
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes([1, 2, 3, 3], counts=[5, 2, 1, 2], events=[1, 1, 1, 0])
+        >>> w.mixing_moment_stderr(2).digits(5)
+        '0.24698'
+        """
         covariance = self._moment_covariance(as_printed)
         return elementwise(lambda t: covariance(t=t).sqrt(), t=t)
 
+    @overload
+    def mixing_moment_interval(self, t: Number, level: Number = 0.95) -> Interval: ...
+    @overload
+    def mixing_moment_interval(self, t: Numbers, level: Number = 0.95) -> list[Interval]: ...
     @default_environment()
     def mixing_moment_interval(self, t: Any, level: Any = 0.95) -> Any:
-        """λ̂_t ± z standard errors, an asymptotic confidence Interval; for several t, a list."""
+        """A score interval for E[u^t], which is Wilson's for t = r.
+
+        It allows for waits that could have occurred and did not, so it covers where few waits end
+        by t. It is not cut to [0, 1].
+
+        Parameters
+        ----------
+        t : whole number or array
+            The order.
+        level : number
+            The asymptotic coverage.
+
+        Returns
+        -------
+        Interval, or a list of them
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes([1, 2, 3, 3], counts=[5, 2, 1, 2], events=[1, 1, 1, 0])
+        >>> w.mixing_moment_interval(1)
+        Interval(low=0.23659..., high=0.76340..., slack=...)
+        """
         if is_array(t):
             return [self.mixing_moment_interval(order, level) for order in listed("t", t)]
         share = read_level(level)
@@ -249,16 +363,41 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         return score_interval(estimate.mean(g), estimate.covariance(g, g), n, extremes, share)
 
     def _feller(self, theta: Any, order: Any, as_printed: bool) -> tuple[ProductLimit, list[mpz]]:
-        k, m = read_feller(fits.whole_r(self.r, "Feller's inversion"), theta, order)
+        k, m = read_feller(whole_r(self.r, "Feller's inversion"), theta, order)
         self._check_follow_up("order", m)
         estimate = ProductLimit(self._trials, m)
         return estimate, feller_weights([*estimate.values, m + 1], k, m, as_printed=as_printed)
 
+    @overload
+    def mixing_cdf(self, theta: Number, order: Number, as_printed: bool = False) -> Value: ...
+    @overload
+    def mixing_cdf(
+        self, theta: Number | Numbers, order: Number | Numbers, as_printed: bool = False
+    ) -> Values: ...
     @default_environment()
     def mixing_cdf(self, theta: Any, order: Any, as_printed: bool = False) -> Any:
-        """F̂(θ), the unbiased estimate of Feller's inversion of that order, for r = 1.
+        """F̂(θ), the unbiased estimate of Feller's inversion of the mixing law, for r = 1.
 
-        It need not lie in [0, 1]. `as_printed` follows the talk, which leaves out the first term.
+        It need not lie in [0, 1].
+
+        Parameters
+        ----------
+        theta : number or array
+            From 0 to 1.
+        order : whole number or array
+            The order m of the inversion, at most the end of follow-up.
+        as_printed : bool
+            Follow the talk, which leaves out the first term.
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes([1, 2, 3, 3], counts=[5, 2, 1, 2], events=[1, 1, 1, 0])
+        >>> w.mixing_cdf("1/2", 3)
+        Value(1/2)
         """
 
         def at(theta: Any, order: Any) -> mpq:
@@ -267,9 +406,33 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
 
         return elementwise(at, theta=theta, order=order)
 
+    @overload
+    def mixing_cdf_stderr(
+        self, theta: Number, order: Number, as_printed: bool = False
+    ) -> Value: ...
+    @overload
+    def mixing_cdf_stderr(
+        self, theta: Number | Numbers, order: Number | Numbers, as_printed: bool = False
+    ) -> Values: ...
     @default_environment()
     def mixing_cdf_stderr(self, theta: Any, order: Any, as_printed: bool = False) -> Any:
-        """The standard error of F̂(θ)."""
+        """The standard error of F̂(θ).
+
+        Parameters
+        ----------
+        theta, order, as_printed
+            As for `mixing_cdf`.
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes([1, 2, 3, 3], counts=[5, 2, 1, 2], events=[1, 1, 1, 0])
+        >>> w.mixing_cdf_stderr("1/2", 3).digits(3)
+        '0.292'
+        """
 
         def at(theta: Any, order: Any) -> Value:
             estimate, h = self._feller(theta, order, as_printed)
@@ -277,16 +440,41 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
 
         return elementwise(at, theta=theta, order=order)
 
-    def npmle(self, gap: Any = 1e-6) -> fits.NPMLE:
-        """The best of all mixing laws, to within a proven `gap` in log-likelihood."""
-        return fits.npmle(self.tally, self.r, gap, self.count)
+    def npmle(self, gap: Number = 1e-6) -> NPMLE:
+        """The nonparametric maximum likelihood estimate: the best of all mixing laws.
 
-    def fit_beta(self) -> fits.BetaFit:
-        """The best Beta mixing law, or the limit of Beta laws where none is best.
+        Parameters
+        ----------
+        gap : number
+            No law's log-likelihood will be more than this above the fit's. That is proven.
 
-        If r is None, it is estimated too.
+        Returns
+        -------
+        NPMLE
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes.from_survivors([1000, 631, 468, 382, 326])
+        >>> w.npmle().loglik.digits(7)
+        '-1225.135'
         """
-        return fits.fit_beta(self.tally, self.r, self.count)
+        return npmle(self._tally, self.r, gap, self.count)
+
+    def fit_beta(self) -> BetaFit:
+        """The maximum likelihood Beta mixing law. If r is None, it is estimated too.
+
+        Returns
+        -------
+        BetaFit
+            Where no Beta law is best, it holds their limit, and its `note` says why.
+
+        Examples
+        --------
+        >>> w = xs.WaitingTimes.from_survivors([1000, 631, 468, 382, 326])
+        >>> w.fit_beta()
+        <BetaFit: alpha 0.7...>
+        """
+        return fit_beta(self._tally, self.r, self.count)
 
     @staticmethod
     @default_environment(scipy=True)
@@ -305,7 +493,6 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
 
         Examples
         --------
-        >>> import exactstat as xs
         >>> old = xs.WaitingTimes.from_survivors([200, 120, 85, 66])
         >>> new = xs.WaitingTimes.from_survivors([200, 150, 118, 97])
         >>> xs.WaitingTimes.compare({"old": old, "new": new}).pvalue
@@ -323,4 +510,4 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
                     f"{name} has r = {sample.r} and counts {sample.count}: it must match the "
                     f"first group, which has r = {first.r} and counts {first.count}"
                 )
-        return Comparison({label: x.tally for label, x in groups.items()}, first.r, first.count)
+        return Comparison({label: x._tally for label, x in groups.items()}, first.r, first.count)

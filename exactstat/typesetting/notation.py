@@ -111,7 +111,7 @@ def _law(law: Any, style: Style, q: str) -> Iterator[Row]:
         masses = [rf"\delta\left({number(atom)}\right)" for atom in law.atoms]
         yield Row(q, style.equals, style.weighted(list(zip(law.weights, masses, strict=True))))
     elif isinstance(law, Density):
-        yield Row(rf"\frac{{d{q}}}{{d{style.name(law.variable.name)}}}", "=", law.density)
+        yield Row(rf"\frac{{d{q}}}{{d{style.name(law._variable.name)}}}", "=", law._expression)
     elif isinstance(law, Mixture):
         names = [f"{{{q}}}_{{{i + 1}}}" for i in range(len(law._components))]
         parts = list(zip(law._components, names, strict=True))
@@ -119,11 +119,11 @@ def _law(law: Any, style: Style, q: str) -> Iterator[Row]:
         for (_, part), name in parts:
             yield from _law(part, style, name)
     elif isinstance(law, Posterior | PosteriorMoments):
-        prior, seen, u = f"{{{q}}}_{{0}}", law.seen, style.name("u")
+        prior, seen, u = f"{{{q}}}_{{0}}", law._seen, style.name("u")
         outcome = f"{style.name('X')} {'=' if seen.event else '>'} {number(held(seen.k))}"
         given = rf"{u}, {style.name('r')} = {number(held(seen.r))}"
         yield Row(f"d{q}({u})", r"\propto", rf"P({outcome} \mid {given}) \, d{prior}({u})")
-        yield from _law(law.prior, style, prior)
+        yield from _law(law._prior, style, prior)
     elif isinstance(law, Moments):
         yield _moments(law, style, "" if q == style.name("Q") else f"({q})")
     else:
@@ -171,7 +171,7 @@ def _float_latex(x: float, digits: int) -> str:
 def _estimates(fit: BetaFit, style: Style) -> list[list[str]]:
     return [
         [rf"\hat{{{style.name(name)}}}", style.number(x), _float_latex(error, 3)]
-        for name, x, error in fit.estimates()
+        for name, x, error in fit._estimates()
     ]
 
 
@@ -182,12 +182,12 @@ def _fit(fit: Fit, style: Style) -> Iterator[Row]:
     estimate = rf"\hat{{{q}}}"
     yield from _law(fit.mixing, style, estimate)
     r = style.name("r")
-    if fit.r_is_estimated:
+    if fit._r_is_estimated:
         yield Row(rf"\hat{{{r}}}", r"\approx", number_latex(fit.r, style.digits))
     if isinstance(fit, BetaFit):
         for name, _, error in _estimates(fit, style):
             yield Row(rf"\operatorname{{se}}({name})", r"\approx", error)
-    if not fit.r_is_estimated:
+    if not fit._r_is_estimated:
         yield Row(r, "=", Style(None, style.symbols).number(fit.r))
     yield Row(rf"\ell({estimate})", r"\approx", number_latex(fit.loglik, style.digits))
     if isinstance(fit, NPMLE):

@@ -18,7 +18,8 @@ from scipy import optimize, stats
 
 import exactstat as xs
 from exactstat.arith.arrays.ball import double_double
-from exactstat.mnb.fits import fit_beta, npmle, observed_and_expected
+from exactstat.mnb.fits import observed_and_expected
+from exactstat.mnb.fits.fitting import fit_beta, npmle
 from exactstat.mnb.fits.powers import UNIT, logs_of
 from exactstat.mnb.fits.proof import prove
 from exactstat.mnb.fits.rows import Rows
@@ -230,9 +231,9 @@ def test_the_summation_rule_against_the_digamma_function(counts, shift):
     assert weights @ (1 / (points + shift)) == pytest.approx(float(truth), rel=1e-13, abs=1e-50)
 
 
-def test_the_fits_import_no_scipy():
+def test_the_usual_fits_import_no_scipy():
     code = (
-        "import sys, exactstat as xs; w = xs.WaitingTimes([2, 3, 4, 90], 2, events=[1, 1, 0, 1]);"
+        "import sys, exactstat as xs; w = xs.WaitingTimes([2, 3, 4, 90], 1, events=[1, 1, 0, 1]);"
         "w.npmle(), w.fit_beta(); assert 'scipy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -386,4 +387,4 @@ def test_a_best_point_next_to_1_is_not_rounded_to_it():
         truth = (10**10 + 1) * 1000 * p.log() + (1000 * (1 - p)).log() + (1 - p**1000).log()
         assert_digits(fit.loglik, truth, 15)
     assert float(1 - fit.mixing.p) == pytest.approx(2e-13, rel=1e-6)
-    assert type(fit)(fit.data, 1000, xs.PointMass(1)).loglik == -math.inf
+    assert type(fit)(fit._data, 1000, xs.PointMass(1)).loglik == -math.inf

@@ -18,6 +18,7 @@ import exactstat as xs
 from benchmarks import waiting_calibration as calibration
 from benchmarks.fits import has_r_packages
 from exactstat.mnb.fits import observed_and_expected
+from exactstat.mnb.inference.goodness import scan
 from exactstat.mnb.inference.life_table import RiskSets
 from exactstat.mnb.inference.probabilities import log_pmf, log_sf
 from tests.conftest import ROOT
@@ -50,10 +51,10 @@ def retention(shared_data):
 
 def beta_loglik(sample, alpha, beta, r):
     """For counts of failures, straight from log Γ."""
-    k = np.arange(sample.tally.values[-1] + 1)
+    k = np.arange(sample._tally.values[-1] + 1)
     logs = special.betaln(alpha + r, beta + k) - special.betaln(alpha, beta)
     logs += special.gammaln(r + k) - special.gammaln(r) - special.gammaln(k + 1)
-    k, events, censored = map(np.array, sample.tally)
+    k, events, censored = map(np.array, sample._tally)
     tails = 1 - np.exp(logs).cumsum()[k]
     return events @ logs[k] + special.xlogy(censored, tails).sum()
 
@@ -94,7 +95,7 @@ def test_float_probabilities_against_exact_ones(alpha, beta, r, k, near_a_point)
 def test_a_cell_has_the_product_limit_estimate_and_greenwoods_variance():
     y, event = staggered(1, 400, 2, 30, 40)
     *sf, a, b, c = in_r("life_table", y=y, event=event)
-    table = RiskSets(W(y, events=event).tally).life_table(np.array([3.0, 10, 25]))
+    table = RiskSets(W(y, events=event)._tally).life_table(np.array([3.0, 10, 25]))
     stay = 1 - table.events / table.at_risk
     assert stay.cumprod() == pytest.approx(sf, rel=1e-12)
     errors = sf * np.sqrt(((1 - stay) / (stay * table.at_risk)).cumsum())
@@ -116,12 +117,12 @@ def test_the_beta_fit_its_test_and_its_interval_against_a_glm():
 
 
 def test_no_mixture_fits_a_hump():
-    at_risk, events = np.array([1000, 950, 750, 250, 50]), np.array(HUMP.tally.events)
+    at_risk, events = np.array([1000, 950, 750, 250, 50]), np.array(HUMP._tally.events)
     pearson = ((events - at_risk / 3) ** 2 / (at_risk * 2 / 9)).sum()
     for fit in (HUMP.npmle(), HUMP.fit_beta()):
         test = fit.goodness_of_fit()
         assert test.statistic == pytest.approx(pearson) and test.df == 4 and test.pvalue < 1e-200
-        assert test.verdict == f"No {fit.family} fits these data (p < 0.0001)."
+        assert test.verdict == f"No {fit._family} fits these data (p < 0.0001)."
 
 
 @pytest.mark.parametrize("value", [5, 500, 10**9])
@@ -138,24 +139,62 @@ def test_a_mixture_that_is_no_beta_mixture(shared_data):
     at_risk = np.array([1000, 869, 743, 653, 593, 551, 517])
     hazards = best.distribution.pmf(range(1, 8)).floats() / best.distribution.sf(range(7)).floats()
     expected = at_risk * hazards
-    pearson = ((sample.tally.events - expected) ** 2 / (expected * (1 - hazards))).sum()
+    pearson = ((sample._tally.events - expected) ** 2 / (expected * (1 - hazards))).sum()
     # The atom at 0 has only its weight to fit.
     assert test.statistic == pytest.approx(pearson, rel=1e-4) and test.df == 7 - 2
     assert "consistent" in test.verdict and "some evidence that no Beta" in beta.verdict
 
 
 @pytest.mark.parametrize(
-    ("sample", "words"),
-    [
-        (W([1, 2, 7]), "too few"),
-        (W([1, 9], counts=[300, 100], events=[1, 0]), "too few"),
-        (W.from_survivors([1000, 631, 468]), "nothing to test"),
-    ],
+    "sample",
+    [W([1, 2, 7]), W([1, 9], counts=[300, 100], events=[1, 0]), W.from_survivors([1000, 631, 468])],
 )
-def test_what_cannot_be_tested_is_not_called_consistent(sample, words):
+def test_what_cannot_be_tested_has_no_p_value(sample):
     for fit in (sample.npmle(), sample.fit_beta()):
         test = fit.goodness_of_fit()
-        assert test[:3] == (0, 0, 1) and words in test.verdict
+        assert np.isnan([test.statistic, test.pvalue]).all() and not test.df
+        assert test.verdict.startswith("Nothing was tested")
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        W([20, 20], counts=[12, 1000], events=[1, 0]),
+        W([20, 20], counts=[6, 1000], events=[1, 0]),
+        W([18, 19, 20, 20], counts=[3, 2, 3, 1000], events=[1, 1, 1, 0]),
+        W([5] * 14),
+        W([12] * 9, r=3),
+        W(7 * np.random.default_rng(0).geometric(0.02, 500)),
+    ],
+)
+def test_cells_hide_no_cluster(sample):
+    for fit in (sample.npmle(), sample.fit_beta()):
+        test = fit.goodness_of_fit()
+        assert test.pvalue < 0.01 and test.verdict.startswith("No ")
+
+
+@pytest.mark.parametrize(("r", "share"), [(1, 1 / 5), (3, 15 / 35)])
+def test_the_p_value_of_a_cluster_by_hand(r, share):
+    """The other 13 waits all have 4 failures of 0 to 4, for each of 14 waits and 2 widths."""
+    test = W([4] * 14, r, count="failures").fit_beta().goodness_of_fit()
+    assert test.pvalue == pytest.approx(28 * share**13) and "end at 4" in test.verdict
+
+
+@pytest.mark.parametrize("r", [1, 3])
+def test_the_scan_holds_its_level_where_it_is_least_safe(r):
+    """That is where u is near 0, so that P(X = k)/C(k + r - 1, k) is constant."""
+    rng, chances = np.random.default_rng(r), special.comb(np.arange(12) + r - 1, r - 1)
+    draws = rng.multinomial(15, chances / chances.sum(), 500)
+    samples = [RiskSets(W(range(12), r, counts, count="failures")._tally) for counts in draws]
+    with np.errstate(all="ignore"):
+        pvalues = np.array([scan(sample, r)[0] for sample in samples])
+    assert 0 < (pvalues < 0.5).mean() < 0.5 and (pvalues < 0.05).mean() < 0.05
+
+
+def test_the_table_of_counts_shows_a_gap():
+    fit = W([20, 20], counts=[12, 1000], events=[1, 0]).fit_beta()
+    rows = [(x.label, x.observed) for x in observed_and_expected([fit])]
+    assert rows == [("1-19", 0), ("20", 12), ("21+", 1000)]
 
 
 # The covariance, and a real r
@@ -323,8 +362,30 @@ def test_any_small_table(r, rows, y):
 
 
 def test_survivors_are_waits(shared_data):
-    assert W.from_survivors(pd.Series(SURVIVORS)).tally == retention(shared_data)["Regular"].tally
-    assert W.from_survivors([9, 9, 4, 0, 0], r=2).tally == W([2] * 5 + [3] * 4, r=2).tally
+    assert W.from_survivors(pd.Series(SURVIVORS))._tally == retention(shared_data)["Regular"]._tally
+    assert W.from_survivors([9, 9, 4, 0, 0], r=2)._tally == W([2] * 5 + [3] * 4, r=2)._tally
+
+
+MONTHS = pd.date_range("2020-01-15", periods=4, freq=pd.DateOffset(months=1))
+LABELS = [
+    pd.Index([0, 1, 2, 3]),
+    pd.Index([2010.0, 2011, 2012, 2013]),
+    pd.Index(["8", "9", "10", "11"]),
+    pd.MultiIndex.from_product([["a"], range(4)]),
+    pd.to_timedelta(range(4), unit="W"),
+    MONTHS,
+    pd.Index(MONTHS.date),
+    MONTHS.to_period("M"),
+]
+
+
+@pytest.mark.parametrize("labels", LABELS)
+def test_the_labels_of_survivors_run_in_order_with_no_gap(labels):
+    series = pd.Series(SURVIVORS[:4], labels)
+    assert W.from_survivors(series)._tally == W.from_survivors(SURVIVORS[:4])._tally
+    for picks in ([0, 1, 3], [3, 2, 1], [0, 2, 1], [0, 1, 1]):
+        with pytest.raises(xs.DomainError, match="with a gap or out of order"):
+            W.from_survivors(pd.Series(SURVIVORS[:3], labels[picks]))
 
 
 def test_failures_give_what_trials_give():
@@ -463,7 +524,7 @@ def test_counts_of_failures_are_pickled_and_typeset(r):
     assert (r"\hat{r}" in xs.latex(sample.fit_beta())) == (r is None)
 
 
-def test_numpys_error_settings_change_nothing():
+def test_the_error_settings_of_numpy_and_scipy_change_nothing():
     def everything():
         counts = W([0, 1, 2, 4, 9, 600], None, [30, 20, 12, 9, 4, 1], count="failures")
         groups = {"a": W.from_survivors(SURVIVORS), "b": W([1, 2, 10**9], counts=[50, 30, 1])}
@@ -476,9 +537,11 @@ def test_numpys_error_settings_change_nothing():
             fit.plot_mixing(fit.plot(Figure().subplots(), until=9))
             found += [repr(fit), fit.goodness_of_fit(), fit.forecast(5000)]
             found += [observed_and_expected([fit]), fit.distribution.posterior(3, False)]
-        return repr(found)
+        censored = W([1, 2, 3, 4, 6, 6], 1, [40, 15, 8, 5, 4, 28], [1, 1, 1, 1, 1, 0]).npmle()
+        crossing = xs.wasserstein(xs.Beta(900, 2000), xs.Beta(9, 19))
+        return repr([found, censored.forecast(20), float(crossing)])
 
-    with np.errstate(all="raise"):
+    with np.errstate(all="raise"), special.errstate(all="raise"):
         strict = everything()
     assert strict == everything()
 
@@ -495,8 +558,8 @@ def test_sizes_power_and_coverage():
     rates = pd.DataFrame([calibration.fit_rates(x, RUNS, rng) for x in settings]).mean()
     assert rates.filter(like="rejected").between(0.015, 0.1).all(), rates
     assert rates[["Beta within", "Beta past", "NPMLE within"]].between(0.91, 0.995).all(), rates
-    assert (rates[["NPMLE past", "cov", "r", "moment"]] > 0.9).all(), rates
-    cured, rising = (calibration.fit_rates(calibration.SETTINGS[i], 20, rng) for i in (11, 13))
+    assert (rates[["NPMLE past", "cov", "r", "moment", "high moment"]] > 0.9).all(), rates
+    cured, rising = (calibration.fit_rates(calibration.SETTINGS[i], 20, rng) for i in (-3, -1))
     assert cured["Beta rejected"] > 0.7 > 0.25 > cured["NPMLE rejected"]
     assert rising["NPMLE rejected"] > 0.7
 

@@ -12,7 +12,7 @@ from flint import ctx
 from sympy.abc import u
 
 import exactstat as xs
-from tests.mnb.test_waiting import feller_by_differences
+from tests.mnb.test_waiting import feller_by_differences, moment_by_sum
 from tests.reference import ball, bnb_pmf_fraction, rising
 
 SHAPES = [(2, 1), (Fraction(1, 2), Fraction(7, 3))]
@@ -104,12 +104,44 @@ def test_the_interval_is_rounded_outward(level):
     w = xs.WaitingTimes([1, 1, 1, 2, 5])
     low, high, slack = w.mixing_moment_interval(1, level)
     with ctx.workprec(300):
-        reach = ball(level).erfinv() * (2 * ball("6/125")).sqrt()
-        assert 0 < ball("3/5") - reach - ball(low) < ball(slack) < 1e-15
-        assert 0 < ball(high) - ball("3/5") - reach < ball(slack)
+        # Wilson's interval for 3 of 5.
+        z = ball(level).erfinv() * ball(2).sqrt()
+        centre, reach = (3 + z * z / 2) / (5 + z * z), z * (ball("6/5") + z * z / 4).sqrt()
+        reach /= 5 + z * z
+        assert 0 < centre - reach - ball(low) < ball(slack) < 1e-15
+        assert 0 < ball(high) - centre - reach < ball(slack)
     assert w.mixing_moment_interval([1, 2], level)[0] == (low, high, slack)
     with pytest.raises(xs.DomainError, match="level = 95"):
         w.mixing_moment_interval(1, 95)
+
+
+@pytest.mark.parametrize(("r", "t"), [(1, 2), (1, 5), (1, 6), (3, 4), (3, 8), (2, 9)])
+def test_each_end_of_the_interval_is_z_standard_errors_away_under_its_own_law(r, t):
+    """That law moves a share of the sample to the wait with the most extreme weight."""
+    values = np.array([r, r, r + 1, t + 3, t + 3, t + 4])
+    weights = np.array([float(moment_by_sum({y: 1}, r, t)) for y in range(r, t + 5)])
+    g, interval = weights[values - r], xs.WaitingTimes(values, r).mixing_moment_interval(t)
+    for end, extreme in zip(interval, (weights.min(), weights.max()), strict=False):
+        share = (end - g.mean()) / (extreme - g.mean())
+        variance = (1 - share) * (g * g).mean() + share * extreme**2 - end**2
+        assert abs(end - g.mean()) == pytest.approx(1.959963985 * (variance / 6) ** 0.5)
+
+
+def test_the_interval_covers_where_few_waits_end():
+    """The exact coverage, from the counts at y = 5 and 6, of which 9 are expected."""
+    n, chances, covered = 2000, scipy.stats.nbinom.pmf([0, 1], 5, 0.25), 0
+    for counts in product(range(10), range(22)):
+        counts = [*counts, n - sum(counts)]
+        low, high, _ = xs.WaitingTimes([5, 6, 7], 5, counts).mixing_moment_interval(6)
+        chance = scipy.stats.multinomial.pmf(counts, n, [*chances, 1 - chances.sum()])
+        covered += chance * (low < 0.25**6 < high)
+    assert 0.94 < covered < 0.995
+
+
+def test_the_interval_counts_only_those_who_were_followed():
+    w = xs.WaitingTimes([0, 1, 1], counts=[90, 3, 7], events=[0, 1, 0])
+    wilson = scipy.stats.binomtest(3, 10).proportion_ci(method="wilson")
+    assert w.mixing_moment_interval(1)[:2] == pytest.approx(tuple(wilson))
 
 
 @pytest.mark.parametrize("r", [1, 8, 9])

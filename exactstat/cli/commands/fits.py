@@ -94,7 +94,7 @@ class Fits:
                 for fit, own in zip(self.all, found, strict=True)
             ],
         )
-        if max(ys) > (last := self.beta.data.values[-1]):
+        if max(ys) > (last := self.beta._data.values[-1]):
             wider = " The NPMLE's allows for every mixing law." * bool(self.best)
             yield Note(
                 f"Past {last}, where the data end, the Beta fit's interval trusts its shape."
@@ -149,7 +149,7 @@ def _atoms(fit: NPMLE) -> Grid:
 def _beta(fit: BetaFit) -> Iterator[Note | Grid]:
     if fit.note:
         yield Note(f"{fit.note} Below, that limit stands for the Beta fit.")
-    if estimates := fit.estimates():
+    if estimates := fit._estimates():
         yield Grid(
             "beta",
             "Best negative binomial" if fit.note else "Best Beta mixing law",
@@ -167,7 +167,7 @@ def _beta(fit: BetaFit) -> Iterator[Note | Grid]:
                 for name, row in zip(names, fit.cov.tolist(), strict=False)
             ],
         )
-        if fit.r_is_estimated:
+        if fit._r_is_estimated:
             yield Note("The counts have the same law with r and beta exchanged. r is the smaller.")
 
 

@@ -18,7 +18,7 @@ from exactstat.cli.files.columns import Columns, Source, reads_file
 from exactstat.cli.files.waiting_files import from_survivors, from_waits
 from exactstat.cli.output import Block, Grid, Note, Section, Style, rendered, styled
 from exactstat.cli.plots import plot_option
-from exactstat.mnb.fits import whole_r
+from exactstat.mnb.fits.fitting import whole_r
 from exactstat.mnb.fits.plots import MOST_GROUPS
 from exactstat.mnb.waiting import WaitingTimes
 
@@ -77,7 +77,7 @@ def _mixing_cdf(
 def _size(sample: WaitingTimes) -> Note:
     what = "waiting times" if sample.count == "trials" else "counts of failures"
     r = "with r estimated" if sample.r is None else f"for r = {sample.r}"
-    return Note(f"{sample.n} {what}, {sum(sample.tally.censored)} of them censored, {r}.")
+    return Note(f"{sample.n} {what}, {sum(sample._tally.censored)} of them censored, {r}.")
 
 
 def _horizons(sample: WaitingTimes, asked: Sequence[int]) -> list[int]:
@@ -239,6 +239,6 @@ def waiting(
         blocks += _comparison(samples, by_fits=len(fitted) == len(samples))
     text = rendered(blocks + reports, style)
     if plot:
-        last = max([sample.tally.values[-1] for sample in samples.values()])
+        last = max([sample._tally.values[-1] for sample in samples.values()])
         plot_fits(fitted, plot, max(*forecast, last) if forecast else None, share)
     click.echo(text)

@@ -14,6 +14,7 @@ from exactstat.arith.errors import Undecided
 from exactstat.arith.limits import at_most, check_terms
 from exactstat.arith.reading.arguments import may_exceed, read_real
 from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.reading.types import Expression, Number
 from exactstat.arith.tree.conditions import Condition, all_of, at_least, domain_of
 from exactstat.arith.tree.functions import (
     INFINITY,
@@ -35,19 +36,25 @@ _ZERO = mpq(0)
 
 
 class Density(Composite, tag="Density"):
-    """The law with a density that is, piece by piece, a sum of terms c·u^p (1 - u)^q.
+    """The mixing law with a density that is, piece by piece, a sum of terms c·u^p (1 - u)^q.
 
-    `variable` says which symbol is u, if there are several and none is called u.
+    Parameters
+    ----------
+    density : SymPy expression
+        It must integrate to 1 over [0, 1], and may hold `Piecewise`, `Abs`, `Min` and `Max`.
+    variable : SymPy symbol, optional
+        Which symbol is u, if there are several and none is called u.
 
-    >>> import exactstat as xs
+    Examples
+    --------
     >>> from sympy.abc import u
     >>> xs.Density(4 * u**3).moment([-1, 1, -4])
     Values([4/3, 4/5, inf])
     """
 
     @default_environment()
-    def __init__(self, density: Any, variable: Any = None) -> None:
-        self.density, self.variable, terms = bridge.density_terms(density, variable)
+    def __init__(self, density: Expression | Number, variable: Expression | None = None) -> None:
+        self._expression, self._variable, terms = bridge.density_terms(density, variable)
         self._terms: list[tuple[Real, Slice]] = []
         domain = []
         for term in terms:
@@ -69,10 +76,10 @@ class Density(Composite, tag="Density"):
         super().__init__(components, all_of(domain))
 
     def _arguments(self) -> tuple[Any, ...]:
-        return self.density, self.variable
+        return self._expression, self._variable
 
     def __repr__(self) -> str:
-        return f"Density({self.density})"
+        return f"Density({self._expression})"
 
     def _diverges(self, j: Real, k: Real) -> bool:
         """At each end, the terms of the lowest order decide: they may differ in sign."""
@@ -86,7 +93,7 @@ class Density(Composite, tag="Density"):
                 if add_all(c for order, c in terms if order == min(orders)):
                     return True
                 raise Undecided(
-                    f"terms of the density {self.density} diverge one by one, and cancel; "
+                    f"terms of the density {self._expression} diverge one by one, and cancel; "
                     "write it as a sum of terms that do not"
                 )
         return False

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from gmpy2 import mpq
 
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arrays import listed
@@ -12,21 +15,27 @@ from exactstat.arith.reading.results import held
 from exactstat.arith.tree.conditions import all_of, domain_of
 from exactstat.arith.tree.functions import Real, approximate, as_node, as_real, is_symbolic, plain
 from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
 from exactstat.distributions.mixing.mixture import Composite, are_pairs, normalised
 from exactstat.distributions.mixing.point_mass import PointMass
 
 
 class Discrete(Composite, tag="Discrete"):
-    """The law with the given {atom: weight}, or (atom, weight) pairs, scaled to sum to 1.
+    """The mixing law with finitely many atoms.
 
-    >>> import exactstat as xs
-    >>> law = xs.Discrete({"3/4": 2, "1/4": 1})
-    >>> law.atoms, law.weights, law.moment(1)
-    ([mpq(1,4), mpq(3,4)], [mpq(1,3), mpq(2,3)], Value(7/12))
+    Parameters
+    ----------
+    weights : dict, or list of pairs
+        Each atom, from 0 to 1, with its weight. The weights are scaled to sum to 1.
+
+    Examples
+    --------
+    >>> xs.Discrete({"3/4": 2, "1/4": 1}).moment(1)
+    Value(7/12)
     """
 
     @default_environment()
-    def __init__(self, weights: Any) -> None:
+    def __init__(self, weights: Mapping[Any, Any] | Iterable[Sequence[Any]]) -> None:
         given = weights.items() if hasattr(weights, "items") else weights
         pairs = listed("weights", given)
         if not are_pairs(pairs):
@@ -45,13 +54,37 @@ class Discrete(Composite, tag="Discrete"):
         super().__init__(components, all_of([domain, domain_of(*points)]))
 
     @property
-    def atoms(self) -> list[Any]:
-        """The atoms, in increasing order."""
+    def atoms(self) -> list[mpq | Value]:
+        """The atoms, in increasing order.
+
+        Returns
+        -------
+        list
+            Of fractions, or of Values and formulas where they are not rational.
+
+        Examples
+        --------
+        >>> law = xs.Discrete({"3/4": 2, "1/4": 1})
+        >>> law.atoms
+        [mpq(1,4), mpq(3,4)]
+        """
         return [held(point) for point, _ in self._atoms]
 
     @property
-    def weights(self) -> list[Any]:
-        """The weight of each atom. They sum to 1."""
+    def weights(self) -> list[mpq | Value]:
+        """The weight of each atom. They sum to 1.
+
+        Returns
+        -------
+        list
+            Of fractions, or of Values and formulas where they are not rational.
+
+        Examples
+        --------
+        >>> law = xs.Discrete({"3/4": 2, "1/4": 1})
+        >>> law.weights
+        [mpq(1,3), mpq(2,3)]
+        """
         return [held(weight) for _, weight in self._atoms]
 
     def _arguments(self) -> tuple[Any, ...]:

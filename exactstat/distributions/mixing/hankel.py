@@ -15,8 +15,10 @@ from exactstat.arith.reading.arguments import numeric
 from exactstat.arith.reading.arrays import listed
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import held
+from exactstat.arith.reading.types import Numbers
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.functions import Real, as_value, plain
+from exactstat.arith.tree.value import Value
 from exactstat.distributions.mixing.moments import read_moment
 
 Polynomial = list[Real]
@@ -34,14 +36,30 @@ class Witness(NamedTuple):
     """A polynomial that is nowhere negative on [0, 1], to which the sequence gives a negative mean.
 
     Its coefficients start at u^0. If λ_0 is not 1, it is the constant 1, and its mean is λ_0.
+
+    Examples
+    --------
+    >>> xs.check_moments([1, "1/2", "1/5"]).witness.mean
+    mpq(-1,20)
     """
 
-    coefficients: list[Any]
-    mean: Any
+    coefficients: list[mpq | Value]
+    mean: mpq | Value
 
 
 class MomentCheck(Stored, tag="MomentCheck"):
-    """True if some law has the moments. Otherwise `witness` proves that none has."""
+    """What `check_moments` found. It is true if some law has the moments.
+
+    Attributes
+    ----------
+    witness : Witness or None
+        The proof that no law has them.
+
+    Examples
+    --------
+    >>> xs.check_moments([1, "1/2", "1/3"])
+    <MomentCheck: some law has these moments>
+    """
 
     def __init__(self, witness: Sequence[Any] | None) -> None:
         self.witness = None if witness is None else Witness(*witness)
@@ -114,10 +132,21 @@ def _past_a_zero(null: Polynomial, moments: Sequence[Real]) -> Polynomial | None
 
 
 @default_environment()
-def check_moments(sequence: Any) -> MomentCheck:
-    """Decide by the Hankel conditions whether λ_0, λ_1, … are moments of some law on [0, 1].
+def check_moments(sequence: Numbers) -> MomentCheck:
+    """Decide, by the Hankel conditions, whether some law on [0, 1] has the given moments.
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    sequence : list of exact numbers
+        λ_0, λ_1, …, λ_n.
+
+    Returns
+    -------
+    MomentCheck
+        It is true if there is such a law. Otherwise its `witness` proves that there is none.
+
+    Examples
+    --------
     >>> bool(xs.check_moments([1, "1/2", "1/3"]))
     True
     >>> xs.check_moments([1, "1/2", "1/5"]).witness  # the mean of (u - 1/2)²

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from exactstat.arith.reading.arguments import may_exceed, read_real
 from exactstat.arith.reading.arrays import listed
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import held
+from exactstat.arith.reading.types import Expression, Number
 from exactstat.arith.tree.conditions import (
     Condition,
     all_of,
@@ -127,15 +128,21 @@ def draw_from(components: Sequence[tuple[float, MixingLaw]], size: int, rng: Any
 
 
 class Mixture(Composite, tag="Mixture"):
-    """The mixture of `components`, a list of (weight, law). The weights are scaled to sum to 1.
+    """The weighted mixture of several mixing laws.
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    components : list of (weight, law)
+        The weights are scaled to sum to 1.
+
+    Examples
+    --------
     >>> xs.Mixture([(1, xs.PointMass(0)), (3, xs.Beta(2, 3))]).moment(1)
     Value(3/10)
     """
 
     @default_environment()
-    def __init__(self, components: Any) -> None:
+    def __init__(self, components: Iterable[tuple[Number | Expression, MixingLaw]]) -> None:
         pairs = listed("components", components)
         if not are_pairs(pairs):
             raise refusal("components", components, "must be a list of (weight, law) pairs")

@@ -18,6 +18,7 @@ from exactstat.arith.reading.arguments import numeric, read_real
 from exactstat.arith.reading.arrays import is_array, listed
 from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.reading.results import held
+from exactstat.arith.reading.types import Number, Numbers
 from exactstat.arith.tree.conditions import (
     Condition,
     all_of,
@@ -58,20 +59,28 @@ def read_moment(name: str, given: Any) -> Real:
 
 
 class Moments(MixingLaw, tag="Moments"):
-    """The law with the moments λ_k = `moments(k)`, or `moments[k]` from λ_0 = 1 on.
+    """The mixing law that is known only by its moments λ_k = E[u^k].
 
-    Moments are infinite at and below `finite_above`, and the function gives those above it.
-    Without it, a negative moment is Undecided.
+    Parameters
+    ----------
+    moments : function or sequence
+        λ_k is `moments(k)`, or `moments[k]` from λ_0 = 1 on. They must be exact, not floats.
+    finite_above : negative number, optional
+        Moments are infinite at and below this order, and the function gives those above it.
+        Without it, a negative moment is Undecided.
 
+    Examples
+    --------
     >>> from fractions import Fraction
-    >>> import exactstat as xs
     >>> law = xs.Moments(lambda k: Fraction(2, k + 2), finite_above=-2)
     >>> law.moment([-2, -1, 3])
     Values([inf, 2, 2/5])
     """
 
     @default_environment()
-    def __init__(self, moments: Any, finite_above: Any = None) -> None:
+    def __init__(
+        self, moments: Callable[[Any], Any] | Numbers, finite_above: Number | None = None
+    ) -> None:
         self._function: Callable[[Any], Any] | None = None
         self._listed: list[Real] = []
         if is_array(moments):
@@ -82,12 +91,12 @@ class Moments(MixingLaw, tag="Moments"):
             self._function = moments
         if not (self._listed or self._function):
             raise refusal("moments", moments, "must be a function of k, or a sequence λ_0, λ_1, …")
-        self.finite_above: Real | None = None
+        self._finite_above: Real | None = None
         if finite_above is not None:
             edge = read_real("finite_above", finite_above, position=True, infinite=True)
             if not numeric("finite_above", edge) < 0:
                 raise refusal("finite_above", finite_above, "must be negative, as λ_0 is 1")
-            self.finite_above = edge
+            self._finite_above = edge
         first = self._at(mpq(0))
         self._symbolic = is_symbolic(first, *(self._listed or [self._at(mpq(1))]))
         if not is_symbolic(first) and first != 1:
@@ -98,14 +107,14 @@ class Moments(MixingLaw, tag="Moments"):
         return self._function or [held(x) for x in self._listed]
 
     def _arguments(self) -> tuple[Any, ...]:
-        return self._given, self.finite_above
+        return self._given, self._finite_above
 
     def _at(self, k: Real) -> Real:
         if is_symbolic(k):
             return self._formula(k)
-        if k < 0 and self.finite_above is not None and k <= self.finite_above:
+        if k < 0 and self._finite_above is not None and k <= self._finite_above:
             return INFINITY
-        if k < 0 and (self.finite_above is None or not self._function):
+        if k < 0 and (self._finite_above is None or not self._function):
             raise Undecided(
                 f"the moment of order {shown(k)} is not known: give Moments a function, and "
                 "finite_above, the order at and below which its moments are infinite"
@@ -125,7 +134,7 @@ class Moments(MixingLaw, tag="Moments"):
 
     def _formula(self, k: Real) -> Real:
         """λ_k from the function, if it takes a symbol, and otherwise as an indexed λ."""
-        edge = self.finite_above
+        edge = self._finite_above
         orders = [i for i in _ORDERS_COMPARED if i >= 0 or (edge is not None and i > edge)]
         return read_real("λ_k", bridge.moment_formula(self._function, as_value(k).expr, orders))
 
@@ -141,17 +150,17 @@ class Moments(MixingLaw, tag="Moments"):
         return restricted(moment, not is_checked or at_least(moment, 0))
 
     def _known_orders(self, j: Real, k: Real) -> Condition:
-        is_negative_known = self.finite_above is not None and self._function is not None
-        is_infinite = self.finite_above is not None and negated(self._converges(j, k))
+        is_negative_known = self._finite_above is not None and self._function is not None
+        is_infinite = self._finite_above is not None and negated(self._converges(j, k))
         known = any_of([is_negative_known, at_least(j, 0), is_infinite])
         return all_of([known, whole(k), at_least(k, 0)])
 
     def _converges(self, j: Real, k: Real) -> Condition:
-        edge = self.finite_above
+        edge = self._finite_above
         return edge is None or edge == -INFINITY or stay_positive((-edge, j))
 
     def _mass_at_zero(self) -> Real:
-        if self.finite_above is None:
+        if self._finite_above is None:
             raise Undecided(
                 "these moments do not show whether the law has an atom at 0: give finite_above"
             )

@@ -86,7 +86,7 @@ def _steps(parts: list[tuple[Real, Any]]) -> list[tuple[Real, Real, Real]]:
     return [(a, b, level) for (a, b), level in zip(ends, levels, strict=True) if a < b]
 
 
-def _leanings(parts: list[tuple[Real, Any]]) -> tuple[int, int] | None:
+def _end_signs(parts: list[tuple[Real, Any]]) -> tuple[int, int] | None:
     """For a multiple of the difference of two Beta laws, the sign of F₁ - F₂ near 0 and near 1."""
     if len(parts) != 2 or not all(isinstance(part, Beta) for _, part in parts):
         return None
@@ -100,20 +100,20 @@ def _check_cdfs(count: int, bits: int) -> None:
 
 
 def _by_one_crossing(parts: list[tuple[Real, Any]], bits: int) -> Enclosure | None:
-    leanings = _leanings(parts)
-    if not leanings or leanings[0] == leanings[1]:
+    end_signs = _end_signs(parts)
+    if not end_signs or end_signs[0] == end_signs[1]:
         return None
     (weight, first), (_, second) = sorted(parts, key=lambda pair: -pair[0])
     if not all([isinstance(x, mpq) for x in first._shapes + second._shapes]):
         return None
     _check_cdfs(4, bits)
     shapes = [first._shapes, second._shapes]
-    area = crossing_area(shapes, leanings[0], bits)
+    area = crossing_area(shapes, end_signs[0], bits)
     # Nearly equal laws need more bits to show where they cross.
     more = -2 * int(log2(max([abs(x / y - 1) for x, y in zip(*shapes, strict=True)])))
     if area is None and more > 0:
         _check_cdfs(4, bits + more)
-        area = crossing_area(shapes, leanings[0], bits + more)
+        area = crossing_area(shapes, end_signs[0], bits + more)
     return area and area.times(as_node(weight).enclosure(bits), bits)
 
 
@@ -135,11 +135,11 @@ class Wasserstein(Node, tag="wasserstein"):
         slack = mpz(0)
         for start, stop, level in _steps(parts):
             before = 0
-            for a, sign, doubt in [*_signs(smooth, start, stop, level, grid), (stop, 0, 0)]:
+            for a, sign, error in [*_signs(smooth, start, stop, level, grid), (stop, 0, 0)]:
                 if sign != before:
                     area = add_all([level * a, *[w * _area(part, a) for w, part in smooth]])
                     terms.append((before - sign) * area)
-                before, slack = sign, slack + doubt
+                before, slack = sign, slack + error
         return total([add_all(terms).node.enclosure(grid), Enclosure(mpz(0), slack, -grid)], bits)
 
 
@@ -158,7 +158,7 @@ def _signs(
 
     H is F₁ - F₂, a rising function less another. All bounds are in units of 2^-grid.
     """
-    leanings = _leanings(parts) if stop - start == 1 and not level else None
+    end_signs = _end_signs(parts) if stop - start == 1 and not level else None
     sides = [[(s * w, part) for w, part in parts if s * w > 0] for s in (1, -1)]
 
     latest: deque[tuple[mpq, mpz]] = deque(maxlen=2)
@@ -175,13 +175,14 @@ def _signs(
         low, high = left[0].low - right[1].high, right[0].high - left[1].low
         signs = [(up.low > down.high) - (up.high < down.low) for up, down in (left, right)]
         # Two Beta distribution functions cross once at most.
-        if leanings and (signs[1] == leanings[0] or signs[0] == leanings[1]):
-            yield a, leanings[signs[1] != leanings[0]], 0
+        if end_signs and (signs[1] == end_signs[0] or signs[0] == end_signs[1]):
+            yield a, end_signs[signs[1] != end_signs[0]], 0
             continue
         width = as_node(b - a).enclosure(32).bounds()[1]
-        doubt = int((2 * width * max(min(high, -low), mpz(0))).__ceil__())
-        if doubt <= 1 << 12:
-            yield a, 1 if high > -low else -1, doubt
+        # Where -l <= H <= h on a box of width w, ∫|H| exceeds |∫H| by at most 2w·min(l, h).
+        error = int((2 * width * max(min(high, -low), mpz(0))).__ceil__())
+        if error <= 1 << 12:
+            yield a, 1 if high > -low else -1, error
             continue
         count += 1
         _check_cdfs(count * len(parts), grid)
@@ -192,10 +193,22 @@ def _signs(
 
 
 @default_environment()
-def wasserstein(q1: Any, q2: Any) -> Value:
-    """∫|F₁(θ) - F₂(θ)| dθ, the least mean distance that mass must move from one law to the other.
+def wasserstein(q1: MixingLaw, q2: MixingLaw) -> Value:
+    """Wasserstein's distance between two mixing laws: ∫|F₁(θ) - F₂(θ)| dθ.
 
-    >>> import exactstat as xs
+    It is the least mean distance that mass must move to turn one law into the other.
+
+    Parameters
+    ----------
+    q1, q2 : MixingLaw
+        Any but `Moments`, with numbers for their parameters.
+
+    Returns
+    -------
+    Value
+
+    Examples
+    --------
     >>> xs.wasserstein(xs.Discrete({0: 1, "1/2": 2}), xs.PointMass("1/3"))
     Value(2/9)
     """
@@ -208,6 +221,6 @@ def wasserstein(q1: Any, q2: Any) -> Value:
         if isinstance(point, PointMass) and not more:
             below = add_all(w * _area(part, point._point) for w, part in other._parts())
             return 2 * below + other._expectation(_ONE, _ZERO) - point._point
-    if _leanings(parts) in ((1, 1), (-1, -1)):
+    if _end_signs(parts) in ((1, 1), (-1, -1)):
         return abs(add_all(w * part._expectation(_ONE, _ZERO) for w, part in parts))
     return Value(Wasserstein(tuple(sorted([first, second], key=repr))))

@@ -1,14 +1,13 @@
 """The Hellinger distance between two MNB laws, from the sum of F(y) = √(p₁(y) p₂(y)).
 
-F is smooth, so a long block of the sum follows from a few of its terms. `docs/distances.md` has the
-bounds on a block and on the tail.
+F is smooth, so a long block of the sum follows from a few of its terms. The bounds on a block and
+on the tail are derived in docs/proofs-distances.md.
 """
 
 from __future__ import annotations
 
 import math
 from operator import mul
-from typing import Any
 
 from gmpy2 import isqrt, mpq, mpz
 
@@ -101,6 +100,7 @@ class _Affinity:
         (first, one), (second, other) = (side.run(y, count) for side in self.sides)
         found = sum([isqrt(x) for x in map(abs, map(mul, first, second))], mpz(0))
         largest = [max(map(abs, terms)) for terms in (first, second)]
+        # The 2 covers the floors of two roots: that of each term, and that of this bound.
         error = count * (isqrt(largest[0] * other + largest[1] * one + one * other) + 2)
         return Enclosure(found - error, found + error, -self.bits)
 
@@ -177,10 +177,23 @@ def _read_waits(name: str, given: object) -> MNB:
 
 
 @default_environment()
-def hellinger(d1: Any, d2: Any) -> Value:
-    """h, where h² = ½ Σ (√p₁(y) - √p₂(y))². Waiting for ever counts as one more value of y.
+def hellinger(d1: MNB, d2: MNB) -> Value:
+    """Hellinger's distance h between two laws of waiting times: h² = ½ Σ (√p₁(y) - √p₂(y))².
 
-    >>> import exactstat as xs
+    Waiting for ever counts as one more value of y.
+
+    Parameters
+    ----------
+    d1, d2 : MNB
+        Their parameters must be numbers, and neither may be mixed by `Moments`.
+
+    Returns
+    -------
+    Value
+        From 0, for equal laws, to 1.
+
+    Examples
+    --------
     >>> xs.hellinger(xs.MNB(1, xs.Beta(2, 3)), xs.MNB(1, xs.PointMass("1/3"))).digits(10)
     '0.1368182229'
     """

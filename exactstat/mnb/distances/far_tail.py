@@ -1,7 +1,8 @@
 """Σ F(y) from a large y on, as an integral in log y, for mixtures with Beta parts.
 
 Far out, each such part is nearly a power of x = y - start, and so is smooth on ever wider discs in
-log x. `docs/distances.md` derives each constant.
+log x. The steps that the comments name are those of "The far tail" in docs/proofs-distances.md,
+which derives each constant.
 """
 
 from __future__ import annotations
@@ -57,8 +58,8 @@ class FarTail:
         self.decay = sum([min(alphas)[0] for alphas in self.alphas], mpq(0)) / 2
         if self.decay <= 0:
             raise Imprecise
-        # What Stirling's series leaves out, relative to a bound on F.
-        self.unseen = mpq(1, mpz(2) ** (target + 30))
+        # Step 1: what Stirling's series leaves out, relative to a bound on F.
+        self.stirling_error = mpq(1, mpz(2) ** (target + 30))
 
     def _parts(self, x: mpq, bits: int) -> tuple[list[list[Enclosure]], Enclosure]:
         """Each side's moments, and the product of the two binomial coefficients."""
@@ -80,13 +81,13 @@ class FarTail:
         return self._root_of(*self._parts(x, bits), bits)
 
     def _bound(self, x: mpq) -> tuple[list[list[Enclosure]], Enclosure]:
-        """The moments at x, and a bound on |z F(z)| wherever |z| >= x."""
+        """The moments at x, and the bound of step 2 on |z F(z)| wherever |z| >= x."""
         moments, coefficient = self._parts(x, ROUGH)
         sizes = [[absolute(part) for part in parts] for parts in moments]
         return moments, times(self._root_of(sizes, coefficient, ROUGH), x * 4 / 3, ROUGH)
 
     def has_no_zero(self, lefts: list[list[Enclosure]], right: mpq, height: mpq) -> bool:
-        """Whether the parts that turn with the largest outweigh the rest, over a box in log x."""
+        """Step 3: whether the parts in phase with the largest outweigh the rest, over a box."""
         rights = None
         for side, (parts, alphas) in enumerate(zip(lefts, self.alphas, strict=True)):
             first = max(range(len(parts)), key=lambda i: parts[i].magnitude)
@@ -105,7 +106,7 @@ class FarTail:
         return True
 
     def panels(self, x: mpq) -> tuple[list[Panel], Enclosure] | None:
-        """Panels from x on, and a bound on all that lies past them."""
+        """Panels from x on, and the bound of step 5 on all that lies past them."""
         found: list[Panel] = []
         left, width, room = mpq(0), mpq(2**30), (floor(x + 1) // self.least).bit_length() - 1
         while True:
@@ -132,19 +133,24 @@ class FarTail:
             left += width
 
     def integral(self, x: mpq, panel: Panel, n: int) -> Enclosure:
+        """Step 4: the integral over one panel, by Gauss's rule with n nodes."""
         left, width, top = panel
         bits = precision_for(n)
-        rule, terms, slip = gauss_rule(n, None), [], mpq(0)
+        rule, terms, node_error = gauss_rule(n, None), [], mpq(0)
         for node, weight in zip(rule.nodes, rule.weights, strict=True):
             for sign in (1, -1):
                 low, high = _exp(left + width * (1 + mpq(sign * node, mpz(1) << bits)) / 2, bits)
-                slip = max(slip, high / low - 1)
+                node_error = max(node_error, high / low - 1)
                 terms.append(times(self.term(x * low, bits), x * low * weight, bits))
-        error = times(top, (rule.error + self.unseen) * width + 2 * slip * (1 + rule.error), ROUGH)
+        error = times(
+            top,
+            (rule.error + self.stirling_error) * width + 2 * node_error * (1 + rule.error),
+            ROUGH,
+        )
         return total([times(total(terms, bits), width / 2**bits, bits), either_way(error)], bits)
 
     def correction(self, first: int, narrowest: mpq) -> Enclosure | None:
-        """The sum from `first` less the integral from half a step before."""
+        """Step 5: the sum from `first` less the integral from half a step before."""
         radius, top = first * min(narrowest, mpq(1)) / 4, self._bound(mpq(first, 2))[1]
         bits = self.target + 16
         for m in range(1, min(floor(radius), self.target) + 1):
@@ -156,7 +162,7 @@ class FarTail:
         row = [self.term(mpq(first + i), bits) for i in range(-m, m)]
         terms = [
             either_way(error),
-            either_way(times(top, self.unseen * (2 + 1 / self.decay), ROUGH)),
+            either_way(times(top, self.stirling_error * (2 + 1 / self.decay), ROUGH)),
         ]
         # The mean over |s| < 1/2 of s² (s² - 1) … (s² - (n-1)²)/(2n)!, held in powers of s².
         polynomial = [mpq(1)]
@@ -170,7 +176,7 @@ class FarTail:
         return total(terms, bits)
 
     def _others(self, y: int) -> Enclosure:
-        """A bound on what the parts that are no Beta laws add to the sum from y on."""
+        """Step 6: a bound on what the parts that are no Beta laws add to the sum from y on."""
         mass = total([side.beyond(y, betas=False) for side in self.sides], ROUGH)
         if mass.is_zero:
             return mass

@@ -1,4 +1,4 @@
-"""Gauss's rule for the mean of N equally spaced terms. See `docs/distances.md`.
+"""Gauss's rule for the mean of N equally spaced terms. See docs/proofs-distances.md.
 
 The terms lie at t = (2i + 1 - N)/N for i < N, and with no N the mean is over all of [-1, 1].
 The rule is not trusted: its moments are checked.
@@ -49,6 +49,7 @@ def checked(nodes: list[mpz], weights: list[mpz], count: int | None, bits: int) 
         worst = max(worst, abs(2 * sum(terms) - moment))
         terms = [x * square >> bits for x, square in zip(terms, squares, strict=True)]
     worst += n * (n + (size >> bits) + 1) + 1  # for the floors above
+    # The errors of the moments, and the Chebyshev coefficients from 2n on: see "Blocks".
     return Rule(nodes, weights, (3 * worst + mpq(25 * (one + size), 12 * mpz(25) ** n)) / one)
 
 

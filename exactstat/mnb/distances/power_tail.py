@@ -1,6 +1,7 @@
-"""Σ F(y) from a large y on, where F = √(p₁p₂) for two Beta mixtures. See `docs/distances.md`.
+"""Σ F(y) from a large y on, where F = √(p₁p₂) for two Beta mixtures.
 
 A truncated series G in 1/y makes G(y) F(y) - G(y+1) F(y+1) nearly F(y), so the sum telescopes.
+The bound is derived under "The tail of two Beta laws" in docs/proofs-distances.md.
 """
 
 from __future__ import annotations
@@ -59,6 +60,7 @@ class PowerTail:
         for g in reversed([as_node(g).enclosure(bits) for g in self._coefficients]):
             value = total([g, value.scaled(one, mpz(y), bits)], bits)
             size = total([within(g.magnitude), size.scaled(one, radius - 1, 16)], 16)
+        # M = 1 + 15R Σ|g_i|/(R - 1)^i bounds ε on a circle, and Schwarz's lemma does so inside it.
         largest = total([ONE, size.scaled(15 * radius, one, 16)], 16)
         error = largest.scaled(radius**self.terms, mpz(y) ** self.terms, 16).magnitude
         if error > -2:

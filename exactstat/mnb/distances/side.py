@@ -1,4 +1,7 @@
-"""One law's p(y) = C(k) m(r, k), where k counts the failures: its values and bounds on them."""
+"""One law's p(y) = C(k) m(r, k), where k counts the failures: its values and bounds on them.
+
+The bounds are derived under "Discs" in docs/proofs-distances.md.
+"""
 
 from __future__ import annotations
 

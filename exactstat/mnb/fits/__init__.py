@@ -1,16 +1,6 @@
-"""Maximum likelihood fits of the mixing law. `docs/fits.md` has the methods and the proofs."""
+"""Maximum likelihood fits of the mixing law. docs/proofs-fits.md has the methods and the proofs."""
 
 from exactstat.mnb.fits.bins import Bin, observed_and_expected
-from exactstat.mnb.fits.fitting import fit_beta, npmle, whole_r
-from exactstat.mnb.fits.results import NPMLE, BetaFit, Fit
+from exactstat.mnb.fits.results import NPMLE, BetaFit, Fit, StandardErrors
 
-__all__ = [
-    "NPMLE",
-    "BetaFit",
-    "Bin",
-    "Fit",
-    "fit_beta",
-    "npmle",
-    "observed_and_expected",
-    "whole_r",
-]
+__all__ = ["NPMLE", "BetaFit", "Bin", "Fit", "StandardErrors", "observed_and_expected"]

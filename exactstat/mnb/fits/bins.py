@@ -84,9 +84,9 @@ def observed_and_expected(fits: Sequence[Fit], most: int = 15) -> list[Bin]:
     >>> [(x.label, x.observed, x.expected) for x in observed_and_expected([fit])]
     [('1', 1, (2.0,)), ('2', 2, (1.0,)), ('3+', 1, (1.0,))]
     """
-    if not fits or any((fit.data, fit.least) != (fits[0].data, fits[0].least) for fit in fits):
+    if not fits or any((fit._data, fit._least) != (fits[0]._data, fits[0]._least) for fit in fits):
         raise DomainError("fits must be one or more fits to the same waiting times")
-    data, least = fits[0].data, fits[0].least
+    data, least = fits[0]._data, fits[0]._least
     left = survivors(data)
     cuts = [least - 1, *_cuts(data, least, left, read_int("most", most, 2))]
     seen = [left[bisect_right(data.values, cut)] for cut in cuts] + [0]

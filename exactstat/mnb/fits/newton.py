@@ -20,7 +20,7 @@ _FEW_ATOMS = 24
 
 
 def place_of(u: float) -> float:
-    """`stabilised`, for one number."""
+    """`rows.stabilised`, the variance-stabilising transform of u, for one number."""
     return 2 * math.log1p(math.sqrt(1 - u)) - math.log(u or 1e-300)
 
 
@@ -43,10 +43,11 @@ class Search:
         j, k = rows.j, rows.k
         self.pairs = np.array([j * (j - 1), j * k, k * (k - 1)]).T
         self.noise = 2e-16 * rows.n * (20 if careful else 20 + rows.largest_shift)
-        self.credit, self.debt, self.overdue = 10.0, 0.0, 0
+        self.allowance, self.deficit, self.steps_behind = 10.0, 0.0, 0
         self.u, self.w, self.damping = u, w, 1.0
         self.g, self.f = self._evaluate(u, w)
-        # These tend to A/f. They follow the linear model, so a curved ridge does not throw them.
+        # The dual variables tend to A/f. They follow the linear model, which
+        # keeps them steady along a curved ridge.
         self.duals = rows.counts / self.f
 
     def _terms(self, u: list[float]) -> Any:
@@ -58,12 +59,12 @@ class Search:
         for x in u:
             factors += 1 - x, -x, 0.0
         both = np.array(factors).reshape(-1, 3).dot(rows.exponents)
-        terms, slopes = both[: len(u)], both[len(u) :]
+        terms, derivatives = both[: len(u)], both[len(u) :]
         if self.careful:
             terms[:] = rows.mantissa * logs_of(np.array(u)).powers(rows.j, rows.k, rows.shift)
         else:
             np.exp(np.maximum(terms, -230.0, out=terms), terms)
-        slopes *= terms
+        derivatives *= terms
         return both
 
     def _evaluate(self, u: list[float], w: list[float]) -> tuple[Floats, Floats]:
@@ -78,26 +79,26 @@ class Search:
         rows, u, w, g, n = self.rows, self.u, self.w, self.g, self.rows.n
         old, ratios = len(u), rows.counts / self.f
         scales = self.duals / self.f
-        seconds = (g[:old] * rows.by_term(self.duals)).dot(self.pairs).tolist()
+        second_sums = (g[:old] * rows.by_term(self.duals)).dot(self.pairs).tolist()
         if new:
             u, w = u + new, w + [0.0] * len(new)
             g = np.concatenate([g[:old], self._terms(new)[: len(new)], g[old:]])
         # After the weights, the unknowns are each atom's move in logit u, times its weight.
         size, columns = len(u), rows.by_row(g)
-        gradient, curvature = columns.dot(ratios).tolist(), _gram(columns * np.sqrt(scales))
+        gradient, information = columns.dot(ratios).tolist(), _gram(columns * np.sqrt(scales))
         gradient[:size] = [x - n for x in gradient[:size]]
-        bends, rise = [], 0.0
-        for x, (jj, jk, kk), slope in zip(u, seconds, gradient[size:], strict=False):
-            bend = abs((jj * (1 - x) - 2 * jk * x) * (1 - x) + kk * x * x) + 1e-13 * n
-            bends.append(bend)
-            rise = max(rise, min(slope * slope / bend, abs(slope)))
+        curvatures, rise = [], 0.0
+        for x, (jj, jk, kk), derivative in zip(u, second_sums, gradient[size:], strict=False):
+            curvature = abs((jj * (1 - x) - 2 * jk * x) * (1 - x) + kk * x * x) + 1e-13 * n
+            curvatures.append(curvature)
+            rise = max(rise, min(derivative * derivative / curvature, abs(derivative)))
         residual = max(map(abs, gradient[:old])) + rise
         # Where many laws are best D is flat, and rounding alone would move the atoms far.
         flat = 1e-7 * n if residual < max(tolerance, 10 * self.noise) else 0.0
-        diagonal = curvature.ravel()[:: size + old + 1]
+        diagonal = information.ravel()[:: size + old + 1]
         diagonal *= 1 + 1e-13
         diagonal += [1e-14 * n] * size + [
-            (b + flat) * self.damping / x for b, x in zip(bends, w, strict=False)
+            (b + flat) * self.damping / x for b, x in zip(curvatures, w, strict=False)
         ]
         for i in range(old * self.careful):
             # Next to 1, a move may be lost to rounding, so the other unknowns must not count on it.
@@ -106,16 +107,18 @@ class Search:
                 and abs(gradient[size + i]) * (1 - u[i]) < 2e-16 * w[i] * diagonal[size + i]
             ):
                 diagonal[size + i] *= 1e9
-        change, held = _ascent(curvature, gradient, w, lambda i: place_of(u[i]) * rows.r**0.5 // 6)
+        change, held = _active_set_step(
+            information, gradient, w, lambda i: place_of(u[i]) * rows.r**0.5 // 6
+        )
         # An atom that was held back wanted too long a move, and would want it again.
         self.damping = min(4 * self.damping, 1e4) if held else max(self.damping / 4, 1)
-        if self._search_line(u, w, change, reach) == 1:
+        if self._line_search(u, w, change, reach) == 1:
             self.duals = np.maximum(ratios - scales * np.dot(change, columns), 0.2 * self.duals)
         else:
-            self._rescale()
+            self._em_step()
         return float(residual)
 
-    def _rescale(self) -> None:
+    def _em_step(self) -> None:
         """A round of the EM algorithm. It mends weights that are orders of magnitude out."""
         rows, terms = self.rows, self.g[: len(self.u)]
         weights = terms.dot(rows.by_term(rows.counts / self.f)) * self.w / rows.n
@@ -123,7 +126,7 @@ class Search:
         self.f = rows.by_row(np.dot(self.w, terms))
         self.duals = rows.counts / self.f
 
-    def _search_line(
+    def _line_search(
         self, u: list[float], w: list[float], change: list[float], reach: float
     ) -> float:
         """Go along `change`, and give the part of it that was taken."""
@@ -147,16 +150,17 @@ class Search:
         return 0.0
 
     def _accepts(self, gain: float) -> bool:
-        """A long step along a curved ridge loses a little, which the next steps win back.
+        """The watchdog rule, as a long step along a curved ridge loses a little at first.
 
-        So a loss is allowed on credit, and the credit shrinks when it is not repaid in time.
+        One loss within the allowance is accepted. If the next two steps do not make it up, the
+        allowance shrinks.
         """
-        if not gain > -self.noise - (0 if self.debt else self.credit):
+        if not gain > -self.noise - (0 if self.deficit else self.allowance):
             return False
-        self.debt = self.debt - gain if self.debt - gain > self.noise else 0.0
-        self.overdue = self.overdue + 1 if self.debt else 0
-        if self.overdue > 2:
-            self.credit, self.debt, self.overdue = self.credit / 10, 0.0, 0
+        self.deficit = self.deficit - gain if self.deficit - gain > self.noise else 0.0
+        self.steps_behind = self.steps_behind + 1 if self.deficit else 0
+        if self.steps_behind > 2:
+            self.allowance, self.deficit, self.steps_behind = self.allowance / 10, 0.0, 0
         return True
 
 
@@ -177,8 +181,8 @@ def joined(law: list[tuple[float, float]], reach: float) -> tuple[list[float], l
     return atoms, weights
 
 
-def _ascent(
-    curvature: Floats, gradient: list[float], w: list[float], region: Callable[[int], float]
+def _active_set_step(
+    information: Floats, gradient: list[float], w: list[float], region: Callable[[int], float]
 ) -> tuple[list[float], bool]:
     """Maximise a quadratic, with w >= 0, by Lawson and Hanson's active sets.
 
@@ -186,14 +190,14 @@ def _ascent(
     Atoms far apart seldom interact, so among many, each round changes one in every `region`.
     Gives the changes to all the unknowns, and whether an atom was held.
     """
-    size, matrix, right = len(w), curvature.copy(), np.array(gradient)
+    size, matrix, right = len(w), information.copy(), np.array(gradient)
     left = dict(enumerate(w))
     lost: list[int] = []
     tried: list[int] = []
 
     def pin(i: int, value: float) -> None:
         matrix[i] = 0
-        matrix[i, i] = own = curvature[i, i]
+        matrix[i, i] = own = information[i, i]
         right[i] = own * value
 
     def leaders(pairs: list[tuple[float, int]]) -> list[int]:
@@ -218,14 +222,14 @@ def _ascent(
             length = min(ends)[0]
             left = {i: max(x + length * (w[i] + change[i] - x), 0.0) for i, x in left.items()}
             continue
-        slopes = curvature.dot(solution).tolist() if lost else []
-        pulls = [(slopes[i] - gradient[i], i) for i in lost if tried.count(i) < 4]
-        if wanted := leaders([pull for pull in pulls if pull[0] < 0]):
+        derivatives = information.dot(solution).tolist() if lost else []
+        multipliers = [(derivatives[i] - gradient[i], i) for i in lost if tried.count(i) < 4]
+        if wanted := leaders([pair for pair in multipliers if pair[0] < 0]):
             left = {i: w[i] + change[i] for i in left}
             for back in wanted:
                 lost.remove(back)
                 tried.append(back)
-                left[back], matrix[back], right[back] = 0.0, curvature[back], gradient[back]
+                left[back], matrix[back], right[back] = 0.0, information[back], gradient[back]
             continue
         for i in lost:
             change[i] = -w[i]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, TooLarge
@@ -15,6 +15,8 @@ from exactstat.distributions.beta import Beta
 from exactstat.mnb.product_limit import survivors
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from exactstat.mnb.fits.results import Fit
 
 Groups = Mapping[Hashable, Sequence["Fit"]]
@@ -34,20 +36,20 @@ def _dashes(fit: Fit) -> str:
 
 
 def _data_name(fits: Sequence[Fit]) -> str:
-    return "Data (Kaplan–Meier)" if any([any(fit.data.censored) for fit in fits]) else "Data"
+    return "Data (Kaplan–Meier)" if any([any(fit._data.censored) for fit in fits]) else "Data"
 
 
 def _lay_out(ax: Any, fits: Sequence[Fit], until: Any) -> list[int]:
     """Set the scales and labels, and give the y at which curves are drawn."""
     import numpy as np
 
-    least = fits[0].least
+    least = fits[0]._least
     if until is None:
-        ends = [fit.data.values[-1] * (2 if fit.data.censored[-1] else 1) for fit in fits]
+        ends = [fit._data.values[-1] * (2 if fit._data.censored[-1] else 1) for fit in fits]
         last = max(min(max(ends), 10**15), least)
     else:
         last = read_int("until", until, least)
-    if (farthest := max(last, *[fit.data.values[-1] for fit in fits])) > 10**15:
+    if (farthest := max(last, *[fit._data.values[-1] for fit in fits])) > 10**15:
         raise TooLarge(f"y of {shown(farthest)} is past 10**15, the most for a plot of a fit")
     if last - least < _LONGEST_LINEAR_AXIS:
         y: Any = np.arange(max(least - 1, 0), last + 1)
@@ -65,7 +67,7 @@ def _lay_out(ax: Any, fits: Sequence[Fit], until: Any) -> list[int]:
 def _draw_data(ax: Any, fit: Fit, last: int, **style: Any) -> None:
     import numpy as np
 
-    left, values = survivors(fit.data), np.array(fit.data.values, dtype=float)
+    left, values = survivors(fit._data), np.array(fit._data.values, dtype=float)
     shares = np.array(left[1:]) / left[0]
     if ax.get_yscale() == "log":
         shares[(shares == 0) | (values == 0)] = np.nan
@@ -79,9 +81,9 @@ def _draw_curve(ax: Any, fit: Fit, y: list[int], level: Any, **style: Any) -> An
 
     heights = [float(fit.distribution.sf(x)) for x in y]
     (line,) = ax.plot(y, heights, linestyle=_dashes(fit), **style)
-    if level is None or y[-1] <= fit.data.values[-1]:
+    if level is None or y[-1] <= fit._data.values[-1]:
         return None
-    # The band's points are closer where it curves most: at first, or on logarithmic axes at the end.
+    # The band's points are closest where it curves: at first, or on logarithmic axes at the end.
     steps = np.linspace(0, 1, _POINTS_ON_A_BAND) ** (1.7 if ax.get_yscale() == "linear" else 0.6)
     picks = np.rint(steps * (len(y) - 1)).astype(int)
     places = np.unique(picks)
@@ -102,23 +104,23 @@ def _band_name(fit: Fit, level: Any) -> str:
 
 def _set_heights(ax: Any, fits: Sequence[Fit]) -> None:
     if ax.get_yscale() == "log":
-        n = max([sum(fit.data.events) + sum(fit.data.censored) for fit in fits])
+        n = max([sum(fit._data.events) + sum(fit._data.censored) for fit in fits])
         ax.set_ylim(max(ax.dataLim.minposy / 1.3, 0.1 / n), 1.3)
     else:
         ax.set_ylim(-0.03, 1.03)
 
 
-def plot_survival(fit: Fit, ax: Any, until: Any, level: Any) -> Any:
+def plot_survival(fit: Fit, ax: Any, until: Any, level: Any) -> Axes:
     band_name, ax = _band_name(fit, level), axes_or_new(ax)
     y = _lay_out(ax, [fit], until)
-    name = f"data-{hash(tuple(map(tuple, fit.data)))}"
+    name = f"data-{hash(tuple(map(tuple, fit._data)))}"
     if not any(line.get_gid() == name for line in ax.lines):
         _draw_data(ax, fit, y[-1], color=_GREY, label=_data_name([fit]), gid=name, zorder=3)
     if band := _draw_curve(ax, fit, y, level, label=_name(fit)):
         band.set_label(band_name)
     _set_heights(ax, [fit])
     ax.legend()
-    return ax
+    return cast("Axes", ax)
 
 
 def _colours(groups: Groups) -> list[Any]:
@@ -140,7 +142,7 @@ def _legend(ax: Any, groups: Groups, more: dict[str, Any]) -> None:
 
 
 @default_environment(scipy=True)
-def plot_groups(groups: Groups, ax: Any, until: Any, level: Any) -> Any:
+def plot_groups(groups: Groups, ax: Any, until: Any, level: Any) -> Axes:
     """All the groups on one Axes. The last fit of each has the band."""
     lasts, colours = [fits[-1] for fits in groups.values()], _colours(groups)
     band_name, ax = _band_name(lasts[0], level), axes_or_new(ax)
@@ -154,7 +156,7 @@ def plot_groups(groups: Groups, ax: Any, until: Any, level: Any) -> Any:
                 marks[band_name] = import_extra("matplotlib.patches").Patch(color="0.85")
     _set_heights(ax, lasts)
     _legend(ax, groups, marks)
-    return ax
+    return cast("Axes", ax)
 
 
 def _draw_mixing(ax: Any, fit: Fit, **style: Any) -> None:
@@ -166,24 +168,24 @@ def _draw_mixing(ax: Any, fit: Fit, **style: Any) -> None:
         u = np.unique([*np.linspace(0, 1, 400), *np.geomspace(1e-17, 1, 1500)])
         ax.plot(u, betainc(alpha, beta, u), linestyle=_dashes(fit), **style)
     else:
-        parts = fit.mixing._parts()
+        parts: Any = fit.mixing._parts()
         atoms = [0, *[float(part.p) for _, part in parts], 1]
         levels = np.cumsum([0, *[float(weight) for weight, _ in parts], 0])
         ax.plot(atoms, levels, drawstyle="steps-post", linestyle=_dashes(fit), **style)
     # Where the typical chance is tiny, a linear axis would show only a jump at 0.
-    middle = np.searchsorted(np.cumsum(fit.data.events), sum(fit.data.events) / 2)
-    if any(fit.data.events) and fit.data.values[middle] > 30 * fit.r:
-        left = 0.1 * float(fit.r) / fit.data.values[-1]
+    middle = np.searchsorted(np.cumsum(fit._data.events), sum(fit._data.events) / 2)
+    if any(fit._data.events) and fit._data.values[middle] > 30 * fit.r:
+        left = 0.1 * float(fit.r) / fit._data.values[-1]
         left = min(left, ax.get_xlim()[0]) if ax.get_xscale() == "log" else left
         ax.set(xscale="log", xlim=(left, 1))
     ax.set(xlabel="chance of success θ", ylabel="mixing law, P(u ≤ θ)", ylim=(-0.03, 1.03))
 
 
-def plot_mixing(fit: Fit, ax: Any) -> Any:
+def plot_mixing(fit: Fit, ax: Any) -> Axes:
     ax = axes_or_new(ax)
     _draw_mixing(ax, fit, label=_name(fit))
     ax.legend()
-    return ax
+    return cast("Axes", ax)
 
 
 @default_environment(scipy=True)

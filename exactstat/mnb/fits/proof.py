@@ -1,7 +1,8 @@
 """A proven bound on max D, which bounds how far a law falls short of the best log-likelihood.
 
 On each box of u, D is replaced by a polynomial with a bounded error, and the polynomial is bounded
-by its Bernstein coefficients. `docs/fits.md` derives each constant.
+by its Bernstein coefficients. The steps that the comments name are those of docs/proofs-fits.md,
+which derives each constant.
 """
 
 from __future__ import annotations
@@ -62,6 +63,7 @@ class _Gradient:
             rows.counts / rows.by_row(rows.mantissa * fitted)
         )
         self.total = float(self.weights.sum())
+        # Step 3: the powers, a sum over the atoms, 7 single roundings, and a censored row's sum.
         self.units = logs.units(rows.largest_shift) + len(weights) + 7 + rows.r * bool(rows.open)
         starts = [0, *range(rows.events, len(fitted), rows.open or 1), len(fitted)]
         self.groups = [(a, b) for a, b in pairwise(starts) if a < b]
@@ -86,6 +88,7 @@ class _Gradient:
         rows, size, width = self.rows, len(low), high - low
         corner = logs.take(slice(size, None), slice(size))
         falls, rises = _powers(width / (1 - low) * _SCALE, ORDER + 1), width / high
+        # Step 3: the weights, the powers at the corner, one block's sum, and 24 single roundings.
         units: Any = self.units + logs.units(rows.largest_shift) + min(self.block, len(rows.y)) + 24
         if rows.r > _FEW_SUCCESSES:
             log_ratio = sum([x[0, :size, None] - x[0, size:, None] for x in logs.ball[:2]])
@@ -107,9 +110,10 @@ class _Gradient:
         signed, major = total.rounded()
         signed *= _SIGNS
         signed[:, 0] -= rows.n
+        # Step 3: 9 units for each order. Step 1: the powers that were dropped.
         rounding = UNIT * (units * major.sum(axis=1) + major.dot(9 * _ORDERS))
         dropped = 2.0 ** (1 - CUT) * self.total + 2.0**-100 * rows.n
-        # The change of basis, and up to 12 subdivisions, round sums of 28 terms.
+        # Step 4: the change of basis and 12 subdivisions cost 30 units each, and 13·30 < 400.
         later = 400 * UNIT * np.abs(signed).sum(axis=1)
         return signed[:, :-1], (major[:, -1] + rounding + dropped + later) * INFLATION
 
@@ -146,6 +150,7 @@ def prove(rows: Rows, atoms: Sequence[mpq], weights: Sequence[mpq], gap: float) 
     at_atoms, at_boxes = slice(len(atoms)), slice(len(atoms), None)
     block = int(max(min(gap / rows.n / UNIT / 32, 128), 2))
     gradient = _Gradient(rows, logs.take(at_atoms, at_atoms), masses, block)
+    # No bound rests on this estimate: it only gives up early on a gap that is out of reach.
     least_error = (gradient.units + 17) * UNIT * rows.n
     if not least_error < gap or not gradient.total < 2.0**90:
         return Verdict(None, [])

@@ -21,8 +21,8 @@ _NEARBY = np.array([0, *[sign * 0.25**i for i in (1, 2, 3) for sign in (1, -1)]]
 _MOST_ATOMS = 1000
 _MOST_ROWS, _CELLS = 200, 40
 _MOST_STEPS = 200
-# An end of an interval that this many made-up observations do not reach is taken as 0 or 1.
-_MOST_PULL = 1e9
+# An end of an interval that needs a larger Lagrange multiplier is taken as 0 or 1.
+_LARGEST_MULTIPLIER = 1e9
 
 
 class Grid:
@@ -94,8 +94,8 @@ def best_weights(kernel: Floats, counts: Floats, start: Floats) -> tuple[Floats,
     roots, target = np.sqrt(counts / total)[:, None], np.append(0 * counts, 1)
     # A step can do little more than double a row's probability, so none may start far too low.
     weights, wanted = start.copy(), counts / total
-    starved = kernel @ start < 1e-3 * wanted * kernel.max(axis=1)
-    np.add.at(weights, kernel[starved].argmax(axis=1), 0.1 * wanted[starved])
+    too_low = kernel @ start < 1e-3 * wanted * kernel.max(axis=1)
+    np.add.at(weights, kernel[too_low].argmax(axis=1), 0.1 * wanted[too_low])
     weights = proposal = weights / weights.sum()
     for _ in range(_MOST_STEPS):
         ratios = kernel / (kernel @ weights)[:, None]
@@ -108,10 +108,10 @@ def best_weights(kernel: Floats, counts: Floats, start: Floats) -> tuple[Floats,
         proposal /= proposal.sum()
         changes = ratios @ (proposal - weights)
         # A row whose probability collapses would take many steps to recover.
-        length, slope = 1.0 if changes.min() > -0.9 else 0.9, float(counts @ changes)
-        if slope < 1e-9 + 1e-15 * total:
+        length, derivative = 1.0 if changes.min() > -0.9 else 0.9, float(counts @ changes)
+        if derivative < 1e-9 + 1e-15 * total:
             break
-        while counts @ np.log1p(length * changes) < length * slope / 4 and length > 1e-9:
+        while counts @ np.log1p(length * changes) < length * derivative / 4 and length > 1e-9:
             length /= 2
         weights = weights + length * (proposal - weights)
     return weights, proposal
@@ -121,7 +121,8 @@ class AllLawsProfile:
     """The range of P(X > k) over all laws that a likelihood ratio test at `miss` accepts.
 
     The log-likelihood is concave and P(X > k) is linear in the weights. So each end is the best
-    law for the data with some number of made-up observations added, all on one side of k.
+    law for the data with pseudo-observations added, all on one side of k. Their number is the
+    Lagrange multiplier.
 
     Where P(X > k) is convex in u, a point mass has the least value for its mean, and the ratio
     there also holds what the best law gains by spurious spread. With χ²₁, the lower end then
@@ -144,7 +145,7 @@ class AllLawsProfile:
         fitted = self.kernel @ self.best
 
         @cache
-        def pulled(log_count: float) -> tuple[float, float]:
+        def tilted(log_count: float) -> tuple[float, float]:
             """The logarithm of the share of `drop` that is used, and the probability."""
             nonlocal weights
             weights = best_weights(kernel, np.append(self.counts, math.exp(log_count)), weights)[0]
@@ -152,10 +153,10 @@ class AllLawsProfile:
             return math.log(max(lost / drop, 1e-9)), min(float(chances @ weights), 1.0)
 
         near = far = math.log(self.counts.sum()) / 2
-        while pulled(near)[0] > 0:
+        while tilted(near)[0] > 0:
             near, far = near - 2, near
-        while pulled(far)[0] <= 0:
-            if far > math.log(_MOST_PULL):
+        while tilted(far)[0] <= 0:
+            if far > math.log(_LARGEST_MULTIPLIER):
                 return 1.0
             near, far = far, far + 3
-        return pulled(brentq(lambda x: pulled(x)[0], near, far, xtol=1e-4))[1]
+        return tilted(brentq(lambda x: tilted(x)[0], near, far, xtol=1e-4))[1]

@@ -121,7 +121,7 @@ class BetaLaws:
         hessian = coefficients[size:].reshape(size, size) / np.outer(h, h)
         return coefficients[:size] / h - hessian @ inward, hessian
 
-    def climb(self, function: Function, start: Floats, axes: Any) -> Maximum:
+    def maximise(self, function: Function, start: Floats, axes: Any) -> Maximum:
         """Projected Newton steps along `axes`. Each is uphill, whatever the Hessian's signs."""
         point, value = start, float(function(start[None])[0])
         for _ in range(_MOST_STEPS):
@@ -149,13 +149,13 @@ class BetaLaws:
         start = np.array([self._centre, 0, 0.7][:size]) if near is None else near.copy()
         start[1] = 0
         axes = np.arange(size)
-        limit = self.climb(function, start, axes[axes != 1])
+        limit = self.maximise(function, start, axes[axes != 1])
         if size == 3 and not limit.point[2]:
-            limit = self.climb(function, limit.point, axes[:1])
+            limit = self.maximise(function, limit.point, axes[:1])
         dispersions = [(0.1, 0.6), (1.0, 2.0)] if near is None or size == 3 else []
         starts = [np.array([start[0], *pair][:size]) for pair in dispersions]
         starts += [] if near is None else [near]
-        found = max([self.climb(function, x, axes) for x in starts], key=lambda x: x.loglik)
+        found = max([self.maximise(function, x, axes) for x in starts], key=lambda x: x.loglik)
         return found if found.loglik > limit.loglik + 1e-7 + 100 * self.noise else limit
 
     def dimension(self, point: Floats) -> int:

@@ -26,11 +26,11 @@ from exactstat.mnb.sample import shifted
 
 
 def _sample(fit: Fit) -> RiskSets:
-    return RiskSets(shifted(fit.data, -fit.least))
+    return RiskSets(shifted(fit._data, -fit._least))
 
 
 def _beta_laws(fit: Fit) -> BetaLaws:
-    return BetaLaws(_sample(fit), None if fit.r_is_estimated else float(fit.r))
+    return BetaLaws(_sample(fit), None if fit._r_is_estimated else float(fit.r))
 
 
 @np.errstate(all="ignore")
@@ -43,8 +43,8 @@ def covariance(fit: BetaFit) -> Floats:
 def goodness_of_fit(fit: Fit) -> GoodnessOfFit:
     """Pearson's test, unless the scan rejects the family and Pearson's test does not."""
     d, sample, test = fit.distribution, _sample(fit), chi_squared_test(0, 0)
-    if not has_late_event(fit.data, fit.least):
-        return GoodnessOfFit(*test, goodness.verdict_of(test, fit.family), ())
+    if not has_late_event(fit._data, fit._least):
+        return GoodnessOfFit(*test, goodness.verdict_of(test, fit._family), ())
     table = goodness.cells(sample, d)
     # Every family can reproduce a table of one cut.
     if len(table.cuts) > 1 and isinstance(fit, BetaFit):
@@ -54,28 +54,28 @@ def goodness_of_fit(fit: Fit) -> GoodnessOfFit:
     if not test.pvalue < STRONG_SIGNIFICANCE:
         pvalue, first, last = goodness.scan(sample, float(fit.r))
         if pvalue < STRONG_SIGNIFICANCE:
-            where = f"at {last + fit.least}"
-            where = where if first == last else f"from {first + fit.least} to {last + fit.least}"
+            where = f"at {last + fit._least}"
+            where = where if first == last else f"from {first + fit._least} to {last + fit._least}"
             why = f"too many waits end {where} (an exact test, {pvalue_text(pvalue)})"
             return GoodnessOfFit(
-                math.nan, 0, pvalue, f"No {fit.family} fits these data: {why}.", ()
+                math.nan, 0, pvalue, f"No {fit._family} fits these data: {why}.", ()
             )
-    cuts = tuple(int(cut) + fit.least for cut in table.cuts)
-    return GoodnessOfFit(*test, goodness.verdict_of(test, fit.family), cuts)
+    cuts = tuple(int(cut) + fit._least for cut in table.cuts)
+    return GoodnessOfFit(*test, goodness.verdict_of(test, fit._family), cuts)
 
 
 @np.errstate(all="ignore")
 def forecasts(fit: Fit, ys: list[int], level: mpq) -> list[Forecast]:
     """The interval holds each value that a likelihood ratio test at 1 - level would accept."""
     d, sample, miss = fit.distribution, _sample(fit), float(1 - level)
-    ks = sorted({y - fit.least for y in ys if y >= fit.least})
+    ks = sorted({y - fit._least for y in ys if y >= fit._least})
     found = {}
     if ks and not len(sample.k):
         found = {k: Forecast(1.0, 0.0, 1.0) for k in ks}
     elif ks:
         profile: BetaProfile | AllLawsProfile
         # With no late event, the best Beta law lies at infinity, and is the best of all laws.
-        if isinstance(fit, BetaFit) and has_late_event(fit.data, fit.least):
+        if isinstance(fit, BetaFit) and has_late_event(fit._data, fit._least):
             laws = _beta_laws(fit)
             profile = BetaProfile(laws, laws.point_of(d), loglik_drop(miss, 1))
         else:
@@ -83,4 +83,4 @@ def forecasts(fit: Fit, ys: list[int], level: mpq) -> list[Forecast]:
         for k, estimate in zip(ks, fitted_sf(d, np.array(ks, dtype=float)).tolist(), strict=True):
             low, high = profile.interval(float(k))
             found[k] = Forecast(estimate, min(low, estimate), max(high, estimate))
-    return [found.get(y - fit.least, Forecast(1.0, 1.0, 1.0)) for y in ys]
+    return [found.get(y - fit._least, Forecast(1.0, 1.0, 1.0)) for y in ys]

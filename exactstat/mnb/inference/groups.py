@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exactstat.arith.environment import default_environment
 from exactstat.arith.limits import check_limit
+from exactstat.arith.reading.types import Number
 from exactstat.mnb.fits import plots
 from exactstat.mnb.fits.fitting import fit_beta
 from exactstat.mnb.fits.results import BetaFit, check_size
@@ -18,6 +19,9 @@ from exactstat.mnb.inference.results import (
     pvalue_text,
 )
 from exactstat.mnb.sample import Tally, pooled
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def log_rank(samples: list[Tally]) -> tuple[ChiSquaredTest, list[float]]:
@@ -53,9 +57,18 @@ class Comparison:
     Attributes
     ----------
     statistic, df, pvalue
-        The log-rank test, which needs no model.
+        The log-rank test, which needs no model. Where the data allow none, `df` is 0 and the
+        others are NaN.
     observed, expected : dict
         Each group's events, and those that it would expect if the groups were alike.
+
+    Examples
+    --------
+    >>> old = xs.WaitingTimes.from_survivors([200, 120, 85, 66])
+    >>> new = xs.WaitingTimes.from_survivors([200, 150, 118, 97])
+    >>> both = xs.WaitingTimes.compare({"old": old, "new": new})
+    >>> both.observed
+    {'old': 134, 'new': 103}
     """
 
     def __init__(self, groups: Mapping[Hashable, Tally], r: Any, count: str) -> None:
@@ -73,7 +86,20 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """The outcome of the log-rank test at the 5% level, in words."""
+        """The outcome of the log-rank test at the 5% level, in words.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> old = xs.WaitingTimes.from_survivors([200, 120, 85, 66])
+        >>> new = xs.WaitingTimes.from_survivors([200, 150, 118, 97])
+        >>> both = xs.WaitingTimes.compare({"old": old, "new": new})
+        >>> both.verdict
+        'The log-rank test finds a difference in how long the groups wait (p = 0.00...).'
+        """
         if not self.df:
             return "The data are too few to compare the groups."
         found = "a" if self.pvalue < SIGNIFICANCE else "no"
@@ -84,7 +110,20 @@ class Comparison:
 
     @cached_property
     def fits(self) -> dict[Hashable, BetaFit]:
-        """The Beta fit of each group."""
+        """The Beta fit of each group.
+
+        Returns
+        -------
+        dict of BetaFit, by label
+
+        Examples
+        --------
+        >>> old = xs.WaitingTimes.from_survivors([200, 120, 85, 66])
+        >>> new = xs.WaitingTimes.from_survivors([200, 150, 118, 97])
+        >>> both = xs.WaitingTimes.compare({"old": old, "new": new})
+        >>> both.fits["new"].forecast(6).estimate > both.fits["old"].forecast(6).estimate
+        True
+        """
         return {label: fit_beta(data, self._r, self._count) for label, data in self._groups.items()}
 
     @cached_property
@@ -93,15 +132,43 @@ class Comparison:
         """The test of one Beta law for all groups against one for each.
 
         Unlike the log-rank test, it finds groups that differ in spread, whose hazards cross.
+
+        Returns
+        -------
+        ChiSquaredTest
+
+        Examples
+        --------
+        >>> old = xs.WaitingTimes.from_survivors([200, 120, 85, 66])
+        >>> new = xs.WaitingTimes.from_survivors([200, 150, 118, 97])
+        >>> both = xs.WaitingTimes.compare({"old": old, "new": new})
+        >>> both.likelihood_ratio.pvalue < 0.01
+        True
         """
         common = fit_beta(pooled(list(self._groups.values())), self._r, self._count)
         gain = sum([float(fit.loglik) for fit in self.fits.values()]) - float(common.loglik)
         return chi_squared_test(2 * gain, (len(self.fits) - 1) * (3 if self._r is None else 2))
 
-    def plot(self, ax: Any = None, until: Any = None, level: Any = 0.95) -> Any:
-        """Draw each group's data and Beta fit in a colour of its own, and return the Axes.
+    def plot(
+        self, ax: Axes | None = None, until: Number | None = None, level: Number = 0.95
+    ) -> Axes:
+        """Draw each group's data and Beta fit, in a colour of its own.
 
-        `until` and `level` are those of a fit's `plot`.
+        Parameters
+        ----------
+        ax, until, level
+            As for `Fit.plot`.
+
+        Returns
+        -------
+        matplotlib Axes
+
+        Examples
+        --------
+        >>> old = xs.WaitingTimes.from_survivors([200, 120, 85, 66])
+        >>> new = xs.WaitingTimes.from_survivors([200, 150, 118, 97])
+        >>> both = xs.WaitingTimes.compare({"old": old, "new": new})
+        >>> ax = both.plot(until=8)
         """
         groups = {label: [fit] for label, fit in self.fits.items()}
         return plots.plot_groups(groups, ax, until, level)
