@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise, product
 
 import numpy as np
 import pytest
-from flint import arb, ctx
+from flint import acb, arb, ctx
 from gmpy2 import mpq, mpz
 
 import exactstat as xs
@@ -20,19 +20,22 @@ from exactstat.arith.arrays import power_series as double_series
 from exactstat.arith.arrays.ball import Ball, ball_of, stacked
 from exactstat.arith.arrays.decimals import as_printed, shortest_decimals
 from exactstat.arith.arrays.elementary import exp, log, log_of_probability
+from exactstat.arith.arrays.estimates import Estimate
 from exactstat.arith.arrays.terms import all_terms, running_sums
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, within
 from exactstat.arith.enclosures.gammas import _enclose_small_gamma
 from exactstat.arith.enclosures.hypergeometric import Ratio
-from exactstat.arith.enclosures.sums import HypergeometricSum, sum_in_fixed_point
+from exactstat.arith.enclosures.sums import Bound, HypergeometricSum, sum_in_fixed_point
 from exactstat.arith.interval import outward
 from exactstat.arith.tree import functions
+from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import as_node
 from exactstat.beta.orders import curves, layout, series, trapezoid
 from exactstat.beta.orders.integral import _without_sure_relations
 from exactstat.beta.orders.order import numbered
 from exactstat.beta.series import altham_sum, quarter_series
 from exactstat.beta.shapes import Shapes
+from exactstat.distributions import continuous_quantiles
 from exactstat.mnb.distances import between_mixing_laws, between_waits, bounds
 from exactstat.mnb.distances.power_tail import PowerTail
 from exactstat.mnb.distances.side import Side
@@ -42,6 +45,7 @@ from exactstat.mnb.fits.rows import Rows
 from exactstat.mnb.generating import BetaGenerating
 from exactstat.mnb.normal import two_sided_quantile
 from exactstat.special import incomplete_beta as incomplete
+from exactstat.special import polygamma
 from exactstat.survival.cell import Cell
 from exactstat.survival.credible import intervals, margins
 from exactstat.survival.credible.grid import log_density, logit_grid
@@ -544,3 +548,145 @@ def test_a_convolution_is_rounded_outward(units):
     both = intervals._added(*[intervals.Rounded(0, cdf, cdf, 0)] * 2)
     dropped = 0 if both.high[0] else both.leak
     assert both.low[0] * WHOLE <= units**2 <= (both.high[0] + dropped) * WHOLE
+
+
+def test_an_exact_zero_in_an_array_has_no_sign():
+    certain = xs.Beta(2, 3).logcdf([2.0] * 100), xs.MNB(1, xs.PointMass(1)).logcdf(range(1, 200))
+    for logs in certain:
+        assert not logs.floats().any() and not np.signbit(logs.floats()).any()
+    assert np.signbit(xs.Beta(5, 3).logsf([1e-100] * 100).floats()).all()
+
+
+def test_entries_with_an_exponent_do_not_fit_a_plain_ball():
+    with pytest.raises(TypeError):
+        Ball(*np.zeros((3, SIZE))).put(slice(None), scaled(operands(1, 0)[0], 7))
+
+
+def test_a_product_in_units_counts_what_underflows():
+    x, truths = operands(1, 0, 2.0**-600, 2.0**-599)
+    assert_holds(scaled(x, 600).times(scaled(x, 600)), [(y * 2**600) ** 2 for y in truths])
+
+
+@pytest.mark.parametrize("exponent", [-(2**31) + 5, 2**31 - 5, -(2**39)])
+def test_exponents_past_32_bits(exponent):
+    z = mpq(2**80) ** (1 if exponent > 0 else -1) / 3
+    table = all_terms(Ratio((), (), z), 40, lambda _: Enclosure(mpz(1), mpz(1), exponent))
+    truths = [arb(2) ** exponent * ball(z) ** n for n in range(40)]
+    assert_holds(table, truths)
+    assert_holds(table.times(table).plus(table), [x * x + x for x in truths])
+    assert_holds(running_sums(table), accumulate(truths))
+    assert_holds(log(table), [x.log() for x in truths])
+    assert (table.nearest() == (np.inf if exponent > 0 else 0)).all()
+
+
+def test_sums_of_balls_that_cancel():
+    x, a = operands(1, 0)
+    for steps in range(-2, 3):
+        y = -x[0] + steps * np.spacing(x[0]), *operands(2, 0)[0][1:]
+        found = Ball(*x).plus(Ball(*y))
+        assert_holds(
+            found, [truth + high + low for truth, high, low in zip(a, *y[:2], strict=True)]
+        )
+        assert (abs(found.low) <= abs(found.high) * 2.0**-53).all()
+
+
+def test_a_ball_as_an_enclosure():
+    for error in (0, 2.0**-60):
+        x, truths = operands(1, error)
+        for i, truth in enumerate(truths):
+            assert_encloses(scaled(x, -7).take(i).enclosure(), truth / 128)
+
+
+@pytest.mark.parametrize(
+    "ratio",
+    [
+        Ratio((mpq(1),), (mpq(1),), mpq(1, 2)),  # nothing is rounded
+        Ratio((), (), 1 + mpq(1, 2**53) - mpq(1, 2**90)),  # every step is rounded the same way
+        Ratio((mpq(2**89, 3),) * 4, (mpq(3, 2**89),) * 4, mpq(2**89, 7)),
+        Ratio((mpq(3, 2**89),) * 8, (), mpq(7, 2**89)),
+    ],
+)
+def test_a_whole_block_of_terms_from_an_exact_first_one(ratio):
+    steps = [ball(ratio.at(n)) for n in range(8191)]
+    found = all_terms(ratio, 8192, lambda _: Enclosure(mpz(1), mpz(1), 0))
+    assert_holds(found, accumulate(steps, operator.mul, initial=arb(1)))
+
+
+def test_a_power_whose_exponent_underflows():
+    tiny = Estimate(Ball(np.array([2.0**-399])))
+    assert_holds(((tiny.exp() ** tiny) ** tiny).logarithm(), [arb(2) ** -1197])
+
+
+def test_a_bound_serves_only_the_sum_that_it_was_proven_for():
+    # The first of two ratios falls fast, but together they fall slowly.
+    ratios = Ratio((), (), mpq(1, 100)), Ratio((), (), mpq(99))
+    assert HypergeometricSum(ratios).enclose_quickly(20) is None
+    # These terms dip and rise again, so no small factor bounds their early tails.
+    a = mpq(1, 2**2000)
+    dipping = Ratio((a,), (mpq(1), mpq(1)), mpq(2000))
+    for bound in Bound(3, head=4000), Bound(3, steps=0):
+        value = Description(sum=HypergeometricSum((dipping,), None, bound)).value()
+        with ctx.workprec(4000):
+            assert_encloses(value.node.enclosure(20), arb(2000).hypgeom_1f1(ball(a), 1))
+
+
+def test_the_terms_before_a_bound_holds_are_counted_once():
+    series = HypergeometricSum((Ratio((), (mpq(1),), mpq(10)),), None, Bound(2, head=20))
+    assert_encloses(series.enclose_quickly(60), arb(10).exp(), 56)
+
+
+def test_the_tails_of_a_beta_law_next_to_the_edge_of_a_series():
+    # With a tiny b, the sum at the edge is nearly its bound.
+    for a, b in [(mpq(50), mpq(1, 1000)), (mpq(1, 1000), mpq(50))]:
+        x = np.array([float((a + 1) / (a + b + 2)) * (1 + k * 2.0**-49) for k in (-1, 1)])
+        found = incomplete.beta_tails(a, b, Ball(x).filled(), upper=True)
+        assert_holds(found, [1 - cdf_ball(a, b, y) for y in x.tolist()])
+
+
+def polygamma_ball(n, x):
+    return acb(x).polygamma(n).real
+
+
+@pytest.mark.parametrize("n", [0, 1, 2, 9])
+def test_polygamma_where_stirlings_series_is_cut_short(n, monkeypatch):
+    # A coefficient that is 0 in the series and ends it would hide the rest, so it ends by count.
+    x = mpq(7, 3)
+    for bits in (2, 3, 8, 60):
+        around = enclose_fraction(x, 200)
+        assert_encloses(polygamma._by_stirling(n, around, bits), polygamma_ball(n, ball(x)))
+
+
+def test_digamma_over_a_pole_is_not_enclosed():
+    x = xs.Value(2).sqrt().node
+    x._best = (10**6, Enclosure(mpz(-5), mpz(-3), -2))
+    with pytest.raises(Imprecise):
+        polygamma.Polygamma().enclose(20, as_node(0), x)
+
+
+@pytest.mark.parametrize("n", [0, 1, 4])
+def test_polygamma_of_numbers_too_long_to_write_out(n):
+    t = 10**15
+    # At these sizes, the leading term is right to far more digits than any shown.
+    large = arb(t) if not n else -((-1) ** n) * math.factorial(n - 1) * arb(-n * t).exp()
+    small = -((-1) ** n) * math.factorial(n) * arb((n + 1) * t).exp()
+    for sign, truth in ((1, large), (-1, small)):
+        assert_encloses(
+            xs.evaluate(f"polygamma({n}, exp({sign * t}))").node.enclosure(60), truth, 50
+        )
+    with pytest.raises(xs.TooLarge):
+        float(xs.evaluate(f"polygamma({n}, -exp({t}))"))
+
+
+@pytest.mark.parametrize("q", ["1/100", "99/100"])
+def test_a_quantile_is_proven_and_not_only_proposed(q, monkeypatch):
+    # Beta(2, 1) has the quantile √q.
+    assert_encloses(xs.Beta(2, 1).ppf(q).node.enclose(30), ball(q).sqrt(), 26)
+    monkeypatch.setattr(continuous_quantiles._Search, "refine", lambda *_: None)
+    with pytest.raises(Imprecise):
+        xs.Beta(2, 1).ppf(q).node.enclose(30)
+
+
+def test_a_fraction_next_to_a_quantile_is_not_taken_for_it():
+    assert xs.Beta(2, 1).ppf("1/9").rational() == Fraction(1, 3)
+    with pytest.raises(xs.NotRational):
+        xs.Beta(2, 1).ppf(Fraction(1, 9) + Fraction(1, 2**900)).rational()

@@ -184,6 +184,7 @@ def beta_tails(a: mpq, b: mpq, x: Ball, *, upper: bool) -> Ball:
     def small_side(a: mpq, b: mpq, x: Ball, y: Ball, negligible: int) -> Ball:
         """For x up to (a + 1)/(a + b + 2), where the series lies between 1 and a + b + 2.
 
+        Each of its ratios is at most x max(1, (a + b)/(a + 1)), and so at most 1 - 1/(a + b + 2).
         That bound serves where it is too slow, and where the result is below 2^negligible anyway.
         """
         formula = power_series(a, b, Estimate(x), Estimate(y))
@@ -199,7 +200,8 @@ def beta_tails(a: mpq, b: mpq, x: Ball, *, upper: bool) -> Ball:
 
     y, edge = ball.ONE.minus(x), float((a + 1) / (a + b + 2))
     result = ball.Ball(np.full(len(x.high), np.nan)).filled()
-    # Next to the edge, the high part of a ball may lie on the other side.
+    # Next to the edge, the high part of a ball may lie on the other side. The low part, the error
+    # and the rounding of the edge come to under 8 units of 2^-53.
     sides = x.high < edge * (1 - 2.0**-50), x.high > edge * (1 + 2.0**-50)
     for is_high, rows in enumerate(sides):
         if rows.any():

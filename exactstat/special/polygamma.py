@@ -29,7 +29,9 @@ def _by_stirling(n: int, x: Enclosure, bits: int) -> Enclosure:
     below the next term. So for x > 0 each derivative, too, is off by less than its next term.
     A small x is first moved up, by ψ^(n)(x) = ψ^(n)(x + 1) - (-1)^n n!/x^(n+1).
     """
-    steps = max(bits // 2 + n + 2 - int(x.on_grid(min(x.exponent, 0)).bounds()[0]), 0)
+    # Beyond ±2^64 the steps are none or too many, and x may be too long to write out.
+    unit = max(x.magnitude - 64, 0)
+    steps = max(bits // 2 + n + 2 - int(x.on_grid(unit).low), 0)
     check_terms(20 * (steps + bits) * (n + 1).bit_length() + (bits // 12) ** 2, bits, "ψ")
     terms, whole = [], math.factorial(n)
     for _ in range(steps):

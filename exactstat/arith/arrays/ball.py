@@ -4,7 +4,8 @@ This is the quick way to many correctly rounded doubles. It rests on IEEE +, -, 
 marks an entry that has no bound, and such an entry is then worked out by itself.
 
 Below, u = 2^-53 is the relative error of one operation. A bound is itself rounded, by a few u at
-each step. That stays under the factor INFLATION, which whatever reads a bound must allow for.
+each step. For up to 2^30 steps in a row, that stays under the factor INFLATION, which whatever
+reads a bound must allow for.
 """
 
 from __future__ import annotations
@@ -23,9 +24,10 @@ Floats = NDArray[np.float64]
 
 ROUNDING = 2.0**-52  # 2u
 INFLATION = 1 + 2.0**-20
-UNDERFLOW = 2.0**-1000  # more than a step can lose to subnormals
-# A sum rounds two sums of low parts, each under 2u (|a| + |b|). A product rounds four terms, each
-# under 3u |ab|, and drops one of u² |ab|. So 16u² covers either.
+UNDERFLOW = 2.0**-1000  # a step has under 30 operations, and each loses under 2^-1074 to underflow
+# A sum rounds two sums of low parts, each under 2u (|a| + |b|): 4u² of that. A product rounds four
+# terms, each under 3u |ab|, and drops one of u² |ab|: 13u². A reciprocal h (1 + r) has |r| <= 2u,
+# so it drops r² <= 4u², and its roundings come to 6u². So 16u² covers each.
 _SECOND_ORDER = 4 * ROUNDING**2
 _FARTHEST_EXPONENT = 1 << 40
 
@@ -86,14 +88,15 @@ class Ball(NamedTuple):
         return Ball(*[x[index] if type(x) is np.ndarray and x.ndim else x for x in self])
 
     def filled(self) -> Ball:
-        """With each part an array of its own, so that `put` can write to it."""
+        """With each part an array of the full shape, so that `put` can write to it."""
         shape = np.shape(self.high)
         return Ball(*[x if np.shape(x) == shape else np.full(shape, x) for x in self])
 
     def put(self, index: Any, entries: Ball) -> None:
-        for part, own in zip(self, entries, strict=True):
-            if np.ndim(part):
-                part[index] = own
+        """Write in place. Only a plain ball that is given plain entries may have a scalar part."""
+        parts = 3 if self.is_plain and entries.is_plain else 4
+        for part, own in zip(self[:parts], entries[:parts], strict=True):
+            part[index] = own
 
     def where(self, condition: Any, otherwise: Ball) -> Ball:
         """For plain balls."""
@@ -132,6 +135,7 @@ class Ball(NamedTuple):
         a, b = self.high, other.high
         high = a * b
         low = two_product_error(a, b, high) + (a * other.low + self.low * b)
+        # Leaving out the low parts here loses a factor 1 + u, which is left to INFLATION.
         error = self.error * (abs(b) + other.error) + other.error * abs(a)
         error = error + _SECOND_ORDER * abs(high)
         if self.is_plain and other.is_plain:
@@ -139,7 +143,10 @@ class Ball(NamedTuple):
         return renormalised(high, low, error + UNDERFLOW, self.exponent + other.exponent)
 
     def reciprocal(self) -> Ball:
-        """For a relative error below 1/2, where 1/x moves by at most twice its slope 1/x²."""
+        """One step of Newton's method, for a relative error e/|x| of at most 1/2.
+
+        Over the ball, 1/x then moves by at most e/(|x| (|x| - e)) <= 2e/x².
+        """
         high = 1 / self.high
         back, size = high * self.high, abs(high)
         low = ((1 - back) - two_product_error(high, self.high, back) - high * self.low) * high
@@ -156,7 +163,7 @@ class Ball(NamedTuple):
         return Ball(high, two_sum_error(sums, lows, high), errors, self.exponent)
 
     def enclosure(self) -> Enclosure:
-        """Of a single entry. Each of its three parts is cut to a whole number of units."""
+        """Of a single entry. Cutting its three parts to whole units loses under 3 of them."""
         if not self.error < abs(self.high) < math.inf:
             raise Imprecise
         shift = 100 - math.frexp(self.high)[1]
@@ -176,11 +183,12 @@ class Ball(NamedTuple):
         small = np.flatnonzero(~(np.abs(result) > 2.0**-1022))
         if small.size:
             # A second rounding, to a subnormal, is right unless the first one landed on a tie.
+            # All below half the least subnormal rounds to 0, and 1/4 leaves room for rounding.
             shift, tiny = exponent[small] + 1074, self._replace(error=reach).take(small)
             units = np.ldexp(rounded[small], shift)
             units = np.where(units % 1 == 0.5, np.nan, np.rint(units))
             size = np.abs(tiny.high) + np.abs(tiny.low) + tiny.error
-            zero = np.copysign(0.0, tiny.high)
+            zero = np.copysign(0.0, tiny.high + 0.0)  # an exact 0 has no sign, and -0 + 0 is 0
             result[small] = np.where(np.ldexp(size, shift) < 0.25, zero, np.ldexp(units, -1074))
         return result
 
@@ -195,7 +203,10 @@ def renormalised(high: Any, low: Any, error: Any, exponent: Any = 0) -> Ball:
 
 
 def ball_of(x: mpq | Enclosure) -> Ball:
-    """A plain ball, for a number that is 0, or far from overflow and underflow."""
+    """A plain ball, for a number that is 0, or far from overflow and underflow.
+
+    It is centred on the lower end, of which only the low part is rounded.
+    """
     lower, upper = (x, x) if isinstance(x, mpq) else x.bounds()
     high, low = double_double(lower)
     return Ball(high, low, float(upper - lower) + abs(low) * ROUNDING)

@@ -43,8 +43,9 @@ def exp(x: Ball) -> Ball:
     usable = (np.abs(x.high) < 2.0**38) & (x.error < 2.0**-30)
     count = np.rint(np.where(usable, x.high, 0) / step.high)
     v, v_low, error, _ = x.plus(Ball(-count).times(step))
-    # As |v| < 2^-11, the terms from v² on are below 2^-23, and plain doubles get them to 2^-74.
-    # Adding v_low rounds that again. Over the ball, the slope of e^v is below 2.
+    # The count is below 2^49, so rounding moves it by under 1/8, and |v| < 5/8 of a step < 2^-11.
+    # The terms from v² on are then below 2^-23. Three roundings of them, and a fourth on adding
+    # v_low, cost 2^-74, and the terms left out 2^-86. Over the ball, the slope of e^v is below 2.
     rest = v * v * (0.5 + v * (1 / 6 + v * (1 / 24 + v * (1 / 120 + v / 720))))
     growth = ONE.plus(renormalised(v, rest + v_low * (1 + v), 2 * error + 2.0**-73))
     twos, index = np.divmod(count.astype(np.int64), _GRID)
@@ -98,15 +99,18 @@ def log(x: Ball) -> Ball:
     low += (v - quadratic) - square / 2 - two_product_error(v, v, square) / 2 + v_low / (1 + v)
     cubic = v * square * _later_terms(v, 3)
     low += cubic
-    # Over the ball the slope is below 2/x. The terms from v³ on are right to 8u of themselves.
-    # The dozen other low parts are each below 4u (|n| + 1), so rounding them costs under 256u².
+    # Over the ball the slope is below 2/x. The terms from v³ on have three products, a series right
+    # to 2u and one sum, so they are right to 8u of themselves. The other low parts add up to under
+    # 8u (|n| + 1), and are rounded under 32 times, which costs 256u² (|n| + 1).
     error = 2 * relative + 4 * ROUNDING * np.abs(cubic) + 2.0**-98 * (np.abs(count) + 1)
     return renormalised(high, low, np.where(usable, error, np.nan))
 
 
 def _log_near_one(rest: Ball, size: Floats) -> Ball:
     """log(1 - rest), in the units of `rest`, which is about `size`."""
-    # The slope 1/(1 - rest) is below 1.01, and the terms from the square on are right to 8u.
+    # As |rest| < 2^-9, the slope 1/(1 - rest) is below 1.01. The terms from the square on, about
+    # rest²/2, are off by 2u for each of the series, the missing low parts and the two products,
+    # and by u on being added to the low part. That is under 8u rest², and u of the low part.
     error = rest.error * 1.01 + 4 * ROUNDING * (np.abs(rest.high * size) + np.abs(rest.low))
     error += np.abs(rest.high) * 2.0**-900  # where `size` has underflowed
     later = rest.high * size * _later_terms(-size, 2)

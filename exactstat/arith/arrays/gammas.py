@@ -36,7 +36,9 @@ def _later_coefficients(terms: int) -> list[float]:
 def _stirling_rest(inverse: Ball, terms: int) -> Ball:
     """log Γ(x) - (x - 1/2) log x + x - log √(2π), from 1/x, for x >= 12.
 
-    The terms after the first are summed in plain doubles, to 16u of their sum, which is negative.
+    The terms after the first are summed in plain doubles. Their sum is negative, and is close to
+    -1/(360 x³), which takes 3u from the missing low part of 1/x and 6u from rounding: under 16u.
+    They vary less over the ball than the first term does, so its error is counted twice.
     The first one left out, B_2k/(2k (2k-1) x^(2k-1)), is below 2^-78 after 5 terms at x >= 128, and
     after 13 at x >= 12. That margin also covers any underflow in a sum that holds this.
     """
@@ -80,13 +82,19 @@ def _column(numbers: Sequence[mpq]) -> Ball:
 
 
 def _log_ratios(n: Ball, pairs: Sequence[tuple[mpq, mpq]]) -> Ball:
-    """Σ log Γ(n + a) - log Γ(n + b) + a - b, in a form in which nothing large cancels."""
+    """Σ log Γ(n + a) - log Γ(n + b) + a - b, in a form in which nothing large cancels.
+
+    With s = (a - b)/(n + b), Stirling's series gives (a - b) log(n + b) + (n + a - 1/2) log(1 + s),
+    and the difference of the two rests.
+    """
     of_a, of_b = slice(len(pairs)), slice(len(pairs), None)
     both = n.plus(_column([a for a, _ in pairs] + [b for _, b in pairs]))
     inverses, gap = both.reciprocal(), _column([a - b for a, b in pairs])
     step = gap.times(inverses.take(of_b))
     log_y, log_step = _rows(log(stacked([both.take(of_b), ONE.plus(step)])))
-    # For a tiny step, 1 + step would lose its last digits.
+    # For a tiny step s, 1 + s would lose its last digits. The rest of log(1 + s), about -s²/2,
+    # takes 2u from the missing low part, 5u from rounding and 2^-66 from the terms left out: under
+    # 16u. The error of s is at least 16u² |s|, so twice it also covers rounding its low part.
     rest = step.high * step.high * (step.high / 3 - 0.5 - step.high * step.high / 4)
     series = renormalised(step.high, step.low + rest, 2 * step.error + np.abs(rest) * 2.0**-49)
     log_step = series.where(np.abs(step.high) < 2.0**-22, log_step)

@@ -23,10 +23,15 @@ _BITS = 74
 def sum_power_series(upper: tuple[mpq, ...], lower: tuple[mpq, ...], x: Ball) -> Ball | None:
     """Σ x^n Π(upper)_n / Π(lower)_n, for x > 0 at which the terms fall; None if they are slow.
 
-    With x = top·y and y <= 1, the terms at `top` bound those at every x, and the sum is at least 1.
-    Horner's rule takes the N - m last terms in plain doubles, each step off by 3 roundings of their
-    sum. It takes the first m with every rounding recovered. What is recovered is under 4m
-    roundings of the sum, and each of the m steps rounds that under 8 times: in all, 2^-100 m².
+    The relative error of x must be below 2^-41. Then x = top·y with y <= 1, so the terms at `top`
+    bound those at every x. The sum is at least 1. Its errors, with u = 2^-53, are:
+
+    - The tail after N terms, and the errors of the N terms. The tail is doubled for its rounding.
+    - Horner's rule takes the N - m last terms in plain doubles. A step rounds twice and drops the
+      low parts of y and of its term, so they are off by under 4Nu of their sum.
+    - It takes the first m with every rounding recovered. What is recovered is under 4mu of the
+      sum, and each of the m steps rounds that under 8 times: in all, under 64u² m².
+    - A relative error ε in y moves y^n by under 2Nε of itself, as Nε is tiny.
     """
     scale = float((1 - 2.0**-40) / x.high.max())
     ratio = Ratio(upper, lower, 1 / mpq(scale))

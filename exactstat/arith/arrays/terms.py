@@ -27,7 +27,7 @@ from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
 from exactstat.arith.enclosures.hypergeometric import Ratio
 
 _BLOCK = 1 << 13
-# So many factors of this size neither overflow nor underflow, and nor do their rounding errors.
+# So many factors of this size stay within 2^±810, so not even their rounding errors underflow.
 _MOST_FACTORS, _WIDEST = 9, 2**90
 _UNSCALED = 2.0**200
 _TOP_OF_A_SUM = 600
@@ -61,7 +61,7 @@ def _side(
         own = (offset + (len(n) if start is n else 0)).numerator.bit_length()
         if low or own > 53:
             add((two_sum_error(start, high, factor) + low) / factor)
-            own = 54
+            own = 54  # more than a double holds, so every later product counts as rounded
         if result is not None:
             rounded = result * factor
             if length + own > 53:
@@ -78,10 +78,14 @@ def cumulative_terms(ratio: Ratio, size: int, first: Ball) -> Ball:
     The product is formed in doubles, and the relative error of each operation is recovered. If S
     is their running sum, the true term is the computed one times exp(S), but for three things:
 
-    - A step has at most E errors, each about u. Their squares, their own rounding and that of
-      their sum come to (E² + 4E) u², which is under 4 E² u² a step.
+    - A step has at most E errors: one for each factor, each product and the quotient. Each is at
+      most 2u, so taking δ for log(1 + δ) costs 2u², and working δ out costs 5u². Adding them up
+      costs E (E + 1) u². As E >= 3, that is under 4 E² u² a step.
     - The running sum is rounded, by at most u max |S| a step, and so is its product with the term.
     - 1 + S stands for exp(S), which is off by under S².
+
+    The relative error of `first` passes to every term. It is doubled, to cover its products with
+    the other errors.
     """
     n = np.arange(size - 1, dtype=np.float64)
     drifts = np.zeros(size)

@@ -93,12 +93,15 @@ class HypergeometricSum(NamedTuple):
 
     def _geometric_bound(self, bits: int) -> Bound | None:
         """For positive terms that fall from the start, and soon enough to be worth a try."""
+        if len(self.ratios) > 1:
+            return None
         upper, lower, z = ratio = self.ratios[0]
         most = _MOST_STEPS_ON_SPEC + 16 * bits
         if min([z, *upper, *lower]) <= 0 or not is_short((z, *upper, *lower), bits):
             return None
         if len(upper) >= len(lower) and (1 - z) * most < 4 * bits:
             return None
+        # This factor leaves out the first term of a tail, which adds 1, and `int` rounds down.
         factor = ratio.geometric_tail(1)
         return Bound(int(factor) + 2, 0, most) if factor and factor < _LARGEST_TAIL else None
 

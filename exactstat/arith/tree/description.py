@@ -105,7 +105,10 @@ class Description(NamedTuple):
         if self.powers:
             factors.append(_power_product(self.powers).node)
         if self.sum:
-            bound = self.sum.bound and (self.sum.bound.factor, by_mpmath)
+            # A tree takes only a Bound that holds from the start, and for every later term.
+            known = self.sum.bound
+            holds = known and not known.head and known.steps is None
+            bound = (known.factor, by_mpmath) if known and holds else None
             terms = [w * series(*ratio, self.sum.terms, bound) for w, ratio in self.sum.parts()]
             factors.append(add_all(terms).node)
         return Value(reduce(operators.multiply, factors)) if factors else Value(1)

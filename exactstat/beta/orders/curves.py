@@ -1,6 +1,7 @@
 """A Beta law's density f and distribution function F along an even grid in t = logit u.
 
 Each step sums a Taylor series, so its cost does not depend on the size of the shapes.
+`docs/orders.md` derives the precisions and the error of a step, under "The trapezoid rule".
 """
 
 from __future__ import annotations
@@ -91,7 +92,7 @@ class Curve(NamedTuple):
 
 
 def around(x: Scaled, error: int, bits: int) -> Enclosure:
-    """The numbers whose logarithm is within error·2^-bits of x's."""
+    """The numbers whose logarithm is within ε = error·2^-bits of x's. For ε < 1/4, e^ε < 1 + 2ε."""
     if error >> bits - 2:
         raise Imprecise
     radius = (2 * x[0] * error >> bits) + 1

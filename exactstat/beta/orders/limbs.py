@@ -3,7 +3,8 @@
 Limb k is a multiple of 2^-20(k+1). The first is below 1.5 in size, and limb k below 0.51·2^-20k.
 *Level* k of a product sums the pairs of limbs whose places add to k. It is a multiple of
 2^-20(k+2), and below 8·2^-20k for n <= 24. So it is exact in any order, as is a sum of 1,024.
-A *unit* is 2^-20n. A product keeps n levels, and so errs by under n/3 + 1 units.
+A *unit* is 2^-20n. A product keeps n levels. The first one dropped has n - 1 pairs of under
+0.51² units each, and the last one kept is rounded, so it errs by under n/3 + 1 units.
 """
 
 from __future__ import annotations
@@ -139,6 +140,8 @@ def power_of_two(x: Any) -> Any:
 
     The first two limbs pick three factors from tables. The rest is below 2^-20.9, so n terms of its
     series leave out under a unit, and each term needs one limb fewer than the one before.
+    The three entries cost a unit each and their products n + 3. Horner's rule shrinks each error
+    by 2^-20 a step, so only its last product and coefficient count: under n/3 + 3.
     """
     n = len(x) - 1
     (wholes, coarse, fine), series = _powers_of_two(n)

@@ -3,6 +3,8 @@
 With every variable of a down-set S below x, the integral is B(A, B) Σ p_m I_x(A + m, B). Let c_m
 be the running sums of p. Then p_m = Σ c'_m w_m over the ways to reach S from a set S' by one more
 law, where w is that `Link`'s sequence. The whole integral is B(A, B) c_∞. Every term is positive.
+
+`docs/orders.md` derives the bounds, under "The mixture".
 """
 
 from __future__ import annotations
@@ -57,6 +59,8 @@ class _Integers(NamedTuple):
         cut = (terms[0] * sums[0]).bit_length() - bits - 1
         result = [c >> cut for c in accumulate(map(mul, terms, chain(sums, repeat(sums[-1]))))]
         tail = link.tail(size - 1) * ((w * sums[-1] << bits + 1 >> cut) + 1) / result[-1]
+        # Each floor of w loses a relative 2^-bits, as does the cut of the sums. That is doubled, to
+        # turn a loss into a factor above the result, and `int` takes a unit off the tail.
         own = 2 * size + 4 + int(tail)
         return _Integers(bits, result, exponent + cut - shift, error + own + (error * own >> bits))
 
@@ -65,6 +69,7 @@ class _Integers(NamedTuple):
         shift, error = coarse.exponent - fine.exponent, max(self.error, other.error)
         short, long = sorted([coarse.sums, [c >> shift for c in fine.sums]], key=len)
         sums = list(map(add, long, chain(short, repeat(short[-1]))))
+        # The shift floors a sum that has at least `bits` bits, and `>>` floors the error itself.
         return coarse._replace(sums=sums, error=error + 2 + (error >> self.bits))
 
     def last(self) -> Enclosure:

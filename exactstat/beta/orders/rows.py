@@ -35,10 +35,12 @@ class Arrays(NamedTuple):
     def linked(self, link: Link, size: int) -> Arrays:
         """The running sums of c_m w_m. It takes no fewer terms than there are c_m."""
         size, exponent, (p, q, r, s) = max(size, len(self.sums.high)), self._magnitude, link.offsets
+        # The plan keeps the shapes within 2^±80, so this ratio is far from overflow and underflow.
         w = cumulative_terms(Ratio((p, q), (r, s), mpq(1)), size, ball_of(1 / link.a))
         w, c = w if w.is_plain else w.in_units(), self._extended(size, exponent)
         terms = c.times(w)
-        errors = terms.error + UNDERFLOW
+        errors = terms.error + UNDERFLOW  # as a product of plain balls does not count it
+        # The last c stands for all later ones, so the terms left out are at most it times w's tail.
         rest = (w.high[-1] + w.error[-1]) * (c.high[-1] + c.error[-1])
         errors[-1] += float(link.tail(size - 1)) * rest
         return Arrays(Ball(terms.high, terms.low, errors, exponent).cumsum())

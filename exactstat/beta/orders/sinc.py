@@ -127,7 +127,8 @@ class Densities(NamedTuple):
     def on(cls, shapes: Fractions, grid: Samples) -> Densities:
         size, n = grid.size, grid.limbs
         logs = _log_densities(shapes, grid)
-        # A log-concave density that has fallen by e^32 on the grid goes on falling as fast.
+        # The first limb gives log2 f to 0.6. The peak is at least 1/1024, so a density that ends
+        # below 2^-60 has fallen by over e^32. Being log-concave, it goes on falling as fast.
         end = float(logs[0, :, :: size - 1].max()) * 2.0**LIMB + 0.6
         if end > -60 or logs[0].max() >= 0:
             raise Imprecise
@@ -135,21 +136,29 @@ class Densities(NamedTuple):
         samples = np.concatenate(list(map(limbs.power_of_two, blocks)), axis=1)
         if np.abs(samples[:2].sum(axis=(0, 2)) - 1).max() > 2.0**-19:
             raise Imprecise
+        # log2 f errs by a product, and by a unit for each of the rises and its three factors. That
+        # moves an f below 1 by log 2 < 0.7 times as much. The rest is the error of `power_of_two`.
         error = 2 * n + 12 + 0.7 * (limbs.product_error(n) + 4)
         return cls(grid, samples, error, 2.0 ** max(end + LIMB * n, 0) * size / 32)
 
     def integrals(self, heights: Any, error: float) -> tuple[Any, float]:
         """The integrals up to each point not skipped, and their error, from that of the heights.
 
-        Each row is at most a density. A further error of ε times that density adds 1.6 ε.
+        Each row is at most a density. A further error of ε times that density adds 1.6 ε: with M
+        the last point, F_k is C_k - C_M plus the plain sum, up to the measured `gap`. The kernel
+        lies between -0.09 and 1.09, and is at least 1/2 in C_M, so a point has a weight below 1.6.
         """
         grid, stride, n = self.grid, self.grid.stride, self.grid.limbs
         kernel = _kernel(n, stride, -(-(grid.size + limbs.BAND) // _CHUNK))
         mass = limbs.filtered(heights, kernel, stride, grid.skipped)
         gaps = stride * heights[:, :, ::stride].sum(axis=2) - mass[:, :, -1]
         gap = max(map(abs, limbs.to_integers(gaps * 2.0**-LIMB)))
+        # This is 2 e^-E (1 + M/E), for E >= (sinc_bits + 2) log 2. With 0.67 for log 2, it also
+        # covers the scale.
         aliasing = (1 + grid.size / (0.67 * grid.sinc_bits)) * 2.0 ** (
             LIMB * n - grid.sinc_bits - 1
         )
+        # Each point has a product in C_k and one in C_M. The kernel's two units count in each, and
+        # two more cover the scale. At each end, a tail counts 1.6 times as points and once as area.
         rounding = (grid.size + 1) * (1.6 * error + 2 * limbs.product_error(n)) + 6
         return mass, gap + aliasing + 8 * self.tail + rounding

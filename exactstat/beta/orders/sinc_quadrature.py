@@ -40,7 +40,9 @@ def _all_but_each(x: Any) -> Any:
 def _ratio(part: int, whole: int, error: float, whole_error: float, grid: Samples) -> Enclosure:
     """Of two sums of the trapezoid rule. The whole is the densities' scale, which is near 1.
 
-    The rule's error counts for the part, for the whole, and for the scale of a tree's root.
+    As the whole is at least 24/25, the ratio P errs by under 1.05 (error + P whole_error), and by
+    4 units for four floors. The rule's relative error counts for the part, for the whole, and for
+    the scale of a tree's root: under 4 times in all.
     """
     bits = LIMB * grid.limbs
     if 25 * whole < 24 << bits:
@@ -63,9 +65,14 @@ def enclose_best(shapes: Fractions, grid: Samples) -> list[Enclosure]:
     for start in reversed(range(0, mass.shape[2], width)):
         others = _all_but_each(mass[:, :, start : start + width].take(rows, axis=1))
         levels += limbs.convolved(own[:, rows, start : start + width], others).sum(axis=2)
-    sums = limbs.to_integers(levels)
+    sums = [x >> LIMB for x in limbs.to_integers(levels)]
+    # The product of the other F takes an error and two products from each law, and is weighted by
+    # a density that sums to 1. Each point adds the density's error and a product, and each end a
+    # tail. The arm's own F is not in the product, which leaves room for the floor above.
     error = len(shapes) * (error + 2 * product) + grid.size * (f.error + product) + 2 * f.tail
-    if grid.skipped:  # before that point, the product of the other F is smaller still
+    if grid.skipped:
+        # Before the first point taken, the product of the other F is below its value there, which
+        # is known to within one more `error`.
         first = np.abs(others[:, :, 0]).sum(axis=0).max()
         error = 2 * error + math.ldexp(first, LIMB * grid.limbs)
     whole = sum(sums)
@@ -78,6 +85,9 @@ def enclose_tree(shapes: Fractions, layers: Sequence[Sequence[Branch]], grid: Sa
     f, product = Densities.on(shapes, grid), limbs.product_error(grid.limbs)
     heights = f.samples.copy()
     # A height errs by at most its `inherited` times the density, plus `own`.
+    # A factor is at most the product of its branch's scales, each within 2^-18 of 1. A tree has
+    # under 320 laws, as each costs the grid 1.5 of its 480 bits, so all factors together enlarge
+    # an error by under 1.02. An integral enlarges an inherited one by 1.6, and 1.02·1.6 < 1.7.
     inherited, own = [0.0] * len(shapes), f.error + len(shapes) * product
     for layer in layers:
         mass, error = f.integrals(heights[:, [branch.child for branch in layer]], 1.02 * own)
@@ -89,6 +99,8 @@ def enclose_tree(shapes: Fractions, layers: Sequence[Sequence[Branch]], grid: Sa
             inherited[parent] += 1.02 * error + 1.7 * inherited[child]
     (part,), scales = limbs.sums(heights[:, parent : parent + 1]), limbs.sums(f.samples)
     bits = LIMB * grid.limbs
+    # The sum of one row errs by `own` at each point and a tail at each end. Each scale also has the
+    # error of the trapezoid rule, and their product is floored.
     each = grid.size * own + 2 * f.tail
     whole_error = len(shapes) * (each + 2.0 ** (bits - grid.sinc_bits)) + 1
     whole = math.prod(scales) >> bits * (len(shapes) - 1)

@@ -1,6 +1,7 @@
 """P(arm j is the best) = ∫ f_j Π_{i≠j} F_i dt, by the trapezoid rule in t = logit u.
 
-The rule's error has a proven bound, and all arms share its points.
+The rule's error has a proven bound, and all arms share its points. `docs/orders.md` derives the
+bound, under "The trapezoid rule".
 """
 
 from __future__ import annotations
@@ -53,6 +54,7 @@ def _parts(stretch: Stretch, accuracy: int) -> Iterator[tuple[int, Enclosure]]:
     active = [law for i, law in enumerate(shapes) if i not in passed]
     needed = dict.fromkeys(active, 0) | {shapes[arm]: stop for arm, (_, stop) in spans.items()}
     curves = {law: curve(*law, grid, stop) for law, stop in needed.items()}
+    # Besides the F, an ordinate has three floors: of the product, the quotient and the sum.
     error = sum([curves[law].error for law in active]) + 4
     products = []
     for column in zip(*[curves[law].mass for law in active], strict=True):

@@ -43,7 +43,11 @@ def _constants() -> tuple[Floats, list[float], Ball]:
 
 
 def two_to(high: Floats, low: Any, shift: Any) -> Any:
-    """2^(high + low + shift) within 4 units, for a whole `shift` and a tiny `low`."""
+    """2^(high + low + shift) within 4 units, for a whole `shift` and |low| below 2^-13.
+
+    The table, the sum 1 + … and the last product each cost a unit. The series is at |x| of about
+    2^-9, where the terms left out and its own rounding come to under one more.
+    """
     table, series, _ = _constants()
     grid = np.rint(high * _STEPS)
     x = high - grid / _STEPS
@@ -73,6 +77,8 @@ class Logs(NamedTuple):
 
         The two products have one sign, so the exponent has their relative error, and 2^-100 more
         from the balls. Where the power is not cut, that exponent is at most |shift| + CUT in size.
+        `two_to` adds 4 units, and one more covers the products of these errors. It needs shifts
+        below 2^39, and the limit on r keeps those of a fit below 2^23.
         """
         return 5 + (self.error + 2.0**-100) * (abs(shift) + CUT + 1) / UNIT
 
@@ -91,6 +97,7 @@ def logs_of(u: Floats, low: Any = 0.0) -> Logs:
     """The logarithms at u + low, where `low` may have been rounded once."""
     low, rest = low + 0 * u, 1 - u
     rest_low = two_sum_error(1.0, -u, rest) - low
+    # Each rounding is at most a unit of its result. The bounds are doubled for their own rounding.
     errors = np.array([2 * np.abs(low), np.abs(low) + np.abs(rest_low)]) * (2 * UNIT)
     # Next to 1, the low part may be all there is of 1 - u.
     x = renormalised(np.array([u, rest]), np.array([low, rest_low]), errors)
