@@ -30,9 +30,10 @@ from exactstat.arith.interval import outward
 from exactstat.arith.tree import functions
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import as_node
-from exactstat.beta.orders import curves, layout, series, trapezoid
+from exactstat.beta.orders import series
 from exactstat.beta.orders.integral import _without_sure_relations
 from exactstat.beta.orders.order import numbered
+from exactstat.beta.orders.trapezoid import panels, rule, taylor
 from exactstat.beta.series import altham_sum, quarter_series
 from exactstat.beta.shapes import Shapes
 from exactstat.distributions import continuous_quantiles
@@ -363,52 +364,54 @@ def test_a_relation_that_is_taken_as_sure_may_still_fail():
 def test_the_bounds_on_the_tail_of_a_law():
     alpha, beta, x = mpq(3), mpq(40), mpq(1, 2)
     tail = cdf_ball(beta, alpha, 1 - x)
-    assert tail < ends(curves.tail_above(alpha, beta, x))[0]
+    assert tail < ends(taylor.tail_above(alpha, beta, x))[0]
     below = series._side([(beta, alpha)], numbered(1, ()), 1 - x, 0, 40)[1]
     assert_encloses(below, tail * beta_ball(ball(alpha), ball(beta)) / ball(x) ** 43)
 
 
 def test_the_distribution_function_along_a_long_grid():
     # The uniform law has F(x) = x.
-    grid = curves.Grid(mpq(1, 2**20), mpq(1, 64), 4000, mpq(2), 60)
-    _, masses, error = curves.curve(mpq(1), mpq(1), grid, 0)
+    grid = taylor.Grid(mpq(1, 2**20), mpq(1, 64), 4000, mpq(2), 60)
+    _, masses, error = taylor.tabulate(mpq(1), mpq(1), grid, 0)
     for k in range(0, grid.size, 9):
         m, exponent = masses[k]
-        assert_encloses(curves.around((m << 99, exponent - 99), error, 60), ball(grid.point(k)))
+        assert_encloses(
+            taylor.enclose_scaled((m << 99, exponent - 99), error, 60), ball(grid.point(k))
+        )
 
 
 def test_steps_up_from_a_tail_that_matters(monkeypatch):
-    monkeypatch.setattr(curves, "reach", lambda fall, t, step, depth: t + 3 * step)
+    monkeypatch.setattr(taylor, "level_crossing", lambda log_drop, t, step, depth: t + 3 * step)
     alpha, x = mpq(400), mpq(49, 100)
     truth = cdf_ball(alpha, alpha, x)
-    assert_encloses(curves._mass_by_steps(alpha, alpha, x, 40), truth)
+    assert_encloses(taylor._mass_by_steps(alpha, alpha, x, 40), truth)
 
 
 def by_trapezoids(shapes, bits, change):
-    (stretch,) = layout.layout([(mpq(a), mpq(b)) for a, b in shapes], [1], bits)
-    return trapezoid.enclose_by_trapezoids([change(stretch)], bits)[1]
+    (panel,) = panels.plan_panels([(mpq(a), mpq(b)) for a, b in shapes], [1], bits)
+    return rule.enclose_by_trapezoids([change(panel)], bits)[1]
 
 
 def test_the_trapezoid_rule_on_a_layout_that_was_badly_estimated():
     shapes = [(310, 290), (300, 300), (260, 340)]
     truth = ball(by_polynomials(shapes)[1])
-    short = [layout.Window(-0.2, 0.3, 1)]
+    short = [panels.Window(-0.2, 0.3, 1)]
     assert_encloses(by_trapezoids(shapes, 40, lambda s: s._replace(windows=short)), truth)
     with pytest.raises(Imprecise):
-        by_trapezoids(shapes, 40, lambda s: s._replace(windows=short, passed=frozenset([2])))
+        by_trapezoids(shapes, 40, lambda s: s._replace(windows=short, saturated=frozenset([2])))
 
 
 def test_the_error_of_the_trapezoid_rule_itself(monkeypatch):
     # At far more bits than the step is made for, no tail and no rounding hides it.
     shapes = [(mpq(4000), mpq(4000))] * 2
-    (stretch,) = layout.layout(shapes, [0], 60)
-    step = layout._step(shapes, 20)
-    ((_, part),) = trapezoid._parts(stretch._replace(step=step), 60)
+    (panel,) = panels.plan_panels(shapes, [0], 60)
+    step = panels._step(shapes, 20)
+    ((_, part),) = rule._parts(panel._replace(step=step), 60)
     assert all(abs(2 * end - 1) < 2.0**-20 for end in ends(part))
     # An error of that size is then allowed for.
     worst = enclose_fraction(mpq(2**20 + 1, 2**21), 60)
-    monkeypatch.setattr(trapezoid, "_parts", lambda *_: [(0, worst)])
-    assert_encloses(trapezoid.enclose_by_trapezoids([stretch], 20)[0], arb(1) / 2)
+    monkeypatch.setattr(rule, "_parts", lambda *_: [(0, worst)])
+    assert_encloses(rule.enclose_by_trapezoids([panel], 20)[0], arb(1) / 2)
 
 
 def test_a_square_root_is_rounded_up():
@@ -648,12 +651,11 @@ def polygamma_ball(n, x):
 
 
 @pytest.mark.parametrize("n", [0, 1, 2, 9])
-def test_polygamma_where_stirlings_series_is_cut_short(n, monkeypatch):
-    # A coefficient that is 0 in the series and ends it would hide the rest, so it ends by count.
+def test_polygamma_where_stirlings_series_is_cut_short(n):
     x = mpq(7, 3)
     for bits in (2, 3, 8, 60):
-        around = enclose_fraction(x, 200)
-        assert_encloses(polygamma._by_stirling(n, around, bits), polygamma_ball(n, ball(x)))
+        enclose_scaled = enclose_fraction(x, 200)
+        assert_encloses(polygamma._by_stirling(n, enclose_scaled, bits), polygamma_ball(n, ball(x)))
 
 
 def test_digamma_over_a_pole_is_not_enclosed():

@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import exactstat as xs
-from exactstat.beta.orders import curves, layout, series, trapezoid
+from exactstat.beta.orders import series
 from exactstat.beta.orders.laws import normaliser
 from exactstat.beta.orders.order import star
+from exactstat.beta.orders.trapezoid import panels, rule, taylor
 from tests.beta.test_orders import by_arb
 from tests.reference import assert_digits, assert_encloses, ball, fraction, nearest_double
 
@@ -38,8 +39,8 @@ def by_polynomials(shapes):
 def by_trapezoids(shapes, bits):
     """Every arm, by falling mean, and its enclosure."""
     shapes = sorted([(mpq(a), mpq(b)) for a, b in set(shapes)], key=lambda law: law[1] / law[0])
-    chosen = layout.layout(shapes, range(len(shapes)), bits)
-    return shapes, trapezoid.enclose_by_trapezoids(chosen, bits)
+    chosen = panels.plan_panels(shapes, range(len(shapes)), bits)
+    return shapes, rule.enclose_by_trapezoids(chosen, bits)
 
 
 def assert_holds_the_series(enclosure, shapes, arm, bits):
@@ -100,8 +101,8 @@ def test_the_trapezoid_rule_agrees_with_the_series(seed):
 )
 def test_arms_of_very_different_sizes(drawn, bits):
     shapes, enclosures = by_trapezoids(drawn, bits)
-    assert len(stretches := layout.layout(shapes, range(len(shapes)), bits)) > 1
-    assert sum(stretch.points for stretch in stretches) < 40 * bits
+    assert len(planned := panels.plan_panels(shapes, range(len(shapes)), bits)) > 1
+    assert sum(panel.points for panel in planned) < 40 * bits
     for arm, enclosure in enclosures.items():
         assert_holds_the_series(enclosure, shapes, arm, bits)
 
@@ -131,7 +132,7 @@ def test_a_bandit_with_one_old_arm_and_many_new_ones():
 @pytest.mark.parametrize("x", ["0.28", "0.298", "0.2995", "0.3"])
 def test_a_large_law_is_summed_up_from_its_tail(x):
     alpha, beta = mpq(3 * 10**6) + mpq(1, 2), mpq(7 * 10**6)
-    enclosure = curves._mass_by_steps(alpha, beta, mpq(x), 70)
+    enclosure = taylor._mass_by_steps(alpha, beta, mpq(x), 70)
     low, high = xs.Beta(alpha, beta).cdf(x).bounds(40)
     assert enclosure.bounds()[0] < low <= high < enclosure.bounds()[1]
     assert enclosure.is_tight(64)

@@ -14,11 +14,13 @@ import exactstat as xs
 from exactstat.arith.arrays.ball import ball_of
 from exactstat.arith.arrays.terms import cumulative_terms
 from exactstat.arith.enclosures.hypergeometric import Ratio
-from exactstat.beta.orders import integral, mixture, read_order, routes, rows
+from exactstat.beta.orders import integral, read_order, routes
+from exactstat.beta.orders.exact import exact_integral
 from exactstat.beta.orders.laws import normaliser
-from exactstat.beta.orders.links import Link
+from exactstat.beta.orders.mixture import balls
+from exactstat.beta.orders.mixture import sums as mixture
+from exactstat.beta.orders.mixture.weights import Weights
 from exactstat.beta.orders.order import numbered
-from exactstat.beta.orders.whole import exact_integral
 from tests.beta.test_orders import ORDERS, by_arb, chance
 from tests.reference import (
     assert_digits,
@@ -82,7 +84,7 @@ def test_a_link_that_is_cut_short(monkeypatch, short, in_arrays):
 
 @pytest.mark.parametrize("link", LINKS)
 def test_the_rounding_of_each_sum_in_doubles(link):
-    link, size = Link(*map(mpq, link)), 3000
+    link, size = Weights(*map(mpq, link)), 3000
     p, q, r, s = link.offsets
     w = cumulative_terms(Ratio((p, q), (r, s), mpq(1)), size, ball_of(1 / link.a))
     truths = weights(link, size)
@@ -90,8 +92,8 @@ def test_the_rounding_of_each_sum_in_doubles(link):
     assert (w.error < w.high * 2.0**-78).all()
     if link.a > 10**6:  # its terms have not begun to fall
         return
-    once = rows.Arrays().linked(link, size)
-    twice = once.linked(link, size).plus(once)
+    once = balls.BallSums().weighted(link, size)
+    twice = once.weighted(link, size).plus(once)
     sums = list(accumulate(truths))
     later = accumulate(c * x for c, x in zip(sums, truths, strict=True))
     assert_holds(twice.sums, [c + other for c, other in zip(later, sums, strict=True)])
@@ -99,10 +101,10 @@ def test_the_rounding_of_each_sum_in_doubles(link):
 
 def test_the_rounding_in_integers():
     # Each w falls at once, so the sums have few more than 20 bits, and each link rounds them.
-    link = Link(*map(mpq, (500, 9500, 3, 9480)))
-    found, sums, terms = mixture._Integers(20, [1]), [1] * 200, weights(link, 200)
+    link = Weights(*map(mpq, (500, 9500, 3, 9480)))
+    found, sums, terms = mixture._IntegerSums(20, [1]), [1] * 200, weights(link, 200)
     for _ in range(12):
-        found = found.linked(link, 100)
+        found = found.weighted(link, 100)
         sums = list(accumulate(c * w for c, w in zip(sums, terms, strict=True)))
     assert_encloses(found.last(), sums[-1], 6)
 

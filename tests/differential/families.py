@@ -209,11 +209,65 @@ def beta_cdf_arrays(rng):
     thetas = [rng.choice([rng.random(), float(chance(rng))]) for _ in range(150)]
     table = xs.Beta(a, b).cdf(thetas)
     for x, value, double in rng.sample(list(zip(thetas, table, table.floats(), strict=True)), 9):
-        x = Fraction(repr(x))
-        with ctx.workprec(700):
-            truth = 1 - cdf_ball(b, a, 1 - x) if x * (a + b) > a else cdf_ball(a, b, x)
-        yield (a, b, x), value, truth
+        yield (a, b, x), value, _beta_tails(a, b, Fraction(repr(x)))[0]
         assert double == float(value)
+
+
+def _beta_tails(a, b, x):
+    """Both tails, from the one that is the smaller."""
+    with ctx.workprec(700):
+        if x * (a + b) > a:
+            return 1 - (sf := cdf_ball(b, a, 1 - x)), sf
+        return (cdf := cdf_ball(a, b, x)), 1 - cdf
+
+
+def _beta_functions(a, b, x):
+    cdf, sf = _beta_tails(a, b, x)
+    pdf = ball(x) ** ball(a - 1) * ball(1 - x) ** ball(b - 1) / beta_ball(ball(a), ball(b))
+    logcdf, logsf = ((-q).log1p() if q < p else p.log() for p, q in ((cdf, sf), (sf, cdf)))
+    return {"pdf": pdf, "logpdf": pdf.log(), "sf": sf, "logcdf": logcdf, "logsf": logsf}
+
+
+def beta_points(rng):
+    a, b, x = positive(rng, -60, 9), positive(rng, -60, 9), chance(rng)
+    for name, truth in _beta_functions(a, b, x).items():
+        yield (a, b, name, x), getattr(xs.Beta(a, b), name)(x), truth
+
+
+def beta_arrays(rng):
+    a, b = positive(rng, -60, 9), positive(rng, -60, 9)
+    name = rng.choice(["pdf", "sf", "logcdf", "logsf"])
+    points = [rng.choice([rng.random(), float(chance(rng))]) for _ in range(150)]
+    points = [x for x in points if x < 1]
+    table = getattr(xs.Beta(a, b), name)(points)
+    for x, value, double in rng.sample(list(zip(points, table, table.floats(), strict=True)), 9):
+        yield (a, b, name, x), value, _beta_functions(a, b, Fraction(repr(x)))[name]
+        assert repr(float(double)) == repr(float(value))
+
+
+def beta_quantiles(rng):
+    """The level is a tail at a known point, cut so finely that its quantile is next to that."""
+    a, b, x = positive(rng, -8, 9), positive(rng, -8, 9), chance(rng) * Fraction(3**200 - 1, 3**200)
+    cdf, sf = _beta_tails(a, b, x)
+    name, tail = ("ppf", cdf) if cdf < sf else ("isf", sf)
+    if tail > arb(2) ** -5000:
+        level = middle(tail)
+        # Half the density at x bounds that over so short a step.
+        step = 2 * abs(tail - ball(level)) / _beta_functions(a, b, x)["pdf"]
+        if step < ball(min(x, 1 - x)) * 2.0**-200:
+            value, truth = getattr(xs.Beta(a, b), name)(level), arb(ball(x), step.upper())
+            yield (a, b, name, level), value, truth
+            yield (a, b, name, level, "rest"), 1 - value, 1 - truth
+
+
+def polygamma(rng):
+    n = rng.choice([0, 0, 1, 2, rng.randint(3, 60)])
+    x = rng.choice([positive(rng, -200, 200), -positive(rng, -60, 10)])
+    if x > 0 or x.denominator > 1:
+        with ctx.workprec(700):
+            plain, at_root = (acb(y).polygamma(n).real for y in (ball(x), ball(x) * arb(2).sqrt()))
+        yield (n, x), xs.evaluate("polygamma(n, x)", n=n, x=x), plain
+        yield (n, x, "√2"), xs.evaluate("polygamma(n, x * sqrt(2))", n=n, x=x), at_root
 
 
 def mnb_summaries(rng):
@@ -268,6 +322,10 @@ FAMILIES = {
     "kinv lopsided": (kinv_lopsided, 8),
     "beta cdf": (beta_cdf, 3),
     "beta cdf arrays": (beta_cdf_arrays, 30),
+    "beta points": (beta_points, 8),
+    "beta arrays": (beta_arrays, 50),
+    "beta quantiles": (beta_quantiles, 60),
+    "polygamma": (polygamma, 15),
     "mnb points": (mnb_points, 6),
     "mnb far tails": (mnb_far_tails, 12),
     "mnb tables": (mnb_tables, 30),

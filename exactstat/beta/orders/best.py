@@ -18,7 +18,8 @@ from exactstat.arith.tree.functions import approximate, enclose_monotone, is_sym
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import order_probability
-from exactstat.beta.orders.estimates import Fractions, bumps, check_shapes, surprise
+from exactstat.beta.orders.estimates import Fractions, check_shapes, logit_betas, neg_log_prob_less
+from exactstat.beta.orders.exact import cost_of_best, exact_best
 from exactstat.beta.orders.laws import (
     Laws,
     OfLaws,
@@ -27,12 +28,11 @@ from exactstat.beta.orders.laws import (
     normaliser,
     paired,
 )
-from exactstat.beta.orders.layout import cost, layout
 from exactstat.beta.orders.order import star
 from exactstat.beta.orders.routes import Route, cheapest
-from exactstat.beta.orders.sinc_grid import SPARE_BITS, Samples, samples
-from exactstat.beta.orders.trapezoid import enclose_by_trapezoids
-from exactstat.beta.orders.whole import cost_of_best, exact_best
+from exactstat.beta.orders.sinc.grid import SPARE_BITS, SincGrid, plan_grid
+from exactstat.beta.orders.trapezoid.panels import cost, plan_panels
+from exactstat.beta.orders.trapezoid.rule import enclose_by_trapezoids
 from exactstat.beta.shapes import Shapes
 
 # e^-this is far below the least double.
@@ -41,7 +41,7 @@ _UNDERFLOW = 760
 _UNLIKELY = 120
 # The least costs at 72 bits, in terms of the series: of `sinc`, of a down-set, and of a law in the
 # trapezoid rule.
-_COST_OF_SAMPLES, _COST_OF_A_DOWN_SET, _COST_OF_A_CURVE = 1800, 400, 2800
+_COST_OF_SINC, _COST_OF_A_DOWN_SET, _COST_OF_A_TABULATION = 1800, 400, 2800
 
 
 class BestArm(OfLaws, tag="best-arm"):
@@ -60,10 +60,10 @@ class BestArm(OfLaws, tag="best-arm"):
     def enclose(self, bits: int) -> Enclosure:
         (arm,) = self.data
         if shapes := self.fractions:
-            hopeless, contenders = _followers(shapes)
-            if arm in hopeless and self.at_first_glance(bits):
+            negligible, contenders = _trailing_arms(shapes)
+            if arm in negligible and self.may_only_bound(bits):
                 return chance_at_most(shapes[0], shapes[arm])
-            together = next((arms for arms in (hopeless, contenders) if arm in arms), (arm,))
+            together = next((arms for arms in (negligible, contenders) if arm in arms), (arm,))
             return _enclosures(shapes, together, bits)[arm]
 
         def corner(*numbers: mpq) -> Enclosure:
@@ -77,12 +77,12 @@ class BestArm(OfLaws, tag="best-arm"):
 
 
 @lru_cache(maxsize=8)
-def _followers(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def _trailing_arms(shapes: Fractions) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The first arm with each law but the leading one: those that underflow, and the rest."""
     arms = [arm for arm in range(1, len(shapes)) if shapes[arm] != shapes[arm - 1]]
-    laws = bumps(shapes)
-    hopeless = [arm for arm in arms if surprise(laws[0], laws[arm]) > _UNDERFLOW]
-    return tuple(hopeless), tuple([arm for arm in arms if arm not in hopeless])
+    laws = logit_betas(shapes)
+    negligible = [arm for arm in arms if neg_log_prob_less(laws[0], laws[arm]) > _UNDERFLOW]
+    return tuple(negligible), tuple([arm for arm in arms if arm not in negligible])
 
 
 @lru_cache(maxsize=8)
@@ -97,47 +97,47 @@ def _by_cheapest(
     arms: tuple[int, ...],
     bits: int,
     least: float,
-    sampling: bool = True,
-    mixing: bool = True,
+    allow_sinc: bool = True,
+    allow_mixture: bool = True,
 ) -> dict[int, Enclosure]:
     """`least` is the cost of the fractions. A route is planned only if it may beat those before."""
     size, exactly = len(shapes), least / len(arms)
     grid = None
-    if least > _COST_OF_SAMPLES:
+    if least > _COST_OF_SINC:
         check_shapes(shapes)
-        if sampling and (found := _samples(shapes, arms, bits)):
+        if allow_sinc and (found := _plan_sinc(shapes, arms, bits)):
             terms = found[0].cost((size + 2 * len(set(shapes))) // 3) * len(arms) / found[1]
             least, grid = (terms, found[0]) if terms < least else (least, None)
-    stretches = None
-    if least > size * _COST_OF_A_CURVE * (bits / 72) ** 1.7:
-        stretches = layout(shapes, arms, bits)
-        terms = cost(stretches, bits)
-        least, stretches = (terms, stretches) if terms < least else (least, None)
-    if routes := _over_down_sets(shapes, arms, bits, least, mixing):
+    panels = None
+    if least > size * _COST_OF_A_TABULATION * (bits / 72) ** 1.7:
+        panels = plan_panels(shapes, arms, bits)
+        terms = cost(panels, bits)
+        least, panels = (terms, panels) if terms < least else (least, None)
+    if routes := _over_down_sets(shapes, arms, bits, least, allow_mixture):
         scale = normaliser(shapes).node.enclosure(bits)
         settled = {arm: x.times(scale, bits) for arm in arms if (x := routes[arm].enclose())}
         if rest := tuple([arm for arm in arms if arm not in settled]):
-            settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), sampling, False)
+            settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), allow_sinc, False)
         return settled
-    if not stretches and grid is None:
+    if not panels and grid is None:
         with suppress(TooLarge):
             exact = {arm: cast(mpq, exact_best(shapes, arm)) for arm in arms}
             return {arm: enclose_fraction(p, bits) for arm, p in exact.items()}
-        return _by_cheapest(shapes, arms, bits, math.inf, sampling, mixing)
+        return _by_cheapest(shapes, arms, bits, math.inf, allow_sinc, allow_mixture)
     check_terms(int(least), bits, f"the best of these {size} arms")
-    if stretches:
-        return enclose_by_trapezoids(stretches, bits)
-    settled = _by_samples(shapes, arms, bits, cast(Samples, grid))
+    if panels:
+        return enclose_by_trapezoids(panels, bits)
+    settled = _by_sinc(shapes, arms, bits, cast(SincGrid, grid))
     if rest := tuple([arm for arm in arms if arm not in settled]):
-        settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), False, mixing)
+        settled |= _by_cheapest(shapes, rest, bits, exactly * len(rest), False, allow_mixture)
     return settled
 
 
-def _by_samples(
-    shapes: Fractions, arms: tuple[int, ...], bits: int, grid: Samples
+def _by_sinc(
+    shapes: Fractions, arms: tuple[int, ...], bits: int, grid: SincGrid
 ) -> dict[int, Enclosure]:
     """The arms that the grid settles."""
-    from exactstat.beta.orders.sinc_quadrature import enclose_best
+    from exactstat.beta.orders.sinc.quadrature import enclose_best
 
     with suppress(Imprecise):
         chances, enough = enclose_best(shapes, grid), max(bits - SPARE_BITS, 1)
@@ -145,20 +145,20 @@ def _by_samples(
     return {}
 
 
-def _samples(shapes: Fractions, arms: tuple[int, ...], bits: int) -> tuple[Samples, int] | None:
+def _plan_sinc(shapes: Fractions, arms: tuple[int, ...], bits: int) -> tuple[SincGrid, int] | None:
     """A grid for the arms that are likely enough for an absolute error to do, and their count."""
-    laws, size = bumps(shapes), len(shapes)
+    laws, size = logit_betas(shapes), len(shapes)
     leader = max(laws, key=lambda law: law.mode)
-    # Many rivals like the leader double the exponent of an arm's chance.
-    rarities = [surprise(leader, laws[arm]) * 2.9 * (1 - 1 / size) for arm in arms]
-    if not (served := [rarity for rarity in rarities if rarity < _UNLIKELY]):
+    # Many arms like the leader double the exponent of an arm's chance.
+    neg_log2_ps = [neg_log_prob_less(leader, laws[arm]) * 2.9 * (1 - 1 / size) for arm in arms]
+    if not (served := [neg_log2_p for neg_log2_p in neg_log2_ps if neg_log2_p < _UNLIKELY]):
         return None
-    grid = samples(laws, bits, int(max(served) + 2 + math.log2(size) ** 2 / 4))
+    grid = plan_grid(laws, bits, int(max(served) + 2 + math.log2(size) ** 2 / 4))
     return grid and (grid, len(served))
 
 
 def _over_down_sets(
-    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: float, mixing: bool
+    shapes: Fractions, arms: tuple[int, ...], bits: int, terms: float, allow_mixture: bool
 ) -> dict[int, Route]:
     """Routes with fewer `terms`, which exist for few arms."""
     size, routes = len(shapes), {}
@@ -166,7 +166,7 @@ def _over_down_sets(
     if min(terms, current_limits().terms) > fewest:
         with suppress(TooLarge):
             for arm in arms:
-                routes[arm] = cheapest(shapes, star(size, arm), bits, mixing)
+                routes[arm] = cheapest(shapes, star(size, arm), bits, allow_mixture)
                 if (terms := terms - routes[arm].cost) < 0:
                     return {}
             return routes

@@ -19,8 +19,8 @@ _LEAST, _LARGEST = mpq(1, 10**100), mpq(10**100)
 _LARGEST_LESSER = 10**20
 
 
-class Bump(NamedTuple):
-    """The density of a Beta law in t, which is log-concave with its mode at log(α/β)."""
+class LogitBeta(NamedTuple):
+    """The logit-Beta density e^(αt) (1 + e^t)^-(α+β) / B(α, β), which is log-concave."""
 
     alpha: float
     beta: float
@@ -29,8 +29,8 @@ class Bump(NamedTuple):
     def mode(self) -> float:
         return math.log(self.alpha / self.beta)
 
-    def fall(self, t: float) -> float:
-        """How far the log density at t is below its peak. The tail there is below e^-fall."""
+    def log_drop(self, t: float) -> float:
+        """log f(mode) - log f(t). By Chernoff's bound, the tail beyond t is below e^-this."""
         d = t - self.mode
         a, b = self if d < 0 else (self.beta, self.alpha)
         d, size = -abs(d), a + b
@@ -41,16 +41,17 @@ class Bump(NamedTuple):
         return size * math.log(b / size) - a * d
 
     @property
-    def spread(self) -> float:
+    def laplace_sd(self) -> float:
+        """The standard deviation of the Laplace approximation."""
         return math.sqrt(1 / self.alpha + 1 / self.beta)
 
-    def top(self, depth: float) -> float:
+    def upper_quantile(self, depth: float) -> float:
         """A t with less than e^-depth of the law above it."""
-        return reach(self.fall, self.mode, self.spread, depth)
+        return level_crossing(self.log_drop, self.mode, self.laplace_sd, depth)
 
 
-def bumps(shapes: Fractions) -> list[Bump]:
-    return [Bump(_clipped(alpha), _clipped(beta)) for alpha, beta in shapes]
+def logit_betas(shapes: Fractions) -> list[LogitBeta]:
+    return [LogitBeta(_clipped(alpha), _clipped(beta)) for alpha, beta in shapes]
 
 
 def _clipped(x: mpq) -> float:
@@ -66,25 +67,27 @@ def check_shapes(shapes: Fractions) -> None:
         )
 
 
-def pooled(parts: Iterable[Bump]) -> Bump:
-    """The product of densities."""
-    return Bump(*map(sum, zip(*parts, strict=True)))
+def pooled(parts: Iterable[LogitBeta]) -> LogitBeta:
+    """The product of densities, which is a multiple of that with the shapes summed."""
+    return LogitBeta(*map(sum, zip(*parts, strict=True)))
 
 
-def surprise(lower: Bump, higher: Bump) -> float:
+def neg_log_prob_less(lower: LogitBeta, higher: LogitBeta) -> float:
     """About -log P(lower < higher), or 0 if that is the likely order."""
     if lower.mode <= higher.mode:
         return 0.0
     meeting = pooled([lower, higher]).mode
-    return lower.fall(meeting) + higher.fall(meeting)
+    return lower.log_drop(meeting) + higher.log_drop(meeting)
 
 
-def reach(fall: Callable[[float], float], start: float, step: float, depth: float) -> float:
-    """A point a little past where the convex `fall` has risen by `depth`, going by `step`."""
-    base = fall(start)
+def level_crossing(
+    log_drop: Callable[[float], float], start: float, step: float, depth: float
+) -> float:
+    """A point a little past where the convex `log_drop` has risen by `depth`, going by `step`."""
+    base = log_drop(start)
     step *= math.sqrt(2 * depth)
     for _ in range(400):
-        if fall(start + step) - base >= depth:
+        if log_drop(start + step) - base >= depth:
             break
         step *= 2
     near = 0.0
@@ -92,11 +95,11 @@ def reach(fall: Callable[[float], float], start: float, step: float, depth: floa
         if near / step > 0.95:
             break
         middle = (near + step) / 2
-        near, step = (middle, step) if fall(start + middle) - base < depth else (near, middle)
+        near, step = (middle, step) if log_drop(start + middle) - base < depth else (near, middle)
     return start + step
 
 
-def short_odds(t: float, bits: int) -> mpq:
-    """A fraction of about `bits` bits near e^t."""
+def dyadic_odds(t: float, bits: int) -> mpq:
+    """A dyadic fraction of about `bits` bits near e^t."""
     twos = math.floor(t / math.log(2)) - bits
     return round(math.exp(t - twos * math.log(2))) * mpq(2) ** twos

@@ -22,9 +22,10 @@ from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import order_probability, ordered_integral
 from exactstat.beta.orders.best import best_probabilities
-from exactstat.beta.orders.estimates import Fractions, bumps, surprise
+from exactstat.beta.orders.estimates import Fractions, logit_betas, neg_log_prob_less
+from exactstat.beta.orders.exact import exact_integral
 from exactstat.beta.orders.laws import (
-    GLANCE_BITS,
+    BOUND_ONLY_BITS,
     Laws,
     OfLaws,
     chance_at_most,
@@ -35,8 +36,7 @@ from exactstat.beta.orders.laws import (
 )
 from exactstat.beta.orders.order import Order, numbered
 from exactstat.beta.orders.routes import SHORTEST_SERIES, cheapest
-from exactstat.beta.orders.trees import chance_of_tree
-from exactstat.beta.orders.whole import exact_integral
+from exactstat.beta.orders.sinc.trees import chance_of_tree
 from exactstat.beta.shapes import Shapes
 
 # Past this many terms, and so many for each pair, it pays to look for relations that are sure to
@@ -75,7 +75,7 @@ class OrderIntegral(OfLaws, tag="order-integral"):
 
     def enclose(self, bits: int) -> Enclosure:
         if shapes := self.fractions:
-            return _enclose(shapes, self.order, bits, self.normalised, self.at_first_glance(bits))
+            return _enclose(shapes, self.order, bits, self.normalised, self.may_only_bound(bits))
         integral = enclose_monotone(
             lambda *numbers: _enclose(paired(numbers), self.order, bits, False),
             self.children,
@@ -96,50 +96,52 @@ def _enclose(
     order: Order,
     bits: int,
     normalised: bool,
-    glance: bool = False,
-    mixing: bool = True,
+    bound_only: bool = False,
+    allow_mixture: bool = True,
 ) -> Enclosure:
     if min(map(min, shapes)) <= 0:
         raise Imprecise
     sets = len(order.lattice())
-    route = cheapest(shapes, order, bits, mixing) if sets < _MANY_SETS else None
+    route = cheapest(shapes, order, bits, allow_mixture) if sets < _MANY_SETS else None
     budget = route.cost if route else SHORTEST_SERIES * bits * sets
     if (chance := chance_of_tree(shapes, order, bits, budget)) is not None:
         return _rescaled(chance, shapes, normalised - 1, bits)
-    route = route or cheapest(shapes, order, bits, mixing)
+    route = route or cheapest(shapes, order, bits, allow_mixture)
     if route.cost > _COSTLY + _COST_OF_A_PAIR * len(order.pairs):
-        laws = bumps(shapes)
-        rarity, i, j = max([(surprise(laws[i], laws[j]), i, j) for i, j in order.pairs])
-        if glance and normalised and rarity > bits:
+        laws = logit_betas(shapes)
+        neg_log_p, i, j = max([(neg_log_prob_less(laws[i], laws[j]), i, j) for i, j in order.pairs])
+        if bound_only and normalised and neg_log_p > bits:
             return chance_at_most(shapes[i], shapes[j])
-        if (chance := _without_sure_relations(shapes, order, rarity, bits)) is not None:
+        if (chance := _without_sure_relations(shapes, order, neg_log_p, bits)) is not None:
             return _rescaled(chance, shapes, normalised - 1, bits)
     if (integral := route.enclose()) is None:
-        return _enclose(shapes, order, bits, normalised, glance, mixing=False)
+        return _enclose(shapes, order, bits, normalised, bound_only, allow_mixture=False)
     return _rescaled(integral, shapes, normalised, bits)
 
 
 def _without_sure_relations(
-    shapes: Fractions, order: Order, rarity: float, bits: int
+    shapes: Fractions, order: Order, neg_log_p: float, bits: int
 ) -> Enclosure | None:
-    """The probability, about e^-rarity, from a weaker order less the chances that the rest fail."""
-    laws = bumps(shapes)
-    sureness = {(i, j): surprise(laws[j], laws[i]) for i, j in order.covers}
-    tried = len(sureness) + 1
+    """The probability p, from a weaker order less the chances that the dropped relations fail."""
+    laws = logit_betas(shapes)
+    neg_log_failures = {(i, j): neg_log_prob_less(laws[j], laws[i]) for i, j in order.covers}
+    tried = len(neg_log_failures) + 1
     while True:
-        sure = [pair for pair, s in sureness.items() if s > rarity + (bits + 8) * math.log(2)]
+        sure = [
+            pair for pair, s in neg_log_failures.items() if s > neg_log_p + (bits + 8) * math.log(2)
+        ]
         if not 0 < len(sure) < tried:
             return None
         tried = len(sure)
-        weaker = numbered(len(shapes), [pair for pair in sureness if pair not in sure])
+        weaker = numbered(len(shapes), [pair for pair in neg_log_failures if pair not in sure])
         try:
-            kept = _product(_probability, shapes, weaker).node.enclosure(max(bits, GLANCE_BITS))
+            kept = _product(_probability, shapes, weaker).node.enclosure(max(bits, BOUND_ONLY_BITS))
         except TooLarge:
             return None
         failures = total([chance_at_most(shapes[j], shapes[i]) for i, j in sure], 20)
         if failures.magnitude <= kept.magnitude - bits:
             return total([kept, failures.negated()], bits)
-        rarity = float(min(-kept.magnitude, 10**300)) * math.log(2)
+        neg_log_p = float(min(-kept.magnitude, 10**300)) * math.log(2)
 
 
 def _product(connected: Callable[[Laws, Order], Value], laws: Laws, order: Order) -> Value:
@@ -199,8 +201,8 @@ def _probability_or_complement(laws: Laws, order: Order) -> Value:
     direct = _probability(laws, order)
     if type(direct.node) is not OrderIntegral or is_symbolic(direct):
         return direct
-    near, covers = bumps([(approximate(a), approximate(b)) for a, b in laws]), order.covers
-    if all(surprise(near[j], near[i]) > _NEARLY_SURE for i, j in covers):
+    near, covers = logit_betas([(approximate(a), approximate(b)) for a, b in laws]), order.covers
+    if all(neg_log_prob_less(near[j], near[i]) > _NEARLY_SURE for i, j in covers):
         # An order that fails has a first relation that fails.
         with suppress(TooLarge):
             return 1 - add_all(

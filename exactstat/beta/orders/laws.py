@@ -22,8 +22,8 @@ from exactstat.special.record import FUNCTIONS
 Laws = Sequence[tuple[Real, Real]]
 Item = TypeVar("Item")
 
-# See `OfLaws.at_first_glance`. A double is first tried below this precision.
-GLANCE_BITS = 120
+# See `OfLaws.may_only_bound`. A double is first tried below this precision.
+BOUND_ONLY_BITS = 120
 
 
 def paired(flat: Sequence[Item]) -> tuple[tuple[Item, Item], ...]:
@@ -67,12 +67,12 @@ class OfLaws(Node):
     def is_plainly_positive(self) -> bool:
         return True
 
-    def at_first_glance(self, bits: int) -> bool:
+    def may_only_bound(self, bits: int) -> bool:
         """Whether a tiny and costly probability may be only bounded, for this once.
 
         That settles a double of it, or of 1 less it. If it settles nothing, refinement asks again.
         """
-        return self._best is None and bits < GLANCE_BITS
+        return self._best is None and bits < BOUND_ONLY_BITS
 
     def over_an_order(self, order: Order, normalised: bool) -> Node:
         """The notation for the integral over an order of these laws, or for its probability."""

@@ -9,10 +9,10 @@ from exactstat.arith.limits import check_terms
 from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.estimates import Fractions
 from exactstat.beta.orders.laws import OfLaws, children_of, normaliser
-from exactstat.beta.orders.layout import cost, layout
 from exactstat.beta.orders.order import star
 from exactstat.beta.orders.series import enclose_by_series, plan
-from exactstat.beta.orders.trapezoid import enclose_by_trapezoids
+from exactstat.beta.orders.trapezoid.panels import cost, plan_panels
+from exactstat.beta.orders.trapezoid.rule import enclose_by_trapezoids
 
 ROUTES = ("series", "trapezoids")
 
@@ -35,9 +35,9 @@ class BestByRoute(OfLaws, tag="best-by-route"):
 
 @lru_cache(maxsize=2)
 def _by_trapezoids(shapes: Fractions, bits: int) -> dict[int, Enclosure]:
-    stretches = layout(shapes, range(len(shapes)), bits)
-    check_terms(cost(stretches, bits), bits, "the trapezoid rule")
-    return enclose_by_trapezoids(stretches, bits)
+    panels = plan_panels(shapes, range(len(shapes)), bits)
+    check_terms(cost(panels, bits), bits, "the trapezoid rule")
+    return enclose_by_trapezoids(panels, bits)
 
 
 def best_by(route: str, shapes: Fractions, arm: int) -> Value:

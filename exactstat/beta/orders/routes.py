@@ -10,7 +10,7 @@ from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
 from exactstat.arith.errors import TooLarge
 from exactstat.beta.orders.estimates import IN_DOUBLES, Fractions
 from exactstat.beta.orders.laws import mirrored
-from exactstat.beta.orders.mixture import Mixture, plan_mixture
+from exactstat.beta.orders.mixture.sums import Mixture, plan_mixture
 from exactstat.beta.orders.order import Order
 from exactstat.beta.orders.series import enclose_by_series, plan
 
@@ -38,8 +38,8 @@ def _mixture(shapes: Fractions, order: Order, bits: int) -> Mixture | None:
     return None
 
 
-def cheapest(shapes: Fractions, order: Order, bits: int, mixing: bool) -> Route:
-    mixture = _mixture(shapes, order, bits) if mixing else None
+def cheapest(shapes: Fractions, order: Order, bits: int, allow_mixture: bool) -> Route:
+    mixture = _mixture(shapes, order, bits) if allow_mixture else None
     sets = len(order.lattice())
     if mixture is None or not (
         mixture.cost < SHORTEST_SERIES * bits * sets

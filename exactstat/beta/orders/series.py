@@ -19,7 +19,13 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.enclosures.enclosure import ONE, ZERO, Enclosure, Imprecise, total
 from exactstat.arith.enclosures.hypergeometric import log2
 from exactstat.arith.limits import check_terms
-from exactstat.beta.orders.estimates import Bump, Fractions, bumps, check_shapes, short_odds
+from exactstat.beta.orders.estimates import (
+    Fractions,
+    LogitBeta,
+    check_shapes,
+    dyadic_odds,
+    logit_betas,
+)
 from exactstat.beta.orders.laws import kernel, mirrored
 from exactstat.beta.orders.order import Lattice, Order, numbered
 
@@ -157,7 +163,7 @@ def _terms(sums: Sequence[tuple[float, float]], t: float, depth: float) -> int:
 
 def plan(shapes: Fractions, order: Order, bits: int) -> Plan:
     check_shapes(shapes)
-    laws, lattice, depth = bumps(shapes), order.lattice(), (bits + 4) * math.log(2)
+    laws, lattice, depth = logit_betas(shapes), order.lattice(), (bits + 4) * math.log(2)
     lower = shape_sums(laws, lattice, 0.0)[1:]
     upper = shape_sums(mirrored(laws), order.reversed().lattice(), 0.0)[1:]
     low, high = min(0, *[law.mode for law in laws]) - 1, max(0, *[law.mode for law in laws]) + 1
@@ -172,10 +178,10 @@ def plan(shapes: Fractions, order: Order, bits: int) -> Plan:
         low, high = (t, high) if below < above else (low, t)
     if min(below + above for _, below, above in splits) > 8 * depth:
         if lower[-1][0] < lower[-1][1]:
-            t = max([law.top(depth + 2) for law in laws])
+            t = max([law.upper_quantile(depth + 2) for law in laws])
             splits.append((t, _terms(lower, t, depth), 0))
         else:
-            t = -max([Bump(b, a).top(depth + 2) for a, b in laws])
+            t = -max([LogitBeta(b, a).upper_quantile(depth + 2) for a, b in laws])
             splits.append((t, 0, _terms(upper, -t, depth)))
     return min(Plan((split[1] + split[2]) * len(lattice), *split) for split in splits)
 
@@ -190,10 +196,10 @@ def _side(shapes: Fractions, order: Order, x: mpq, terms: int, bits: int) -> dic
         # x is below every mean, where ∫_0^x is at most x^α (1-x)^β / (α - (α + β) x).
         sums = [ONE]
         for _, ((i, smaller), *_) in lattice[1:]:
-            slope = shapes[i][0] - sum(shapes[i]) * x
-            if slope <= 0:
+            gradient = shapes[i][0] - sum(shapes[i]) * x
+            if gradient <= 0:
                 raise Imprecise
-            bound = sums[smaller].scaled(slope.denominator, slope.numerator, bits)
+            bound = sums[smaller].scaled(gradient.denominator, gradient.numerator, bits)
             sums.append(bound._replace(low=mpz(0)))
     return {mask: part for (mask, _), part in zip(lattice, sums, strict=True)}
 
@@ -201,7 +207,7 @@ def _side(shapes: Fractions, order: Order, x: mpq, terms: int, bits: int) -> dic
 def sum_below(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure | None:
     """∫_0^x for one variable, over x^α (1-x)^β, if its series is a short one."""
     logit = log2(x / (1 - x)) * math.log(2)
-    terms = _terms(bumps([(alpha, beta)]), logit, bits * math.log(2))
+    terms = _terms(logit_betas([(alpha, beta)]), logit, bits * math.log(2))
     if terms > 20 * bits:
         return None
     return _side([(alpha, beta)], numbered(1, ()), x, terms, bits)[1]
@@ -210,7 +216,7 @@ def sum_below(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure | None:
 def enclose_by_series(shapes: Fractions, order: Order, chosen: Plan, bits: int) -> Enclosure:
     check_terms(chosen.cost, bits, "this order")
     a, b = (sum(column, mpq(0)) for column in zip(*shapes, strict=True))
-    odds = short_odds(chosen.logit, int(min(a, b)).bit_length() // 2 + 4)
+    odds = dyadic_odds(chosen.logit, int(min(a, b)).bit_length() // 2 + 4)
     x = odds / (1 + odds)
     left = _side(shapes, order, x, chosen.below, bits)
     right = _side(mirrored(shapes), order.reversed(), 1 - x, chosen.above, bits)

@@ -73,7 +73,14 @@ KILLED_BY = {
     ],
     ("test_fits.py",): [
         Mutation(
-            "", "ROUGH_ERROR = 14 * UNIT", "ROUGH_ERROR = 3 * UNIT", beside=["UNIT = 2.0**-53"]
+            "logs_of",
+            "np.array([2 * np.abs(low), np.abs(low) + np.abs(rest_low)]) * (2 * UNIT)",
+            "np.array([0 * low, 0 * low])",
+        ),
+        Mutation(
+            "logs_of",
+            "float(np.where(zero | one, 0, error / np.abs(high)).max()) * INFLATION",
+            "0.0",
         ),
     ],
 }

@@ -39,15 +39,6 @@ KILLED_BY = {
             "return Enclosure(partial_sum, partial_sum + stop, -bits - error_bits)",
             beside=["stop = mpz(1) << stop_bits"],
         ),
-        Mutation(
-            "sum_geometric", "term * p // q, abs(error * p // q) + 2", "term * p // q, mpz(2)"
-        ),
-        Mutation(
-            "sum_geometric",
-            "errors += tail_factor * (error + (3 << stop_bits))",
-            "errors += error + (3 << stop_bits)",
-            beside=["errors << bits > size"],
-        ),
     ],
     ("test_long_sums.py",): [
         Mutation(
@@ -97,20 +88,15 @@ KILLED_BY = {
             "return enclose_sum(ratio, None, bits, lambda _: mpq(0))",
         ),
         Mutation(
-            "_enclose_by_parts.tail_factor",
+            "by_parts.remainder",
             "(a + n) / slope if slope > 0 else None",
             "mpq(0) if slope > 0 else None",
-        ),
-        Mutation(
-            "_enclose_quickly",
-            "sum_in_fixed_point(steps, int(1 / (1 - largest)) + 1, most, bits)",
-            "sum_in_fixed_point(steps, 0, most, bits)",
         ),
         Mutation(
             "IncompleteBeta.enclose",
             "(False, True, True)",
             "(True, True, True)",
-            beside=["_enclose(a, b, x, bits)"],
+            beside=["partial(_enclose, bits=bits)"],
         ),
         Mutation(
             "OrderedBeta.enclose",
@@ -118,17 +104,66 @@ KILLED_BY = {
             "rises = (False, False, False, False)",
             beside=["partial(self._enclose_at, bits)"],
         ),
+        Mutation(
+            "HypergeometricSum._geometric_bound",
+            "Bound(int(factor) + 2, 0, most)",
+            "Bound(0, 0, most)",
+        ),
+        Mutation(
+            "HypergeometricSum._geometric_bound",
+            "len(self.ratios) > 1",
+            "False",
+            beside=["factor = ratio.geometric_tail(1)"],
+        ),
+        Mutation("HypergeometricSum._geometric_bound", "min([z, *upper, *lower]) <= 0", "False"),
+        Mutation(
+            "HypergeometricSum.enclose_quickly",
+            "most if bound.steps is None else min(most, bound.steps)",
+            "most",
+        ),
+        Mutation(
+            "HypergeometricSum.enclose_quickly",
+            "ONE.scaled(below + partial_sum - last, below, bits)",
+            "ONE.scaled(below + partial_sum, below, bits)",
+        ),
+        Mutation(
+            "Description.value",
+            "known and not known.head and known.steps is None",
+            "known and known.steps is None",
+        ),
+        Mutation(
+            "Description.value",
+            "known and not known.head and known.steps is None",
+            "known and not known.head",
+        ),
+        Mutation(
+            "_by_stirling", "total([*terms, within(term.magnitude)], bits)", "total(terms, bits)"
+        ),
+        Mutation("Polygamma.enclose", "low <= 0 and math.ceil(low) <= high", "False"),
+        Mutation(
+            "_Search.enclose", "not first <= (self.rest if is_upper else self.q) <= second", "False"
+        ),
+        Mutation(
+            "_Search.enclose",
+            "hull([as_node(x).enclosure(bits + 8) for x in ends], bits + 8)",
+            "as_node(ends[0]).enclosure(bits + 8)",
+        ),
+        Mutation(
+            "Quantile.definition",
+            "low <= x <= high and as_value(self.data[0]._tail(x, False)).rational() == q",
+            "low <= x <= high",
+        ),
     ],
     ("test_bounds.py", "beta/test_kinv.py"): [
         Mutation(
-            "_small_side",
-            "int(size) + 4, min(current_limits().terms, _MOST_TERMS)",
-            "0, min(current_limits().terms, _MOST_TERMS)",
+            "altham_sum",
+            "Bound(_tail_factor(shapes), steps=int(least) if is_whole(least) else int(least) - 2)",
+            "Bound(0, steps=int(least) if is_whole(least) else int(least) - 2)",
         ),
         Mutation(
-            "_at_a_quarter",
-            "sum_in_fixed_point(steps, int(size) + 2 * lead + 4, most, bits)",
-            "sum_in_fixed_point(steps, 0, most, bits)",
+            "quarter_series",
+            "Bound(_tail_factor(shapes) + 2 * lead, 2 * lead)",
+            "Bound(0, 2 * lead)",
         ),
     ],
 }

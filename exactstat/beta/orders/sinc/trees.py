@@ -6,9 +6,16 @@ import math
 
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
 from exactstat.arith.limits import current_limits
-from exactstat.beta.orders.estimates import Bump, Fractions, bumps, check_shapes, pooled, surprise
+from exactstat.beta.orders.estimates import (
+    Fractions,
+    LogitBeta,
+    check_shapes,
+    logit_betas,
+    neg_log_prob_less,
+    pooled,
+)
 from exactstat.beta.orders.order import Order
-from exactstat.beta.orders.sinc_grid import SPARE_BITS, samples
+from exactstat.beta.orders.sinc.grid import SPARE_BITS, plan_grid
 
 # In terms of the series.
 _COST_OF_A_BRANCH, _LEAST_COST_OF_A_LAW = 400, 1100
@@ -20,20 +27,20 @@ def chance_of_tree(shapes: Fractions, order: Order, bits: int, budget: float) ->
     if not 0 < len(order.covers) == size - 1 or budget < _LEAST_COST_OF_A_LAW * size:
         return None
     check_shapes(shapes)
-    laws, layers = bumps(shapes), order.layers()
+    laws, layers = logit_betas(shapes), order.layers()
     branches = list(laws)
     for layer in layers:
         for child, parent, _ in layer:
             branches[parent] = pooled([branches[parent], branches[child]])
     del branches[parent]
-    sharpest = Bump(*map(max, zip(*branches, strict=True)))
-    rarity = sum([1.5 + 2 * surprise(laws[i], laws[j]) for i, j in order.covers])
-    rarity += math.log2(math.factorial(len(layers))) * 2
+    narrowest = LogitBeta(*map(max, zip(*branches, strict=True)))
+    neg_log2_p = sum([1.5 + 2 * neg_log_prob_less(laws[i], laws[j]) for i, j in order.covers])
+    neg_log2_p += math.log2(math.factorial(len(layers))) * 2
     # The error is absolute, so a chance that turns out smaller takes another round.
-    while grid := samples(laws, bits, int(rarity) + len(layers), sharpest):
+    while grid := plan_grid(laws, bits, int(neg_log2_p) + len(layers), narrowest):
         if (budget := budget - grid.cost(size, len(layers)) - _COST_OF_A_BRANCH * size) < 0:
             break
-        from exactstat.beta.orders.sinc_quadrature import enclose_tree
+        from exactstat.beta.orders.sinc.quadrature import enclose_tree
 
         try:
             chance = enclose_tree(shapes, layers, grid)
@@ -41,5 +48,5 @@ def chance_of_tree(shapes: Fractions, order: Order, bits: int, budget: float) ->
             break
         if chance.is_tight(max(bits - SPARE_BITS, 1)):
             return chance
-        rarity = max(rarity, -chance.magnitude) + 16
+        neg_log2_p = max(neg_log2_p, -chance.magnitude) + 16
     return None

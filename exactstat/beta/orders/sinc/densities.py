@@ -1,4 +1,4 @@
-"""Beta densities on an even grid in t = logit u, and integrals by sinc interpolation of samples.
+"""Beta densities on an even grid in t = logit u, and their integrals by sinc interpolation.
 
 The numbers are in `limbs`. `docs/orders.md` derives the bounds.
 """
@@ -15,9 +15,9 @@ from gmpy2 import mpq
 
 from exactstat.arith.enclosures import via_mpfr
 from exactstat.arith.enclosures.enclosure import Imprecise
-from exactstat.beta.orders import limbs
 from exactstat.beta.orders.estimates import Fractions
-from exactstat.beta.orders.sinc_grid import LIMB, Samples
+from exactstat.beta.orders.sinc import limbs
+from exactstat.beta.orders.sinc.grid import LIMB, SincGrid
 
 _CHUNK, _LAWS_AT_ONCE = 128, 32
 
@@ -70,11 +70,11 @@ def _twice_atanh(numbers: list[int], bits: int) -> list[int]:
     return results
 
 
-def _log_densities(shapes: Fractions, grid: Samples) -> Any:
+def _log_densities(shapes: Fractions, grid: SincGrid) -> Any:
     """2^-20 log2 f at each point, in one more limb, where each law's f is scaled to sum to about 1.
 
     A step raises log(1 + e^t) by 2 atanh(δ/(2 + δ + 2e^-t)), and t by the same at e^-t = 0. Each
-    rise errs by under size/2 of the integers' units, which moves log2 f by under a unit.
+    increment errs by under size/2 of the integers' units, which moves log2 f by under a unit.
     """
     step, size, centre, n = grid.step, grid.size, grid.centre, grid.limbs + 1
     sizes = [alpha + beta for alpha, beta in shapes]
@@ -84,23 +84,24 @@ def _log_densities(shapes: Fractions, grid: Samples) -> Any:
     ratio, above = top + bottom, (top << 2 * bits) // bottom
     below, r = (top + 2 * bottom << bits) // bottom, int((2 << bits) / grid.first)
     inverses = [r] + [r := r * bottom // ratio for _ in range(size - 2)]
-    rises = _twice_atanh([above // (below + r) for r in inverses], bits)
+    increments = _twice_atanh([above // (below + r) for r in inverses], bits)
     (h,) = _twice_atanh([above // below], bits)
-    # With the tangent at the centre taken out, log f = slope·(k - centre) - (α + β)·bend.
-    tangent = rises[centre]
-    rises = [rise - tangent for rise in rises]
-    bends = list(accumulate(rises, initial=-sum(rises[:centre])))
+    # Take from log(1 + e^t) its tangent at the centre. Up to a constant, that leaves
+    # log f = gradient·(k - centre) - (α + β)·above_tangent.
+    at_centre = increments[centre]
+    increments = [increment - at_centre for increment in increments]
+    above_tangent = list(accumulate(increments, initial=-sum(increments[:centre])))
     # Powers of two bring each factor below 1, in units of 2^-point.
     point = bits + LIMB - twos - 1
     scale = int((1 << point + 4) / limbs.log_of_two())
     weights = [-int(x * scale) >> twos + 5 for x in sizes]
-    slopes = [
-        int((law[0] * h - x * tangent) * scale) >> point + twos - 5
+    gradients = [
+        int((law[0] * h - x * at_centre) * scale) >> point + twos - 5
         for law, x in zip(shapes, sizes, strict=True)
     ]
-    if max(bends[0], bends[-1], *map(abs, slopes)) >> point - 1:
+    if max(above_tangent[0], above_tangent[-1], *map(abs, gradients)) >> point - 1:
         raise Imprecise
-    known = limbs.from_integers(bends + weights + slopes, n, point)
+    known = limbs.from_integers(above_tangent + weights + gradients, n, point)
     factors = known[:, 0, size:].reshape(n, 2, -1, 1)
     levels = limbs.convolved(factors[:, 0], known[:, :, :size])
     levels += factors[:, 1] * (np.arange(-centre, size - centre) * 2.0**-10)
@@ -115,16 +116,16 @@ def _log_densities(shapes: Fractions, grid: Samples) -> Any:
 class Densities(NamedTuple):
     """Each law's density per step, times a scale within 2^-18 of 1. Errors are in units.
 
-    A sample errs by at most `error`. Beyond an end, their sum and the integral are below `tail`.
+    A value errs by at most `error`. Beyond an end, their sum and the integral are below `tail`.
     """
 
-    grid: Samples
-    samples: Any
+    grid: SincGrid
+    values: Any
     error: float
     tail: float
 
     @classmethod
-    def on(cls, shapes: Fractions, grid: Samples) -> Densities:
+    def on(cls, shapes: Fractions, grid: SincGrid) -> Densities:
         size, n = grid.size, grid.limbs
         logs = _log_densities(shapes, grid)
         # The first limb gives log2 f to 0.6. The peak is at least 1/1024, so a density that ends
@@ -133,16 +134,16 @@ class Densities(NamedTuple):
         if end > -60 or logs[0].max() >= 0:
             raise Imprecise
         blocks = np.split(logs, range(_LAWS_AT_ONCE, len(shapes), _LAWS_AT_ONCE), axis=1)
-        samples = np.concatenate(list(map(limbs.power_of_two, blocks)), axis=1)
-        if np.abs(samples[:2].sum(axis=(0, 2)) - 1).max() > 2.0**-19:
+        values = np.concatenate(list(map(limbs.power_of_two, blocks)), axis=1)
+        if np.abs(values[:2].sum(axis=(0, 2)) - 1).max() > 2.0**-19:
             raise Imprecise
-        # log2 f errs by a product, and by a unit for each of the rises and its three factors. That
+        # log2 f errs by a product, and by a unit for the increments and each of three factors. That
         # moves an f below 1 by log 2 < 0.7 times as much. The rest is the error of `power_of_two`.
         error = 2 * n + 12 + 0.7 * (limbs.product_error(n) + 4)
-        return cls(grid, samples, error, 2.0 ** max(end + LIMB * n, 0) * size / 32)
+        return cls(grid, values, error, 2.0 ** max(end + LIMB * n, 0) * size / 32)
 
-    def integrals(self, heights: Any, error: float) -> tuple[Any, float]:
-        """The integrals up to each point not skipped, and their error, from that of the heights.
+    def integrals(self, ordinates: Any, error: float) -> tuple[Any, float]:
+        """The integrals up to each point not skipped, and their error, from the ordinates' own.
 
         Each row is at most a density. A further error of ε times that density adds 1.6 ε: with M
         the last point, F_k is C_k - C_M plus the plain sum, up to the measured `gap`. The kernel
@@ -150,8 +151,8 @@ class Densities(NamedTuple):
         """
         grid, stride, n = self.grid, self.grid.stride, self.grid.limbs
         kernel = _kernel(n, stride, -(-(grid.size + limbs.BAND) // _CHUNK))
-        mass = limbs.filtered(heights, kernel, stride, grid.skipped)
-        gaps = stride * heights[:, :, ::stride].sum(axis=2) - mass[:, :, -1]
+        mass = limbs.toeplitz_product(ordinates, kernel, stride, grid.skipped)
+        gaps = stride * ordinates[:, :, ::stride].sum(axis=2) - mass[:, :, -1]
         gap = max(map(abs, limbs.to_integers(gaps * 2.0**-LIMB)))
         # This is 2 e^-E (1 + M/E), for E >= (sinc_bits + 2) log 2. With 0.67 for log 2, it also
         # covers the scale.

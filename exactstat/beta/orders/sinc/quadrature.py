@@ -1,4 +1,4 @@
-"""The chances of the best arm and of a tree, by the trapezoid rule on the samples of `sinc.py`.
+"""The probabilities of the best arm and of a tree, by the trapezoid rule on the sinc grid.
 
 Errors are absolute, and are counted in units of the last limb.
 """
@@ -13,11 +13,11 @@ import numpy as np
 from gmpy2 import mpz
 
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
-from exactstat.beta.orders import limbs
 from exactstat.beta.orders.estimates import Fractions
 from exactstat.beta.orders.order import Branch
-from exactstat.beta.orders.sinc import Densities
-from exactstat.beta.orders.sinc_grid import LIMB, Samples
+from exactstat.beta.orders.sinc import limbs
+from exactstat.beta.orders.sinc.densities import Densities
+from exactstat.beta.orders.sinc.grid import LIMB, SincGrid
 
 # Products are formed for this many laws and points at a time, which bounds the memory.
 _MOST_AT_ONCE = 1 << 14
@@ -37,7 +37,7 @@ def _all_but_each(x: Any) -> Any:
     return limbs.times(others.take(picks >> 1, axis=1), x.take(picks ^ 1, axis=1))
 
 
-def _ratio(part: int, whole: int, error: float, whole_error: float, grid: Samples) -> Enclosure:
+def _ratio(part: int, whole: int, error: float, whole_error: float, grid: SincGrid) -> Enclosure:
     """Of two sums of the trapezoid rule. The whole is the densities' scale, which is near 1.
 
     As the whole is at least 24/25, the ratio P errs by under 1.05 (error + P whole_error), and by
@@ -54,13 +54,13 @@ def _ratio(part: int, whole: int, error: float, whole_error: float, grid: Sample
 
 
 @np.errstate(under="ignore")
-def enclose_best(shapes: Fractions, grid: Samples) -> list[Enclosure]:
+def enclose_best(shapes: Fractions, grid: SincGrid) -> list[Enclosure]:
     """An enclosure for each of two or more arms."""
     places = {law: row for row, law in enumerate(dict.fromkeys(shapes))}
     f, product = Densities.on(list(places), grid), limbs.product_error(grid.limbs)
-    mass, error = f.integrals(f.samples, f.error)
+    mass, error = f.integrals(f.values, f.error)
     rows = [places[law] for law in shapes]
-    own, width = f.samples[:, :, grid.skipped :], _MOST_AT_ONCE // len(rows) + 1
+    own, width = f.values[:, :, grid.skipped :], _MOST_AT_ONCE // len(rows) + 1
     levels = np.zeros((grid.limbs, len(rows)))
     for start in reversed(range(0, mass.shape[2], width)):
         others = _all_but_each(mass[:, :, start : start + width].take(rows, axis=1))
@@ -80,24 +80,28 @@ def enclose_best(shapes: Fractions, grid: Samples) -> list[Enclosure]:
 
 
 @np.errstate(under="ignore")
-def enclose_tree(shapes: Fractions, layers: Sequence[Sequence[Branch]], grid: Samples) -> Enclosure:
+def enclose_tree(
+    shapes: Fractions, layers: Sequence[Sequence[Branch]], grid: SincGrid
+) -> Enclosure:
     """Each branch multiplies its parent's density by its own integral, from below or from above."""
     f, product = Densities.on(shapes, grid), limbs.product_error(grid.limbs)
-    heights = f.samples.copy()
-    # A height errs by at most its `inherited` times the density, plus `own`.
+    ordinates = f.values.copy()
+    # An ordinate errs by at most its `inherited` times the density, plus `own`.
     # A factor is at most the product of its branch's scales, each within 2^-18 of 1. A tree has
     # under 320 laws, as each costs the grid 1.5 of its 480 bits, so all factors together enlarge
     # an error by under 1.02. An integral enlarges an inherited one by 1.6, and 1.02·1.6 < 1.7.
     inherited, own = [0.0] * len(shapes), f.error + len(shapes) * product
     for layer in layers:
-        mass, error = f.integrals(heights[:, [branch.child for branch in layer]], 1.02 * own)
+        mass, error = f.integrals(ordinates[:, [branch.child for branch in layer]], 1.02 * own)
         for row, (child, parent, below) in enumerate(layer):
             factor = mass[:, row : row + 1]
             if not below:
                 factor = limbs.balanced(factor[:, :, -1:] - factor)
-            heights[:, parent : parent + 1] = limbs.times(heights[:, parent : parent + 1], factor)
+            ordinates[:, parent : parent + 1] = limbs.times(
+                ordinates[:, parent : parent + 1], factor
+            )
             inherited[parent] += 1.02 * error + 1.7 * inherited[child]
-    (part,), scales = limbs.sums(heights[:, parent : parent + 1]), limbs.sums(f.samples)
+    (part,), scales = limbs.sums(ordinates[:, parent : parent + 1]), limbs.sums(f.values)
     bits = LIMB * grid.limbs
     # The sum of one row errs by `own` at each point and a tail at each end. Each scale also has the
     # error of the trapezoid rule, and their product is floored.

@@ -18,7 +18,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.enclosures import via_mpfr
 from exactstat.arith.enclosures.enclosure import enclose_fraction
-from exactstat.beta.orders.sinc_grid import LIMB
+from exactstat.beta.orders.sinc.grid import LIMB
 
 _GUARD = 24
 BAND = 32
@@ -91,7 +91,7 @@ def times(x: Any, y: Any) -> Any:
     return carried(convolved(x, y))
 
 
-def filtered(x: Any, kernel: Any, stride: int, first: int) -> Any:
+def toeplitz_product(x: Any, kernel: Any, stride: int, first: int) -> Any:
     """stride·Σ x[j] kernel[centre + k - j] at each k >= first, over the multiples j of `stride`.
 
     The kernel must reach BAND past each k - j. A band of k is one product of matrices.

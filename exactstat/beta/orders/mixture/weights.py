@@ -13,7 +13,7 @@ from exactstat.arith.enclosures.enclosure import Imprecise
 LONGEST = 1 << 18
 
 
-class Link(NamedTuple):
+class Weights(NamedTuple):
     """Beta(alpha, beta) above a down-set whose shapes sum to a and b. Estimates take floats.
 
     w_0 = 1/a, and w_{m+1}/w_m = (p + m)(q + m)/((r + m)(s + m)) for the four `offsets`.
@@ -53,7 +53,7 @@ class Link(NamedTuple):
         middle = alpha * b / (beta - 1)
         return float(middle - a + math.sqrt(middle + middle**2 / alpha) / 2 + 2)
 
-    def fall(self, start: float, steps: float) -> float:
+    def log_drop(self, start: float, steps: float) -> float:
         """About log(w_start/w_{start+steps})."""
         p, q, r, s = self.offsets
         p, q, r, s, log1p = p + start, q + start, r + start, s + start, math.log1p
@@ -66,10 +66,12 @@ class Link(NamedTuple):
         start, depth = max(start, self.peak), bits * math.log(2) * (1 + 1 / self.beta)
         p, q, r, s = self.offsets
         p, q, r, s = p + start, q + start, r + start, s + start
-        slope, bend = max(math.log(r * s / (p * q)), 0), abs(1 / r - 1 / q + 1 / s - 1 / p)
-        steps = 2.2 * depth / (slope + math.sqrt(slope**2 + 2 * depth * bend) + 1 / LONGEST)
+        gradient, hessian = max(math.log(r * s / (p * q)), 0), abs(1 / r - 1 / q + 1 / s - 1 / p)
+        steps = (
+            2.2 * depth / (gradient + math.sqrt(gradient**2 + 2 * depth * hessian) + 1 / LONGEST)
+        )
         for _ in range(30):
-            share = max(self.fall(start, steps) / depth, 0.1)
+            share = max(self.log_drop(start, steps) / depth, 0.1)
             if 1 <= share < 1.15 or (share < 1 and steps > LONGEST):
                 break
             steps *= (1.07 / share) ** 0.7

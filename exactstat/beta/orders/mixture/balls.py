@@ -1,4 +1,4 @@
-"""The running sums of `mixture.py` as double-double balls."""
+"""The running sums of the mixture as double-double balls."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from exactstat.arith.arrays.ball import UNDERFLOW, Ball, ball_of
 from exactstat.arith.arrays.terms import cumulative_terms
 from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.enclosures.hypergeometric import Ratio
-from exactstat.beta.orders.links import Link
+from exactstat.beta.orders.mixture.weights import Weights
 
 
-class Arrays(NamedTuple):
+class BallSums(NamedTuple):
     """The c_m, with one exponent. The last entry stands for all later ones too.
 
     An overflow leaves NaN, which `last` refuses.
@@ -32,25 +32,29 @@ class Arrays(NamedTuple):
         return self.sums.in_units(exponent).take(np.arange(size).clip(max=len(self.sums.high) - 1))
 
     @np.errstate(all="ignore")
-    def linked(self, link: Link, size: int) -> Arrays:
+    def weighted(self, weights: Weights, size: int) -> BallSums:
         """The running sums of c_m w_m. It takes no fewer terms than there are c_m."""
-        size, exponent, (p, q, r, s) = max(size, len(self.sums.high)), self._magnitude, link.offsets
+        size, exponent, (p, q, r, s) = (
+            max(size, len(self.sums.high)),
+            self._magnitude,
+            weights.offsets,
+        )
         # The plan keeps the shapes within 2^±80, so this ratio is far from overflow and underflow.
-        w = cumulative_terms(Ratio((p, q), (r, s), mpq(1)), size, ball_of(1 / link.a))
+        w = cumulative_terms(Ratio((p, q), (r, s), mpq(1)), size, ball_of(1 / weights.a))
         w, c = w if w.is_plain else w.in_units(), self._extended(size, exponent)
         terms = c.times(w)
         errors = terms.error + UNDERFLOW  # as a product of plain balls does not count it
         # The last c stands for all later ones, so the terms left out are at most it times w's tail.
         rest = (w.high[-1] + w.error[-1]) * (c.high[-1] + c.error[-1])
-        errors[-1] += float(link.tail(size - 1)) * rest
-        return Arrays(Ball(terms.high, terms.low, errors, exponent).cumsum())
+        errors[-1] += float(weights.tail(size - 1)) * rest
+        return BallSums(Ball(terms.high, terms.low, errors, exponent).cumsum())
 
     @np.errstate(all="ignore")
-    def plus(self, other: Arrays) -> Arrays:
+    def plus(self, other: BallSums) -> BallSums:
         size = max(len(self.sums.high), len(other.sums.high))
         exponent = max(self._magnitude, other._magnitude)
         sums = self._extended(size, exponent).plus(other._extended(size, exponent))
-        return Arrays(sums._replace(exponent=exponent))
+        return BallSums(sums._replace(exponent=exponent))
 
     def last(self) -> Enclosure:
         return self.sums.take(-1).enclosure()

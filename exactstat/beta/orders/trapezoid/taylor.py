@@ -15,12 +15,12 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.enclosures.hypergeometric import log2
 from exactstat.arith.tree.functions import beta_function
-from exactstat.beta.orders.estimates import bumps, reach, short_odds
+from exactstat.beta.orders.estimates import dyadic_odds, level_crossing, logit_betas
 from exactstat.beta.orders.laws import kernel
 from exactstat.beta.orders.series import Scaled, added, sum_below
 from exactstat.special.incomplete_beta import beta_cdf
 
-# Where the log density moves by more than this in half a step, each point is worked out afresh.
+# Where the log density moves by more than this in half a step, f and F are worked out directly.
 _STEEPEST = 24
 
 
@@ -83,7 +83,7 @@ def _taylor(u: int, du: int, v: int, dv: int, work: int, small: int) -> tuple[in
     return evens - odds, evens + odds, mean
 
 
-class Curve(NamedTuple):
+class Tabulation(NamedTuple):
     """f and F at each point, within a relative error·2^-bits. f stops where F has reached 1."""
 
     density: list[Scaled]
@@ -91,7 +91,7 @@ class Curve(NamedTuple):
     error: int
 
 
-def around(x: Scaled, error: int, bits: int) -> Enclosure:
+def enclose_scaled(x: Scaled, error: int, bits: int) -> Enclosure:
     """The numbers whose logarithm is within ε = error·2^-bits of x's. For ε < 1/4, e^ε < 1 + 2ε."""
     if error >> bits - 2:
         raise Imprecise
@@ -108,19 +108,19 @@ def _low_end(x: Enclosure, bits: int) -> tuple[Scaled, int]:
 
 def _mass_by_steps(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure | None:
     """F(x) below the mean, by steps up from a point where F is too small to matter."""
-    (law,), odds, steps = bumps([(alpha, beta)]), x / (1 - x), bits // 3 + 8
+    (law,), odds, steps = logit_betas([(alpha, beta)]), x / (1 - x), bits // 3 + 8
     t = log2(odds) * math.log(2)
-    length = t - reach(law.fall, t, -law.spread, (bits + 8) * math.log(2))
+    length = t - level_crossing(law.log_drop, t, -law.laplace_sd, (bits + 8) * math.log(2))
     if not 0 < length < steps / 9:
         return None
-    step = short_odds(math.log(math.expm1(length / steps)), 6)
+    step = dyadic_odds(math.log(math.expm1(length / steps)), 6)
     first = odds / (1 + step) ** steps
     grid = Grid(first, step, steps + 1, alpha + beta, bits + (4 * steps).bit_length())
     # The steps start from a bound on F, which is then taken off again.
     bound = tail_above(beta, alpha, 1 - grid.point(0))
-    _, masses, error = curve(alpha, beta, grid, grid.size, (int(bound.high), bound.exponent))
+    _, masses, error = tabulate(alpha, beta, grid, grid.size, (int(bound.high), bound.exponent))
     excess = Enclosure(-bound.high, mpz(0), bound.exponent)
-    return total([around(masses[-1], error, grid.bits), excess], bits)
+    return total([enclose_scaled(masses[-1], error, grid.bits), excess], bits)
 
 
 def _mass(alpha: mpq, beta: mpq, x: mpq, density: Enclosure, bits: int) -> Enclosure:
@@ -142,57 +142,61 @@ def _density(alpha: mpq, beta: mpq, x: mpq, bits: int) -> Enclosure:
 
 def tail_above(alpha: mpq, beta: mpq, x: mpq) -> Enclosure:
     """Twice f/|(log f)'|, which bounds 1 - F at x, and at the point that x stands for."""
-    slope = (alpha + beta) * x - alpha
-    if slope <= 0:
+    gradient = (alpha + beta) * x - alpha
+    if gradient <= 0:
         raise Imprecise
-    return _density(alpha, beta, x, 20).scaled(2 * slope.denominator, slope.numerator, 20)
+    return _density(alpha, beta, x, 20).scaled(2 * gradient.denominator, gradient.numerator, 20)
 
 
-def curve(alpha: mpq, beta: mpq, grid: Grid, needed: int, start: Scaled | None = None) -> Curve:
+def tabulate(
+    alpha: mpq, beta: mpq, grid: Grid, needed: int, start: Scaled | None = None
+) -> Tabulation:
     """f is given at the first `needed` points at least. F may be given another `start`."""
     bits, fine, step = grid.bits, grid.fine, grid.step
-    radius = step / (2 + step)
-    rise, slope, width, bend, square = (
-        int(radius * c * (1 << fine)) for c in (alpha - 1, alpha + beta, 1, radius * beta, radius)
+    epsilon = step / (2 + step)
+    # The factors of the recurrence, in fixed point: ε(α - 1), ε(α + β), ε, ε²β and ε².
+    eps_alpha, eps_total, eps, eps2_beta, eps2 = (
+        int(epsilon * c * (1 << fine))
+        for c in (alpha - 1, alpha + beta, 1, epsilon * beta, epsilon)
     )
     top, halvings = int(step.numerator), step.denominator.bit_length() - 1
     ratio = top + (1 << halvings)
     densities: list[Scaled] = []
     masses: list[Scaled] = []
-    afresh, error, last = True, 0, None
-    u = rise - (slope * grid.x[0] >> fine)
+    restart, error, last = True, 0, None
+    u = eps_alpha - (eps_total * grid.x[0] >> fine)
     for k, x in enumerate(grid.x[1:]):
-        if afresh:
+        if restart:
             point = grid.point(k)
             density = _density(alpha, beta, point, bits + 4)
             (f, exponent), own = _low_end(density, bits)
         if k >= needed:
-            # What lies above is at most f/|(log f)'|, and radius·(log f)' is below u + width.
-            falling = (-u - width >> fine - bits) - 1
+            # What lies above is at most f/|(log f)'|, and ε (log f)' is below u + ε.
+            falling = (-u - eps >> fine - bits) - 1
             if falling > 0 and exponent + f.bit_length() + 2 * bits < falling.bit_length():
                 masses += [(1, 0)] * (grid.size - k)
-                return Curve(densities, masses, error + 1)
-        if start is not None and afresh:
+                return Tabulation(densities, masses, error + 1)
+        if start is not None and restart:
             if k:
                 raise Imprecise
             mass, error = start, own
-        elif afresh:
+        elif restart:
             mass, other = _low_end(_mass(alpha, beta, point, density, bits + 4), bits)
             error = max(error, own, other)
         densities.append((f, exponent))
         masses.append(mass)
-        u, v = rise - (slope * x >> fine), bend * x >> fine
+        u, v = eps_alpha - (eps_total * x >> fine), eps2_beta * x >> fine
         steepness = (abs(u) + v >> fine) + 1
-        afresh = steepness > _STEEPEST
-        if afresh:
+        restart = steepness > _STEEPEST
+        if restart:
             continue
         work = _taylor_bits(bits, steepness)
         cut = fine - work
         recurrence = (
             u >> cut,
-            width + (width * x >> fine) >> cut,
+            eps + (eps * x >> fine) >> cut,
             v >> cut,
-            square * x >> fine + cut,
+            eps2 * x >> fine + cut,
         )
         if recurrence != last:  # far out in a long tail, every step is the same
             last = recurrence
@@ -203,4 +207,4 @@ def curve(alpha: mpq, beta: mpq, grid: Grid, needed: int, start: Scaled | None =
         f *= end * ratio
         excess = f.bit_length() - bits - 2
         f, exponent, error = f >> excess, exponent + excess, error + 3
-    return Curve(densities, masses, error)
+    return Tabulation(densities, masses, error)

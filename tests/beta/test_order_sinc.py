@@ -14,14 +14,14 @@ from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.arith.enclosures.enclosure import Imprecise
-from exactstat.beta.orders import layout, limbs, sinc, trapezoid
-from exactstat.beta.orders import sinc_quadrature as sampled
-from exactstat.beta.orders.estimates import bumps, pooled
+from exactstat.beta.orders.estimates import logit_betas, pooled
+from exactstat.beta.orders.exact import exact_integral
 from exactstat.beta.orders.laws import normaliser
 from exactstat.beta.orders.order import numbered
-from exactstat.beta.orders.sinc_grid import LIMB, MOST_LIMBS, MOST_SAMPLES, samples
-from exactstat.beta.orders.trees import chance_of_tree
-from exactstat.beta.orders.whole import exact_integral
+from exactstat.beta.orders.sinc import densities, limbs, quadrature
+from exactstat.beta.orders.sinc.grid import LIMB, MOST_LIMBS, MOST_POINTS, plan_grid
+from exactstat.beta.orders.sinc.trees import chance_of_tree
+from exactstat.beta.orders.trapezoid import panels, rule
 from tests.beta.test_order_best import best, by_polynomials, by_trapezoids
 from tests.reference import assert_digits, assert_encloses, ball
 
@@ -72,7 +72,7 @@ def test_products_and_powers_of_limbs(n):
 
 
 def test_the_longest_sums_of_limbs_are_exact():
-    n, size = MOST_LIMBS, MOST_SAMPLES
+    n, size = MOST_LIMBS, MOST_POINTS
     digits = np.random.default_rng(1).integers(2**19 - 99, 2**19, (n, 1, 3 * size + 65))
     both = digits * 2.0 ** (-LIMB * np.arange(1, n + 1))[:, None, None]
     x, kernel = both[:, :, :size], both[:, 0, size:].copy()
@@ -83,7 +83,7 @@ def test_the_longest_sums_of_limbs_are_exact():
         for i in range(n)
         for j in range(n - i)
     )
-    (found,) = in_units(limbs.filtered(x, kernel, 1, size - 1))
+    (found,) = in_units(limbs.toeplitz_product(x, kernel, 1, size - 1))
     assert abs((found << LIMB) - levels) <= 2**19
     truth = sum(a * b for a, b in zip(in_units(x), weights, strict=True)) >> LIMB * n
     assert abs(found - truth) < size * limbs.product_error(n)
@@ -91,7 +91,7 @@ def test_the_longest_sums_of_limbs_are_exact():
 
 @pytest.mark.parametrize(("n", "stride"), [(4, 1), (4, 2), (11, 2), (MOST_LIMBS, 1)])
 def test_the_kernel(n, stride):
-    for m, found in enumerate(in_units(sinc._kernel(n, stride, 2)[:, None]), -256):
+    for m, found in enumerate(in_units(densities._kernel(n, stride, 2)[:, None]), -256):
         truth = (arb.pi() * m / stride).si() / arb.pi() + 0.5
         assert abs(found - truth * 2 ** (LIMB * n)) < 2
 
@@ -100,10 +100,10 @@ def test_the_kernel(n, stride):
 @pytest.mark.parametrize("bits", [60, 100])
 def test_the_samples_of_a_density(law, bits):
     ((a, b),) = shapes = exactly([law])
-    grid = samples(bumps(shapes), bits, 0)
-    f = sinc.Densities.on(shapes, grid)
+    grid = plan_grid(logit_betas(shapes), bits, 0)
+    f = densities.Densities.on(shapes, grid)
     odds = [ball(grid.first) * ball(1 + grid.step) ** k for k in range(grid.size)]
-    truths, found = [x ** ball(a) / (1 + x) ** ball(a + b) for x in odds], in_units(f.samples)
+    truths, found = [x ** ball(a) / (1 + x) ** ball(a + b) for x in odds], in_units(f.values)
     scale = found[grid.centre] / truths[grid.centre]
     assert all(abs(x - scale * y) < 2 * f.error for x, y in zip(found, truths, strict=True))
 
@@ -119,10 +119,10 @@ def test_the_samples_of_a_density(law, bits):
 )
 def test_the_distribution_function_from_samples(change, factor):
     shapes = exactly([(400, 400)])
-    grid = stretched(samples(bumps(shapes), 72, 20), factor)._replace(**change)
-    f = sinc.Densities.on(shapes, grid)
-    mass, error = f.integrals(f.samples, f.error)
-    (scale,) = limbs.sums(f.samples)
+    grid = stretched(plan_grid(logit_betas(shapes), 72, 20), factor)._replace(**change)
+    f = densities.Densities.on(shapes, grid)
+    mass, error = f.integrals(f.values, f.error)
+    (scale,) = limbs.sums(f.values)
     successes = arb_poly([0] * 400 + [math.comb(799, j) for j in range(400, 800)])
     for k, found in enumerate(in_units(mass)):
         odds = ball(grid.first) * ball(1 + grid.step) ** k
@@ -130,9 +130,9 @@ def test_the_distribution_function_from_samples(change, factor):
 
 
 def test_a_grid_that_misses_part_of_a_law_is_refused():
-    grid = samples(bumps(exactly(ARMS)), 72, 0)
+    grid = plan_grid(logit_betas(exactly(ARMS)), 72, 0)
     with pytest.raises(Imprecise):
-        sampled.enclose_best(exactly(ARMS), grid._replace(size=grid.size - 20))
+        quadrature.enclose_best(exactly(ARMS), grid._replace(size=grid.size - 20))
 
 
 alike = st.tuples(st.integers(30, 90), st.integers(30, 90))
@@ -141,29 +141,29 @@ alike = st.tuples(st.integers(30, 90), st.integers(30, 90))
 @settings(max_examples=30)
 @given(st.lists(alike, min_size=2, max_size=7), st.integers(16, 130))
 def test_the_best_arm_holds_the_fraction(shapes, bits):
-    grid = samples(bumps(exactly(shapes)), bits, 10)
-    found = sampled.enclose_best(exactly(shapes), grid)
+    grid = plan_grid(logit_betas(exactly(shapes)), bits, 10)
+    found = quadrature.enclose_best(exactly(shapes), grid)
     for enclosure, truth in zip(found, by_polynomials(shapes), strict=True):
         assert_encloses(enclosure, ball(truth), bits - 12 if truth > 0.001 else None)
 
 
 def test_each_error_of_the_best_arm_when_it_is_all():
     shapes, truths = exactly(ARMS), by_polynomials(ARMS)
-    fine = samples(bumps(shapes), 72, 0)
+    fine = plan_grid(logit_betas(shapes), 72, 0)
     for grid in (
         fine._replace(skipped=fine.centre - 10),
         stretched(fine, 2)._replace(sinc_bits=14),
     ):
-        for enclosure, truth in zip(sampled.enclose_best(shapes, grid), truths, strict=True):
+        for enclosure, truth in zip(quadrature.enclose_best(shapes, grid), truths, strict=True):
             assert_encloses(enclosure, ball(truth))
 
 
 def test_the_error_of_the_rule_itself():
     # With so many laws the rule needs a far shorter step than any one F does.
     shapes, star = exactly([(400, 400)] * 40), numbered(40, [(i, 0) for i in range(1, 40)])
-    laws = bumps(shapes)
-    grid = samples(laws, 12, 70, laws[0])
-    assert_encloses(sampled.enclose_tree(shapes, star.layers(), grid), arb(1) / 40, 4)
+    laws = logit_betas(shapes)
+    grid = plan_grid(laws, 12, 70, laws[0])
+    assert_encloses(quadrature.enclose_tree(shapes, star.layers(), grid), arb(1) / 40, 4)
 
 
 @pytest.mark.parametrize(("arms", "trials", "rate"), [(3, 10**4, 0.05), (24, 10**12, 0.4)])
@@ -178,7 +178,7 @@ def test_fifty_digits_agree_with_the_taylor_steps(arms, trials, rate):
 def test_an_arm_that_is_less_likely_than_it_looks():
     # No rival alone is a surprise, so the samples leave this arm to another route.
     shapes = [(400, 400)] + [(40, 38)] * 60
-    truth = trapezoid.enclose_by_trapezoids(layout.layout(exactly(shapes), [0], 90), 90)[0]
+    truth = rule.enclose_by_trapezoids(panels.plan_panels(exactly(shapes), [0], 90), 90)[0]
     assert float(best(shapes)[0]) == float(truth.bounds()[0]) < 2.0**-25
 
 
@@ -193,9 +193,9 @@ def test_a_tree_holds_the_fraction(shapes, bits, rng):
 
 def test_a_tree_inherits_the_errors_of_its_branches():
     shapes, order = exactly(ARMS), numbered(3, pairwise(range(3)))
-    laws = bumps(shapes)
-    grid = stretched(samples(laws, 72, 30, pooled(laws[:1])), 2)._replace(sinc_bits=20)
-    assert_encloses(sampled.enclose_tree(shapes, order.layers(), grid), chance(shapes, order), 4)
+    laws = logit_betas(shapes)
+    grid = stretched(plan_grid(laws, 72, 30, pooled(laws[:1])), 2)._replace(sinc_bits=20)
+    assert_encloses(quadrature.enclose_tree(shapes, order.layers(), grid), chance(shapes, order), 4)
 
 
 def test_a_tree_costs_no_more_for_vast_trials():
@@ -210,5 +210,5 @@ def test_the_callers_numpy_errors_do_not_matter():
     with np.errstate(all="raise"):
         assert xs.prob_best(laws).floats().sum() == pytest.approx(1)
         shapes = exactly([(8, 1000), (200, 20_000), (90, 10_000)])
-        grid = samples(bumps(shapes), 72, 0)
-        assert all(x.is_tight(58) for x in sampled.enclose_best(shapes, grid))
+        grid = plan_grid(logit_betas(shapes), 72, 0)
+        assert all(x.is_tight(58) for x in quadrature.enclose_best(shapes, grid))

@@ -1,0 +1,1 @@
+"""Any order, as a mixture of Beta distribution functions with hypergeometric weights."""
