@@ -38,8 +38,8 @@ from exactstat.beta.series import altham_sum, quarter_series
 from exactstat.beta.shapes import Shapes
 from exactstat.distributions import continuous_quantiles
 from exactstat.mnb.distances import between_mixing_laws, between_waits, bounds
+from exactstat.mnb.distances.pmf import Pmf
 from exactstat.mnb.distances.power_tail import PowerTail
-from exactstat.mnb.distances.side import Side
 from exactstat.mnb.fits import bernstein, proof
 from exactstat.mnb.fits.powers import UNIT, logs_of
 from exactstat.mnb.fits.rows import Rows
@@ -447,10 +447,10 @@ def test_a_wasserstein_distance_below_the_grid(monkeypatch):
 def test_a_disc_with_a_zero_in_it_is_refused():
     # (1/2)^z + c (1/4)^z is 0 at log2 c + iπ/log 2, and c is near 2^40 here.
     d = xs.MNB(1, xs.Discrete({"1/2": 1, "3/4": 2**40}))
-    assert Side(d, 80).on_disc(40, 10) is None
+    assert Pmf(d, 80).on_disc(40, 10) is None
     # These two parts are equal near 1100, and 20 powers apart: they cancel at an angle of π/20.
     d = xs.MNB(1, xs.Mixture([(1, xs.Beta(1, 1)), (10**40, xs.Beta(21, 1))]))
-    assert Side(d, 80).on_disc(1100, 500) is None
+    assert Pmf(d, 80).on_disc(1100, 500) is None
 
 
 def test_powers_far_from_their_peak():

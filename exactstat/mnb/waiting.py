@@ -456,7 +456,7 @@ class WaitingTimes(Stored, tag="WaitingTimes"):
         --------
         >>> w = xs.WaitingTimes.from_survivors([1000, 631, 468, 382, 326])
         >>> w.npmle().loglik.digits(7)
-        '-1225.135'
+        '-1401.369'
         """
         return npmle(self._tally, self.r, gap, self.count)
 

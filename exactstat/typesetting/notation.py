@@ -211,4 +211,4 @@ def _fit_table(fit: Fit, style: Style) -> Table:
         if isinstance(law, PointMass):
             rows.insert(0, [rf"\hat{{{style.name('p')}}}", style.number(law.p), ""])
         return ["", r"\text{Estimate}", r"\text{Standard error}"], rows
-    return _atoms(Discrete({law.p: 1}) if isinstance(law, PointMass) else law, style)
+    return table(Discrete({law.p: 1}) if isinstance(law, PointMass) else law, style)

@@ -185,3 +185,11 @@ def test_the_latex_compiles_with_a_hostile_label(run, tmp_path):
     body = run("waiting", "-", "--value", "y", "--group", "g", "--latex", stdin=content).output
     body += run("mnb", "--beta", 2, 3, "--latex").output
     assert "passwd" not in compiled(tmp_path, body)
+
+
+def test_events_that_all_come_late_get_no_reassuring_words(run):
+    words = ["waiting", "-", "--value", "y", "--count", "n", "--event", "e"]
+    text = run(*words, stdin="y,n,e\n20,12,1\n20,1000,0\n").output
+    assert "No mixture fits" in text and "1-19" in text
+    untested = json.loads(run(*words, "--json", stdin="y,n,e\n20,2,1\n20,1000,0\n").output)
+    assert [row["pvalue"] for row in untested["goodness_of_fit"]] == [None, None]

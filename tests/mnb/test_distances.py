@@ -21,8 +21,8 @@ from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.mnb.distances import between_mixing_laws, between_waits, crossing, gauss
 from exactstat.mnb.distances.far_tail import FarTail
+from exactstat.mnb.distances.pmf import Pmf, scaled_terms
 from exactstat.mnb.distances.power_tail import PowerTail
-from exactstat.mnb.distances.side import Side, scaled_terms
 from tests.reference import assert_digits, assert_encloses, ball
 
 STEP = xs.Density(sympy.Piecewise((2, u > sympy.S.Half), (0, True)))
@@ -270,7 +270,7 @@ def test_a_run_of_roots_of_terms_that_underflow():
 
 
 def far_tail(law, target):
-    return FarTail([Side(MNB(1, law), 300)] * 2, 1, target, 1)
+    return FarTail([Pmf(MNB(1, law), 300)] * 2, 1, target, 1)
 
 
 @pytest.mark.parametrize("target", [1, 12, 30, 90])

@@ -185,9 +185,9 @@ def test_the_scan_holds_its_level_where_it_is_least_safe(r):
     """That is where u is near 0, so that P(X = k)/C(k + r - 1, k) is constant."""
     rng, chances = np.random.default_rng(r), special.comb(np.arange(12) + r - 1, r - 1)
     draws = rng.multinomial(15, chances / chances.sum(), 500)
-    samples = [RiskSets(W(range(12), r, counts, count="failures")._tally) for counts in draws]
+    samples = [W(range(12), r, counts, count="failures")._tally for counts in draws]
     with np.errstate(all="ignore"):
-        pvalues = np.array([scan(sample, r)[0] for sample in samples])
+        pvalues = np.array([scan(RiskSets(sample), r)[0] for sample in samples])
     assert 0 < (pvalues < 0.5).mean() < 0.5 and (pvalues < 0.05).mean() < 0.05
 
 
@@ -354,7 +354,9 @@ def test_any_small_table(r, rows, y):
     sample = W(k, r, counts, events, "failures")
     for fit in [sample.fit_beta()] + ([sample.npmle()] if isinstance(r, int) else []):
         estimate, low, high = fit.forecast(y)
-        assert 0 <= low <= estimate <= high <= 1 and 0 <= fit.goodness_of_fit().pvalue <= 1
+        assert 0 <= low <= estimate <= high <= 1
+        test = fit.goodness_of_fit()
+        assert 0 <= test.pvalue <= 1 or test.verdict.startswith("Nothing was tested")
         assert estimate == pytest.approx(float(fit.distribution.sf(y)), rel=1e-6, abs=1e-290)
 
 
@@ -413,7 +415,7 @@ COUNTS = W([0, 1, 5], None, count="failures")
         (lambda: W([1, 2], r=1.5), "r = 1.5: .*count='failures'"),
         (lambda: W([1, 2], r=0, count="failures"), "r = 0: must be greater than 0"),
         (lambda: W([1, 2], count=[3, 4]), "count = .* must be one of 'trials', 'failures'"),
-        (lambda: W(pd.Series([1, 2]), counts=pd.Series([3, 4], [1, 0])), "counts has the labels"),
+        (lambda: W(pd.Series([1, 2]), counts=pd.Series([3, 4], [1, 0])), "counts has .*labels"),
         (lambda: W.from_survivors(pd.Series([9, 5], [1, 0])), "survivors is labelled"),
         (lambda: W(pd.to_timedelta([1, 2], unit="D")), r"values\[0\] .*duration"),
         (lambda: W.from_survivors(np.ma.array([9, 5], mask=[0, 1])), r"survivors\[1\] .*masked"),

@@ -135,7 +135,7 @@ def test_the_interval_covers_where_few_waits_end():
         low, high, _ = xs.WaitingTimes([5, 6, 7], 5, counts).mixing_moment_interval(6)
         chance = scipy.stats.multinomial.pmf(counts, n, [*chances, 1 - chances.sum()])
         covered += chance * (low < 0.25**6 < high)
-    assert 0.94 < covered < 0.995
+    assert covered > 0.95
 
 
 def test_the_interval_counts_only_those_who_were_followed():

@@ -119,7 +119,7 @@ def test_a_float_theta_is_the_decimal_that_it_prints_as():
 def test_counts_columns_and_pickles_give_the_same_sample():
     expected = xs.WaitingTimes([1, 1, 1, 4, 6, 6], events=[1, 1, 1, 0, 1, 0])._tally
     frame = pd.DataFrame({"y": [6.0, 1, 4, 6, 9], "n": [1, 3, 1, 1, 0]}, index=[9, 7, 5, 3, 1])
-    events = pd.Series([True, True, False, False, True], dtype="boolean")
+    events = pd.Series([True, True, False, False, True], frame.index, dtype="boolean")
     w = xs.WaitingTimes(frame["y"], counts=frame["n"], events=events)
     assert w._tally == pickle.loads(pickle.dumps(w))._tally == expected
 

@@ -29,8 +29,8 @@ from exactstat.mnb.distances.between_mixing_laws import net_parts, read_numeric_
 from exactstat.mnb.distances.bounds import ROUGH, either_way, root, times
 from exactstat.mnb.distances.far_tail import FarTail
 from exactstat.mnb.distances.gauss import gauss_rule, nodes_for, precision_for
+from exactstat.mnb.distances.pmf import WHAT, Pmf
 from exactstat.mnb.distances.power_tail import PowerTail
-from exactstat.mnb.distances.side import WHAT, Side
 from exactstat.mnb.distribution import MNB
 
 _RUN = 64
@@ -42,27 +42,27 @@ class _Affinity:
     def __init__(self, laws: tuple[MNB, ...], target: int) -> None:
         r = max([-floor(-d._r) for d in laws])
         self.target, self.bits = target, 2 * (target + 20)
-        self.sides = [Side(d, self.bits) for d in laws]
-        self.start = max([side._least for side in self.sides])
-        parts = [part for side in self.sides for _, part in side.parts]
+        self.pmfs = [Pmf(d, self.bits) for d in laws]
+        self.start = max([pmf._least for pmf in self.pmfs])
+        parts = [part for pmf in self.pmfs for _, part in pmf.parts]
         costs = [4 if isinstance(part, PointMass) else 100 for part in parts]
         self.cost = sum(costs) * (1 + (self.bits // 600) ** 2)
         self.per_octave = target * (8 + r) // 12
-        self.is_positive = all([side.is_positive for side in self.sides])
+        self.is_positive = all([pmf.is_positive for pmf in self.pmfs])
         # A node of a block costs as much as this many terms of a run.
-        self.node_cost = 32 if all([side.has_ratios for side in self.sides]) else 4
+        self.node_cost = 32 if all([pmf.has_ratios for pmf in self.pmfs]) else 4
         self.telescope = None
         if len(parts) == 2 and all([isinstance(part, Beta) for part in parts]):
-            first, second = (side.shifts() for side in self.sides)
+            first, second = (pmf.shifts() for pmf in self.pmfs)
             self.telescope = PowerTail(first[0] + second[0], first[1] + second[1], target)
 
     def term(self, y: int | mpq, bits: int) -> Enclosure:
-        first, second = self.sides
-        return root(first.pmf(y, bits).times(second.pmf(y, bits), bits), bits)
+        first, second = self.pmfs
+        return root(first.at(y, bits).times(second.at(y, bits), bits), bits)
 
     def tail(self, y: int) -> Enclosure:
         """The sum from y on, by the Cauchy–Schwarz inequality."""
-        first, second = (side.beyond(y) for side in self.sides)
+        first, second = (pmf.beyond(y) for pmf in self.pmfs)
         return hull([ZERO, root(first.times(second, ROUGH), ROUGH)], ROUGH)
 
     def power_tail(self, y: int) -> Enclosure | None:
@@ -77,8 +77,8 @@ class _Affinity:
     def end(self) -> tuple[int, Enclosure]:
         """A y from which the rest of the sum is known well enough, and that rest."""
         far = None
-        if all([any([isinstance(part, Beta) for _, part in side.parts]) for side in self.sides]):
-            far = FarTail(self.sides, self.start, self.target, self.cost)
+        if all([any([isinstance(part, Beta) for _, part in pmf.parts]) for pmf in self.pmfs]):
+            far = FarTail(self.pmfs, self.start, self.target, self.cost)
         octaves, next_far = 3, far.least.bit_length() + 3 if far else math.inf
         while True:
             steps = min(1 << min(octaves, 60), octaves * self.per_octave)
@@ -97,7 +97,7 @@ class _Affinity:
 
     def run(self, y: int, count: int) -> Enclosure:
         """The sum of `count` terms from y, one by one, by |√a - √b| <= √|a - b|."""
-        (first, one), (second, other) = (side.run(y, count) for side in self.sides)
+        (first, one), (second, other) = (pmf.run(y, count) for pmf in self.pmfs)
         found = sum([isqrt(x) for x in map(abs, map(mul, first, second))], mpz(0))
         largest = [max(map(abs, terms)) for terms in (first, second)]
         # The 2 covers the floors of two roots: that of each term, and that of this bound.
@@ -107,8 +107,8 @@ class _Affinity:
     def on_disc(self, y: int, count: int) -> Enclosure | None:
         """A bound on F, if it is analytic, out to 13/5 times the half length of a block."""
         bounds = []
-        for side in self.sides:
-            if (bound := side.on_disc(y + count // 2, 13 * count // 10 + 2)) is None:
+        for pmf in self.pmfs:
+            if (bound := pmf.on_disc(y + count // 2, 13 * count // 10 + 2)) is None:
                 return None
             bounds.append(bound)
         return root(bounds[0].times(bounds[1], ROUGH), ROUGH)

@@ -21,7 +21,7 @@ from exactstat.arith.tree.functions import as_node, floor
 from exactstat.distributions.beta import Beta
 from exactstat.mnb.distances.bounds import ROUGH, absolute, either_way, root, times, whole_above
 from exactstat.mnb.distances.gauss import gauss_rule, nodes_for, precision_for
-from exactstat.mnb.distances.side import WHAT, Side
+from exactstat.mnb.distances.pmf import WHAT, Pmf
 
 _NARROWEST = mpq(1, 16)
 
@@ -39,20 +39,19 @@ def _exp(t: mpq, bits: int) -> tuple[mpq, mpq]:
 
 
 class FarTail:
-    """For sides that both have Beta parts. `least` is where they are nearly powers."""
+    """For laws that both have Beta parts. `least` is where they are nearly powers."""
 
-    def __init__(self, sides: Sequence[Side], start: int, target: int, cost: int) -> None:
-        self.sides, self.start, self.target, self.cost = sides, start, target, cost
-        self.walks = [[x for x in side.later if isinstance(x[1].law, Beta)] for side in sides]
+    def __init__(self, pmfs: Sequence[Pmf], start: int, target: int, cost: int) -> None:
+        self.pmfs, self.start, self.target, self.cost = pmfs, start, target, cost
+        self.walks = [[x for x in pmf.later if isinstance(x[1].law, Beta)] for pmf in pmfs]
         self.alphas: list[list[tuple[mpq, mpq]]] = []
         self.least = target + 40
-        for side, walks in zip(sides, self.walks, strict=True):
+        for pmf, walks in zip(pmfs, self.walks, strict=True):
             shapes = [walk.law._shapes for _, walk in walks if isinstance(walk.law, Beta)]
             self.alphas.append([as_node(a).enclosure(ROUGH).bounds() for a, _ in shapes])
             for a, b in shapes:
                 shifts = [
-                    whole_above(x) + start - side._least
-                    for x in (b, a + b + side.r, side.r, mpq(0))
+                    whole_above(x) + start - pmf._least for x in (b, a + b + pmf.r, pmf.r, mpq(0))
                 ]
                 self.least = max(self.least, 8 * sum([x * (x + 2) for x in shifts]))
         self.decay = sum([min(alphas)[0] for alphas in self.alphas], mpq(0)) / 2
@@ -62,13 +61,13 @@ class FarTail:
         self.stirling_error = mpq(1, mpz(2) ** (target + 30))
 
     def _parts(self, x: mpq, bits: int) -> tuple[list[list[Enclosure]], Enclosure]:
-        """Each side's moments, and the product of the two binomial coefficients."""
-        ks = [x + self.start - side._least for side in self.sides]
+        """Each law's moments, and the product of the two binomial coefficients."""
+        ks = [x + self.start - pmf._least for pmf in self.pmfs]
         moments = [
             [weight.times(walk.anywhere(k, bits), bits) for weight, walk in walks]
             for walks, k in zip(self.walks, ks, strict=True)
         ]
-        first, second = (side.coefficient(k, bits) for side, k in zip(self.sides, ks, strict=True))
+        first, second = (pmf.coefficient(k, bits) for pmf, k in zip(self.pmfs, ks, strict=True))
         return moments, first.times(second, bits)
 
     @staticmethod
@@ -89,7 +88,7 @@ class FarTail:
     def has_no_zero(self, lefts: list[list[Enclosure]], right: mpq, height: mpq) -> bool:
         """Step 3: whether the parts in phase with the largest outweigh the rest, over a box."""
         rights = None
-        for side, (parts, alphas) in enumerate(zip(lefts, self.alphas, strict=True)):
+        for which, (parts, alphas) in enumerate(zip(lefts, self.alphas, strict=True)):
             first = max(range(len(parts)), key=lambda i: parts[i].magnitude)
             low, high = alphas[first]
             rest = [
@@ -99,7 +98,7 @@ class FarTail:
             ]
             if rest:
                 rights = rights or self._parts(right, ROUGH)[0]
-                for end in (parts, rights[side]):
+                for end in (parts, rights[which]):
                     against = [times(absolute(end[i]), mpq(-5), ROUGH) for i in rest]
                     if total([end[first], *against], ROUGH).low <= 0:
                         return False
@@ -177,10 +176,10 @@ class FarTail:
 
     def _others(self, y: int) -> Enclosure:
         """Step 6: a bound on what the parts that are no Beta laws add to the sum from y on."""
-        mass = total([side.beyond(y, betas=False) for side in self.sides], ROUGH)
+        mass = total([pmf.beyond(y, betas=False) for pmf in self.pmfs], ROUGH)
         if mass.is_zero:
             return mass
-        return root(mass.times(total([side.beyond(y) for side in self.sides], ROUGH), ROUGH), ROUGH)
+        return root(mass.times(total([pmf.beyond(y) for pmf in self.pmfs], ROUGH), ROUGH), ROUGH)
 
     def sum_from(self, y: int) -> Enclosure | None:
         """For a y at least 8 times `least` past the start. None if the bounds do not hold yet."""

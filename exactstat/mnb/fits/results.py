@@ -42,7 +42,7 @@ class StandardErrors(NamedTuple):
     --------
     >>> w = xs.WaitingTimes.from_survivors([1000, 631, 468, 382, 326])
     >>> round(w.fit_beta().stderr.alpha, 3)
-    0.088
+    0.097
     """
 
     alpha: float
@@ -114,7 +114,7 @@ class Fit(Stored):
         --------
         >>> w = xs.WaitingTimes.from_survivors([1000, 631, 468, 382, 326])
         >>> w.fit_beta().loglik.digits(7)
-        '-1225.135'
+        '-1401.559'
         """
         # Only at these two laws can a probability be 0 or 1, which no enclosure would show.
         laws = [part for _, part in self.mixing._parts()]
@@ -335,7 +335,7 @@ class BetaFit(Fit, tag="BetaFit"):
         --------
         >>> w = xs.WaitingTimes.from_survivors([1000, 631, 468, 382, 326])
         >>> w.fit_beta().cov.round(3).tolist()
-        [[0.008, 0.017], [0.017, 0.04]]
+        [[0.009, 0.019], [0.019, 0.044]]
         """
         import numpy as np
 

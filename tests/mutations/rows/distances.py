@@ -57,7 +57,7 @@ KILLED_BY = {
         Mutation("FarTail.has_no_zero", "max(above - low, high - below) * height > 1", "False"),
         Mutation(
             "FarTail.has_no_zero",
-            "(parts, rights[side])",
+            "(parts, rights[which])",
             "(parts,)",
             beside=["rights = rights or self._parts(right, ROUGH)[0]"],
         ),
@@ -74,9 +74,9 @@ KILLED_BY = {
         ),
     ],
     ("test_bounds.py", "test_distances.py"): [
-        Mutation("Side._cannot_cancel", "return spread * radius < 2 * (k - 1)", "return True"),
+        Mutation("Pmf._cannot_cancel", "return spread * radius < 2 * (k - 1)", "return True"),
         Mutation(
-            "Side.on_disc",
+            "Pmf.on_disc",
             "not self._cannot_cancel(k, radius) and not is_outweighed()",
             "not self._cannot_cancel(k, radius) and False",
         ),

@@ -49,7 +49,7 @@ def scaled_terms(first: Enclosure, ratio: Ratio, count: int, bits: int) -> tuple
     return [low * term >> shift for term in terms], (error >> shift) + 2
 
 
-class Side:
+class Pmf:
     """The law `d` without its mass at 0, to a precision of `bits`."""
 
     def __init__(self, d: MNB, bits: int) -> None:
@@ -73,7 +73,7 @@ class Side:
         work = bits + int(k).bit_length() + 8  # an irrational r must still show beside k
         return binomial(self.r + k - 1, self.r - 1).node.enclosure(work)
 
-    def pmf(self, y: int | mpq, bits: int) -> Enclosure:
+    def at(self, y: int | mpq, bits: int) -> Enclosure:
         k = y - self._least
         parts = [
             w.times(walk.anywhere(k, bits), bits) for w, walk in (self.later if k else self.walks)
@@ -86,7 +86,7 @@ class Side:
         k, bits = y - self._least, self.bits
         if not self.has_ratios or (not k and len(self.later) < len(self.walks)):
             alone = count if not self.has_ratios else 1
-            found = [self.pmf(y + i, bits).on_grid(-bits) for i in range(alone)]
+            found = [self.at(y + i, bits).on_grid(-bits) for i in range(alone)]
             rest, error = self.run(y + 1, count - 1) if count > alone else ([], mpz(0))
             return [x.low for x in found] + rest, max(error, *[x.high - x.low for x in found])
         coefficient, runs = self.coefficient(k, bits), []
