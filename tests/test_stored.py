@@ -62,14 +62,14 @@ def assert_same(old, new):
     if isinstance(new, (xs.Value, xs.Values)):
         assert old.digits(12) == new.digits(12)
     elif hasattr(new, "loglik"):
-        assert float(old.loglik) == pytest.approx(float(new.loglik)) and old.data == new.data
+        assert float(old.loglik) == pytest.approx(float(new.loglik)) and old._data == new._data
     elif hasattr(new, "bayes_factor"):
         assert old.to_pandas().equals(new.to_pandas())
     elif isinstance(new, xs.RestrictedDirichlet):
         assert old.mean("a") == new.mean("a")
     elif isinstance(new, xs.BaseMeasure):
         assert old.weights([1, 2]) == new.weights([1, 2])
-    elif hasattr(new, "tally"):
+    elif hasattr(new, "_tally"):
         assert (old._tally, old.r) == (new._tally, new.r)
     elif hasattr(new, "witness"):
         assert old.witness == new.witness
