@@ -7,7 +7,7 @@ import math
 import operator
 import random
 from fractions import Fraction
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, islice, pairwise, product
 
 import numpy as np
 import pytest
@@ -22,6 +22,7 @@ from exactstat.arith.arrays.decimals import as_printed, shortest_decimals
 from exactstat.arith.arrays.elementary import exp, log, log_of_probability
 from exactstat.arith.arrays.estimates import Estimate
 from exactstat.arith.arrays.terms import all_terms, running_sums
+from exactstat.arith.enclosures import via_mpmath
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, within
 from exactstat.arith.enclosures.gammas import _enclose_small_gamma
 from exactstat.arith.enclosures.hypergeometric import Ratio
@@ -167,6 +168,23 @@ def test_fixed_point_sums_of_slow_series():
     assert_encloses(sum_in_fixed_point(steps, 100, 10**4, 20), arb(100))
 
 
+def test_a_slow_series_by_mpmath():
+    # The ratios fall from 199/200, so no tail exceeds 200 times its first term.
+    a, c = mpq(199 * 10**6), mpq(10**8)
+    ratio = Ratio((a,), (c,), mpq(1, 2))
+    with ctx.workprec(100):
+        steps = [ball(ratio.at(n)) for n in range(12_000)]
+        truth = sum(accumulate(steps, operator.mul, initial=arb(1))) + arb(0, 200 * 0.995**12_000)
+    assert_encloses(via_mpmath.sum_positive(ratio, 200, 10**4, 20), truth)
+
+
+def test_fixed_point_takes_only_what_its_bound_covers():
+    alternating = Ratio((), (), mpq(-1, 2))
+    assert_encloses(HypergeometricSum((alternating,)).enclose(20), arb(2) / 3)
+    slow = HypergeometricSum((Ratio((), (), mpq(1, 2)),), None, Bound(2, steps=5))
+    assert slow.enclose_quickly(20) is None
+
+
 def test_geometric_sums_that_are_slow_or_rise_first():
     def enclosed(*ratio):
         return HypergeometricSum((Ratio(*ratio),)).enclose(20)
@@ -226,8 +244,8 @@ def test_an_interval_is_outside_its_ends_by_at_most_the_slack():
         assert low[1] - slack <= below <= low[0] and high[1] <= above <= high[0] + slack
 
 
-def test_a_series_with_an_irrational_ratio_whose_terms_dip_and_rise():
-    a = mpq(1, 2**100)
+@pytest.mark.parametrize("a", [mpq(1, 2**100), mpq(1, 3**63)], ids=["exact", "enclosed"])
+def test_a_series_with_an_irrational_ratio_whose_terms_dip_and_rise(a):
     value = functions.series([a], [1, 1], xs.Value(5000).sqrt())
     assert_encloses(value.node.enclosure(40), arb(5000).sqrt().hypgeom_1f1(ball(a), 1))
 
@@ -606,6 +624,7 @@ def test_a_ball_as_an_enclosure():
         Ratio((mpq(1),), (mpq(1),), mpq(1, 2)),  # nothing is rounded
         Ratio((), (), 1 + mpq(1, 2**53) - mpq(1, 2**90)),  # every step is rounded the same way
         Ratio((mpq(2**89, 3),) * 4, (mpq(3, 2**89),) * 4, mpq(2**89, 7)),
+        Ratio((mpq(2**27 + 5), mpq(1, 3)), (mpq(3**24),), mpq(1)),  # just too long to be short
         Ratio((mpq(3, 2**89),) * 8, (), mpq(7, 2**89)),
     ],
 )
@@ -646,16 +665,12 @@ def test_the_tails_of_a_beta_law_next_to_the_edge_of_a_series():
         assert_holds(found, [1 - cdf_ball(a, b, y) for y in x.tolist()])
 
 
-def polygamma_ball(n, x):
-    return acb(x).polygamma(n).real
-
-
 @pytest.mark.parametrize("n", [0, 1, 2, 9])
-def test_polygamma_where_stirlings_series_is_cut_short(n):
-    x = mpq(7, 3)
-    for bits in (2, 3, 8, 60):
-        enclose_scaled = enclose_fraction(x, 200)
-        assert_encloses(polygamma._by_stirling(n, enclose_scaled, bits), polygamma_ball(n, ball(x)))
+def test_polygamma_where_stirlings_series_is_cut_short(n, monkeypatch):
+    x, first_two = mpq(7, 3), list(islice(polygamma.stirling_coefficients(), 2))
+    monkeypatch.setattr(polygamma, "stirling_coefficients", lambda: first_two)
+    found = polygamma._by_stirling(n, enclose_fraction(x, 200), 100)
+    assert_encloses(found, acb(ball(x)).polygamma(n).real, 12)
 
 
 def test_digamma_over_a_pole_is_not_enclosed():

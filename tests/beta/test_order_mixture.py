@@ -31,7 +31,7 @@ from tests.reference import (
     nearest_double,
 )
 
-LINKS = [(500, 9500, 520, 9480), (0.3, 0.1, 40.7, 30.1), (mpq(10**9, 7), 10**12, 10**8, 7 * 10**11)]
+STEPS = [(500, 9500, 520, 9480), (0.3, 0.1, 40.7, 30.1), (mpq(10**9, 7), 10**12, 10**8, 7 * 10**11)]
 
 
 @pytest.fixture(autouse=True)
@@ -44,10 +44,10 @@ def enclosed(shapes, order, bits, in_arrays):
     return mixture.Mixture(0, shapes, order.lattice(), in_arrays).enclose(bits)
 
 
-def weights(link, size):
-    p, q, r, s = map(ball, link.offsets)
+def weights(law, size):
+    p, q, r, s = map(ball, law.offsets)
     ratios = [(p + m) * (q + m) / ((r + m) * (s + m)) for m in range(size - 1)]
-    return list(accumulate(ratios, lambda x, y: x * y, initial=1 / ball(link.a)))
+    return list(accumulate(ratios, lambda x, y: x * y, initial=1 / ball(law.a)))
 
 
 laws = st.tuples(st.fractions("1/9", 60, max_denominator=9), st.integers(20, 150))
@@ -73,7 +73,7 @@ def test_float_shapes_against_arb(order, in_arrays):
 
 @pytest.mark.parametrize("in_arrays", [False, True])
 @pytest.mark.parametrize("short", [0, 1])
-def test_a_link_that_is_cut_short(monkeypatch, short, in_arrays):
+def test_weights_that_are_cut_short(monkeypatch, short, in_arrays):
     shapes, order = [(mpq(a), mpq(200)) for a in (50, 60, 55)], numbered(3, [(0, 1), (1, 2)])
     lengths = iter([60, 900] if short else [90, 90])
     monkeypatch.setattr(mixture, "_length", lambda *_: next(lengths))
@@ -82,29 +82,38 @@ def test_a_link_that_is_cut_short(monkeypatch, short, in_arrays):
     assert not found.is_tight(30)
 
 
-@pytest.mark.parametrize("link", LINKS)
-def test_the_rounding_of_each_sum_in_doubles(link):
-    link, size = Weights(*map(mpq, link)), 3000
-    p, q, r, s = link.offsets
-    w = cumulative_terms(Ratio((p, q), (r, s), mpq(1)), size, ball_of(1 / link.a))
-    truths = weights(link, size)
+@pytest.mark.parametrize("law", STEPS)
+def test_the_rounding_of_each_sum_in_doubles(law):
+    law, size = Weights(*map(mpq, law)), 3000
+    p, q, r, s = law.offsets
+    w = cumulative_terms(Ratio((p, q), (r, s), mpq(1)), size, ball_of(1 / law.a))
+    truths = weights(law, size)
     assert_holds(w, truths)
     assert (w.error < w.high * 2.0**-78).all()
-    if link.a > 10**6:  # its terms have not begun to fall
+    if law.a > 10**6:  # its terms have not begun to fall
         return
-    once = balls.BallSums().weighted(link, size)
-    twice = once.weighted(link, size).plus(once)
+    once = balls.BallSums().weighted(law, size)
+    twice = once.weighted(law, size).plus(once)
     sums = list(accumulate(truths))
     later = accumulate(c * x for c, x in zip(sums, truths, strict=True))
     assert_holds(twice.sums, [c + other for c, other in zip(later, sums, strict=True)])
 
 
+def test_the_sums_in_doubles_carry_the_errors_of_the_weights(monkeypatch):
+    def off_centre(x):
+        return ball_of(x + x / 2**50)._replace(error=float(x) * 2.0**-50)
+
+    monkeypatch.setattr(balls, "ball_of", off_centre)
+    law = Weights(*map(mpq, STEPS[0]))
+    assert_holds(balls.BallSums().weighted(law, 3000).sums, accumulate(weights(law, 3000)))
+
+
 def test_the_rounding_in_integers():
-    # Each w falls at once, so the sums have few more than 20 bits, and each link rounds them.
-    link = Weights(*map(mpq, (500, 9500, 3, 9480)))
-    found, sums, terms = mixture._IntegerSums(20, [1]), [1] * 200, weights(link, 200)
+    # Each w falls at once, so the sums have few more than 20 bits, and each law rounds them.
+    law = Weights(*map(mpq, (500, 9500, 3, 9480)))
+    found, sums, terms = mixture._IntegerSums(20, [1]), [1] * 200, weights(law, 200)
     for _ in range(12):
-        found = found.weighted(link, 100)
+        found = found.weighted(law, 100)
         sums = list(accumulate(c * w for c, w in zip(sums, terms, strict=True)))
     assert_encloses(found.last(), sums[-1], 6)
 

@@ -129,6 +129,15 @@ def test_the_distribution_function_from_samples(change, factor):
         assert abs(found - scale * successes(odds) / (1 + odds) ** 799) < error
 
 
+def test_sums_whose_scale_is_far_from_1_are_refused(monkeypatch):
+    shapes = exactly(ARMS)
+    grid = plan_grid(logit_betas(shapes), 72, 0)
+    f = densities.Densities.on(shapes, grid)
+    monkeypatch.setattr(densities.Densities, "on", lambda *_: f._replace(values=f.values / 2))
+    with pytest.raises(Imprecise):
+        quadrature.enclose_best(shapes, grid)
+
+
 def test_a_grid_that_misses_part_of_a_law_is_refused():
     grid = plan_grid(logit_betas(exactly(ARMS)), 72, 0)
     with pytest.raises(Imprecise):

@@ -3,14 +3,6 @@
 from tests.mutations.matcher import Mutation
 
 KILLED_BY = {
-    ("beta/test_kinv.py",): [
-        Mutation(
-            "sum_positive",
-            "return Enclosure(low, low + (1 << error_bits), -point)",
-            "return Enclosure(low, low + (1 << stop_bits), -point)",
-            beside=["summator(parameters, z, 0, point, stop_bits, {}, maxterms=most_terms)"],
-        ),
-    ],
     ("test_bounds.py", "test_sums.py"): [
         Mutation(
             "Ratio._kummer_tail",
@@ -77,6 +69,18 @@ KILLED_BY = {
         ),
     ],
     ("test_bounds.py",): [
+        Mutation(
+            "sum_positive",
+            "return Enclosure(low, low + (1 << error_bits), -point)",
+            "return Enclosure(low, low + (1 << stop_bits), -point)",
+            beside=["summator(parameters, z, 0, point, stop_bits, {}, maxterms=most_terms)"],
+        ),
+        Mutation(
+            "Series._enclose_irrational.tail_factor",
+            "return largest.tail_factor(n, self.terms)",
+            "return mpq(0)",
+            beside=["lows[:2] == highs[:2]"],
+        ),
         Mutation(
             "Series._enclose_irrational.tail_factor",
             "largest.tail_factor(n) if all(a + n > 0 for a in lows.upper) else None",
