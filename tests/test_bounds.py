@@ -474,7 +474,8 @@ def test_a_disc_with_a_zero_in_it_is_refused():
 def test_powers_far_from_their_peak():
     rng = random.Random(0)
     for _ in range(40):
-        u, k = rng.uniform(0.002, 0.9), rng.randint(1, 10**11)
+        # Just below 2^-9, the logarithm of 1 - u has its largest relative error.
+        u, k = rng.uniform(0.001, rng.choice([2.0**-9, 0.9])), rng.randint(1, 10**11)
         truth = (1 - arb(u)) ** k
         shift, logs = -round(float(truth.log() / arb(2).log())), logs_of(np.array([u]))
         found = logs.powers(np.zeros(1), np.array([float(k)]), np.array([float(shift)]))[0, 0]
