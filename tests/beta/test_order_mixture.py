@@ -2,7 +2,6 @@
 
 import math
 import tracemalloc
-from fractions import Fraction
 from itertools import accumulate, pairwise
 
 import pytest
@@ -12,15 +11,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.beta.orders import integral, mixture, read_order, routes, rows
+from exactstat.arith.arrays.ball import ball_of
+from exactstat.arith.arrays.terms import cumulative_terms
+from exactstat.arith.enclosures.hypergeometric import Ratio
+from exactstat.beta.orders import integral, read_order, routes
+from exactstat.beta.orders.exact import exact_integral
 from exactstat.beta.orders.laws import normaliser
-from exactstat.beta.orders.links import Link
+from exactstat.beta.orders.mixture import balls
+from exactstat.beta.orders.mixture import sums as mixture
+from exactstat.beta.orders.mixture.weights import Weights
 from exactstat.beta.orders.order import numbered
-from exactstat.beta.orders.whole import exact_integral
 from tests.beta.test_orders import ORDERS, by_arb, chance
-from tests.reference import assert_digits, assert_encloses, ball, fraction, nearest_double
+from tests.reference import (
+    assert_digits,
+    assert_encloses,
+    assert_holds,
+    ball,
+    fraction,
+    nearest_double,
+)
 
-LINKS = [(500, 9500, 520, 9480), (0.3, 0.1, 40.7, 30.1), (mpq(10**9, 7), 10**12, 10**8, 7 * 10**11)]
+STEPS = [(500, 9500, 520, 9480), (0.3, 0.1, 40.7, 30.1), (mpq(10**9, 7), 10**12, 10**8, 7 * 10**11)]
 
 
 @pytest.fixture(autouse=True)
@@ -33,10 +44,10 @@ def enclosed(shapes, order, bits, in_arrays):
     return mixture.Mixture(0, shapes, order.lattice(), in_arrays).enclose(bits)
 
 
-def weights(link, size):
-    p, q, r, s = map(ball, link.offsets)
+def weights(law, size):
+    p, q, r, s = map(ball, law.offsets)
     ratios = [(p + m) * (q + m) / ((r + m) * (s + m)) for m in range(size - 1)]
-    return list(accumulate(ratios, lambda x, y: x * y, initial=1 / ball(link.a)))
+    return list(accumulate(ratios, lambda x, y: x * y, initial=1 / ball(law.a)))
 
 
 laws = st.tuples(st.fractions("1/9", 60, max_denominator=9), st.integers(20, 150))
@@ -62,7 +73,7 @@ def test_float_shapes_against_arb(order, in_arrays):
 
 @pytest.mark.parametrize("in_arrays", [False, True])
 @pytest.mark.parametrize("short", [0, 1])
-def test_a_link_that_is_cut_short(monkeypatch, short, in_arrays):
+def test_weights_that_are_cut_short(monkeypatch, short, in_arrays):
     shapes, order = [(mpq(a), mpq(200)) for a in (50, 60, 55)], numbered(3, [(0, 1), (1, 2)])
     lengths = iter([60, 900] if short else [90, 90])
     monkeypatch.setattr(mixture, "_length", lambda *_: next(lengths))
@@ -71,29 +82,38 @@ def test_a_link_that_is_cut_short(monkeypatch, short, in_arrays):
     assert not found.is_tight(30)
 
 
-@pytest.mark.parametrize("link", LINKS)
-def test_the_rounding_of_each_sum_in_doubles(link):
-    link, size = Link(*map(mpq, link)), 3000
-    w, correction, _, relative = rows._terms(link, size)
-    truths = weights(link, len(w))
-    for x, drift, truth in zip(w.tolist(), correction.tolist(), truths, strict=True):
-        assert abs(ball(Fraction(x) * (1 + Fraction(drift))) / truth - 1) < relative
-    if link.a > 10**6:  # its terms have not begun to fall
+@pytest.mark.parametrize("law", STEPS)
+def test_the_rounding_of_each_sum_in_doubles(law):
+    law, size = Weights(*map(mpq, law)), 3000
+    p, q, r, s = law.offsets
+    w = cumulative_terms(Ratio((p, q), (r, s), mpq(1)), size, ball_of(1 / law.a))
+    truths = weights(law, size)
+    assert_holds(w, truths)
+    assert (w.error < w.high * 2.0**-78).all()
+    if law.a > 10**6:  # its terms have not begun to fall
         return
-    once = rows.Arrays().linked(link, size)
-    twice = once.linked(link, size).plus(once)
+    once = balls.BallSums().weighted(law, size)
+    twice = once.weighted(law, size).plus(once)
     sums = list(accumulate(truths))
     later = accumulate(c * x for c, x in zip(sums, truths, strict=True))
-    for (high, low, error), c, other in zip(twice.sums.T.tolist(), later, sums, strict=True):
-        assert abs((c + other) / ball(2) ** twice.exponent - high - low) < error
+    assert_holds(twice.sums, [c + other for c, other in zip(later, sums, strict=True)])
+
+
+def test_the_sums_in_doubles_carry_the_errors_of_the_weights(monkeypatch):
+    def off_centre(x):
+        return ball_of(x + x / 2**50)._replace(error=float(x) * 2.0**-50)
+
+    monkeypatch.setattr(balls, "ball_of", off_centre)
+    law = Weights(*map(mpq, STEPS[0]))
+    assert_holds(balls.BallSums().weighted(law, 3000).sums, accumulate(weights(law, 3000)))
 
 
 def test_the_rounding_in_integers():
-    # Each w falls at once, so the sums have few more than 20 bits, and each link rounds them.
-    link = Link(*map(mpq, (500, 9500, 3, 9480)))
-    found, sums, terms = mixture._Integers(20, [1]), [1] * 200, weights(link, 200)
+    # Each w falls at once, so the sums have few more than 20 bits, and each law rounds them.
+    law = Weights(*map(mpq, (500, 9500, 3, 9480)))
+    found, sums, terms = mixture._IntegerSums(20, [1]), [1] * 200, weights(law, 200)
     for _ in range(12):
-        found = found.linked(link, 100)
+        found = found.weighted(law, 100)
         sums = list(accumulate(c * w for c, w in zip(sums, terms, strict=True)))
     assert_encloses(found.last(), sums[-1], 6)
 

@@ -1,14 +1,13 @@
 """The Hellinger distance between two MNB laws, from the sum of F(y) = √(p₁(y) p₂(y)).
 
-F is smooth, so a long block of the sum follows from a few of its terms. `docs/distances.md` has the
-bounds on a block and on the tail.
+F is smooth, so a long block of the sum follows from a few of its terms. The bounds on a block and
+on the tail are derived in docs/proofs-distances.md.
 """
 
 from __future__ import annotations
 
 import math
 from operator import mul
-from typing import Any
 
 from gmpy2 import isqrt, mpq, mpz
 
@@ -30,8 +29,8 @@ from exactstat.mnb.distances.between_mixing_laws import net_parts, read_numeric_
 from exactstat.mnb.distances.bounds import ROUGH, either_way, root, times
 from exactstat.mnb.distances.far_tail import FarTail
 from exactstat.mnb.distances.gauss import gauss_rule, nodes_for, precision_for
+from exactstat.mnb.distances.pmf import WHAT, Pmf
 from exactstat.mnb.distances.power_tail import PowerTail
-from exactstat.mnb.distances.side import WHAT, Side
 from exactstat.mnb.distribution import MNB
 
 _RUN = 64
@@ -43,27 +42,27 @@ class _Affinity:
     def __init__(self, laws: tuple[MNB, ...], target: int) -> None:
         r = max([-floor(-d._r) for d in laws])
         self.target, self.bits = target, 2 * (target + 20)
-        self.sides = [Side(d, self.bits) for d in laws]
-        self.start = max([side._least for side in self.sides])
-        parts = [part for side in self.sides for _, part in side.parts]
+        self.pmfs = [Pmf(d, self.bits) for d in laws]
+        self.start = max([pmf._least for pmf in self.pmfs])
+        parts = [part for pmf in self.pmfs for _, part in pmf.parts]
         costs = [4 if isinstance(part, PointMass) else 100 for part in parts]
         self.cost = sum(costs) * (1 + (self.bits // 600) ** 2)
         self.per_octave = target * (8 + r) // 12
-        self.is_positive = all([side.is_positive for side in self.sides])
+        self.is_positive = all([pmf.is_positive for pmf in self.pmfs])
         # A node of a block costs as much as this many terms of a run.
-        self.node_cost = 32 if all([side.has_ratios for side in self.sides]) else 4
+        self.node_cost = 32 if all([pmf.has_ratios for pmf in self.pmfs]) else 4
         self.telescope = None
         if len(parts) == 2 and all([isinstance(part, Beta) for part in parts]):
-            first, second = (side.shifts() for side in self.sides)
+            first, second = (pmf.shifts() for pmf in self.pmfs)
             self.telescope = PowerTail(first[0] + second[0], first[1] + second[1], target)
 
     def term(self, y: int | mpq, bits: int) -> Enclosure:
-        first, second = self.sides
-        return root(first.pmf(y, bits).times(second.pmf(y, bits), bits), bits)
+        first, second = self.pmfs
+        return root(first.at(y, bits).times(second.at(y, bits), bits), bits)
 
     def tail(self, y: int) -> Enclosure:
         """The sum from y on, by the Cauchy–Schwarz inequality."""
-        first, second = (side.beyond(y) for side in self.sides)
+        first, second = (pmf.beyond(y) for pmf in self.pmfs)
         return hull([ZERO, root(first.times(second, ROUGH), ROUGH)], ROUGH)
 
     def power_tail(self, y: int) -> Enclosure | None:
@@ -78,8 +77,8 @@ class _Affinity:
     def end(self) -> tuple[int, Enclosure]:
         """A y from which the rest of the sum is known well enough, and that rest."""
         far = None
-        if all([any([isinstance(part, Beta) for _, part in side.parts]) for side in self.sides]):
-            far = FarTail(self.sides, self.start, self.target, self.cost)
+        if all([any([isinstance(part, Beta) for _, part in pmf.parts]) for pmf in self.pmfs]):
+            far = FarTail(self.pmfs, self.start, self.target, self.cost)
         octaves, next_far = 3, far.least.bit_length() + 3 if far else math.inf
         while True:
             steps = min(1 << min(octaves, 60), octaves * self.per_octave)
@@ -98,17 +97,18 @@ class _Affinity:
 
     def run(self, y: int, count: int) -> Enclosure:
         """The sum of `count` terms from y, one by one, by |√a - √b| <= √|a - b|."""
-        (first, one), (second, other) = (side.run(y, count) for side in self.sides)
+        (first, one), (second, other) = (pmf.run(y, count) for pmf in self.pmfs)
         found = sum([isqrt(x) for x in map(abs, map(mul, first, second))], mpz(0))
         largest = [max(map(abs, terms)) for terms in (first, second)]
+        # The 2 covers the floors of two roots: that of each term, and that of this bound.
         error = count * (isqrt(largest[0] * other + largest[1] * one + one * other) + 2)
         return Enclosure(found - error, found + error, -self.bits)
 
     def on_disc(self, y: int, count: int) -> Enclosure | None:
         """A bound on F, if it is analytic, out to 13/5 times the half length of a block."""
         bounds = []
-        for side in self.sides:
-            if (bound := side.on_disc(y + count // 2, 13 * count // 10 + 2)) is None:
+        for pmf in self.pmfs:
+            if (bound := pmf.on_disc(y + count // 2, 13 * count // 10 + 2)) is None:
                 return None
             bounds.append(bound)
         return root(bounds[0].times(bounds[1], ROUGH), ROUGH)
@@ -177,10 +177,23 @@ def _read_waits(name: str, given: object) -> MNB:
 
 
 @default_environment()
-def hellinger(d1: Any, d2: Any) -> Value:
-    """h, where h² = ½ Σ (√p₁(y) - √p₂(y))². Waiting for ever counts as one more value of y.
+def hellinger(d1: MNB, d2: MNB) -> Value:
+    """Hellinger's distance h between two laws of waiting times: h² = ½ Σ (√p₁(y) - √p₂(y))².
 
-    >>> import exactstat as xs
+    Waiting for ever counts as one more value of y.
+
+    Parameters
+    ----------
+    d1, d2 : MNB
+        Their parameters must be numbers, and neither may be mixed by `Moments`.
+
+    Returns
+    -------
+    Value
+        From 0, for equal laws, to 1.
+
+    Examples
+    --------
     >>> xs.hellinger(xs.MNB(1, xs.Beta(2, 3)), xs.MNB(1, xs.PointMass("1/3"))).digits(10)
     '0.1368182229'
     """

@@ -3,7 +3,8 @@
 Limb k is a multiple of 2^-20(k+1). The first is below 1.5 in size, and limb k below 0.51·2^-20k.
 *Level* k of a product sums the pairs of limbs whose places add to k. It is a multiple of
 2^-20(k+2), and below 8·2^-20k for n <= 24. So it is exact in any order, as is a sum of 1,024.
-A *unit* is 2^-20n. A product keeps n levels, and so errs by under n/3 + 1 units.
+A *unit* is 2^-20n. A product keeps n levels. The first one dropped has n - 1 pairs of under
+0.51² units each, and the last one kept is rounded, so it errs by under n/3 + 1 units.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.enclosures import via_mpfr
 from exactstat.arith.enclosures.enclosure import enclose_fraction
-from exactstat.beta.orders.sinc_grid import LIMB
+from exactstat.beta.orders.sinc.grid import LIMB
 
 _GUARD = 24
 BAND = 32
@@ -90,7 +91,7 @@ def times(x: Any, y: Any) -> Any:
     return carried(convolved(x, y))
 
 
-def filtered(x: Any, kernel: Any, stride: int, first: int) -> Any:
+def toeplitz_product(x: Any, kernel: Any, stride: int, first: int) -> Any:
     """stride·Σ x[j] kernel[centre + k - j] at each k >= first, over the multiples j of `stride`.
 
     The kernel must reach BAND past each k - j. A band of k is one product of matrices.
@@ -139,6 +140,8 @@ def power_of_two(x: Any) -> Any:
 
     The first two limbs pick three factors from tables. The rest is below 2^-20.9, so n terms of its
     series leave out under a unit, and each term needs one limb fewer than the one before.
+    The three entries cost a unit each and their products n + 3. Horner's rule shrinks each error
+    by 2^-20 a step, so only its last product and coefficient count: under n/3 + 3.
     """
     n = len(x) - 1
     (wholes, coarse, fine), series = _powers_of_two(n)
