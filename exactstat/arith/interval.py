@@ -15,7 +15,21 @@ _EDGE = mpq(1, 10**30)
 
 
 class Interval(NamedTuple):
-    """Two floats, rounded outward. Each is within `slack` of the true end."""
+    """An interval estimate: a named tuple of floats, whose ends are rounded outward.
+
+    Attributes
+    ----------
+    low, high : float
+        The two ends.
+    slack : float
+        Each end is within this distance of the true one.
+
+    Examples
+    --------
+    >>> low, high, slack = xs.Interval(0.25, 0.75, 1e-9)
+    >>> high - low
+    0.5
+    """
 
     low: float
     high: float

@@ -22,7 +22,7 @@ _HIGHEST_CAP = 10**10
 
 
 class Limits(NamedTuple):
-    """The caps in force. `docs/limits.md` says what each one means."""
+    """The caps in force, as `limits` describes them."""
 
     digits: int = 100_000
     guard_digits: int = 10_000
@@ -37,12 +37,28 @@ current_limits = _in_force.get
 
 @contextmanager
 def limits(**caps: int) -> Iterator[Limits]:
-    """Change caps for the length of a `with` block, in this thread alone.
+    """Change the caps on cost for the length of a `with` block, in this thread alone.
 
-    >>> import exactstat as xs
+    Work whose predicted cost is past a cap raises TooLarge before it starts.
+
+    Parameters
+    ----------
+    **caps : int
+        Each is from 1 to 10**10. `digits` caps the digits asked for (100,000 by default),
+        `guard_digits` the extra ones tried before Undecided (10,000), `fraction_digits` those of
+        the integers in an exact calculation (30,000,000), `terms` the steps of a sum (50,000,000),
+        and `entries` the size of an array (10,000,000).
+
+    Returns
+    -------
+    context manager
+        It gives the caps in force, as a named tuple.
+
+    Examples
+    --------
     >>> with xs.limits(digits=200_000) as caps:
-    ...     caps.digits
-    200000
+    ...     caps.digits, len(xs.Value("1/3").digits(200_000))
+    (200000, 200002)
     """
     for name, cap in caps.items():
         if name not in Limits._fields:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, overload
 
 from gmpy2 import mpq
 
+from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import may_exceed, read_choice, read_real
 from exactstat.arith.reading.domains import REAL
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import elementwise
+from exactstat.arith.reading.types import Expression, Number, Numbers
 from exactstat.arith.tree.conditions import (
     all_of,
     at_least,
@@ -74,14 +76,43 @@ def _kinv(method: str, a: Any, b: Any, c: Any, d: Any) -> Value:
     return restricted(value, all_of(domain))
 
 
+@overload
+def kinv(a: Number, b: Number, c: Number, d: Number, method: str = "auto") -> Value: ...
+@overload
+def kinv(
+    a: Number | Numbers,
+    b: Number | Numbers,
+    c: Number | Numbers,
+    d: Number | Numbers,
+    method: str = "auto",
+) -> Values: ...
+@overload
+def kinv(
+    a: Number | Numbers | Expression,
+    b: Number | Numbers | Expression,
+    c: Number | Numbers | Expression,
+    d: Number | Numbers | Expression,
+    method: str = "auto",
+) -> Any: ...
 def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
-    """K⁻¹(a, b, c, d) = ∬ u^a (1-u)^b v^c (1-v)^d du dv over 0 <= u <= v <= 1.
+    """The ordered-Beta integral K⁻¹(a, b, c, d).
 
-    It is finite when a > -1, d > -1, a + c > -2 and b + d > -2. `method` is "auto",
-    "alternating", "positive", "mpmath" or "series". Numbers give a Value, arrays give Values,
-    and symbols give a SymPy expression.
+    It is ∬ u^a (1-u)^b v^c (1-v)^d du dv over 0 <= u <= v <= 1.
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    a, b, c, d : number, array or symbol
+        The exponents, with a > -1, d > -1, a + c > -2 and b + d > -2. Arrays are broadcast.
+    method : {"auto", "alternating", "positive", "mpmath", "series"}
+        Every route gives the same digits. Name one to check another, or to get its formula.
+
+    Returns
+    -------
+    Value or Values
+        With symbols, a SymPy expression.
+
+    Examples
+    --------
     >>> xs.kinv(2, 3, 4, 5).rational()
     mpq(157,21621600)
     >>> xs.kinv("3/2", "5/2", "1/2", "13/4").digits(30)

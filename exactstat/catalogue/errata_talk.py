@@ -222,7 +222,7 @@ def mgf_domain(law: Any = LINEAR) -> Witness:
     t, away = Fraction(1, 10), "1/2"
     terms = {y: Value(t * y).exp() * MNB(1, law).pmf(y) for y in (100, 1000, 10000)}
     values = {f"`e^{{ty}} P(Y = y)` at `y = {y}`": term for y, term in terms.items()}
-    finite = formulas["mnb-mgf"].evaluate(Q=PointMass(away), r=1, t=t)
+    finite = Value(formulas["mnb-mgf"].evaluate(Q=PointMass(away), r=1, t=t))
     summed = routes.mean_of(lambda y: Value(t * y).exp(), routes.discrete({away: 1}), 1)
     values[f"their sum if all of `Q` is at {away}"] = finite
     case = f"The density `2u`, `r = 1` and `t = {t}`. The terms of the series grow without bound."

@@ -34,6 +34,22 @@ class Witness(NamedTuple):
         return self.printed_fails and self.correction_holds
 
     def lines(self, digits: int = SHOWN_DIGITS) -> list[str]:
+        """Each value behind its label, as a short fraction or else a decimal.
+
+        Parameters
+        ----------
+        digits : int
+            The significant digits of a decimal.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> xs.errata["monotone-sign"].witness.lines()
+        ['as printed: -1/2', 'corrected: 1/2']
+        """
         return [
             f"{label}: {short_fraction(value) or value.digits(digits)}"
             for label, value in self.values.items()
@@ -50,11 +66,19 @@ def witness(case: str, values: Mapping[str, Any], fails: Any, holds: Any) -> Wit
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Erratum:
-    """What is `printed`, what is right, and the name of the `formula` that it concerns.
+    """A slip in one of the two works, as `exactstat.errata` holds it.
 
-    `compute` gives the witness, and takes another case by keyword.
+    Attributes
+    ----------
+    name, source, formula : str
+        Its key in `errata`, where it is printed, and the name of the formula that it concerns.
+    printed, corrected : str
+        What the work says, and what is right.
+    compute : callable
+        It gives the witness, and takes another case by keyword.
 
-    >>> import exactstat as xs
+    Examples
+    --------
     >>> erratum = xs.errata["monotone-sign"]
     >>> erratum.corrected, erratum.check()
     ('The condition is (−1)^l Δ^l λ_k ≥ 0.', True)
@@ -69,10 +93,21 @@ class Erratum:
 
     @cached_property
     def witness(self) -> Witness:
+        """The `case` that shows the slip, and its `values` by their labels."""
         return self.compute()
 
     def check(self) -> bool:
-        """Whether the printed form fails at the witness, and the correction holds there."""
+        """Whether the printed form fails at the witness, and the correction holds there.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> xs.errata["monotone-sign"].check()
+        True
+        """
         return bool(self.witness)
 
     def __str__(self) -> str:
@@ -91,6 +126,7 @@ class Erratum:
 
 
 errata: Catalogue[Erratum] = Catalogue("errata")
+"""Each Erratum by its name: a read-only mapping."""
 
 
 def erratum(source: str, formula: str, printed: str, corrected: str) -> Callable[[Any], Any]:

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import sympy
 from gmpy2 import mpq
@@ -22,6 +22,7 @@ from exactstat.catalogue.ordering import as_text
 from exactstat.catalogue.prose import Prose
 from exactstat.catalogue.registry import Catalogue
 from exactstat.catalogue.values import SPELLINGS, Given, indexed_names, lowest, names_in, value_at
+from exactstat.typesetting.displays import Symbols
 from exactstat.typesetting.entry import latex
 
 CHECKED_DIGITS = 30
@@ -52,6 +53,7 @@ class Comparison(NamedTuple):
 
     @property
     def agrees(self) -> bool:
+        """Whether the two are proven to share 30 digits, or are the same truth."""
         return agree(self.value, self.expected)
 
 
@@ -64,13 +66,23 @@ class Display(str):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Formula:
-    """`lhs` = `expr` under the `conditions`. With no `lhs`, `expr` is a statement.
+    """A formula of `exactstat.formulas`: `lhs` = `expr` under the `conditions`.
 
-    `written` is `expr` as it is printed, with abbreviations. `route` computes the left side in
-    a way that shares nothing with the right. The formula and each of its `steps` are held to it
-    at the `cases`, and the formula alone at the `further` ones.
+    With no `lhs`, `expr` is a statement. Each formula is held to an independent route: a way to
+    compute the left side that shares nothing with the right.
 
-    >>> import exactstat as xs
+    Attributes
+    ----------
+    name, title, source : str
+        Its key in `formulas`, what it says, and where it is printed.
+    lhs, written : sympy.Basic
+        The left side, and the right side as it is printed, with abbreviations.
+    conditions : tuple of sympy.Basic
+    steps : sequence of Step
+        Its derivation.
+
+    Examples
+    --------
     >>> formula = xs.formulas["kinv-alternating"]
     >>> formula.evaluate(a=2, b=3, c=4, d=5), formula.check()
     (Value(157/21621600), True)
@@ -82,6 +94,7 @@ class Formula:
     lhs: Any
     written: Any
     conditions: Sequence[Any]
+    # The formula and its steps must match the route at `cases`, and the formula at `further` too.
     route: Callable[..., Any]
     cases: Sequence[Given]
     further: Sequence[Given] = ()
@@ -93,7 +106,12 @@ class Formula:
 
     @cached_property
     def expr(self) -> Any:
-        """The right side in SymPy, with every abbreviation spelled out."""
+        """The right side, with every abbreviation spelled out.
+
+        Returns
+        -------
+        sympy.Basic
+        """
         return spelled_out(self.written)
 
     @property
@@ -108,6 +126,7 @@ class Formula:
 
     @property
     def where_in_steps(self) -> list[tuple[Any, Any]]:
+        """The abbreviations in `written` and in the steps, each with its meaning."""
         return abbreviations(self.written, *[step.expr for step in self.steps])
 
     @cached_property
@@ -150,11 +169,24 @@ class Formula:
             given[name] = read_real(name, given[name], position=name == "theta")
         return given
 
-    def evaluate(self, **values: Any) -> Any:
-        """The Value, or a statement's truth, at values that meet the conditions.
+    def evaluate(self, **values: object) -> Value | bool:
+        """The right side, at values that meet the conditions.
 
-        Indexed data are mappings or functions, and `lambda_` may be a list from λ_0 on. A mixing
-        law `Q` stands in for its λ, m and π.
+        Parameters
+        ----------
+        **values : number, mapping, function or mixing law
+            One for each of `variables`. Indexed data are mappings or functions, and `lambda_` may
+            be a list from λ_0 on. A mixing law `Q` stands in for its λ, m and π.
+
+        Returns
+        -------
+        Value or bool
+            A statement gives its truth.
+
+        Examples
+        --------
+        >>> xs.formulas["kinv-alternating"].evaluate(a=2, b=3, c=4, d=5)
+        Value(157/21621600)
         """
         given = self._read(values)
         for condition in self.conditions:
@@ -164,15 +196,38 @@ class Formula:
                 raise DomainError(
                     f"{at}: " * bool(at) + f"{self.name} needs {condition_text(condition)}"
                 )
-        return value_at(self.expr, given)
+        return cast("Value | bool", value_at(self.expr, given))
 
     def comparisons(self) -> list[Comparison]:
-        """The formula beside the independent route, at each point of its check."""
+        """The formula beside the independent route, at each point of its check.
+
+        Returns
+        -------
+        list of Comparison
+            Each has the `case`, the formula's `value`, the `expected` one, and `agrees`.
+
+        Examples
+        --------
+        >>> row = xs.formulas["kinv-alternating"].comparisons()[0]
+        >>> sorted(row.case), row.agrees
+        (['a', 'b', 'c', 'd'], True)
+        """
         cases = [*self.cases, *self.further]
         return [Comparison(case, self.evaluate(**case), self.route(**case)) for case in cases]
 
     def wrong_steps(self) -> list[Step]:
-        """The steps of the derivation that differ from the independent route."""
+        """The steps of the derivation that differ from the independent route.
+
+        Returns
+        -------
+        list of Step
+            Each has its `expr` and its `reason`.
+
+        Examples
+        --------
+        >>> xs.formulas["kinv-alternating"].wrong_steps()
+        []
+        """
         points = [(self._read(case), self.route(**case)) for case in self.cases if self.steps]
         return [
             step
@@ -181,11 +236,39 @@ class Formula:
         ]
 
     def check(self) -> bool:
-        """Whether the formula, and each step that derives it, agrees with an independent route."""
+        """Whether the formula, and each step that derives it, agrees with an independent route.
+
+        They must be proven to share 30 digits at each point of the check.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> xs.formulas["kinv-alternating"].check()
+        True
+        """
         return all(row.agrees for row in self.comparisons()) and not self.wrong_steps()
 
-    def derivation(self, symbols: Any = None) -> Display:
-        """The steps as an `align*`, once each has been checked. A definition has one line."""
+    def derivation(self, symbols: Symbols = None) -> Display:
+        """The steps as an `align*`, once each has been checked. A definition has one line.
+
+        Parameters
+        ----------
+        symbols : mapping, optional
+            The LaTeX for its letters, as for `latex`.
+
+        Returns
+        -------
+        str
+            LaTeX, which a notebook typesets.
+
+        Examples
+        --------
+        >>> print(xs.formulas["kinv-alternating"].derivation().splitlines()[0])
+        \\begin{align*}
+        """
         from exactstat.catalogue.document import derivation_latex
 
         if not self.check():
@@ -217,3 +300,4 @@ def condition_text(condition: Any) -> str:
 
 
 formulas: Catalogue[Formula] = Catalogue("formulas")
+"""Each Formula by its name: a read-only mapping."""

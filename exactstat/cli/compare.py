@@ -103,7 +103,11 @@ def compare(
     if order is not None:
         read = read_order(order, laws)
         flat = dict.fromkeys(laws, xs.Beta(alpha, beta))
-        row = [str(read), xs.prob_ordered(flat, read), xs.prob_ordered(laws, read)]
+        row: list[str | xs.Value] = [
+            str(read),
+            xs.prob_ordered(flat, read),
+            xs.prob_ordered(laws, read),
+        ]
         headings = {"order": "order", "prior": "prior", "posterior": "posterior"}
         blocks.append(Grid("order", "Probability of the order", headings, [row]))
     blocks.append(Note(f"The rates have independent Beta({alpha}, {beta}) priors."))

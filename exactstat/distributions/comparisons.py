@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, cast
 
+from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arrays import listed
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import deliver, deliver_all
 from exactstat.arith.tree.conditions import Condition, all_of
+from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.best import best_probabilities
 from exactstat.beta.orders.integral import probability_of_order
 from exactstat.beta.orders.laws import Laws
@@ -27,39 +29,74 @@ def _read_laws(laws: Any) -> tuple[list[Hashable], Laws, Condition]:
 
 
 @default_environment()
-def prob_best(laws: Any) -> Any:
+def prob_best(laws: Mapping[Any, Beta] | Iterable[Beta]) -> Values:
     """For independent variables with these Beta laws, the probability that each is the largest.
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    laws : list or dict of Beta
+
+    Returns
+    -------
+    Values
+        In the order of `laws`. With symbols among the shapes, a list of SymPy expressions.
+
+    Examples
+    --------
     >>> xs.prob_best([xs.Beta(1, 2), xs.Beta(3, 4), xs.Beta(5, 6)])[2]
     Value(365/884)
     """
     _, shapes, domain = _read_laws(laws)
-    return deliver_all(best_probabilities(shapes), (len(shapes),), domain)
+    return cast(Values, deliver_all(best_probabilities(shapes), (len(shapes),), domain))
 
 
 @default_environment()
-def prob_ordered(laws: Any, order: Any) -> Any:
+def prob_ordered(
+    laws: Mapping[Any, Beta] | Iterable[Beta], order: str | Iterable[Iterable[Hashable]]
+) -> Value:
     """The probability that independent variables with these Beta laws obey a partial order.
 
-    `laws` maps labels to laws. `order` is a text such as "a < b < c" or "a < b, a < c", or a list
-    of (lower, higher) pairs of labels. A law that it does not name is left free.
+    Parameters
+    ----------
+    laws : dict or list of Beta
+        The laws by their labels. The labels of a list are its indices.
+    order : str or list of pairs
+        A text such as "a < b < c" or "a < b, a < c", or (lower, higher) pairs of labels. A law that
+        it does not name is left free.
 
-    >>> import exactstat as xs
+    Returns
+    -------
+    Value
+        With symbols among the shapes, a SymPy expression.
+
+    Examples
+    --------
     >>> xs.prob_ordered({"a": xs.Beta(1, 2), "b": xs.Beta(1, 1), "c": xs.Beta(2, 1)}, "a < b < c")
     Value(11/30)
     """
     labels, shapes, domain = _read_laws(laws)
-    return deliver(probability_of_order(shapes, read_order(order, labels)), domain)
+    return cast(Value, deliver(probability_of_order(shapes, read_order(order, labels)), domain))
 
 
 @default_environment()
-def prob_less(first: Beta, second: Beta) -> Any:
-    """P(U < V), for independent U and V with the laws `first` and `second`.
+def prob_less(first: Beta, second: Beta) -> Value:
+    """P(U < V), for independent variables U and V with Beta laws.
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    first, second : Beta
+        The laws of U and of V.
+
+    Returns
+    -------
+    Value
+        With symbols among the shapes, a SymPy expression.
+
+    Examples
+    --------
     >>> xs.prob_less(xs.Beta(2, 3), xs.Beta(3, 2))
     Value(53/70)
     """
     first, second = read_beta("first", first), read_beta("second", second)
-    return deliver(second._exceeds(*first._shapes), all_of([first._domain, second._domain]))
+    domain = all_of([first._domain, second._domain])
+    return cast(Value, deliver(second._exceeds(*first._shapes), domain))

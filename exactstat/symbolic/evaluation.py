@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from keyword import iskeyword
-from typing import Any
+from typing import Any, overload
 
 import sympy
 from gmpy2 import mpq
@@ -20,6 +20,7 @@ from exactstat.arith.reading.arrays import as_doubles, as_integers, broadcast, i
 from exactstat.arith.reading.lookup import entry_at
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import at_rows, elementwise
+from exactstat.arith.reading.types import Expression, Number
 from exactstat.arith.tree.functions import Real, as_value, is_whole
 from exactstat.arith.tree.reals import settled
 from exactstat.arith.tree.value import Value
@@ -48,13 +49,34 @@ _ASSUMPTIONS: dict[str, Callable[[Real], bool]] = {
 }
 
 
+@overload
+def evaluate(expr: Number | Expression, /, **values: Number) -> Value: ...
+@overload
+def evaluate(expr: Number | Expression, /, **values: object) -> Value | Values: ...
 @default_environment()
 def evaluate(expr: Any, /, **values: Any) -> Any:
-    """The Value of a SymPy expression, or of a formula in text, with symbols given by name.
+    """The value of a formula at the given numbers and data, with proven digits.
 
-    Indexed data takes a sequence, a mapping or a function. Arrays for symbols give Values.
+    Parameters
+    ----------
+    expr : sympy.Expr or str
+        Text is parsed, and never run.
+    **values : number, array, mapping or function
+        A number or an array for each symbol, by its name; `lambda_` stands for `lambda`. A float
+        is its exact binary value. Indexed data takes a sequence, a mapping or a function.
 
-    >>> import exactstat as xs
+    Returns
+    -------
+    Value or Values
+        Values if a symbol is given an array. Arrays are broadcast.
+
+    Raises
+    ------
+    PartError
+        If a part of the formula has no value there, or is of a kind that is not known.
+
+    Examples
+    --------
     >>> xs.evaluate("Sum((-1)**k * binomial(n, k) / (k + 2), (k, 0, n))", n=59)
     Value(1/3660)
     >>> xs.evaluate("Sum(y * A[y], (y, 1, 3))", A={1: 29, 2: 16, 3: 17})

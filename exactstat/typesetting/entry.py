@@ -31,12 +31,25 @@ _RELATIONS = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq"}
 def latex(
     thing: object, digits: int | None = None, env: str | None = None, symbols: Symbols = None
 ) -> str:
-    """LaTeX for a Value, table, expression, distribution, law, fit, formula or erratum.
+    """LaTeX that fits a page, and needs only amsmath, amssymb and booktabs.
 
-    `digits` gives decimals in place of closed forms. `env` is "inline", "equation", "equation*",
-    "align" or "align*", or for a table "tabular". `symbols` maps names to LaTeX.
+    Parameters
+    ----------
+    thing : object
+        A number, table, SymPy expression, distribution, law, fit, formula or erratum.
+    digits : int, optional
+        Write decimals with so many significant digits, in place of closed forms.
+    env : {"inline", "equation", "equation*", "align", "align*", "tabular"}, optional
+        Without it, the result is bare mathematics. "tabular" is for tables and fits.
+    symbols : mapping, optional
+        The LaTeX for names or SymPy symbols, which is used as it is.
 
-    >>> import exactstat as xs
+    Returns
+    -------
+    str
+
+    Examples
+    --------
     >>> print(xs.latex(xs.kinv(2, 3, 4, 5), env="inline"))
     $\\frac{157}{21621600}$
     """

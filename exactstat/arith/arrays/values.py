@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from exactstat.arith import bridge
 from exactstat.arith.arrays.tables import Listed, Table, check_table
@@ -16,6 +16,10 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.value import Value, read_digit_count
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 _LONGEST_SHOWN = 8
 _LONGEST_TYPESET = 40
 
@@ -23,12 +27,20 @@ _LONGEST_TYPESET = 40
 class Values(Stored, Sequence[Any], tag="Values"):
     """A read-only array of Value. It is indexed and sliced as a NumPy array is.
 
-    >>> import exactstat as xs
+    It has no arithmetic: work on its entries, or on `floats()`.
+
+    Parameters
+    ----------
+    numbers : array
+        Anything that Value reads, in a list, nested lists or an array.
+    shape : tuple of int, optional
+        Another shape for them.
+
+    Examples
+    --------
     >>> table = xs.MNB(1, xs.Beta(2, 3)).pmf([1, 2, 3])
-    >>> table
-    Values([2/5, 1/5, 4/35])
-    >>> table.floats().tolist(), table[2].digits(5)
-    ([0.4, 0.2, 0.11428571428571428], '0.11429')
+    >>> table, table[2].digits(5)
+    (Values([2/5, 1/5, 4/35]), '0.11429')
     """
 
     __slots__ = ("_picks", "_table")
@@ -36,7 +48,7 @@ class Values(Stored, Sequence[Any], tag="Values"):
     __array_priority__ = 10_000
     __pandas_priority__ = 10_000
 
-    def __init__(self, numbers: Sequence[Any], shape: tuple[int, ...] | None = None) -> None:
+    def __init__(self, numbers: Iterable[Any], shape: tuple[int, ...] | None = None) -> None:
         import numpy as np
 
         if not is_array(numbers):
@@ -61,11 +73,17 @@ class Values(Stored, Sequence[Any], tag="Values"):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
         return tuple(self._picks.shape)
 
     def __len__(self) -> int:
         return len(self._picks)
 
+    # The types take whole numbers to pick one entry. A row of a table is `table[i, :]` to them.
+    @overload
+    def __getitem__(self, index: int | tuple[int, ...]) -> Value: ...
+    @overload
+    def __getitem__(self, index: slice | Iterable[Any]) -> Values: ...
     def __getitem__(self, index: Any) -> Any:
         picks = self._picks[index]
         return Values.of(self._table, picks) if picks.ndim else self._table.value(int(picks))
@@ -87,27 +105,95 @@ class Values(Stored, Sequence[Any], tag="Values"):
         return nested
 
     def tolist(self) -> list[Any]:
-        """Each Value, in lists nested to the same shape."""
+        """Each Value, in lists nested to the same shape.
+
+        Returns
+        -------
+        list of Value
+
+        Examples
+        --------
+        >>> xs.Values([["1/2", 2], [3, 4]]).tolist()
+        [[Value(1/2), Value(2)], [Value(3), Value(4)]]
+        """
         return self._nested(list(self._flat()))
 
     @default_environment()
-    def floats(self) -> Any:
-        """The nearest doubles, as a NumPy array of the same shape."""
-        return self._table.floats(self._picks.ravel()).reshape(self.shape)
+    def floats(self) -> NDArray[np.float64]:
+        """The nearest doubles.
+
+        Returns
+        -------
+        numpy.ndarray
+            Of the same shape.
+
+        Examples
+        --------
+        >>> xs.Values(["1/4", "1e-400"]).floats()
+        array([0.25, 0.  ])
+        """
+        flat: NDArray[np.float64] = self._table.floats(self._picks.ravel())
+        return flat.reshape(self.shape)
 
     @default_environment()
     def rationals(self) -> list[Any]:
-        """The exact fractions, in lists nested to the same shape."""
+        """The exact fractions, in lists nested to the same shape.
+
+        Returns
+        -------
+        list of gmpy2.mpq
+
+        Raises
+        ------
+        NotRational
+            If an entry has no known rational form.
+
+        Examples
+        --------
+        >>> xs.kinv(0, 0, 0, [0, 1]).rationals()
+        [mpq(1,2), mpq(1,6)]
+        """
         return self._nested(self._table.exact(self._picks.ravel().tolist()))
 
     @default_environment()
     def digits(self, n: int) -> list[Any]:
-        """n correctly rounded digits of each entry, in lists nested to the same shape."""
+        """The first n significant digits of each entry, correctly rounded.
+
+        Parameters
+        ----------
+        n : int
+            At least 1.
+
+        Returns
+        -------
+        list of str
+            Nested to the same shape.
+
+        Examples
+        --------
+        >>> xs.Values(["1/3", "2/3"]).digits(4)
+        ['0.3333', '0.6667']
+        """
         check_table(self._picks.size, 4 * bits_for(n := read_digit_count(n)))
         return self._nested(self._table.digits(self._picks.ravel().tolist(), n))
 
     def latex(self, digits: int | None = None) -> str:
-        """The closed forms as a LaTeX array, or with `digits` the decimals."""
+        """The closed forms as a LaTeX array.
+
+        Parameters
+        ----------
+        digits : int, optional
+            Write the decimals instead, to so many significant digits.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> print(xs.Values(["1/3", "2/3"]).latex(2))  # doctest: +ELLIPSIS
+        \\...0.33...0.67...
+        """
         return bridge.to_latex(self, digits)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:

@@ -131,7 +131,17 @@ def _finite(x: mpq | float) -> mpq:
 class Value(Stored, tag="Value"):
     """A real number, or ±inf, that is worked out only as far as each question needs.
 
-    >>> import exactstat as xs
+    It is immutable, and a `numbers.Real`. Arithmetic gives another Value, and `float` the nearest
+    double. A comparison gives the true answer, or raises Undecided.
+
+    Parameters
+    ----------
+    number : number
+        An integer, fraction, decimal, float or real SymPy constant, or text such as "2/3".
+        A float is its exact binary value.
+
+    Examples
+    --------
     >>> v = xs.Value("2/3") ** 10_000
     >>> v.digits(10), float(v)
     ('1.222952089e-1761', 0.0)
@@ -172,11 +182,43 @@ class Value(Stored, tag="Value"):
         )
 
     def digits(self, n: int) -> str:
-        """n significant digits, correctly rounded with ties to even."""
+        """The first n significant digits, correctly rounded with ties to even.
+
+        Parameters
+        ----------
+        n : int
+            At least 1.
+
+        Returns
+        -------
+        str
+            A decimal, which `decimal.Decimal` reads.
+
+        Examples
+        --------
+        >>> xs.Value(2).sqrt().digits(20)
+        '1.4142135623730950488'
+        """
         return digits_text(self._significant(n), n)
 
     def bounds(self, n: int) -> tuple[mpq, mpq]:
-        """Two fractions that enclose the value, within a relative 10^-n of each other."""
+        """Two fractions that enclose the value, within a relative 10^-n of each other.
+
+        Parameters
+        ----------
+        n : int
+            At least 1.
+
+        Returns
+        -------
+        low, high : gmpy2.mpq
+
+        Examples
+        --------
+        >>> low, high = xs.Value(2).sqrt().bounds(30)
+        >>> low**2 < 2 < high**2
+        True
+        """
         bits = bits_for(read_digit_count(n))
         return self._decide(
             bits, lambda x: x.bounds() if x.is_tight(bits) else None, lambda x: (_finite(x),) * 2
@@ -194,7 +236,22 @@ class Value(Stored, tag="Value"):
 
     @default_environment()
     def rational(self) -> mpq:
-        """The exact fraction, or NotRational when no rational form is known."""
+        """The exact fraction.
+
+        Returns
+        -------
+        gmpy2.mpq
+
+        Raises
+        ------
+        NotRational
+            If no rational form is known.
+
+        Examples
+        --------
+        >>> xs.kinv(2, 3, 4, 5).rational()
+        mpq(157,21621600)
+        """
         reduced = self.node.reduced()
         if type(reduced) is not Constant:
             raise NotRational(f"no rational form is known for {self}; use .digits(n) or .expr")
@@ -216,21 +273,66 @@ class Value(Stored, tag="Value"):
 
     @property
     def expr(self) -> Any:
-        """The closed form, in SymPy."""
+        """The closed form.
+
+        Returns
+        -------
+        sympy.Expr
+
+        Examples
+        --------
+        >>> xs.kinv("1/2", "3/2", "5/2", "1/2").expr
+        11/1260 + 5*pi**2/4096
+        """
         return bridge.to_sympy(self.node)
 
     def latex(self, digits: int | None = None) -> str:
-        """The closed form in LaTeX, or with `digits` the decimal."""
+        """The closed form in LaTeX.
+
+        Parameters
+        ----------
+        digits : int, optional
+            Write the decimal instead, to so many significant digits.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> print(xs.Value("2/3").latex(), xs.Value("2/3").latex(4))
+        \\frac{2}{3} 0.6667
+        """
         return bridge.to_latex(self, digits)
 
     def exp(self) -> Value:
-        """e to this power."""
+        """e to this power.
+
+        Returns
+        -------
+        Value
+
+        Examples
+        --------
+        >>> xs.Value(-1000).exp().digits(10)
+        '5.075958898e-435'
+        """
         if not self.is_finite:
             return self if self > 0 else Value(0)
         return Value(exponential(self.node))
 
     def log(self) -> Value:
-        """The natural logarithm, which is -inf at 0."""
+        """The natural logarithm, which is -inf at 0.
+
+        Returns
+        -------
+        Value
+
+        Examples
+        --------
+        >>> xs.Value("1e-400").log().digits(10)
+        '-921.0340372'
+        """
         sign = 1 if self.node.symbolic else sign_of(self.node)
         if sign < 0:
             raise refusal("value", self, "must not be negative under a logarithm")
@@ -239,7 +341,17 @@ class Value(Stored, tag="Value"):
         return Value(logarithm(self.node)) if self.is_finite else self
 
     def sqrt(self) -> Value:
-        """The square root."""
+        """The square root.
+
+        Returns
+        -------
+        Value
+
+        Examples
+        --------
+        >>> xs.Value("9/4").sqrt()
+        Value(3/2)
+        """
         return Value(operators.power(self.node, _HALF))
 
     __add__, __radd__ = _both_sides(operators.add)
@@ -318,13 +430,26 @@ class Value(Stored, tag="Value"):
 
     @property
     def real(self) -> Value:
+        """The value itself, as for any real number."""
         return self
 
     @property
     def imag(self) -> int:
+        """0, as for any real number."""
         return 0
 
     def conjugate(self) -> Value:
+        """The value itself, as for any real number.
+
+        Returns
+        -------
+        Value
+
+        Examples
+        --------
+        >>> xs.Value(2).conjugate()
+        Value(2)
+        """
         return self
 
     def __complex__(self) -> complex:
