@@ -7,7 +7,6 @@ theme:
   name: readthedocs
   highlightjs: false
 extra_css: [site.css]
-exclude_docs: "*.py"
 markdown_extensions:
   - tables
   # A star inside a word, as in align*, stays a star.
@@ -22,8 +21,11 @@ plugins:
       handlers:
         python:
           options:
-            extensions: [docs/fence_examples.py]
-            docstring_style: null
+            docstring_style: numpy
+            # A docstring gives a type in words, and its overloads give it to an editor.
+            docstring_options: {warnings: false}
+            docstring_section_style: list
+            show_overloads: false
             inherited_members: true
             show_attribute_values: false
             show_labels: false
@@ -37,14 +39,14 @@ plugins:
             merge_init_into_class: true
             filters: # what one package offers another, and users should not rely on
               - "!^_"
-              - "!^(bounds_to|given|node|of|rational_within|of_cells|survival_moments)$"
-              - "!^(differences|exceeds|expectation|log_odds_against|lowest|margins|moment_ratio|moment_table|parts|step_ratio)$"
+              - "!^(bounds_to|node|of|rational_within|shaped|of_cells|survival_moments)$"
 nav:
   - Start: index.md
   - numbers.md
   - command.md
-  - Orders and survival: [kinv.md, orders.md, survival.md, survival-method.md, dirichlet.md, credible.md]
+  - Orders and survival: [kinv.md, orders.md, survival.md, survival-method.md, dirichlet.md]
   - Mixtures and waiting times: [mnb.md, laws.md, waiting.md, fits.md, distances.md]
   - Formulas: [formulas.md, errata.md, evaluate.md, latex.md]
   - Checking other software: [verifier.md, audit.md]
-  - Look-up: [limits.md, proofs.md, speed.md, api.md, architecture.md]
+  - Look-up: [limits.md, speed.md, api.md, architecture.md]
+  - Proofs: [proofs.md, proofs-kinv.md, proofs-orders.md, proofs-mnb.md, credible.md]

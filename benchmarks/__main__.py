@@ -1,4 +1,4 @@
-"""python -m benchmarks [SUITE ...] [--seed N] [--quick] [--output FILE.md] [--plot FILE.png]"""
+"""python -m benchmarks [SUITE ...] [--seed N] [--quick] [--only REGEX] [--page FILE.md]"""
 
 import random
 from importlib import import_module
@@ -37,26 +37,37 @@ def _in_a_folder(context, option, path):
     "--quick", is_flag=True, help="Small inputs, timed once: it only shows that all runs."
 )
 @click.option("--only", default="", help="Run just the jobs of the survey that match this regex.")
-@click.option("--output", type=_FILE, callback=_in_a_folder, help="Also write a Markdown page.")
-@click.option("--plot", type=_FILE, callback=_in_a_folder, help="Plot the survey's main jobs.")
-def main(suites, seed, quick, only, output, plot):
+@click.option(
+    "--page",
+    type=_FILE,
+    callback=_in_a_folder,
+    help="Run just the headline jobs, and write this Markdown page, with a PNG beside it.",
+)
+def main(suites, seed, quick, only, page):
     """Time exactstat beside its peers, check their answers, and print Markdown tables."""
-    tables = {}
+    if page:
+        if suites or only:
+            raise click.UsageError("--page runs its own jobs, so it takes no suite and no --only")
+        write_page(page, seed, quick)
+        return
+    rows = []
     for suite in suites or SUITES:
         options = {"only": only} if suite == "survey" else {}
         module = import_module(f"benchmarks.{suite}")
-        tables[suite] = list(module.rows(random.Random(seed), quick, **options))
-        click.echo(report.sections({suite: tables[suite]}), nl=False)
-    rows = [row for own in tables.values() for row in own]
-    gaps = report.sections(report.gaps(rows))
-    click.echo(gaps, nl=False)
-    if plot:
-        report.plot(rows, plot)
-    if output:
-        flags = ["--quick"] * quick + [f"--only '{only}'"] * bool(only)
-        flags += [f"--output {output}"] + [f"--plot {plot}"] * bool(plot)
-        command = " ".join(["python -m benchmarks", *suites, f"--seed {seed}", *flags])
-        output.write_text(report.page(tables, command, plot), encoding="utf-8")
+        own = list(module.rows(random.Random(seed), quick, **options))
+        click.echo(report.sections({suite: own}), nl=False)
+        rows += own
+    click.echo(report.sections(report.gaps(rows)), nl=False)
+
+
+def write_page(path, seed, quick):
+    from benchmarks.headlines import measured
+
+    rows, surveyed = measured(seed, quick)
+    plot = path.with_suffix(".png")
+    report.plot(surveyed, plot)
+    command = f"python -m benchmarks --seed {seed}{' --quick' * quick} --page {path.as_posix()}"
+    path.write_text(report.page(rows, command, plot.name), encoding="utf-8")
 
 
 if __name__ == "__main__":

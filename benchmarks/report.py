@@ -10,16 +10,7 @@ from pathlib import Path
 
 LIBRARIES = ("gmpy2", "numpy", "scipy", "mpmath", "sympy", "python-flint", "lifelines")
 COLOURS = {"SciPy": "C1", "Arb": "C2", "mpmath": "C4"}
-TITLES = {
-    "engine": "K⁻¹ and λ̂",
-    "mnb": "MNB, and P(U < V)",
-    "fits": "The NPMLE",
-    "distances": "Hellinger's distance",
-    "orders": "The best arm",
-    "survival": "Ordered survival",
-    "formulas": "Formulas and LaTeX",
-    "verifier": "The verifier",
-}
+ON_THE_PAGE = ("Job", "n", "exactstat", "Peer", "Its time", "Ratio", "Note")
 
 
 def _rounded(number, digits=3):
@@ -50,11 +41,11 @@ def _cells(row):
     }
 
 
-def table(rows):
+def table(rows, columns=None):
     if not rows:
         return "None."
     cells = list(map(_cells, rows))
-    names = [name for name in cells[0] if any(row[name] for row in cells)]
+    names = [name for name in columns or cells[0] if any(row[name] for row in cells)]
     rules = ["---" if name in ("Job", "Peer", "Note") else "--:" for name in names]
     lines = [names, rules, *([row[name] or "" for name in names] for row in cells)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -83,35 +74,21 @@ def gaps(rows):
     }
 
 
-def page(tables, command, plot_path):
-    """docs/speed.md: every row that has its own suite, and of the survey what falls short."""
-    survey = tables.get("survey", [])
-    compared = [row for row in survey if row.target]
-    short = {title: rows for title, rows in gaps(survey).items() if rows}
-    return (
-        Path(__file__)
-        .with_name("page.md")
-        .read_text("utf-8")
-        .rstrip()
-        .format(
-            command=command,
-            machine=machine(),
-            plot=f"\n![Time against size, for the main jobs]({plot_path.name})\n"
-            if plot_path
-            else "",
-            targets=sections(
-                {TITLES[name]: rows for name, rows in tables.items() if name in TITLES}
-            ),
-            rows=len(survey),
-            compared=len(compared),
-            met=sum(row.ratio >= row.target for row in compared),
-            gaps=sections(short, "###"),
-        )
+def page(rows, command, plot_name):
+    """docs/speed.md."""
+    lost = sorted((row for row in rows if row.ratio < 1), key=attrgetter("ratio"))
+    template = Path(__file__).with_name("page.md").read_text("utf-8")
+    return template.format(
+        ahead=table([row for row in rows if row.ratio >= 1], ON_THE_PAGE),
+        behind=table(lost, ON_THE_PAGE),
+        plot=plot_name,
+        machine=machine(),
+        command=command,
     )
 
 
-def sections(tables, level="##"):
-    return "".join(f"\n{level} {title}\n\n{table(rows)}\n" for title, rows in tables.items())
+def sections(tables):
+    return "".join(f"\n## {title}\n\n{table(rows)}\n" for title, rows in tables.items())
 
 
 def machine():

@@ -14,7 +14,7 @@ import gmpy2
 import pytest
 
 import exactstat as xs
-from benchmarks import fits, report
+from benchmarks import fits, headlines, report
 from benchmarks.__main__ import SUITES
 from benchmarks.harness import Growth, Row
 from benchmarks.survey import inputs, measure
@@ -34,14 +34,29 @@ def test_a_quick_run(suite):
     assert rows and len(report.table(rows).splitlines()) == len(rows) + 2
 
 
-def test_a_quick_survey_writes_its_page_and_plot(tmp_path):
-    page, plot = tmp_path / "speed.md", tmp_path / "speed.png"
-    command = [sys.executable, "-m", "benchmarks", "survey", "--quick", "--seed", "7"]
-    command += ["--output", page, "--plot", plot]
+def quickly(*arguments):
+    command = [sys.executable, "-m", "benchmarks", "--quick", "--seed", "7", *arguments]
     root, environment = Path(__file__).parent.parent, {**os.environ, "PYTHONUTF8": "1"}
-    text = subprocess.check_output(command, cwd=root, env=environment, encoding="utf-8")
-    assert "## The survey" in page.read_text(encoding="utf-8")
-    assert "## No answer\n\nNone." in text and plot.read_bytes().startswith(b"\x89PNG")
+    return subprocess.check_output(command, cwd=root, env=environment, encoding="utf-8")
+
+
+def test_the_page_and_its_plot_are_written(tmp_path):
+    quickly("--page", tmp_path / "speed.md")
+    text = (tmp_path / "speed.md").read_text(encoding="utf-8")
+    assert "K⁻¹ to 30 digits" in text and all(name in text for name in headlines.LOST)
+    assert (tmp_path / "speed.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_suite_stops_at_its_last_headline():
+    rows = iter([Row("a", 1, "Arb"), Row("a", 1, "SciPy"), Row("b", 1), Row("c", 1)])
+    assert headlines.picked(rows, ["SciPy", "^b"]) == [Row("a", 1, "SciPy"), Row("b", 1)]
+    with pytest.raises(LookupError, match="renamed"):
+        headlines.picked(rows, ["renamed"])
+
+
+def test_a_quick_survey():
+    text = quickly("survey")
+    assert "## No answer\n\nNone." in text
     for job in JOBS:
         assert all(job.name(form) in text for form in job.forms)
     # A peer that proves its digits must have the same ones.

@@ -53,9 +53,20 @@ def test_command_examples(page, in_a_clone, run):
             assert doctest.OutputChecker().check_output(expected, output, FLAGS), output
 
 
-def test_the_first_command_of_the_readme(in_a_clone, run):
-    command = blocks(PAGES[0], "sh")[0].partition(".venv/bin/exactstat")[2]
-    assert run(*shlex.split(command)).exit_code == 0
+def test_the_commands_of_the_readme(in_a_clone, run):
+    commands = re.findall(r"\bexactstat (.*)", "".join(blocks(PAGES[0], "sh")))
+    assert commands and all(run(*shlex.split(command)).exit_code == 0 for command in commands)
+
+
+def test_the_site_has_every_page():
+    listed = re.findall(r"[\w-]+\.md", (ROOT / "mkdocs.yml").read_text("utf-8"))
+    assert sorted(listed) == sorted(page.name for page in PAGES[1:])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_code_that_a_page_names_exists(page):
+    for path in re.findall(r"`((?:\w+/)+(?:\w+\.py)?)`", page.read_text("utf-8")):
+        assert (ROOT / path).exists() or (ROOT / "exactstat" / path).exists(), path
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

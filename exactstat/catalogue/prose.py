@@ -78,6 +78,17 @@ class Prose(str):
 
     def latex(self) -> str:
         # A stand-in keeps the spaces around each piece of mathematics.
+        """The text in LaTeX, with its mathematics between dollar signs.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> print(xs.errata["monotone-sign"].corrected.latex())  # doctest: +ELLIPSIS
+        The condition is $(-1)^l \\Delta ...$.
+        """
         pieces = iter(self.marked.split("`")[1::2])
         text = text_latex("@".join(self.marked.split("`")[::2]))
         return re.sub("@", lambda _: _mathematics(next(pieces)), text)

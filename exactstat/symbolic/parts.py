@@ -27,7 +27,14 @@ upward: Callable[..., Iterator[tuple[Any, Sequence[Any]]]] = bottom_up
 
 
 class PartError(DomainError):
-    """An error that names the part of a formula at fault."""
+    """A DomainError that names the part of a formula at fault.
+
+    Examples
+    --------
+    >>> xs.evaluate("1 + log(x)", x=-1)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    exactstat.symbolic.parts.PartError: log(x)...
+    """
 
 
 class _Brief(StrPrinter):  # type: ignore[misc]
