@@ -24,7 +24,6 @@ plugins:
             docstring_style: numpy
             # A docstring gives a type in words, and its overloads give it to an editor.
             docstring_options: {warnings: false}
-            docstring_section_style: list
             show_overloads: false
             inherited_members: true
             show_attribute_values: false

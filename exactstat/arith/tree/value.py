@@ -211,7 +211,8 @@ class Value(Stored, tag="Value"):
 
         Returns
         -------
-        low, high : gmpy2.mpq
+        tuple of gmpy2.mpq
+            The lower bound and the upper one.
 
         Examples
         --------
