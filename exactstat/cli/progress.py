@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-_QUIET_SECONDS = 2.0
+from exactstat.arith.progress import Progress
 
 
 @contextmanager
@@ -29,14 +29,10 @@ def on_interrupt(handler: Any) -> Iterator[None]:
 
 
 def _count_seconds(done: threading.Event) -> None:
-    start = time.monotonic()
-    if done.wait(_QUIET_SECONDS):
-        return
-    while not done.is_set():
-        seconds = time.monotonic() - start
-        click.echo(f"\rWorking for {seconds:.0f} s. Ctrl-C stops it.", nl=False, err=True)
-        done.wait(0.5)
-    click.echo(f"\r{' ' * 50}\r", nl=False, err=True)
+    start, progress = time.monotonic(), Progress()
+    while not done.wait(0.25):
+        progress.show(f"Working for {time.monotonic() - start:.0f} s. Ctrl-C stops it.")
+    progress.close()
 
 
 @contextmanager

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import numbers
 import random
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -23,6 +24,8 @@ _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_. -]{0,99}(?<! )")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,300}")
 # A larger whole number is drawn as a float: it would not fit R's integers.
 _LARGEST_INT = 2**31 - 1
+# No case that is made up has a tail or a quantile at a larger k, so that a loop over k soon ends.
+LONGEST_LOOP = 2000
 
 
 class Case(NamedTuple):
@@ -146,32 +149,35 @@ class Draws:
 
 
 class Kind(NamedTuple):
-    """One way to be hard: some fixed cases, and then a number of `drawn` ones."""
+    """One way to be hard: some fixed cases, and then a number of `drawn` ones.
+
+    A draw that gives None is left out.
+    """
 
     name: str
     drawn: int
-    draw: Callable[[Draws], Arguments] | None
+    draw: Callable[[Draws], Arguments | None] | None
     fixed: Sequence[Arguments] = ()
 
 
 def default_cases(kinds: Sequence[Kind]) -> Iterable[Case]:
     for kind in kinds:
         draws = Draws(kind.name)
-        inputs = list(kind.fixed)
+        inputs: list[Arguments | None] = list(kind.fixed)
         for index in range(kind.drawn):
             assert kind.draw
             draws.integral = not index % 2
             inputs.append(kind.draw(draws))
-        yield from (named(kind.name, arguments) for arguments in dict.fromkeys(inputs))
+        yield from (named(kind.name, arguments) for arguments in dict.fromkeys(inputs) if arguments)
 
 
-def random_cases(kinds: Sequence[Kind], count: int, seed: int) -> Iterable[Case]:
-    """A stream that takes the kinds in turn."""
+def random_cases(kinds: Sequence[Kind], seed: int) -> Iterator[Case]:
+    """An endless stream that takes the kinds in turn."""
     drawn = [(kind.name, kind.draw) for kind in kinds if kind.draw]
-    draws = Draws(f"random {seed}")
-    for index in range(count):
-        turn, place = divmod(index, len(drawn))
-        name, draw = drawn[place]
-        draws.integral = not turn % 2
-        case = named(name, draw(draws))
-        yield case._replace(id=f"{case.id}-{index + 1}")
+    draws, numbers = Draws(f"random {seed}"), itertools.count(1)
+    while drawn:
+        draws.integral = not draws.integral
+        for name, draw in drawn:
+            if arguments := draw(draws):
+                case = named(name, arguments)
+                yield case._replace(id=f"{case.id}-{next(numbers)}")

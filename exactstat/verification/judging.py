@@ -18,7 +18,7 @@ from exactstat.verification.cases import Arguments, Case
 from exactstat.verification.running.answers import Answer, Entry, call
 from exactstat.verification.running.numerals import decimal
 from exactstat.verification.running.tolerance import Tolerance, double
-from exactstat.verification.target import InexactReference, Target, Truth, reason
+from exactstat.verification.target import InexactReference, Target, Truth, listed, reason
 
 STATUSES = ("ok", "inaccurate", "nan", "raised", "skipped")
 # How the note of a skipped case starts.
@@ -60,7 +60,7 @@ class Result(NamedTuple):
         return self.status not in ("ok", "skipped")
 
     @property
-    def severity(self) -> tuple[bool, bool, bool, float]:
+    def _severity(self) -> tuple[bool, bool, bool, float]:
         """A wrong number ranks above NaN and an exception, which at least give themselves away."""
         return self.failed, not self.known, self.status == "inaccurate", self.error
 
@@ -81,10 +81,10 @@ _EXACT = Verdict("ok", 0.0, 0.0)
 
 def quantile_range(target: Target, arguments: Arguments, k: int, tolerance: Tolerance) -> range:
     """The quantile k, and a neighbour wherever the step between them is within tolerance of q."""
-    q = mpq(target.by_name(arguments)["q"])
+    q = mpq(target._by_name(arguments)["q"])
 
     def is_close(step: int) -> bool:
-        return step >= 0 and abs(target.step(step, arguments) - q) < tolerance.allowed(q, q)
+        return step >= 0 and abs(target._step(step, arguments) - q) < tolerance.allowed(q, q)
 
     return range(k - is_close(k - 1), k + 1 + is_close(k))
 
@@ -104,7 +104,7 @@ def verdict(
         return Verdict("inaccurate")
     if not answer and not entry.exact and not float(truth):
         return _EXACT
-    if target.scale == "quantile":
+    if target._scale == "quantile":
         return _quantile_verdict(target, tolerance, case, answer, entry.exact, truth.rational())
     # Unlike its bounds, the digits of the truth do not depend on the route to them.
     near = decimal(text or truth.digits(tolerance.digits))
@@ -141,12 +141,8 @@ def _quantile_verdict(
     return Verdict("inaccurate", error, ulps)
 
 
-def listed(truth: Truth) -> list[Value]:
-    return truth if isinstance(truth, list) else [truth]
-
-
 def reference_text(target: Target, truth: Value, digits: int) -> str:
-    whole = target.scale == "quantile" and truth.is_finite
+    whole = target._scale == "quantile" and truth.is_finite
     return str(truth.rational()) if whole else truth.digits(digits)
 
 
@@ -182,7 +178,7 @@ class Judge(NamedTuple):
         if answer is not None and not answer.entries and answer.message is None:
             return NO_ANSWER
         try:
-            truth = self.target.evaluate(self.target.formula, case.arguments)
+            truth = self.target._evaluate(self.target._formula, case.arguments)
             return Reference(truth, [x.digits(self.tolerance.digits) for x in listed(truth)])
         except InexactReference:
             raise
@@ -229,7 +225,7 @@ class Judge(NamedTuple):
         entry, agreed = result.entry or 0, 0
         try:
             with at_most(**_SECOND_ROUTE):
-                routes = self.target.second_routes(result.arguments)
+                routes = self.target._second_routes(result.arguments)
                 for others in routes.values():
                     second = listed(others)[entry]
                     with suppress(TooLarge, Undecided):

@@ -183,7 +183,7 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
 
 def _row(target: Target, case: Case, digits: int) -> Row:
     try:
-        truth = target.evaluate(target.formula, case.arguments)
+        truth = target._evaluate(target._formula, case.arguments)
         if isinstance(truth, list):
             return Row(*case, tuple([x.digits(digits) for x in truth]))
         return Row(*case, reference_text(target, truth, digits))

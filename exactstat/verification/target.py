@@ -6,14 +6,16 @@ import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from gmpy2 import mpq
 
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, ExactStatError
-from exactstat.arith.limits import counted
+from exactstat.arith.limits import check_limit, counted
 from exactstat.arith.reading.arrays import is_array
+from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.functions import as_value
@@ -54,10 +56,12 @@ class Target(Stored, tag="Target"):
     '1.00000000050e-9'
     """
 
-    # What a result is: "number", "probability", "log" of a probability, or "quantile".
-    scale = "number"
+    # What a result is: "number", "probability", "log" of a probability, or a discrete "quantile".
+    _scale = "number"
+    # For a method of a distribution, its name.
+    _method = ""
     # Arguments that `integers=True` leaves alone.
-    fractional: Sequence[str] = ()
+    _fractional: Sequence[str] = ()
 
     @default_environment()
     def __init__(
@@ -77,42 +81,42 @@ class Target(Stored, tag="Target"):
         for role, route in ("reference", reference), ("confirm", confirm or reference):
             if not callable(route):
                 raise refusal(role, route, "must be a function")
-        self.formula, self.confirm = reference, confirm
+        self._formula, self._confirm = reference, confirm
         self._own = counted("cases", self._read_cases(cases))
 
     def _arguments(self) -> tuple[Any, ...]:
-        cases = [{"id": x.id, "kind": x.kind, **self.by_name(x.arguments)} for x in self._own]
-        return self.name, self.arguments, self.formula, cases, self.confirm
+        cases = [{"id": x.id, "kind": x.kind, **self._by_name(x.arguments)} for x in self._own]
+        return self.name, self.arguments, self._formula, cases, self._confirm
 
     def __repr__(self) -> str:
         return f"<Target {self.name}({', '.join(self.arguments)})>"
 
-    def by_name(self, arguments: Arguments) -> dict[str, Any]:
+    def _by_name(self, arguments: Arguments) -> dict[str, Any]:
         return dict(zip(self.arguments, as_passed(arguments), strict=True))
 
     def _exact(self, arguments: Arguments) -> Iterable[Any]:
         return [mapped(lambda x: Fraction(x) if isinstance(x, float) else x, y) for y in arguments]
 
-    def evaluate(self, formula: Formula, arguments: Arguments) -> Truth:
+    def _evaluate(self, formula: Formula, arguments: Arguments) -> Truth:
         """A formula at exactly these ints and doubles."""
-        return certain(formula(*self._exact(arguments)))
+        return as_truth(formula(*self._exact(arguments)))
 
-    def second_routes(self, arguments: Arguments) -> dict[str, Truth]:
+    def _second_routes(self, arguments: Arguments) -> dict[str, Truth]:
         """The truth by each named route that must agree to confirm the reference, if any."""
-        if self.confirm is None or self.confirm == self.formula:
+        if self._confirm is None or self._confirm == self._formula:
             return {}
-        return {"confirm": self.evaluate(self.confirm, arguments)}
+        return {"confirm": self._evaluate(self._confirm, arguments)}
 
     @default_environment()
     def reference(self, *arguments: Any) -> Any:
         """The true result at exactly these ints and doubles: a Value, or a list of them."""
-        return self.evaluate(self.formula, self._read_case(arguments, 0).arguments)
+        return self._evaluate(self._formula, self._read_case(arguments, 0).arguments)
 
-    def step(self, k: int, arguments: Arguments) -> Value:
+    def _step(self, k: int, arguments: Arguments) -> Value:
         """For a quantile: the q at which it passes from k to k + 1."""
         raise NotImplementedError
 
-    def count(self, arguments: Arguments) -> Any:
+    def _count(self, arguments: Arguments) -> Any:
         """How far code that loops over k must go, or None where there is no k."""
         return arguments[self.arguments.index("k")] if "k" in self.arguments else None
 
@@ -142,9 +146,15 @@ class Target(Stored, tag="Target"):
     def _default_cases(self) -> Iterable[Case]:
         return self._own
 
+    def _random_cases(self, seed: int) -> Iterator[Case]:
+        raise DomainError(f"{self.name} is not a built-in target: draw its cases yourself")
+
+    @default_environment()
     def random_cases(self, count: int, seed: int = 0) -> Iterator[Case]:
         """A stream of `count` fresh cases of the default kinds, for `cases=`."""
-        raise DomainError(f"{self.name} is not a built-in target: draw its cases yourself")
+        check_limit("entries", size := read_int("count", count), "this many cases")
+        stream = islice(self._random_cases(read_int("seed", seed)), size)
+        return iter(default_environment()(lambda: next(stream, None)), None)
 
     @default_environment()
     def cases(
@@ -159,13 +169,17 @@ class Target(Stored, tag="Target"):
         return list(Selection(self, where, integers, max_k, dtype).of(None))
 
 
-def certain(result: Any) -> Truth:
+def as_truth(result: Any) -> Truth:
     """What a reference returned, as one Value or a list of them."""
     if not is_array(result):
-        return _certain(result)
+        return _as_exact(result)
     if not (values := counted("the reference", result)):
         raise DomainError("the reference returned an empty list")
-    return list(map(_certain, values))
+    return list(map(_as_exact, values))
+
+
+def listed(truth: Truth) -> list[Value]:
+    return truth if isinstance(truth, list) else [truth]
 
 
 def reason(error: Exception) -> str:
@@ -173,7 +187,7 @@ def reason(error: Exception) -> str:
     return str(error) if isinstance(error, ExactStatError) else f"{type(error).__name__}: {error}"
 
 
-def _certain(result: Any) -> Value:
+def _as_exact(result: Any) -> Value:
     if isinstance(result, Value):
         return result
     if type(result) is mpq:
@@ -196,13 +210,13 @@ class Selection:
         self.format: Format = read_format(dtype)
         self._where = None if where is None else _by_name_or_place(where, target.arguments)
         if isinstance(integers, bool):
-            integers = [x for x in target.arguments if integers and x not in target.fractional]
+            integers = [x for x in target.arguments if integers and x not in target._fractional]
         names = list(integers) if is_array(integers) else [integers]
         if any([name not in target.arguments for name in names]):
             rule = f"must be True, or some of {', '.join(target.arguments)}"
             raise refusal("integers", integers, rule)
         self._whole = {target.arguments.index(name) for name in names}
-        if max_k is not None and "k" not in target.arguments and target.scale != "quantile":
+        if max_k is not None and "k" not in target.arguments and target._scale != "quantile":
             raise refusal("max_k", max_k, f"needs a target with a k, which {target.name} is not")
         if max_k is not None and not isinstance(read_argument("max_k", max_k), (int, float)):
             raise refusal("max_k", max_k, "must be a number")
@@ -231,7 +245,7 @@ class Selection:
             )
         if self._where and not self._where(*as_passed(arguments)):
             return None
-        if self.max_k is not None and self.target.count(arguments) > self.max_k:
+        if self.max_k is not None and self.target._count(arguments) > self.max_k:
             return None
         if arguments is case.arguments:
             return case

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from exactstat.arith.limits import current_limits
+from exactstat.arith.progress import Progress
 from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import refusal
 from exactstat.verification.cases import Case
@@ -21,8 +22,8 @@ from exactstat.verification.reports.files import PathLike
 from exactstat.verification.reports.findings import Findings
 from exactstat.verification.reports.report import Report
 from exactstat.verification.running.answers import DIED, Program
-from exactstat.verification.running.modes import Shield
-from exactstat.verification.running.sweep import Progress, Record, sweep
+from exactstat.verification.running.modes import ModeGuard
+from exactstat.verification.running.sweep import Tally, sweep
 from exactstat.verification.running.tolerance import Tolerance, read_tolerance
 from exactstat.verification.running.workers import Workers
 from exactstat.verification.target import Selection, Target
@@ -42,12 +43,12 @@ def _simplest(failures: Sequence[Result], causes: Sequence[Cause]) -> Result:
     """The simplest failure that is as plain to see as the worst one of the leading cause."""
     shown = set(causes[0].cases) if causes else set()
     among = [x for x in failures if x.id in shown] or failures
-    worst = max(among, key=lambda x: (not is_degenerate(x), x.severity))
+    worst = max(among, key=lambda x: (not is_degenerate(x), x._severity))
     return min([x for x in among if fails_like(x, worst)], key=lambda x: complexity(x.arguments))
 
 
 def _examined(
-    record: Record,
+    tally: Tally,
     tolerance: Tolerance,
     selection: Selection,
     workers: Workers,
@@ -59,13 +60,13 @@ def _examined(
     def run(batch: list[Case]) -> list[Result]:
         return list(workers.judged([(batch, program.answers(batch) if program else None)]))
 
-    results = record.kept()
+    results = tally.kept()
     if not (failures := [x for x in results if x.failed and not x.known]):
         return [], None, None
     causes = diagnose(selection.target, tolerance, results)
     found, smallest = None, _simplest(failures, causes)
     hangs = any([x.note.startswith(("TimeoutError", DIED)) for x in results])
-    if not hangs and not record.problems and (not program or program.live):
+    if not hangs and not tally.problems and (not program or program.live):
         search = Search(selection, run, results, budget)
         with suppress(BrokenExecutor):  # the verdict stands without the search
             found = search.worsen(failures)
@@ -110,7 +111,7 @@ def verify(
     >>> report.passed, report.causes[0].name
     (False, 'trials')
     """
-    with Shield() as shield:
+    with ModeGuard() as guard:
         target, tolerance = read_target(target), read_tolerance(rtol, ulps, dtype)
         program = function if isinstance(function, Program) else None
         if not program and not callable(function):
@@ -118,10 +119,10 @@ def verify(
         budget = read_int("budget", budget)
         selection = Selection(target, where, integers, max_k, dtype)
         judge = Judge(target, tolerance, function if callable(function) else None, current_limits())
-        workers = Workers(executor, judge, shield)
-        record = Record(Baseline(baseline, target.name))
-        sweep(workers, selection.of(cases), program, record, Progress(target.name, progress))
-        causes, found, smallest = _examined(record, tolerance, selection, workers, program, budget)
+        workers = Workers(executor, judge, guard)
+        tally = Tally(Baseline(baseline, target.name))
+        sweep(workers, selection.of(cases), program, tally, Progress(progress))
+        causes, found, smallest = _examined(tally, tolerance, selection, workers, program, budget)
         limit = float(tolerance.limit)
         findings = Findings(
             target=target.name,
@@ -130,14 +131,14 @@ def verify(
             dtype=tolerance.format.name,
             rtol=None if tolerance.in_ulps else limit,
             ulps=limit if tolerance.in_ulps else None,
-            counts={**record.counts, "known": record.known, "fixed": record.fixed},
-            problems=record.problems,
+            counts={**tally.counts, "known": tally.known, "fixed": tally.fixed},
+            problems=tally.problems,
             causes=causes,
             found=found,
             smallest=smallest,
-            results=record.kept(),
+            results=tally.kept(),
         )
-        return Report(findings.document())
+        return Report(findings._document())
 
 
 def assert_accurate(

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import exactstat as xs
 from exactstat.arith.limits import at_most
 from exactstat.verification import judging
-from exactstat.verification.judging import listed
+from exactstat.verification.target import listed
 from tests.conftest import ROOT
 from tests.verification import implementations as right
 
@@ -54,7 +54,7 @@ def test_the_two_routes_agree_and_loops_stay_short(target):
         first = [x.digits(22) for x in listed(target.reference(*case.arguments))]
         try:
             with at_most(**judging._SECOND_ROUTE):
-                routes = target.second_routes(case.arguments)
+                routes = target._second_routes(case.arguments)
                 for second in routes.values():
                     for x, text in zip(listed(second), first, strict=True):
                         assert judging._agrees(x, text, 22), case
@@ -62,7 +62,7 @@ def test_the_two_routes_agree_and_loops_stay_short(target):
             routes = {}
         unconfirmed += [case.kind] * (not routes)
     assert set(unconfirmed) <= {"edge", "on-a-step"} and len(unconfirmed) <= 5, unconfirmed
-    assert sum((target.count(case.arguments) or 0) > 2000 for case in cases) <= 1
+    assert sum((target._count(case.arguments) or 0) > 2000 for case in cases) <= 1
 
 
 @given(

@@ -13,9 +13,9 @@ import pytest
 import exactstat as xs
 from exactstat.beta import forms
 from exactstat.beta.orders import best, named, routes
-from exactstat.verification.judging import listed
 from exactstat.verification.running.answers import read_answer
 from exactstat.verification.running.tolerance import FORMATS
+from exactstat.verification.target import listed
 from exactstat.verification.targets import references, second_routes
 from tests.conftest import ROOT
 from tests.verification import implementations as right
@@ -170,7 +170,7 @@ def test_for_two_laws_the_reference_never_takes_the_second_route(name, monkeypat
         assert all(x.digits(22) for x in listed(target.reference(*case.arguments)))
         if case.kind != "edge":
             with pytest.raises(TypeError, match="not callable"):
-                (second,) = target.second_routes(case.arguments).values()
+                (second,) = target._second_routes(case.arguments).values()
                 listed(second)[0].digits(22)
 
 
@@ -204,7 +204,7 @@ def test_a_wrong_quantile_is_not_confirmed(name, step, monkeypatch):
 
     monkeypatch.setattr(second_routes, "at_first", shifted)
     target = xs.targets[name]
-    target.formula = lambda *arguments: shifted(target.function, *arguments)
+    target._formula = lambda *arguments: shifted(target.function, *arguments)
     case = (0.4, 6, 0.25) if name == "nb_ppf" else (0.4, 6, 2.5, 7.5)
     assert "disagree" in wrong_everywhere(target, cases=[case]).problems[0]
 

@@ -167,7 +167,7 @@ def chosen(
     """The options of `selects_cases`, as the library takes them."""
     if cases and random:
         raise click.UsageError("--cases and --random cannot be used together")
-    whole = [*integer, *[x for x in target.arguments if integers and x not in target.fractional]]
+    whole = [*integer, *[x for x in target.arguments if integers and x not in target._fractional]]
     return {
         "dtype": dtype,
         "cases": _own_cases(target, cases, Reading(**reading))

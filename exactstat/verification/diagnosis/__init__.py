@@ -12,9 +12,9 @@ from exactstat.verification.diagnosis.conventions import Convention, conventions
 from exactstat.verification.diagnosis.evidence import LEAST_EVIDENCE, most
 from exactstat.verification.diagnosis.faults import Examination
 from exactstat.verification.diagnosis.search import CHEAP
-from exactstat.verification.judging import Result, listed, not_skipped
+from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.tolerance import Tolerance
-from exactstat.verification.target import Target
+from exactstat.verification.target import Target, listed
 
 _SAMPLE = 20
 _MOST_RESULTS = 2500
@@ -33,7 +33,7 @@ def _predicted(target: Target, convention: Convention, result: Result) -> float 
     try:
         with at_most(**CHEAP):
             return float(
-                listed(target.evaluate(convention.formula, result.arguments))[result.entry or 0]
+                listed(target._evaluate(convention.formula, result.arguments))[result.entry or 0]
             )
     except (ExactStatError, ValueError, ArithmeticError, TypeError, AttributeError, LookupError):
         return None  # the convention may hand a reference what it was never meant to take
@@ -46,7 +46,7 @@ def _evidence(
     right: Sequence[Result],
     close: float,
 ) -> list[Result]:
-    """The failures that a convention predicts, if it predicts nearly all of them and the passes too."""
+    """The failures that it predicts, if it predicts nearly all of them and the passes too."""
     matched: list[Result] = []
     for group, share in (wrong, 0.75), (right, 0.9):
         hits: list[bool] = []

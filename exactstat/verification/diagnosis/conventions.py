@@ -46,29 +46,35 @@ def _swapped(f: Formula, i: int, j: int) -> Formula:
 
 
 def _of_distribution(target: BuiltIn) -> Iterator[Convention]:
-    f, name, last = target.formula, target.function, len(target.arguments) - 1
-    bare = name.removeprefix("log")
-    if "k" in target.arguments:
-        yield Convention("trials", _TRIALS, lambda k, r, *law: f(k - r, r, *law))
-    elif name == "mean" or target.scale == "quantile":
-        r_at = target.arguments.index("r")
-        yield Convention("trials", _TRIALS, lambda *xs: f(*xs) + xs[r_at])
-    if target.family == "nb":
+    f, name, names = target._formula, target._method, target.arguments
+    bare, is_quantile = name.removeprefix("log"), target._scale == "quantile"
+    if "r" in names:
+        r = names.index("r")
+        if "k" in names:
+            yield Convention("trials", _TRIALS, lambda *xs: f(xs[0] - xs[r], *xs[1:]))
+        elif name == "mean" or is_quantile:
+            yield Convention("trials", _TRIALS, lambda *xs: f(*xs) + xs[r])
+    if "p" in names:
         text = "It takes p as the chance of a failure: it needs 1 - p."
-        yield Convention("p-for-1-p", text, _before(f, [last], lambda p: 1 - p))
-    else:
+        yield Convention("p-for-1-p", text, _before(f, [names.index("p")], lambda p: 1 - p))
+    elif "alpha" in names and "beta" in names:
         text = "It has alpha and beta swapped, as if Beta(alpha, beta) were the law of 1 - p."
-        yield Convention("p-for-1-p", text, _swapped(f, last - 1, last))
+        yield Convention("p-for-1-p", text, _swapped(f, names.index("alpha"), names.index("beta")))
     if bare in _OTHER_TAIL:
         text = "It puts k in the upper tail: P(X >= k) for P(X > k), or P(X < k) for P(X <= k)."
-        if target.scale == "quantile":
+        if is_quantile:
             yield Convention("inclusive-tail", text, _after(f, lambda k: k + 1))
-        else:
+        elif "k" in names:
             yield Convention("inclusive-tail", text, _before(f, [0], lambda k: k - 1))
-        other = BuiltIn(target.name.replace(bare, _OTHER_TAIL[bare]))
-        yield Convention(
-            "other-tail", f"It takes the other tail: it is {other.name}.", other.formula
+        other = BuiltIn(target.name.removesuffix(bare) + _OTHER_TAIL[bare])
+        text = f"It takes the other tail: it is {other.name}."
+        yield Convention("other-tail", text, other._formula)
+    if name == "isf" and not is_quantile:
+        text = (
+            "It works from 1 - q in doubles, which loses a small q. Invert the upper tail itself."
         )
+        rounded = _before(f, [0], lambda q: 1 - mpq(1 - float(q)))
+        yield Convention("one-minus-cdf", text, rounded, "numerical")
     if name == "var":
         yield Convention("std-for-var", "It is the standard deviation.", _after(f, Value.sqrt))
     if name == "kurtosis":
@@ -97,7 +103,7 @@ def _of_kinv(f: Formula) -> Iterator[Convention]:
     yield Convention(
         "normalised",
         "It is P(U < V): the integral divided by the two Beta functions.",
-        lambda *xs: references.less_first(*[x + 1 for x in xs]),
+        lambda *xs: references.less(*[x + 1 for x in xs]),
     )
     yield Convention(
         "order-direction",
@@ -121,8 +127,8 @@ def _of_kinv(f: Formula) -> Iterator[Convention]:
 
 
 def _of_built_in(target: BuiltIn) -> Iterator[Convention]:
-    f, name = target.formula, target.name
-    if target.family in ("bnb", "nb"):
+    f, name = target._formula, target.name
+    if target._method:
         yield from _of_distribution(target)
     elif name == "kinv":
         yield from _of_kinv(f)
@@ -160,7 +166,7 @@ def conventions(target: Target) -> Iterator[Convention]:
     """The most specific come first."""
     if isinstance(target, BuiltIn):
         yield from _of_built_in(target)
-    f = target.formula
+    f = target._formula
     for (i, first), (j, second) in combinations(enumerate(target.arguments), 2):
         yield Convention("swapped", f"It has {first} and {second} swapped.", _swapped(f, i, j))
     for name, text, change in (
@@ -170,5 +176,5 @@ def conventions(target: Target) -> Iterator[Convention]:
         ("logarithm", "the logarithm of the target", Value.log),
         ("no-logarithm", "the target without its logarithm", Value.exp),
     ):
-        if name != "no-logarithm" or target.scale == "log":
+        if name != "no-logarithm" or target._scale == "log":
             yield Convention(name, f"It is {text}.", _after(f, change))

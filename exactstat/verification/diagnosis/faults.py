@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from exactstat.verification.cases import entries, size
-from exactstat.verification.catalogue import BuiltIn
-from exactstat.verification.diagnosis.conditioning import Loss, losses
+from exactstat.verification.diagnosis.conditioning import Cancellation, cancellations
 from exactstat.verification.diagnosis.evidence import LEAST_EVIDENCE, most, trends
 from exactstat.verification.judging import NO_REFERENCE, Result
 from exactstat.verification.running.tolerance import FORMATS, Tolerance
@@ -57,16 +56,16 @@ class Examination:
         yield from map(self._whole_only, range(len(target.arguments)))
         yield self._divergence()
         yield self._single_precision()
-        usual = list(losses(target))
+        usual = list(cancellations(target))
         # An alternating sum also leaves multiples of 2^-53, so it is looked for first.
         yield from (self._cancellation(x) for x in usual if x.name != "log-gamma")
-        if target.scale == "log":
+        if target._scale == "log":
             yield self._complement_in_logarithms()
             yield self._logarithm_near_one()
             yield self._logarithm_after_underflow()
-        elif target.scale == "quantile" and target.name.endswith("_isf"):
+        elif target._scale == "quantile" and target._method == "isf":
             yield self._complemented_level()
-        elif target.scale == "probability" or not isinstance(target, BuiltIn):
+        elif target._scale != "quantile":
             yield self._complement()
         yield self._overflow()
         yield from (self._cancellation(x) for x in usual if x.name == "log-gamma")
@@ -92,7 +91,7 @@ class Examination:
 
     def _single_precision(self) -> Fault | None:
         single = FORMATS["float32"]
-        if self._tolerance.format == single or self._target.scale == "quantile":
+        if self._tolerance.format == single or self._target._scale == "quantile":
             return None
         wrong = [x for x in self._failures if 0 < abs(_answer(x)) < math.inf]
         found = [x for x in wrong if single.nearest(x.answer) == x.answer]
@@ -136,7 +135,7 @@ class Examination:
 
     def _complement(self) -> Fault:
         lost = [x for x in self._failures if x.answer == 0 and abs(_truth(x)) < self._unit**0.5]
-        name = "one-minus-cdf" if isinstance(self._target, BuiltIn) else "cancellation"
+        name = "one-minus-cdf" if self._target._scale == "probability" else "cancellation"
         text = (
             "A small result is taken as a difference of large ones, as in 1 - cdf: the answers are "
             f"multiples of 2^-{self._tolerance.format.bits}. Sum the small side itself."
@@ -179,7 +178,7 @@ class Examination:
             q, k = size(x.arguments[0]), _truth(x)
             if q and math.isfinite(k):
                 with suppress(*NO_REFERENCE):
-                    steps = [float(self._target.step(int(k) - i, x.arguments)) for i in (0, 1)]
+                    steps = [float(self._target._step(int(k) - i, x.arguments)) for i in (0, 1)]
                     gap = min(abs(step - q) for step in steps)
                     if gap >= _FIT * self._unit:
                         clear.append((x, gap / q))
@@ -218,13 +217,13 @@ class Examination:
         )
         return Fault("overflow", text, said)
 
-    def _cancellation(self, loss: Loss) -> Fault | None:
+    def _cancellation(self, formula: Cancellation) -> Fault | None:
         """The errors must be about what the formula's conditioning predicts, large and small."""
         pairs = []
         for x in self._left:
             if x.status in ("ok", "inaccurate") and 0 < abs(truth := _truth(x)) < math.inf:
                 with suppress(OverflowError, ValueError, ZeroDivisionError):
-                    if absolute := loss.absolute(truth, *x.arguments):
+                    if absolute := formula.absolute(truth, *x.arguments):
                         pairs.append((x, self._unit * absolute / abs(truth)))
 
         def bounded(x: Result, predicted: float) -> bool:
@@ -247,9 +246,9 @@ class Examination:
         trend = trends(self._target.arguments, [x for x, _ in pairs])
         text = (
             f"Cancellation that grows with {max(trend, key=trend.__getitem__)}: the errors are "
-            f"those of {loss.text}."
+            f"those of {formula.text}."
         )
-        return Fault(loss.name, text, found)
+        return Fault(formula.name, text, found)
 
     def _growing_noise(self) -> Fault | None:
         """Errors of both signs that rise with one argument, from the rounding error up."""
@@ -258,7 +257,7 @@ class Examination:
         high = sum(_answer(x) > _truth(x) for x in found)
         if (
             min(high, len(found) - high) < max(len(found) / 8, 2)
-            or self._target.scale == "quantile"
+            or self._target._scale == "quantile"
         ):
             return None
         name, trend = max(trends(self._target.arguments, finite).items(), key=lambda x: abs(x[1]))

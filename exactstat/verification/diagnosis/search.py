@@ -7,13 +7,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from exactstat.arith.limits import at_most
-from exactstat.verification.cases import Argument, Arguments, Case, Number, entries, named, tidied
-from exactstat.verification.judging import Result, listed, not_skipped
+from exactstat.verification.cases import (
+    LONGEST_LOOP,
+    Argument,
+    Arguments,
+    Case,
+    Number,
+    entries,
+    named,
+    tidied,
+)
+from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.answers import DIED
-from exactstat.verification.target import Selection
+from exactstat.verification.target import Selection, listed
 
-# No new case makes a loop over k longer than this, nor its reference dearer than these caps.
-_LONGEST_LOOP = 2000
+# No new case has a reference that is dearer than these caps.
 CHEAP = {"terms": 100_000, "guard_digits": 1000, "fraction_digits": 100_000}
 # Shrinking keeps a failure plain to see: it may give up error only down to this.
 _PLAIN_ERROR = 1e-3
@@ -82,11 +90,11 @@ class Search:
         try:
             with at_most(**CHEAP):
                 case = self._selection.admitted(named("search", arguments))
-                if case is None or (count := target.count(case.arguments) or 0) > _LONGEST_LOOP:
+                if case is None or (count := target._count(case.arguments) or 0) > LONGEST_LOOP:
                     return None
-                if target.scale == "quantile" and count:  # which is the reference itself
+                if target._scale == "quantile" and count:  # which is the reference itself
                     return case
-                for value in listed(target.evaluate(target.formula, case.arguments)):
+                for value in listed(target._evaluate(target._formula, case.arguments)):
                     float(value)
         except Exception:  # the search made this case up, so the reference owes it nothing
             return None

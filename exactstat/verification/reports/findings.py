@@ -56,13 +56,13 @@ class Findings:
     def failures(self) -> list[Result]:
         """The failures beyond the baseline, the worst first."""
         found = [x for x in self.results if x.failed and not x.known]
-        return sorted(found, key=lambda x: x.severity, reverse=True)
+        return sorted(found, key=lambda x: x._severity, reverse=True)
 
     @property
     @default_environment()
     def worst(self) -> Result | None:
         """The worst of the cases, even if it passed. None, if no case was checked."""
-        return max(not_skipped(self.results), key=lambda x: x.severity, default=None)
+        return max(not_skipped(self.results), key=lambda x: x._severity, default=None)
 
     @property
     def diagnosis(self) -> str:
@@ -76,7 +76,7 @@ class Findings:
         return f"{limit} in {self.dtype}"
 
     @default_environment()
-    def document(self) -> dict[str, Any]:
+    def _document(self) -> dict[str, Any]:
         return {
             **header("report"),
             "passed": self.passed,

@@ -92,7 +92,7 @@ def _body(findings: Findings) -> Iterable[str]:
     yield f'<div class="plots">{"".join(plots)}</div>'
     yield _tag("h2", "The worst cases")
     checked = not_skipped(findings.results)
-    worst = sorted(checked, key=lambda x: x.severity, reverse=True)[:_WORST_SHOWN]
+    worst = sorted(checked, key=lambda x: x._severity, reverse=True)[:_WORST_SHOWN]
     measure = "error" if findings.ulps is None else "ulps"
     headings = ["case", *findings.arguments, "status", "answer", "true value", measure]
     yield _table(headings, [_row(findings, x) for x in worst])

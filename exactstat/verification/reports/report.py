@@ -40,12 +40,14 @@ class Report(Findings, Stored, tag="Report"):
             return cls(read_document("report", text))
 
     def _arguments(self) -> tuple[Any, ...]:
-        return (self.document(),)
+        return (self._document(),)
 
     @default_environment()
     def __eq__(self, other: object) -> bool:
         # The documents spell NaN as text, which equals itself.
-        return self.document() == other.document() if isinstance(other, Report) else NotImplemented
+        return (
+            self._document() == other._document() if isinstance(other, Report) else NotImplemented
+        )
 
     def __bool__(self) -> bool:
         return self.passed
@@ -62,7 +64,7 @@ class Report(Findings, Stored, tag="Report"):
     @default_environment()
     def to_json(self, path: PathLike | None = None) -> str:
         """The report as JSON, which `Report.read` opens. It is also written to `path`, if given."""
-        document = self.document()
+        document = self._document()
         results = document.pop("results")
         return saved("".join(json_pieces(document, "results", results)), path)
 

@@ -16,11 +16,11 @@ from gmpy2 import mpq
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import Argument, Case, Number
-from exactstat.verification.judging import listed, quantile_range, reference_text, verdict
+from exactstat.verification.judging import quantile_range, reference_text, verdict
 from exactstat.verification.reports.files import VERSIONS
 from exactstat.verification.running.answers import Entry
 from exactstat.verification.running.tolerance import Tolerance, read_tolerance
-from exactstat.verification.target import Target
+from exactstat.verification.target import Target, listed
 
 _PYTHON_NAME = re.compile(r"([A-Za-z_][\w.]*):(([A-Za-z_]\w*)[\w.]*)", re.ASCII)
 _R_NAME = re.compile(r"([A-Za-z][\w.]*:::?)?[A-Za-z.][\w.]*", re.ASCII)
@@ -56,7 +56,7 @@ for (case in cases) {{
 
 def accepted(target: Target, case: Case, truth: Value, tolerance: Tolerance) -> tuple[float, float]:
     """The least and the greatest number of the format that pass. With none, the ends cross."""
-    whole = target.scale == "quantile"
+    whole = target._scale == "quantile"
     nearest = tolerance.format.nearest(float(truth))
     if math.isinf(nearest):
         return nearest, nearest
@@ -137,7 +137,7 @@ def suite(
         yield "cases <- list("
     write, truth = _python if python else _r, None
     for index, case in enumerate(cases):
-        truth = target.evaluate(target.formula, case.arguments)
+        truth = target._evaluate(target._formula, case.arguments)
         ends = [accepted(target, case, x, tolerance) for x in listed(truth)]
         lows, highs = (write(side) for side in zip(*ends, strict=True))
         arguments = ", ".join(map(write, case.arguments))
@@ -147,7 +147,7 @@ def suite(
         else:
             yield "," * bool(index)
             yield f'\n  list("{case.id}", list({arguments}), {lows}, {highs}, "{text}")'
-    is_quantile = target.scale == "quantile"
+    is_quantile = target._scale == "quantile"
     if python:
         answers = "result" if isinstance(truth, list) else "[result]"
         whole = " and (low == high or answer.is_integer())" * is_quantile

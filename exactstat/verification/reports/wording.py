@@ -124,6 +124,10 @@ def confirmation(findings: Findings) -> str:
     confirmed = sum(x.confirmed for x in failures)
     kept = " kept" * (len(failures) < findings.failed)
     share = f"{confirmed:,} of {len(failures):,} failures{kept}"
+    if not confirmed:
+        return (
+            "No second route confirms the reference at these failures: it rests on one algorithm."
+        )
     return f"A second route confirms the reference at {share}."
 
 

@@ -78,7 +78,7 @@ class Program:
         """Called once all the cases have been asked for."""
 
 
-class Relay:
+class Proxy:
     """Stands for a function in another process, which runs `call` there."""
 
     def __call__(self, arguments: Arguments, count: int) -> Answer:
@@ -113,10 +113,12 @@ def _entry(given: Any) -> Entry:
         _check_length(mantissa)
         return Entry(scaled(mpq(mantissa), 2, int(exponent)))
     if hasattr(given, "denominator"):  # FLINT's numbers are not registered as Rational
+        # NumPy registers a duration as Integral, though it is no index.
+        if isinstance(given, numbers.Integral) and not hasattr(given, "__index__"):
+            raise TypeError
         terms = int(given.numerator), int(given.denominator)
         _check_length(*terms)
-        whole = isinstance(given, numbers.Integral) or hasattr(given, "__index__")
-        return Entry(mpq(*terms), not whole)
+        return Entry(mpq(*terms), not hasattr(given, "__index__"))
     if hasattr(given, "_mpf_") and given._mpf_[1]:
         negative, mantissa, exponent, _ = given._mpf_
         _check_length(mantissa)
@@ -149,7 +151,7 @@ def _read(items: list[Any]) -> Answer:
 
 def call(function: Callable[..., Any], arguments: Arguments, count: int) -> Answer:
     """The answer, which should hold `count` numbers. The function runs in the caller's mode."""
-    if isinstance(function, Relay):
+    if isinstance(function, Proxy):
         return function(arguments, count)
     try:
         result = function(*as_passed(arguments))

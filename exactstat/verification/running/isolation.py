@@ -19,7 +19,7 @@ from typing import Any
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.numbers import refusal
 from exactstat.verification.cases import Arguments
-from exactstat.verification.running.answers import DIED, Answer, Relay, call
+from exactstat.verification.running.answers import DIED, Answer, Proxy, call
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _IMPORT_SECONDS = 60
@@ -135,7 +135,7 @@ class _Child:
 _children: dict[int, _Child] = {}
 
 
-class Isolated(Relay):
+class Isolated(Proxy):
     """module:function, or file.py:function. A crash or a hang is the answer to that one call."""
 
     def __init__(self, given: str, timeout: float) -> None:

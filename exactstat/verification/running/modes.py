@@ -55,7 +55,7 @@ class Mode(NamedTuple):
             yield
 
 
-class Shield:
+class ModeGuard:
     """The default environment for a whole run, but for where it is lifted.
 
     A mode that is set while it is lifted stays set, for the next lift and after the run. A library
@@ -66,7 +66,7 @@ class Shield:
         self.callers_mode = Mode.current()
         self._guard = default_environment()
 
-    def __enter__(self) -> Shield:
+    def __enter__(self) -> ModeGuard:
         self._guard.__enter__()
         return self
 

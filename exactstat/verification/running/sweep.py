@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import heapq
-import sys
-import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from itertools import islice
 
+from exactstat.arith.progress import Progress
 from exactstat.verification.cases import Case
 from exactstat.verification.judging import NO_ANSWER, NO_REFERENCE, STATUSES, Result
 from exactstat.verification.reports.baseline import Baseline
@@ -22,7 +21,6 @@ FAILURES_KEPT = 10_000
 _LARGEST_CHUNK = 256
 # A program is started once for this many cases.
 _BATCH = 20_000
-_QUIET_SECONDS = 3
 # Each costs a new process, and perhaps a whole time-out.
 _MOST_DEATHS = 4
 
@@ -44,28 +42,7 @@ def _chunks(cases: Iterator[Case], program: Program | None) -> Iterator[Chunk]:
         program.finish()
 
 
-class Progress:
-    """A count on standard error, once a run has taken a few seconds."""
-
-    def __init__(self, label: str, shown: bool) -> None:
-        self._label, self._started = label, False
-        self._due = time.monotonic() + _QUIET_SECONDS if shown else float("inf")
-
-    def tick(self, done: int, failed: int) -> None:
-        if (now := time.monotonic()) >= self._due:
-            live = self._started = sys.stderr.isatty()
-            line = f"{self._label}: {done:,} cases, {failed:,} failed"
-            print(
-                f"\r{line}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True
-            )
-            self._due = now + (0.2 if live else 10)
-
-    def close(self) -> None:
-        if self._started:
-            print(file=sys.stderr)
-
-
-class Record:
+class Tally:
     """Counts of all results, with the first of them, the worst failures and the worst pass."""
 
     def __init__(self, baseline: Baseline) -> None:
@@ -98,7 +75,7 @@ class Record:
             self._first.append(result)
         elif result.failed:
             keep = heapq.heappush if len(self._failures) < FAILURES_KEPT else heapq.heappushpop
-            keep(self._failures, (result.severity, -self.total, result))
+            keep(self._failures, (result._severity, -self.total, result))
         elif result.status == "ok" and not (
             self._worst_pass and self._worst_pass.error >= result.error
         ):
@@ -124,22 +101,22 @@ def sweep(
     workers: Workers,
     cases: Iterator[Case],
     program: Program | None,
-    record: Record,
+    tally: Tally,
     progress: Progress,
 ) -> None:
     try:
         for result in workers.judged(_chunks(cases, program)):
-            record.add(result)
-            progress.tick(record.total, record.failed)
-            if record.deaths == _MOST_DEATHS:
-                record.problems.append(
+            tally.add(result)
+            progress.show(f"{tally.total:,} cases, {tally.failed:,} failed")
+            if tally.deaths == _MOST_DEATHS:
+                tally.problems.append(
                     f"The run was given up after {_MOST_DEATHS} calls that never returned."
                 )
                 break
     except BrokenExecutor as error:
-        record.problems.append(f"A worker crashed after {record.total:,} cases: {error}")
+        tally.problems.append(f"A worker crashed after {tally.total:,} cases: {error}")
     finally:
         progress.close()
     if program:
-        record.problems += program.problems
-    record.account_for_skipped()
+        tally.problems += program.problems
+    tally.account_for_skipped()

@@ -13,7 +13,7 @@ from exactstat.arith.errors import DomainError
 from exactstat.verification.cases import Case
 from exactstat.verification.judging import Judge, Result
 from exactstat.verification.running.answers import Answer
-from exactstat.verification.running.modes import Mode, Shield
+from exactstat.verification.running.modes import Mode, ModeGuard
 
 _CHUNKS_IN_FLIGHT = 128
 
@@ -23,12 +23,12 @@ Chunk = tuple[list[Case], list[Answer] | None]
 class Workers:
     """With no executor, the caller's thread is the one worker."""
 
-    def __init__(self, executor: Executor | None, judge: Judge, shield: Shield) -> None:
+    def __init__(self, executor: Executor | None, judge: Judge, guard: ModeGuard) -> None:
         if executor is not None and not isinstance(executor, Executor):
             hint = "; for Dask, pass client.get_executor()" * hasattr(executor, "get_executor")
             rule = f"must be a concurrent.futures.Executor{hint}"
             raise DomainError(f"executor = {executor!r}: {rule}")
-        self._executor, self._judge, self._shield = executor, judge, shield
+        self._executor, self._judge, self._shield = executor, judge, guard
         self._sent = _packed(judge, executor)
 
     def judged(self, chunks: Iterable[Chunk]) -> Iterator[Result]:

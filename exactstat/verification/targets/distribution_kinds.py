@@ -6,11 +6,14 @@ loops over k soon ends.
 
 from __future__ import annotations
 
+from functools import partial
+
 from gmpy2 import mpq
 
+from exactstat.distributions.base import CONVENTIONS
 from exactstat.verification.cases import Arguments, Draws, Kind, size
 from exactstat.verification.targets.kinds import RUNGS, Draw, Range, ladder, near
-from exactstat.verification.targets.references import distribution
+from exactstat.verification.targets.methods import MOMENTS, QUANTILES
 
 
 def _bnb(k: Range, r: Range, alpha: Range, beta: Range) -> Draw:
@@ -105,13 +108,16 @@ def bnb_moments(order: int) -> list[Kind]:
     return [*BNB_MOMENTS, Kind("existence", 0, None, edge)]
 
 
-NB_MOMENTS = [
-    Kind("ordinary", 30, lambda d: (d.whole(1, 20), d.real(0.05, 0.9)), [(3, 0.25)]),
-    Kind("edge", 6, lambda d: (d.whole(1, 5), round(1 - d.real(1e-6, 1e-2), 12)), [(2.5, 1.0)]),
-    Kind("real-r", 8, lambda d: (d.whole(0, 8) + 0.5, d.real(0.05, 0.9))),
-    Kind("small-p", 8, lambda d: (d.whole(1, 5), d.real(1e-18, 1e-3)), [(1, 1e-200)]),
-    Kind("large-r", 14, lambda d: (d.whole(1e3, 1e9), d.real(0.05, 0.9))),
-]
+def nb_moments(order: int) -> list[Kind]:
+    """At p = 1 the variance is 0, so there is no skewness or kurtosis."""
+    certain: list[Arguments] = [(2.5, 1.0)] if order <= 2 else []
+    return [
+        Kind("ordinary", 30, lambda d: (d.whole(1, 20), d.real(0.05, 0.9)), [(3, 0.25)]),
+        Kind("edge", 6, lambda d: (d.whole(1, 5), round(1 - d.real(1e-6, 1e-2), 12)), certain),
+        Kind("real-r", 8, lambda d: (d.whole(0, 8) + 0.5, d.real(0.05, 0.9))),
+        Kind("small-p", 8, lambda d: (d.whole(1, 5), d.real(1e-18, 1e-3)), [(1, 1e-200)]),
+        Kind("large-r", 14, lambda d: (d.whole(1e3, 1e9), d.real(0.05, 0.9))),
+    ]
 
 
 # P(0) is about 15 times the least double. A sum that starts from it is off by some percent, but it
@@ -125,6 +131,7 @@ def quantiles(*, mixed: bool, upper: bool) -> list[Kind]:
 
     Beyond that, a loop that waits for the cdf to reach 1 - q may never end.
     """
+    distribution = CONVENTIONS["bnb" if mixed else "nb"].build
 
     def law(d: Draws, alpha: Range, beta: Range, p: Range) -> Arguments:
         return (d.shape(*alpha), d.shape(*beta)) if mixed else (d.real(*p),)
@@ -181,3 +188,15 @@ def quantiles(*, mixed: bool, upper: bool) -> list[Kind]:
             [] if upper else [(float(f"1e-{n}"), *deep) for n in range(30, 301, 30)],
         ),
     ]
+
+
+def _of_method(mixed: bool, method: str) -> list[Kind]:
+    if method in MOMENTS:
+        return (bnb_moments if mixed else nb_moments)(MOMENTS[method])
+    if method in QUANTILES:
+        return quantiles(mixed=mixed, upper=method == "isf")
+    return BNB if mixed else NB
+
+
+# By the prefix of the targets. They take the place of the cases from the family's domains.
+BY_FAMILY = {"nb": partial(_of_method, False), "bnb": partial(_of_method, True)}

@@ -1,4 +1,4 @@
-"""The default cases of each target. Users' tables depend on them, so only add at the end."""
+"""The cases that were chosen by hand. Users' tables depend on them, so only add at the end."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def _rare_events(d: Draws) -> Arguments:
     return _shapes(*[(20, 80), (trials, 1.1 * trials)] * 2)(d)
 
 
-KINV = [
+_KINV = [
     Kind("ordinary", 30, _shapes(*[(1, 8)] * 4, less=1), [(2, 3, 4, 5), (1.5, 2.5, 0.5, 3.25)]),
     Kind(
         "edge",
@@ -56,6 +56,9 @@ KINV = [
     Kind("lopsided", 10, _shapes((20, 200), (1, 4), (1, 4), (20, 200))),
     Kind("underflow", 4, near(4, 300, 1000), [(599, 599, 599, 599), (258, 258, 258, 258)]),
 ]
+
+# By the target of a record. They take the place of the cases from its domains.
+BY_FUNCTION = {"kinv": _KINV}
 
 PROB_LESS = [
     Kind("ordinary", 30, _shapes(*[(1, 15)] * 4), [(2, 3, 3, 2)]),

@@ -11,49 +11,37 @@ to the library. Each function returns its results by the name of the algorithm:
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from functools import reduce
+from itertools import zip_longest
 from typing import Any
 
 from gmpy2 import mpq
 
+from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.arith.enclosures.transforms import choose
 from exactstat.arith.limits import check_terms
+from exactstat.arith.tree.description import term_ratio
 from exactstat.arith.tree.functions import (
     INFINITY,
     Real,
     as_value,
-    beta_function,
     floor,
     is_whole,
     power,
-    series,
 )
-from exactstat.arith.tree.value import Value
-from exactstat.beta.integral import ordered_integral
 from exactstat.beta.orders.named import ROUTES, best_by
+from exactstat.beta.second_routes import second_routes as of_integral
 from exactstat.beta.shapes import Shapes
-from exactstat.verification.targets.references import MOMENTS, at_first
+from exactstat.distributions.base import Distribution
+from exactstat.distributions.discrete import DiscreteDistribution
+from exactstat.verification.targets.methods import MOMENTS, QUANTILES
 
 Routes = dict[str, Any]
 
-_LONGEST_ALTERNATING_SUM = 300
-# Past this x, a power series in x is too slow.
-_NEAR_ONE = mpq(99, 100)
-
-
-def _integral(shapes: Shapes) -> Routes:
-    """The library takes neither Oh's sum nor the series over down-sets for two laws."""
-    for side in shapes, shapes.mirrored():
-        if is_whole(side.beta) and 0 <= side.beta - 1 <= _LONGEST_ALTERNATING_SUM:
-            return {"alternating sum": ordered_integral(side, "alternating")}
-    if min(shapes) <= 0:
-        return {}
-    return {"series": less(*shapes)["series"] * shapes.square().value()}
-
-
-def kinv(*exponents: mpq) -> Routes:
-    return _integral(Shapes(*[x + 1 for x in exponents]))
+_ZERO = mpq(0)
+# A continuous quantile is confirmed to this many digits.
+_BRACKET_DIGITS = 40
 
 
 def less(*shapes: Any) -> Routes:
@@ -71,91 +59,108 @@ def pointwise(shorter: Sequence[mpq], longer: Sequence[mpq], t: mpq) -> Routes:
     ended = [sum(x <= t for x in sample) for sample in (shorter, longer)]
     counts = len(shorter) - ended[0], ended[0], len(longer) - ended[1], ended[1]
     shapes = Shapes(*[mpq(n + 1) for n in counts])
-    (below,) = _integral(shapes).values()
-    above = [x for which in (1, 3) for x in _integral(shapes.moved(which, mpq(1))).values()]
+    (below,) = of_integral(shapes).values()
+    above = [x for which in (1, 3) for x in of_integral(shapes.moved(which, mpq(1))).values()]
     return {"ratios of integrals": [x / below for x in above]}
 
 
-def _cdf_by_series(r: mpq, law: Sequence[mpq], k: int) -> Value:
-    """The series at 1/4 for Beta mixing, and otherwise the power series of I_p(r, k + 1)."""
-    if k < 0:
-        return Value(0)
-    n = mpq(k + 1)
-    if len(law) == 2:
-        shapes = Shapes(r, n, *law)
-        if shapes.is_small_side():
-            return ordered_integral(shapes, "series") / shapes.square().value()
-        return 1 - ordered_integral(shapes.swapped(), "series") / shapes.square().value()
-
-    def incomplete(a: mpq, b: mpq, x: mpq) -> Value:
-        first = power(x, a) * power(1 - x, b) / (a * beta_function(a, b))
-        return first * series([a + b], [a + 1], x)
-
-    (p,) = law
-    if p <= _NEAR_ONE and (p * n <= (1 - p) * r or 1 - p > _NEAR_ONE):
-        return incomplete(r, n, p)
-    return 1 - incomplete(n, r, 1 - p)
+def _cdfs(law: Distribution, *points: mpq) -> dict[str, list[Real]]:
+    """P(X <= x) at each point, by each of the law's other algorithms that serves them all."""
+    low, high = law._support()
+    has_atom = isinstance(law, DiscreteDistribution)
+    inside = {
+        x: law._second_tails(x) for x in points if low < x < high or (has_atom and low == x < high)
+    }
+    return {
+        name: [inside[x][name] if x in inside else mpq(x >= high) for x in points]
+        for name in next(iter(inside.values()), ())
+        if all([name in tails for tails in inside.values()])
+    }
 
 
-def _cdf_by_masses(r: mpq, law: Sequence[mpq], k: int) -> Value:
-    if k < 0:
-        return Value(0)
-    if len(law) == 1:
-        return power(law[0], r) * series([r], [1], 1 - law[0], k + 1)
-    alpha, beta = law
-    first = beta_function(alpha + r, beta) / beta_function(alpha, beta)
-    return first * series([r, beta], [1, alpha + beta + r], 1, k + 1)
+def _mass(law: DiscreteDistribution, k: mpq) -> Routes:
+    """Differences of the cdf. Of two algorithms for that, one at most adds up the masses."""
+    cdfs = _cdfs(law, k - 1, k) if k.is_integer() else {}
+    if len(cdfs) == 1:
+        cdfs["cdf"] = [law.cdf(k - 1), law.cdf(k)]
+    return {f"difference: {name}": after - before for name, (before, after) in cdfs.items()}
 
 
-def _crossing(cdf: Callable[[int], Value], q: mpq, k: int) -> int:
-    """Where the cdf passes q. If that is not at k, a step toward it is enough to disagree."""
-    return k - 1 if k and cdf(k - 1) >= q else k + (cdf(k) < q)
-
-
-def at(function: str, x: mpq, r: mpq, *law: mpq) -> Routes:
-    """A probability at k, its logarithm, or a quantile at q."""
-    if function.startswith("log"):
-        return {name: p.log() for name, p in at(function[3:], x, r, *law).items()}
-    by_series = partial(_cdf_by_series, r, law)
-    if function == "pmf":
-        if not x.is_integer():
-            return {}
-        return {"difference of series": by_series(int(x)) - by_series(int(x) - 1)}
-    cdfs = {"series": by_series, "sum of masses": partial(_cdf_by_masses, r, law)}
-    if function in ("cdf", "sf"):
-        lower = {name: cdf(floor(x)) for name, cdf in cdfs.items()}
-        return {name: p if function == "cdf" else 1 - p for name, p in lower.items()}
-    k, q = Value(at_first(function, x, r, *law)), x if function == "ppf" else 1 - x
-    return {name: _crossing(cdf, q, int(k)) for name, cdf in cdfs.items() if k.is_finite}
-
-
-def moment(function: str, r: mpq, *law: mpq) -> Routes:
-    """The reference is a closed form. This starts from A(k + 1) P(k + 1) = B(k) P(k).
-
-    Summed over k with the weight (k + 1)^j, that is E[(X + 1)^j B(X) - X^j A(X)] = 0, which
-    gives each raw moment from those before it. Polynomials are lists, from the constant term up.
-    """
-    order, zero = MOMENTS.index(function) + 1, mpq(0)
-    if len(law) == 2:
-        a, b = [zero, sum(law, r - 1), mpq(1)], [r * law[1], r + law[1], mpq(1)]
+def _quantile(law: Distribution, method: str, q: mpq) -> Routes:
+    """The reference, if the cdf brackets q there. If not, a step toward q is enough to disagree."""
+    x, level = getattr(law, method)(q), q if method == "ppf" else 1 - q
+    if not x.is_finite or not 0 < q < 1:
+        return {}
+    if isinstance(law, DiscreteDistribution):
+        step, ends = mpq(1), (x.rational() - 1, x.rational())
     else:
-        a, b = [zero, mpq(1)], [r * (1 - law[0]), 1 - law[0]]
-    raw = [mpq(1)]
+        low, high = x.bounds(_BRACKET_DIGITS + 1)
+        step = abs(low) / 1000
+        ends = low - abs(low) / 10**_BRACKET_DIGITS, high + abs(high) / 10**_BRACKET_DIGITS
+    return {
+        f"bracket: {name}": x - step if before >= level else x + step if after < level else x
+        for name, (before, after) in (_cdfs(law, *ends) if step else {}).items()
+    }
+
+
+def _times(polynomial: Sequence[mpq], c: mpq | int) -> list[mpq]:
+    """The product with X + c. A polynomial is a list, from the constant term up."""
+    return [x + c * y for x, y in zip([_ZERO, *polynomial], [*polynomial, _ZERO], strict=True)]
+
+
+def _ratio_of_masses(law: DiscreteDistribution) -> Ratio | None:
+    """If it is a rational function, which for a finite support must be 0 at its last point."""
+    if not is_whole(last := law._last):
+        return law._mass_ratio
+    first, second = (law._mass_formula(mpq(k)) if last else None for k in (0, 1))
+    ratio = first and second and term_ratio(first, second)
+    if ratio and all([type(x) is mpq for x in (ratio.z, *ratio.upper, *ratio.lower)]):
+        return ratio if -last in ratio.upper else None
+    return None
+
+
+def _moment(law: DiscreteDistribution, method: str) -> Routes:
+    """From A(k + 1) P(k + 1) = B(k) P(k) with A(0) = 0, where X counts from the support's start.
+
+    Summed over k with the weight (k + 1)^j, that is E[(X + 1)^j B(X) - X^j A(X)] = 0. Where this
+    polynomial has the degree j + 1, it gives each raw moment from those before it.
+    """
+    if (ratio := _ratio_of_masses(law)) is None:
+        return {}
+    common = [] if 1 in ratio.lower else [mpq(1)]
+    a = reduce(_times, [c - 1 for c in (*ratio.lower, *common)], [mpq(1)])
+    b = reduce(_times, [*ratio.upper, *common], [ratio.z])
+    order, raw = MOMENTS[method], [mpq(1)]
     for j in range(order):
-        difference = [y - x for x, y in zip(a, b, strict=True)]
-        if difference[j + 1] >= 0:
+        difference = [y - x for x, y in zip_longest(a, b, fillvalue=_ZERO)]
+        leading = difference[j + 1]
+        if any(difference[j + 2 :]) or (not leading and is_whole(law._last)):
+            return {}
+        if leading >= 0 and not is_whole(law._last):
             return {"recurrence": INFINITY}
-        known = sum([c * m for c, m in zip(difference, raw, strict=False)], zero)
-        raw.append(-known / difference[j + 1])
-        a, b = [zero, *a], [x + y for x, y in zip([zero, *b], [*b, zero], strict=True)]
+        raw.append(-sum([c * m for c, m in zip(difference, raw, strict=False)], _ZERO) / leading)
+        a, b = _times(a, 0), _times(b, 1)
 
     def central(n: int) -> mpq:
-        return sum([choose(n, i) * raw[i] * (-raw[1]) ** (n - i) for i in range(n + 1)], zero)
+        return sum([choose(n, i) * raw[i] * (-raw[1]) ** (n - i) for i in range(n + 1)], _ZERO)
 
-    result: Real = raw[1] if order == 1 else central(order)
+    result: Real = law._support()[0] + raw[1] if order == 1 else central(order)
     if order > 2:
-        result = result / as_value(central(2)) ** mpq(order, 2) - 3 * (order == 4)
-    return {"recurrence": result}
+        result = result / power(central(2), mpq(order, 2)) - 3 * (order == 4)
+    return {"recurrence": power(result, mpq(1, 2)) if method == "std" else result}
+
+
+def of_law(law: Distribution, method: str, *point: mpq) -> Routes:
+    """The routes to any method of any family. A density has none, and nor have its moments."""
+    if method.startswith("log"):
+        return {name: as_value(p).log() for name, p in of_law(law, method[3:], *point).items()}
+    if method in QUANTILES:
+        return _quantile(law, method, *point)
+    if method in ("cdf", "sf"):
+        return {name: p if method == "cdf" else 1 - p for name, (p,) in _cdfs(law, *point).items()}
+    if not isinstance(law, DiscreteDistribution):
+        return {}
+    return _mass(law, *point) if method == "pmf" else _moment(law, method)
 
 
 def _mixing_moments(values: Sequence[mpq], r: int, t: int) -> list[mpq]:
