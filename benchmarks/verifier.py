@@ -1,5 +1,6 @@
 """The verifier's references beside mpmath's, and a default run beside `import scipy.stats`."""
 
+import re
 import subprocess
 import sys
 from functools import partial
@@ -103,10 +104,12 @@ def default_runs(quick):
     """A new process, with code that fails every case: each is then confirmed and searched from."""
     theirs, _ = timed(_python("import scipy.stats"), quick)
     times = {}
-    for name, target in list(xs.targets.items())[: 1 if quick else None]:
+    # The other methods of a family cost about what one of these does, or less.
+    alike = re.compile(r".*_(log(pmf|pdf|cdf|sf)|sf|isf|mean|var|std|skewness)")
+    for name in ["kinv"] if quick else [x for x in xs.targets if not alike.fullmatch(x)]:
         answer = "[0.3] * len(x[0])" if name == "prob_best" else "0.3"
         answer = "0.3, 0.3" if name == "pointwise_cdf" else answer
-        script = f"import exactstat as xs; xs.verify(lambda *x: ({answer}), {target.name!r})"
+        script = f"import exactstat as xs; xs.verify(lambda *x: ({answer}), {name!r})"
         times[name], _ = timed(_python(script), quick=True)
     ranked = sorted(times, key=times.get)
     for label, name in ("slowest", ranked[-1]), ("median", ranked[len(ranked) // 2]):

@@ -51,10 +51,16 @@ if TYPE_CHECKING:
     from exactstat.symbolic.functions import Kinv as Kinv
     from exactstat.symbolic.parts import PartError as PartError
     from exactstat.typesetting.entry import latex as latex
+    from exactstat.verification.cases import Case as Case
+    from exactstat.verification.catalogue import UnknownTarget as UnknownTarget
     from exactstat.verification.catalogue import targets as targets
+    from exactstat.verification.diagnosis import Cause as Cause
+    from exactstat.verification.judging import Result as Result
     from exactstat.verification.reports.report import Report as Report
     from exactstat.verification.tables import ReferenceTable as ReferenceTable
+    from exactstat.verification.tables import Row as Row
     from exactstat.verification.tables import reference_table as reference_table
+    from exactstat.verification.target import InexactReference as InexactReference
     from exactstat.verification.target import Target as Target
     from exactstat.verification.verify import assert_accurate as assert_accurate
     from exactstat.verification.verify import verify as verify
@@ -116,6 +122,12 @@ _ON_USE = {
     "reference_table": "exactstat.verification.tables",
     "targets": "exactstat.verification.catalogue",
     "verify": "exactstat.verification.verify",
+    "Case": "exactstat.verification.cases",
+    "Cause": "exactstat.verification.diagnosis",
+    "InexactReference": "exactstat.verification.target",
+    "Result": "exactstat.verification.judging",
+    "Row": "exactstat.verification.tables",
+    "UnknownTarget": "exactstat.verification.catalogue",
 }
 
 

@@ -29,7 +29,21 @@ LONGEST_LOOP = 2000
 
 
 class Case(NamedTuple):
-    """One input. `kind` says what is hard about it."""
+    """One input of a target.
+
+    Attributes
+    ----------
+    id : str
+        For a default case, its kind and a checksum of its arguments.
+    kind : str
+        What is hard about it.
+    arguments : tuple
+
+    Examples
+    --------
+    >>> xs.targets["nb_sf"].cases()[0]
+    Case(id='ordinary-e4549617', kind='ordinary', arguments=(2, 3, 0.254))
+    """
 
     id: str
     kind: str

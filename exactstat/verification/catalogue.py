@@ -90,7 +90,14 @@ def _default_cases(name: str) -> tuple[Case, ...]:
 
 
 class UnknownTarget(DomainError, KeyError):
-    """There is no built-in target of this name."""
+    """There is no built-in target of this name.
+
+    Examples
+    --------
+    >>> xs.targets["nb_maen"]  # doctest: +IGNORE_EXCEPTION_DETAIL
+    Traceback (most recent call last):
+    UnknownTarget: target = 'nb_maen' (did you mean nb_mean?)
+    """
 
     __str__ = DomainError.__str__
 
@@ -114,8 +121,14 @@ class _Targets(Mapping[str, Target]):
         return f"<targets: {', '.join(self)}>"
 
 
-targets = _Targets()
-"""The built-in targets, by name."""
+targets: Mapping[str, Target] = _Targets()
+"""The built-in targets, by name: the methods of each family, the special functions, and others.
+
+Examples
+--------
+>>> xs.targets["beta_sf"]
+<Target beta_sf(x, alpha, beta)>
+"""
 
 
 def read_target(given: Any) -> Target:

@@ -37,9 +37,32 @@ _SECOND_ROUTE = {"terms": 2_000_000, "guard_digits": 2500, "fraction_digits": 1_
 class Result(NamedTuple):
     """How one case went.
 
-    `answer` is the double nearest to what came back, and `reference` the truth to 20 digits.
-    Of several numbers, they are the worst `entry`. `confirmed` says that a second route gave
-    the same reference, and `known` that the baseline has this failure.
+    Attributes
+    ----------
+    id, kind, arguments
+        Those of the case.
+    status : {"ok", "inaccurate", "nan", "raised", "skipped"}
+    answer : float or None
+        The double nearest to what came back.
+    reference : str
+        The truth, to 20 digits.
+    error, ulps : float
+        The relative error, and the error in units in the last place.
+    note : str
+        The message of an exception, or why the case was skipped.
+    entry : int or None
+        Where the result is a list, the place of its worst entry, which the other fields describe.
+    confirmed : bool
+        Whether it failed, and a second route gave the same reference.
+    known : bool
+        Whether the baseline has this failure.
+
+    Examples
+    --------
+    >>> report = xs.verify(lambda r, p: r / p, "nb_mean", cases=[(3, 0.25)], budget=0)
+    >>> (result,) = report.results
+    >>> result.status, result.answer, float(result.reference), result.confirmed
+    ('inaccurate', 12.0, 9.0, True)
     """
 
     id: str
@@ -57,6 +80,18 @@ class Result(NamedTuple):
 
     @property
     def failed(self) -> bool:
+        """Whether the case was checked and did not pass.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> report = xs.verify(lambda r, p: r / p, "nb_mean", cases=[(3, 0.25)], budget=0)
+        >>> report.results[0].failed
+        True
+        """
         return self.status not in ("ok", "skipped")
 
     @property

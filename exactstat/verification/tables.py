@@ -34,7 +34,21 @@ DEFAULT_DIGITS = 40
 
 
 class Row(NamedTuple):
-    """`reference` is correctly rounded text, or a tuple of such where a result is a list."""
+    """A case of a table, with its true result.
+
+    Attributes
+    ----------
+    id, kind, arguments
+        Those of the case.
+    reference : str or tuple of str
+        It is correctly rounded. A tuple stands for a result that is a list.
+
+    Examples
+    --------
+    >>> table = xs.reference_table("nb_mean", 3, cases=[(3, 0.25)])
+    >>> table.rows[0]
+    Row(id='case-1', kind='own', arguments=(3, 0.25), reference='9.00')
+    """
 
     id: str
     kind: str
@@ -49,7 +63,21 @@ def case_lines(names: Sequence[str], cases: Iterable[Case | Row]) -> Iterator[st
 
 
 class ReferenceTable(Stored, tag="ReferenceTable"):
-    """The `rows` of a table. `source` is the Target, or its name if it was read from a file."""
+    """Cases with their true results, as `reference_table` and `read` give them.
+
+    Attributes
+    ----------
+    target : str
+    arguments : tuple of str
+    dtype : str
+    rows : list of Row
+
+    Examples
+    --------
+    >>> table = xs.reference_table("nb_mean", 3, cases=[(3, 0.25)])
+    >>> table
+    <ReferenceTable of nb_mean(r, p): 1 case>
+    """
 
     def __init__(
         self,
@@ -75,10 +103,22 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         return iter(self.rows)
 
     def __repr__(self) -> str:
-        return f"<ReferenceTable of {self.target}({', '.join(self.arguments)}): {len(self)} cases>"
+        count = f"{len(self)} case{'s' * (len(self) != 1)}"
+        return f"<ReferenceTable of {self.target}({', '.join(self.arguments)}): {count}>"
 
     def cases(self) -> list[Case]:
-        """The cases alone, for `verify(..., cases=)`."""
+        """The cases alone, for `verify(..., cases=)`.
+
+        Returns
+        -------
+        list of Case
+
+        Examples
+        --------
+        >>> table = xs.reference_table("nb_mean", 3, cases=[(3, 0.25)])
+        >>> table.cases()
+        [Case(id='case-1', kind='own', arguments=(3, 0.25))]
+        """
         return [Case(*row[:3]) for row in self.rows]
 
     def _csv(self) -> Iterator[str]:
@@ -122,7 +162,26 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         rtol: Any = None,
         ulps: Any = None,
     ) -> str:
-        """The table as "csv" or "json", or a "pytest" or "testthat" file that tests `function`."""
+        """The table, or a test file that needs no exactstat.
+
+        Parameters
+        ----------
+        format : {"csv", "json", "pytest", "testthat"}
+        function : str, optional
+            What a test file calls: "module:name", or R's name.
+        rtol, ulps : number, optional
+            The tolerance of a test file, as in `verify`.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> table = xs.reference_table("nb_mean", 3, cases=[(3, 0.25)])
+        >>> table.text().splitlines()[1]
+        'case-1,own,3,0.25,9.00,nb_mean,float64,1'
+        """
         return "".join(self._pieces(format, function=function, rtol=rtol, ulps=ulps))
 
     @default_environment()
@@ -135,7 +194,27 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         rtol: Any = None,
         ulps: Any = None,
     ) -> None:
-        """Write `text`, in the format that the suffix names: .csv, .json, .py or .R."""
+        """Write `text` to a file.
+
+        Parameters
+        ----------
+        path : path
+        format : str, optional
+            By default, the one that the suffix names: .csv, .json, .py or .R.
+        function : str, optional
+            What a test file calls: "module:name", or R's name.
+        rtol, ulps : number, optional
+            The tolerance of a test file, as in `verify`.
+
+        Examples
+        --------
+        >>> table = xs.reference_table("nb_mean", 3, cases=[(3, 0.25)])
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     table.write(path := pathlib.Path(folder, "table.csv"))
+        ...     path.read_text() == table.text()
+        True
+        """
         format = format or FORMS.get(Path(path).suffix.lower())
         if format is None:
             raise refusal("path", path, "must end in .csv, .json, .py or .R, or come with a format")
@@ -144,7 +223,25 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
     @classmethod
     @default_environment()
     def read(cls, path: PathLike) -> ReferenceTable:
-        """A CSV or JSON table that `write` made, in this release or an earlier one."""
+        """A CSV or JSON table that `write` made, in this release or an earlier one.
+
+        Parameters
+        ----------
+        path : path
+
+        Returns
+        -------
+        ReferenceTable
+
+        Examples
+        --------
+        >>> table = xs.reference_table("nb_mean", 3, cases=[(3, 0.25)])
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     table.write(path := pathlib.Path(folder, "table.csv"))
+        ...     xs.ReferenceTable.read(path) == table
+        True
+        """
         with reading("table", path) as text:
             return cls._from_json(text) if text.startswith("{") else cls._from_csv(text)
 
@@ -205,9 +302,24 @@ def reference_table(
     integers: bool | Sequence[str] = False,
     max_k: int | None = None,
 ) -> ReferenceTable:
-    """The true results of a target's cases, to `digits` digits. The options are those of `verify`.
+    """The true results of a target's cases.
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    target : str or Target
+    digits : int
+        The significant digits of each result.
+    cases : iterable, optional
+        Tuples or mappings of arguments, in place of the target's own.
+    where, integers, max_k, dtype
+        Which cases to keep, as in `verify`.
+
+    Returns
+    -------
+    ReferenceTable
+
+    Examples
+    --------
     >>> print(xs.reference_table("kinv", digits=10, cases=[(2, 3, 4, 5)]).text(), end="")
     id,kind,a,b,c,d,reference,target,dtype,format
     case-1,own,2,3,4,5,7.261257261e-6,kinv,float64,1

@@ -40,17 +40,34 @@ _RESERVED = ("id", "kind", "reference", "target", "dtype", "format")
 
 
 class InexactReference(ExactStatError, TypeError):
-    """A reference gave a rounded number."""
+    """A reference gave a rounded number, such as a float.
+
+    Examples
+    --------
+    >>> xs.Target("half", ["x"], lambda x: 0.5).reference(1)  # doctest: +IGNORE_EXCEPTION_DETAIL
+    Traceback (most recent call last):
+    InexactReference: the reference returned 0.5, which may be rounded
+    """
 
 
 class Target(Stored, tag="Target"):
-    """A function to check others against.
+    """A function with a certified reference, to check others against.
 
-    `reference` gets each float as the Fraction that it is, and returns a Value, a fraction or a
-    list of them. Outside its domain it raises a ValueError. `confirm` is another algorithm for
-    the same number.
+    Parameters
+    ----------
+    name : str
+    arguments : list of str
+        Their names, in order.
+    reference : callable
+        It gets each float as the Fraction that it is, and returns a Value, a fraction or a list
+        of them. Outside its domain it raises a ValueError.
+    cases : iterable
+        Tuples or mappings of arguments.
+    confirm : callable, optional
+        Another algorithm for the same number, which is tried before a failure is reported.
 
-    >>> import exactstat as xs
+    Examples
+    --------
     >>> expm1 = xs.Target("expm1", ["x"], lambda x: xs.Value(x).exp() - 1, [(1e-9,), (0.5,)])
     >>> expm1.reference(1e-9).digits(12)
     '1.00000000050e-9'
@@ -108,8 +125,23 @@ class Target(Stored, tag="Target"):
         return {"confirm": self._evaluate(self._confirm, arguments)}
 
     @default_environment()
-    def reference(self, *arguments: Any) -> Any:
-        """The true result at exactly these ints and doubles: a Value, or a list of them."""
+    def reference(self, *arguments: Any) -> Value | list[Value]:
+        """The true result at exactly these ints and doubles.
+
+        Parameters
+        ----------
+        *arguments : int, float or list
+
+        Returns
+        -------
+        Value
+            Or a list of them, for a target whose result is a list.
+
+        Examples
+        --------
+        >>> xs.targets["beta_cdf"].reference(0.5, 2, 3)
+        Value(11/16)
+        """
         return self._evaluate(self._formula, self._read_case(arguments, 0).arguments)
 
     def _step(self, k: int, arguments: Arguments) -> Value:
@@ -151,7 +183,22 @@ class Target(Stored, tag="Target"):
 
     @default_environment()
     def random_cases(self, count: int, seed: int = 0) -> Iterator[Case]:
-        """A stream of `count` fresh cases of the default kinds, for `cases=`."""
+        """Fresh cases of the default kinds, for `cases=`. Only a built-in target has them.
+
+        Parameters
+        ----------
+        count : int
+        seed : int
+
+        Returns
+        -------
+        iterator of Case
+
+        Examples
+        --------
+        >>> [case.kind for case in xs.targets["nb_mean"].random_cases(3, seed=1)]
+        ['ordinary', 'edge', 'real-r']
+        """
         check_limit("entries", size := read_int("count", count), "this many cases")
         stream = islice(self._random_cases(read_int("seed", seed)), size)
         return iter(default_environment()(lambda: next(stream, None)), None)
@@ -165,7 +212,22 @@ class Target(Stored, tag="Target"):
         max_k: int | None = None,
         dtype: Any = "float64",
     ) -> list[Case]:
-        """The default cases, the same on every run. The options are those of `verify`."""
+        """The default cases, the same on every run.
+
+        Parameters
+        ----------
+        where, integers, max_k, dtype
+            Which cases to keep, as in `verify`.
+
+        Returns
+        -------
+        list of Case
+
+        Examples
+        --------
+        >>> xs.targets["nb_sf"].cases(max_k=5)[0].arguments
+        (2, 3, 0.254)
+        """
         return list(Selection(self, where, integers, max_k, dtype).of(None))
 
 

@@ -91,22 +91,45 @@ def verify(
     progress: bool = True,
     name: str | None = None,
 ) -> Report:
-    """Check `function` against a target's certified references, and say where and why it is wrong.
+    """Check a function against a target's certified references, and say where and why it is wrong.
 
-    - `rtol`, `ulps`: the tolerance, one or the other: by default 1e-12, or 1e-5 in float32
-    - `dtype`: "float64" or "float32", to which the arguments are rounded
-    - `cases`: tuples or mappings of arguments, in place of the target's own; any iterable.
-      One that has no reference fails the run, unless `where` leaves it out
-    - `where`: keeps the cases for which it is true, as in `lambda k: k < 100`
-    - `integers`: keeps the cases in which all shapes, or the named arguments, are whole
-    - `max_k`: keeps the cases in which k, or the quantile, is at most this
-    - `baseline`: a file from `Report.to_baseline`, whose failures do not count
-    - `budget`: further calls, after a failure, to find a worse one and a simpler one
-    - `executor`: any `concurrent.futures.Executor`; the report does not depend on it
-    - `progress`: whether a run of more than a few seconds counts on standard error
-    - `name`: what the report calls the function
+    Parameters
+    ----------
+    function : callable
+        It gets the target's arguments by position, as ints, floats and lists of them.
+    target : str or Target
+        A name in `xs.targets`, or a target of your own.
+    rtol, ulps : number, optional
+        The tolerance, as a relative error or in units in the last place. Give one at most. The
+        default is a relative error of 1e-12, or 1e-5 in float32.
+    dtype : {"float64", "float32"}
+        The format, to which the arguments are rounded.
+    cases : iterable, optional
+        Tuples or mappings of arguments, in place of the target's own. One that has no
+        reference fails the run, unless `where` leaves it out.
+    where : callable, optional
+        Keeps the cases for which it is true, as in `lambda k: k < 100`.
+    integers : bool or list of str
+        Keeps the cases in which all shapes, or the named arguments, are whole.
+    max_k : int, optional
+        Keeps the cases in which k, or a discrete quantile, is at most this.
+    baseline : path, optional
+        A file from `Report.to_baseline`, whose failures do not count.
+    budget : int
+        Further calls, after a failure, to find a worse one and a simpler one.
+    executor : concurrent.futures.Executor, optional
+        It shares out the cases. The report does not depend on it.
+    progress : bool
+        Whether a run of more than two seconds counts its cases on standard error.
+    name : str, optional
+        What the report calls the function.
 
-    >>> import exactstat as xs
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
     >>> report = xs.verify(lambda r, p: r / p, "nb_mean")
     >>> report.passed, report.causes[0].name
     (False, 'trials')
@@ -144,7 +167,22 @@ def verify(
 def assert_accurate(
     function: Callable[..., Any], target: str | Target, rtol: Any = None, **options: Any
 ) -> Report:
-    """`verify`, for a test: it raises an AssertionError with the summary unless the run passes."""
+    """`verify`, for a test: it raises an AssertionError with the summary unless the run passes.
+
+    Parameters
+    ----------
+    function, target, rtol, **options
+        As in `verify`.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> xs.assert_accurate(lambda r, p: r * (1 - p) / p, "nb_mean", ulps=3).passed
+    True
+    """
     __tracebackhide__ = True  # pytest then points at the caller
     report = verify(function, target, rtol, **options)
     if not report.passed:

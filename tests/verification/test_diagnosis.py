@@ -12,6 +12,7 @@ from scipy import special
 import exactstat as xs
 from benchmarks import oh
 from tests.verification import implementations as right
+from tests.verification.test_targets import HAND_MADE
 
 WHOLE_KINV = {"integers": True, "where": lambda a, b, c, d: 0 <= min(b, c) <= max(a, b, d) < 50}
 SMALL_ARMS = {"integers": True, "where": lambda alphas, betas: sum(alphas + betas) < 150}
@@ -25,7 +26,7 @@ OPTIONS = {
 }
 
 
-@pytest.mark.parametrize("name", xs.targets)
+@pytest.mark.parametrize("name", [x for x in HAND_MADE if not x.endswith("_std")])
 def test_a_right_implementation_passes(name):
     function = getattr(right, name, None) or getattr(right, name.partition("_")[2])
     report = xs.assert_accurate(function, name, ulps=1, **OPTIONS.get(name, {}))

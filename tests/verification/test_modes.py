@@ -19,6 +19,7 @@ from exactstat.arith.errors import FloatingPointModeError
 from exactstat.verification.running.modes import Mode
 from tests.float_modes import MODES
 from tests.verification.test_sweeps import dask_executor
+from tests.verification.test_targets import HAND_MADE
 
 SPAWN = partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("spawn"))
 FLUSHING = MODES[:3]
@@ -146,13 +147,14 @@ def test_the_command_fails_code_that_flushes_on_import(float_modes, run, tmp_pat
 
 
 def test_the_cases_are_the_same_if_a_mode_is_set_before_the_verifier_loads(float_modes):
+    names = [*HAND_MADE, "digamma", "beta_pdf"]
     script = f"""if True:
         import ctypes, exactstat as xs
         ctypes.CDLL({float_modes.path!r}).set_mode({MODES.index("upward") + 1})
-        print(*[x.id for target in xs.targets.values() for x in target.cases()])
+        print(*[x.id for name in {names} for x in xs.targets[name].cases()])
     """
     ids = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert ids == [x.id for target in xs.targets.values() for x in target.cases()]
+    assert ids == [x.id for name in names for x in xs.targets[name].cases()]
 
 
 def underflows(x):

@@ -75,11 +75,11 @@ def test_faults_of_a_process_pool_are_reported():
 
 def test_a_long_run_shows_progress(monkeypatch, capsys):
     check(count=5)
-    monkeypatch.setattr(sweep, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr("exactstat.arith.progress.QUIET_SECONDS", 0)
     check(count=5, progress=False)
     assert not capsys.readouterr().err
     check(count=5)
-    assert capsys.readouterr().err.startswith("nb_var: 1 cases")
+    assert capsys.readouterr().err.startswith("1 cases, 0 failed")
 
 
 def dies_once(marker, fatal, r, p):

@@ -8,8 +8,6 @@ from hashlib import sha256
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.arith.limits import at_most
@@ -17,6 +15,10 @@ from exactstat.verification import judging
 from exactstat.verification.target import listed
 from tests.conftest import ROOT
 from tests.verification import implementations as right
+
+RELEASED = (ROOT / "tests" / "stored" / "verifier-cases.txt").read_text().splitlines()
+# The targets whose cases were chosen by hand. test_derived.py has the others.
+HAND_MADE = [*[line.split()[0] for line in RELEASED], "nb_std", "bnb_std"]
 
 
 @pytest.mark.parametrize(
@@ -46,8 +48,9 @@ def test_known_hard_cases_are_among_the_defaults(name, arguments, truth):
     assert xs.targets[name].reference(*arguments).digits(19) == xs.Value(truth).digits(19)
 
 
-@pytest.mark.parametrize("target", xs.targets.values(), ids=xs.targets)
-def test_the_two_routes_agree_and_loops_stay_short(target):
+@pytest.mark.parametrize("name", HAND_MADE)
+def test_the_two_routes_agree_and_loops_stay_short(name):
+    target = xs.targets[name]
     cases, unconfirmed = target.cases(), []
     assert len({case.id for case in cases}) == len(cases) >= 40
     for case in [*cases, *target.random_cases(12, seed=5)]:
@@ -63,19 +66,6 @@ def test_the_two_routes_agree_and_loops_stay_short(target):
         unconfirmed += [case.kind] * (not routes)
     assert set(unconfirmed) <= {"edge", "on-a-step"} and len(unconfirmed) <= 5, unconfirmed
     assert sum((target._count(case.arguments) or 0) > 2000 for case in cases) <= 1
-
-
-@given(
-    st.floats(0, 1) | st.sampled_from([0.5, 0.75, 1e-300]),
-    st.sampled_from([1, 2, 0.3, 40]),
-    st.tuples(st.floats(0.01, 1)) | st.tuples(*[st.sampled_from([1, 2, 2.7, 30])] * 2),
-)
-def test_the_running_sum_gives_the_librarys_quantile(q, r, law):
-    family, mixing = ("bnb", xs.Beta(*law)) if law[1:] else ("nb", xs.PointMass(*law))
-    d = xs.MNB(r, mixing, "failures")
-    assert xs.targets[f"{family}_ppf"].reference(q, r, *law) == d.ppf(Fraction(q))
-    assume(q > 1e-20)
-    assert xs.targets[f"{family}_isf"].reference(q, r, *law) == d.isf(Fraction(q))
 
 
 @pytest.mark.parametrize(
@@ -98,11 +88,9 @@ def test_probabilities_cover_the_range_of_each_format(name):
 
 def test_the_default_cases_never_change():
     """Users' result files are joined on these ids, each of which comes from its arguments."""
-    lines = (ROOT / "tests" / "stored" / "verifier-cases.txt").read_text().splitlines()
-    for name, count, digest in map(str.split, lines):
+    for name, count, digest in map(str.split, RELEASED):
         ids = " ".join(case.id for case in xs.targets[name].cases()[: int(count)])
         assert sha256(ids.encode()).hexdigest()[:16] == digest, name
-    assert len(lines) == len(xs.targets) == 30
 
 
 def test_the_reference_is_at_the_double_and_not_at_its_decimal():

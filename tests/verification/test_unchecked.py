@@ -16,10 +16,10 @@ from exactstat.beta.orders import best, named, routes
 from exactstat.verification.running.answers import read_answer
 from exactstat.verification.running.tolerance import FORMATS
 from exactstat.verification.target import listed
-from exactstat.verification.targets import references, second_routes
 from tests.conftest import ROOT
 from tests.verification import implementations as right
 from tests.verification.test_rule import judged
+from tests.verification.test_targets import HAND_MADE
 
 
 @pytest.mark.parametrize(
@@ -68,8 +68,9 @@ def test_the_search_may_try_cases_at_which_the_reference_raises():
     assert xs.verify(float, target).failed == 2
 
 
-@pytest.mark.parametrize("target", xs.targets.values(), ids=xs.targets)
-def test_our_own_cases_have_references_in_float32_too(target):
+@pytest.mark.parametrize("name", [*HAND_MADE, "beta_sf"])
+def test_our_own_cases_have_references_in_float32_too(name):
+    target = xs.targets[name]
     cases = [*target.cases(), *target.random_cases(20, seed=2)]
     assert len(xs.reference_table(target, 5, cases=cases, dtype="float32")) > 50
 
@@ -93,6 +94,15 @@ def test_a_stored_report_keeps_its_skipped_case():
 )
 def test_a_masked_answer_is_nan(answer, truth, status):
     assert judged(answer, truth).status == status
+
+
+@pytest.mark.parametrize("unit", ["ns", "D", "generic"])
+def test_a_duration_is_no_number(unit):
+    three = np.timedelta64(3, unit)
+    for answer, truth in (three, 3), (np.array(three), 3), (np.array([three, three]), [3, 3]):
+        assert judged(answer, truth).status == "raised"
+    with pytest.raises(xs.DomainError, match="r of cases"):
+        xs.verify(right.mean, "nb_mean", cases=[(three, 0.5)])
 
 
 @pytest.mark.parametrize(
@@ -199,14 +209,11 @@ def test_a_fault_in_an_algorithm_does_not_confirm_itself(algorithm, monkeypatch)
 @pytest.mark.parametrize("name", ["nb_ppf", "bnb_isf"])
 @pytest.mark.parametrize("step", [-1, 1])
 def test_a_wrong_quantile_is_not_confirmed(name, step, monkeypatch):
-    def shifted(*arguments):
-        return references.at_first(*arguments) + step
-
-    monkeypatch.setattr(second_routes, "at_first", shifted)
-    target = xs.targets[name]
-    target._formula = lambda *arguments: shifted(target.function, *arguments)
+    method = name.partition("_")[2]
+    sound = getattr(xs.MNB, method)
+    monkeypatch.setattr(xs.MNB, method, lambda law, q: sound(law, q) + step)
     case = (0.4, 6, 0.25) if name == "nb_ppf" else (0.4, 6, 2.5, 7.5)
-    assert "disagree" in wrong_everywhere(target, cases=[case]).problems[0]
+    assert "disagree" in wrong_everywhere(name, cases=[case]).problems[0]
 
 
 @pytest.mark.parametrize(
@@ -214,6 +221,7 @@ def test_a_wrong_quantile_is_not_confirmed(name, step, monkeypatch):
     [
         ("kinv", (0, -1, -1, 0)),
         ("prob_best", ([1], [2])),
+        ("beta_pdf", (0.25, 2, 3)),
         (xs.Target("t", ["x"], abs, confirm=abs), 1),
         (xs.Target("t", ["x"], abs, confirm=lambda x: xs.Value(-x).sqrt()), 1),
     ],
@@ -221,6 +229,7 @@ def test_a_wrong_quantile_is_not_confirmed(name, step, monkeypatch):
 def test_a_case_with_no_other_algorithm_is_not_confirmed(target, case):
     report = wrong_everywhere(target, cases=[case])
     assert report.failed == 1 and not report.worst.confirmed and not report.problems
+    assert "No second route confirms the reference" in str(report)
 
 
 def test_a_second_route_that_is_broken_is_a_problem():

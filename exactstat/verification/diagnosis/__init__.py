@@ -21,7 +21,22 @@ _MOST_RESULTS = 2500
 
 
 class Cause(NamedTuple):
-    """`family` is "convention", "erratum", "numerical" or "domain". `cases` are the evidence."""
+    """A kind of mistake that the failures fit.
+
+    Attributes
+    ----------
+    name : str
+    family : {"convention", "erratum", "numerical", "domain"}
+    text : str
+        What it is, in a sentence or two.
+    cases : tuple of str
+        The ids of the failures that are its evidence.
+
+    Examples
+    --------
+    >>> xs.verify(lambda r, p: r / p, "nb_mean").causes[0][:2]
+    ('trials', 'convention')
+    """
 
     name: str
     family: str

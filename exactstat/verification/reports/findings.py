@@ -18,12 +18,7 @@ _PLAIN = ("target", "arguments", "implementation", "dtype", "rtol", "ulps", "cou
 
 @dataclass(frozen=True, repr=False)
 class Findings:
-    """`counts` has each status, and "known" and "fixed" for the baseline.
-
-    `problems` are faults of the run as a whole, such as a crash. `results` are all the cases,
-    or of a large sweep the first ones and the worst. The search gives `found`, a finite error
-    larger than any among the cases, and `smallest`, the simplest failure.
-    """
+    """The data of a Report, which documents each field."""
 
     target: str
     arguments: list[str]
@@ -40,38 +35,117 @@ class Findings:
 
     @property
     def failed(self) -> int:
-        """How many cases failed, beyond the baseline."""
+        """How many cases failed, beyond the baseline.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> report = xs.verify(lambda r, p: r / p, "nb_mean", cases=[(3, 0.25)], budget=0)
+        >>> report.failed
+        1
+        """
         return self.checked - self.counts["ok"] - self.counts["known"]
 
     @property
     def checked(self) -> int:
+        """How many cases were not skipped.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> report = xs.verify(lambda r, p: r / p, "nb_mean", cases=[(3, 0.25)], budget=0)
+        >>> report.checked
+        1
+        """
         return sum(self.counts[status] for status in ("ok", "inaccurate", "nan", "raised"))
 
     @property
     def passed(self) -> bool:
+        """Whether a case was checked, none failed beyond the baseline, and there was no problem.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> report = xs.verify(lambda r, p: r / p, "nb_mean", cases=[(3, 0.25)], budget=0)
+        >>> report.passed
+        False
+        """
         return bool(self.checked) and not self.failed and not self.problems
 
     @property
     @default_environment()
     def failures(self) -> list[Result]:
-        """The failures beyond the baseline, the worst first."""
+        """The failures beyond the baseline, the worst first.
+
+        Returns
+        -------
+        list of Result
+
+        Examples
+        --------
+        >>> report = xs.verify(lambda r, p: r / p, "nb_mean", cases=[(3, 0.25)], budget=0)
+        >>> [x.arguments for x in report.failures]
+        [(3, 0.25)]
+        """
         found = [x for x in self.results if x.failed and not x.known]
         return sorted(found, key=lambda x: x._severity, reverse=True)
 
     @property
     @default_environment()
     def worst(self) -> Result | None:
-        """The worst of the cases, even if it passed. None, if no case was checked."""
+        """The worst of the cases, even if it passed. It is None if no case was checked.
+
+        Returns
+        -------
+        Result or None
+
+        Examples
+        --------
+        >>> report = xs.verify(lambda r, p: r / p, "nb_mean", cases=[(3, 0.25)], budget=0)
+        >>> report.worst.answer
+        12.0
+        """
         return max(not_skipped(self.results), key=lambda x: x._severity, default=None)
 
     @property
     def diagnosis(self) -> str:
-        """A line for each cause that the evidence fits. It is empty if none does."""
+        """A line for each cause that the evidence fits. It is empty if none does.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> xs.verify(lambda r, p: r / p, "nb_mean").diagnosis[:37]
+        'trials (convention): It counts trials'
+        """
         return "\n".join(f"{x.name} ({x.family}): {x.text}" for x in self.causes)
 
     @property
     @default_environment()
     def tolerance(self) -> str:
+        """The tolerance of the run, in words.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> report = xs.verify(lambda r, p: r / p, "nb_mean", cases=[(3, 0.25)], budget=0)
+        >>> report.tolerance
+        'rtol 1e-12 in float64'
+        """
         limit = f"rtol {self.rtol:g}" if self.ulps is None else f"{self.ulps:g} ulps"
         return f"{limit} in {self.dtype}"
 

@@ -116,5 +116,6 @@ def definitions() -> dict[str, Callable[[], Definition]]:
     for prefix, convention in CONVENTIONS.items():
         discrete = issubclass(convention.family, DiscreteDistribution)
         for method in methods(discrete):
-            found[f"{prefix}_{method}"] = partial(_of_method, prefix, method, discrete)
+            if convention.parameters or method not in MOMENTS:  # a constant is no target
+                found[f"{prefix}_{method}"] = partial(_of_method, prefix, method, discrete)
     return found

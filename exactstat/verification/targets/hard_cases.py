@@ -7,7 +7,7 @@ pairs. A draw is dropped if the core refuses it, so a constraint between argumen
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import combinations, product
@@ -190,7 +190,8 @@ def _at_a_level(
     if x is None or (discrete and abs(x) > LONGEST_LOOP and "pmf" not in method):
         return None
     if method not in QUANTILES:
-        return x, *parameters
+        # At the last point a tail is 0 or 1, which is an edge and no tail.
+        return x - (discrete and "pmf" not in method and x == law._support()[1]), *parameters
     if upper != (method == "isf") and level < _LEAST_UPPER_LEVEL:
         return None
     # Code that adds up the masses would never end from a first one of 0.
@@ -207,14 +208,23 @@ def _at_an_end(build: Formula, draw: Callable[[Draws], Numbers], d: Draws) -> Nu
     return (tidied(end), *parameters) if math.isfinite(end) else None
 
 
+def _one_of(draws: Sequence[Callable[[Draws], Numbers]], d: Draws) -> Numbers:
+    return draws[int(len(draws) * d.uniform())](d)
+
+
 def of_method(domains: Domains, build: Formula, method: str, reference: Formula) -> list[Kind]:
     settings: list[Any] = list(_settings(domains))
     if method not in MOMENTS:
         at, (_, count, ordinary) = partial(_at_a_level, build, method), settings[0]
+        # An ordinary law on a finite support has no far tail.
+        wide = [
+            ordinary,
+            *[draw for name, _, draw in settings if name.partition("-")[2] == "large"],
+        ]
         settings = [
             ("ordinary", count, partial(at, "", ordinary)),
             *[("edge", 4, partial(_at_an_end, build, ordinary))] * (method not in QUANTILES),
-            *[(tail, 6, partial(at, tail, ordinary)) for tail in _TAILS],
+            *[(tail, 6, partial(at, tail, partial(_one_of, wide))) for tail in _TAILS],
             *[(name, count, partial(at, None, draw)) for name, count, draw in settings[1:]],
         ]
     return [_kind(reference, *setting) for setting in settings]

@@ -18,10 +18,8 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.arith.enclosures.transforms import choose
 from exactstat.arith.limits import check_terms
-from exactstat.arith.tree.description import term_ratio
 from exactstat.arith.tree.functions import (
     INFINITY,
     Real,
@@ -108,24 +106,15 @@ def _times(polynomial: Sequence[mpq], c: mpq | int) -> list[mpq]:
     return [x + c * y for x, y in zip([_ZERO, *polynomial], [*polynomial, _ZERO], strict=True)]
 
 
-def _ratio_of_masses(law: DiscreteDistribution) -> Ratio | None:
-    """If it is a rational function, which for a finite support must be 0 at its last point."""
-    if not is_whole(last := law._last):
-        return law._mass_ratio
-    first, second = (law._mass_formula(mpq(k)) if last else None for k in (0, 1))
-    ratio = first and second and term_ratio(first, second)
-    if ratio and all([type(x) is mpq for x in (ratio.z, *ratio.upper, *ratio.lower)]):
-        return ratio if -last in ratio.upper else None
-    return None
-
-
 def _moment(law: DiscreteDistribution, method: str) -> Routes:
     """From A(k + 1) P(k + 1) = B(k) P(k) with A(0) = 0, where X counts from the support's start.
 
     Summed over k with the weight (k + 1)^j, that is E[(X + 1)^j B(X) - X^j A(X)] = 0. Where this
     polynomial has the degree j + 1, it gives each raw moment from those before it.
     """
-    if (ratio := _ratio_of_masses(law)) is None:
+    ratio, is_finite = law._mass_ratio, is_whole(law._last)
+    # On a finite support, B must also be 0 at the last point.
+    if ratio is None or (is_finite and -law._last not in ratio.upper):
         return {}
     common = [] if 1 in ratio.lower else [mpq(1)]
     a = reduce(_times, [c - 1 for c in (*ratio.lower, *common)], [mpq(1)])
@@ -134,9 +123,9 @@ def _moment(law: DiscreteDistribution, method: str) -> Routes:
     for j in range(order):
         difference = [y - x for x, y in zip_longest(a, b, fillvalue=_ZERO)]
         leading = difference[j + 1]
-        if any(difference[j + 2 :]) or (not leading and is_whole(law._last)):
+        if any(difference[j + 2 :]) or (not leading and is_finite):
             return {}
-        if leading >= 0 and not is_whole(law._last):
+        if leading >= 0 and not is_finite:
             return {"recurrence": INFINITY}
         raw.append(-sum([c * m for c, m in zip(difference, raw, strict=False)], _ZERO) / leading)
         a, b = _times(a, 0), _times(b, 1)
