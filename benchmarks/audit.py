@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import mpmath
+import scipy.special
 import scipy.stats
 
 import exactstat as xs
@@ -24,6 +25,7 @@ MOMENTS = {"mean": "m", "var": "v", "skewness": "s", "kurtosis": "k"}
 
 def in_scipy(family, distribution, **options):
     for name in PROBABILITIES + QUANTILES:
+        name = name if hasattr(distribution, "pmf") else name.replace("pmf", "pdf")
         yield xs.verify(getattr(distribution, name), f"{family}_{name}", **options)
     for name, letter in MOMENTS.items():
         moment = partial(distribution.stats, moments=letter)
@@ -56,6 +58,9 @@ def audits():
     betanbinom = in_scipy("bnb", scipy.stats.betanbinom, integers=["r"])
     yield f"SciPy {scipy.__version__}, betanbinom", betanbinom
     yield f"SciPy {scipy.__version__}, nbinom", in_scipy("nb", scipy.stats.nbinom)
+    yield f"SciPy {scipy.__version__}, beta", in_scipy("beta", scipy.stats.beta)
+    special = (xs.verify(getattr(scipy.special, name), name) for name in ("digamma", "gammaln"))
+    yield f"SciPy {scipy.__version__}, special", special
     if shutil.which("Rscript"):
         yield f"R {r_says('getRversion()')}, nbinom", in_r("nb", PROBABILITIES + QUANTILES)
         version = r_says("packageVersion('extraDistr')")
