@@ -165,6 +165,13 @@ def test_mpmath_passes(name, function, where):
     assert report.passed and report.checked > 30, report
 
 
+@pytest.mark.parametrize("name", ["digamma", "gammaln"])
+def test_a_plot_shows_arguments_from_the_whole_range_of_doubles(name):
+    report = always_wrong(name)
+    low, high = report.plot().get_xlim()
+    assert all(low < x.arguments[0] < high for x in report.results) and high > 1e20
+
+
 def test_the_points_reach_the_far_tails():
     for name in "beta_cdf", "beta_sf":
         tails = [float(row.reference) for row in xs.reference_table(name, 5)]

@@ -75,7 +75,8 @@ def _x_ticks(data: Chart, low: float, high: float) -> list[float]:
         step *= 0.5 if (high - low) / step < 3 else 2 if (high - low) / step > 6 else 1
         return [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
     first, last = round(math.log10(unit)), math.floor(math.log10(max(high, -low)))
-    powers = [10.0**n for n in range(last, first - 1, -1 - (last - first) // 6)]
+    stride = 1 + (last - first) // (3 if low < 0 else 6)
+    powers = [10.0**n for n in range(last - last % stride, first + stride // 2 - 1, -stride)]
     return [x for x in (0, *powers, *[-x for x in powers]) if low <= x <= high]
 
 
@@ -143,11 +144,18 @@ def plot(findings: Findings, ax: Any, argument: str | None) -> Any:
         argument = max(trend, key=lambda name: abs(trend[name]))
     data = chart(findings, names.index(read_choice("argument", argument, names)))
     ax = axes_or_new(ax)
-    if (unit := data.warp()[1]) is not None:
-        if all([point.x > 0 for point in data.points]):
-            ax.set_xscale("log")
-        else:
-            ax.set_xscale("symlog", linthresh=unit)
+    warp, unit = data.warp()
+    if unit is not None:
+        import numpy as np
+
+        def unwarp(y: Any) -> Any:
+            return np.sign(y) * (10 ** np.minimum(abs(y) + math.log10(unit), 308) - unit)
+
+        # The scales of matplotlib overflow on arguments that span the range of doubles.
+        ax.set_xscale("function", functions=(np.vectorize(warp, [float]), unwarp))
+        xs = [point.x for point in data.points]
+        ticks = _x_ticks(data, min(xs), max(xs))
+        ax.set_xticks(ticks, list(map(_tick_text, ticks)))
     for group, colour in COLOURS.items():
         if points := [point[:2] for point in data.points if point.group == group]:
             ax.scatter(*zip(*points, strict=True), s=16, color=colour, alpha=0.75, label=group)
