@@ -24,7 +24,13 @@ with default_environment():
     from exactstat.beta.kinv import kinv
     from exactstat.distributions.base import Distribution
     from exactstat.distributions.beta import Beta
+    from exactstat.distributions.binomial import Binomial
+    from exactstat.distributions.broadcasting import LawArray
+    from exactstat.distributions.chi_squared import ChiSquared
     from exactstat.distributions.comparisons import prob_best, prob_less, prob_ordered
+    from exactstat.distributions.fisher_f import FisherF
+    from exactstat.distributions.gamma import Gamma
+    from exactstat.distributions.hypergeometric import Hypergeometric
     from exactstat.distributions.mixing.density import Density
     from exactstat.distributions.mixing.discrete import Discrete
     from exactstat.distributions.mixing.hankel import check_moments
@@ -32,6 +38,10 @@ with default_environment():
     from exactstat.distributions.mixing.mixture import Mixture
     from exactstat.distributions.mixing.moments import Moments
     from exactstat.distributions.mixing.point_mass import PointMass
+    from exactstat.distributions.negative_binomial import NegativeBinomial
+    from exactstat.distributions.normal import Normal
+    from exactstat.distributions.poisson import Poisson
+    from exactstat.distributions.student_t import StudentT
     from exactstat.mnb.distances import hellinger, wasserstein
     from exactstat.mnb.distribution import MNB
     from exactstat.mnb.fits import NPMLE, BetaFit
@@ -67,19 +77,29 @@ __all__ = [
     "BaseMeasure",
     "Beta",
     "BetaFit",
+    "Binomial",
+    "ChiSquared",
     "Density",
     "Discrete",
     "Distribution",
     "DomainError",
     "ExactStatError",
+    "FisherF",
     "FloatingPointModeError",
+    "Gamma",
+    "Hypergeometric",
     "Interval",
+    "LawArray",
     "MixingLaw",
     "Mixture",
     "Moments",
+    "NegativeBinomial",
+    "Normal",
     "NotRational",
     "PointMass",
+    "Poisson",
     "RestrictedDirichlet",
+    "StudentT",
     "SurvivalFit",
     "TooLarge",
     "Undecided",

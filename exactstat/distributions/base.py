@@ -25,7 +25,14 @@ from exactstat.arith.reading.domains import Domain, read_whole
 from exactstat.arith.reading.draws import read_rng, read_size
 from exactstat.arith.reading.results import deliver, elementwise
 from exactstat.arith.reading.types import Expression, Number, Numbers
-from exactstat.arith.tree.conditions import Condition, domain_of, finite_if, restricted
+from exactstat.arith.tree.conditions import (
+    Condition,
+    any_of,
+    domain_of,
+    finite_if,
+    restricted,
+    whole,
+)
 from exactstat.arith.tree.functions import (
     INFINITY,
     Operand,
@@ -33,12 +40,13 @@ from exactstat.arith.tree.functions import (
     add_all,
     as_node,
     as_real,
+    as_value,
     is_symbolic,
     plain,
     power,
 )
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.law import Law
+from exactstat.distributions.broadcasting import Broadcasting
 from exactstat.distributions.plots import plot_distribution
 
 if TYPE_CHECKING:
@@ -66,13 +74,21 @@ class Convention(NamedTuple):
 CONVENTIONS: dict[str, Convention] = {}
 
 
-class Distribution(Law):
+class Distribution(Broadcasting):
     """A law of one real variable. With a symbol among its parameters, each result is a formula."""
 
     def __init_subclass__(cls, tag: str = "", scipy: str = "") -> None:
         super().__init_subclass__(tag)
         if scipy:
             CONVENTIONS[scipy] = Convention(cls, cls._parameters, cls)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The parameters by name, as the class takes them."""
+        return self._named()
+
+    def _named(self) -> dict[str, Any]:
+        return dict(zip(self._parameters, self._arguments(), strict=True))
 
     def _support(self) -> tuple[Real, Real]:
         """Its two ends, which may be infinite."""
@@ -113,11 +129,20 @@ class Distribution(Law):
             raise DomainError(f"{self!r} has free symbols: {what} needs numbers")
 
     def _summary(self, order: Real, formula: Callable[[], Real]) -> Value:
-        """A formula in the moments up to `order`. It is infinite where the last of them is."""
+        """A formula in the moments up to `order`. It is infinite where the last of them is.
+
+        But an odd moment that diverges in both tails does not exist.
+        """
         if not is_symbolic(order):
             check_terms(int(order) ** 2, 20 * int(order), "this moment")
         converges = self._has_moment(order)
-        return INFINITY if converges is False else finite_if(formula(), converges)
+        exists: Condition = True
+        if converges is not True and not as_value(self._support()[0]).is_finite:
+            exists = any_of([converges, whole(order / 2)])
+        if exists is False:
+            raise DomainError(f"{self!r} has no moment of order {order}: both tails diverge")
+        moment = INFINITY if converges is False else finite_if(formula(), converges)
+        return restricted(moment, exists)
 
     def _central_moments(self, *orders: int) -> list[Real]:
         mean = plain(self._raw_moment(mpq(1)))
@@ -196,6 +221,8 @@ class Distribution(Law):
     @default_environment()
     def moment(self, k: Any) -> Any:
         """The raw moment E[X^k]. It is infinite where it diverges.
+
+        An odd moment that diverges in both tails does not exist, and is a DomainError.
 
         Parameters
         ----------

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
@@ -11,20 +10,22 @@ from gmpy2 import mpq
 from exactstat.arith.reading.domains import POSITIVE
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import held
-from exactstat.arith.reading.types import Expression, Number
 from exactstat.arith.tree.conditions import Condition
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import Real, plain
 from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import order_probability
 from exactstat.beta.shapes import Shapes
+from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.draws import log_gamma_draws
+from exactstat.distributions.law import modest
 from exactstat.distributions.mixing.law import KnownLaw, stay_positive
 from exactstat.special.incomplete_beta import beta_cdf, beta_cdf_by_binomial_series, beta_tails
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
+    from exactstat.distributions.points import Points
 
 
 class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
@@ -32,7 +33,7 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
 
     Parameters
     ----------
-    alpha, beta : number or symbol
+    alpha, beta : number, symbol or array
         The shapes, both greater than 0.
 
     Examples
@@ -46,7 +47,7 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
 
     _parameters = {"alpha": POSITIVE, "beta": POSITIVE}
 
-    def __init__(self, alpha: Number | Expression, beta: Number | Expression) -> None:
+    def __init__(self, alpha: Parameter, beta: Parameter) -> None:
         super().__init__(alpha, beta)
 
     @property
@@ -71,9 +72,17 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
     def _mass_up_to(self, theta: Real) -> Value:
         return beta_cdf(*self._shapes, theta)
 
-    def _tail_estimator(self, upper: bool) -> Callable[[Ball], Ball] | None:
-        shapes = [x for x in self._shapes if isinstance(x, mpq) and 2.0**-80 < x < 2.0**80]
-        return partial(beta_tails, shapes[0], shapes[1], upper=upper) if len(shapes) == 2 else None
+    def _estimated_tail(self, x: Points, upper: bool) -> Ball:
+        alpha, beta = map(modest, self._shapes)
+        return beta_tails(alpha, beta, x.ball, (1 - x).ball, upper=upper)
+
+    def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]]:
+        alpha, beta = self._shapes
+        return (alpha - 1, 2 - alpha - beta), (mpq(0), mpq(1), mpq(-1))
+
+    def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
+        inverse = special.betainccinv if upper else special.betaincinv
+        return float(inverse(*map(float, self._shapes), q))
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         a, b = cast("tuple[mpq, mpq]", self._shapes)

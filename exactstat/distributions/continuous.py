@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
@@ -13,32 +14,61 @@ from exactstat.arith.reading.results import elementwise
 from exactstat.arith.reading.types import Expression, Number, Numbers
 from exactstat.arith.tree.conditions import cases, finite_if
 from exactstat.arith.tree.description import Description
-from exactstat.arith.tree.functions import Real, plain
+from exactstat.arith.tree.functions import Real, is_symbolic, plain
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.base import Distribution
-from exactstat.distributions.continuous_quantiles import continuous_quantile
-from exactstat.distributions.law import IntervalLaw
+from exactstat.distributions.law import MINUS_INFINITY, IntervalLaw
+from exactstat.distributions.quantiles.continuous import continuous_quantile
+from exactstat.special.with_exp import deferred, log_tree, tree
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
+    from exactstat.distributions.points import Points
 
 
 class ContinuousDistribution(IntervalLaw, Distribution):
     """A law with a density. A family supplies `_support`, `_density`, `_tail` and its moments."""
 
     def _density(self, x: Any) -> Description:
-        """The density at a point of the support, which may also be an array of balls."""
+        """The density at a point of the support, which may also be `Points`."""
         raise NotImplementedError
+
+    def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]] | None:
+        """f'/f as a line over a quadratic, by rising powers of x: Pearson's equation.
+
+        The quadratic must be 0 at each finite end of the support.
+        """
+        return None
+
+    def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
+        """A guess from `scipy.special`. Nothing rests on it but speed."""
+        return math.nan
+
+    def _quantile(self, q: Real) -> Real:
+        """For 0 < q < 1."""
+        return continuous_quantile(self, q)
 
     def _density_at(self, logarithm: bool, given: Any) -> Value:
         x = read_real("x", given, position=True, infinite=True)
-        outside = Value(0).log() if logarithm else Value(0)
+        outside = MINUS_INFINITY if logarithm else Value(0)
         if (inside := self._within(x, closed=True)) is False:
             return outside
         formula = self._density(x)
-        density = formula.value().log() if logarithm else formula.value()
+        if not (self._symbolic or is_symbolic(x)):
+            return (log_tree if logarithm else deferred)(formula)
+        density = (log_tree if logarithm else tree)(formula)
         return cases((finite_if(density, formula.converges()), inside), (outside, True))
 
     @default_environment()
     def _densities(self, x: Any, *, logarithm: bool) -> Any:
-        return elementwise(partial(self._density_at, logarithm), self._domain, x=x)
+        def within(points: Points) -> Ball:
+            density = points.estimate(self._density(points))
+            return density.logarithm() if logarithm else density.ball()
+
+        estimate = partial(
+            self._estimated, within=within, beyond=[math.nan if logarithm else 0.0] * 2
+        )
+        return self._at_points("x", x, partial(self._density_at, logarithm), estimate)
 
     @default_environment()
     def _quantiles(self, q: Any, *, upper: bool) -> Any:
@@ -46,7 +76,9 @@ class ContinuousDistribution(IntervalLaw, Distribution):
 
         def at(given: Any) -> Real:
             level = numeric("q", read_probability("q", given, position=True))
-            return continuous_quantile(self, plain(1 - level) if upper else level)
+            if not level or not 1 - level:
+                return self._support()[bool(level) != upper]
+            return self._quantile(plain(1 - level) if upper else level)
 
         return elementwise(at, q=q)
 

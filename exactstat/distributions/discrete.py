@@ -39,15 +39,23 @@ from exactstat.arith.tree.functions import (
     INFINITY,
     Operand,
     Real,
+    add_all,
     as_value,
+    binomial,
     floor,
+    gamma_ratio,
     is_symbolic,
     is_whole,
     plain,
+    power,
 )
+from exactstat.arith.tree.summation import summation
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.base import Distribution
-from exactstat.distributions.discrete_quantiles import QuantileSearch
+from exactstat.distributions.finite import FiniteTerms, finite_ratio
+from exactstat.distributions.law import log_of
+from exactstat.distributions.quantiles.discrete import QuantileSearch
+from exactstat.special.with_exp import deferred
 
 _read_position = partial(read_real, position=True, infinite=True)
 
@@ -64,7 +72,19 @@ class DiscreteDistribution(Distribution):
         raise NotImplementedError
 
     def _mass(self, k: Real) -> Value:
-        return cast(Description, self._mass_formula(k)).value()
+        return deferred(cast(Description, self._mass_formula(k)))
+
+    def _log_mass(self, k: Real) -> Value:
+        return log_of(self._mass(k))
+
+    def _factorial_moment(self, order: Real) -> Real | None:
+        """E[Y (Y - 1) … (Y - order + 1)]. Where this is None, the family gives other moments."""
+        return None
+
+    def _raw_moment(self, order: Real) -> Real:
+        if self._factorial_moment(mpq(0)) is None:
+            return super()._raw_moment(order)
+        return from_factorial_moments(cast("Callable[[Real], Real]", self._factorial_moment), order)
 
     def _tails(self, k: Real) -> tuple[Value, Value]:
         """P(Y <= y) and P(Y > y) before the last point. The larger is 1 less the smaller."""
@@ -85,12 +105,15 @@ class DiscreteDistribution(Distribution):
     @cached_property
     def _mass_ratio(self) -> Ratio | None:
         """The mass at k + 1 over that at k, where it is a positive rational function of k."""
-        return None if self._symbolic else positive_ratio(self._mass_formula)
+        if self._symbolic or not is_whole(last := self._last):
+            return None if self._symbolic else positive_ratio(self._mass_formula)
+        return finite_ratio(self._mass_formula, last)
 
     def _mass_table(self, span: range) -> Table | None:
         """The masses for a range of k, where a table beats one entry at a time."""
         ratio = self._mass_ratio
-        return ratio and Terms(len(span), entry_of(self._mass, span), ratio.shifted(span.start))
+        kind = FiniteTerms if is_whole(self._last) else Terms
+        return ratio and kind(len(span), entry_of(self._mass, span), ratio.shifted(span.start))
 
     def _scattered_tails(self, span: range, upper: bool) -> Table | None:
         """The same table as `_tail_table`, in a form that serves entries far apart."""
@@ -108,9 +131,15 @@ class DiscreteDistribution(Distribution):
     def _at(self, upper: bool | None, logarithm: bool, y: Real) -> Value:
         """The mass at any y, or if `upper` is a bool that tail."""
         low, high = self._support()
-        if type(y) is type(low) is mpq and y.is_integer() and y >= low and high is INFINITY:
-            value = self._mass(y - low) if upper is None else self._tail(y - low, upper)
-            return value.log() if logarithm else value  # the usual case
+
+        def within(k: Real) -> Value:
+            if upper is None:
+                return self._log_mass(k) if logarithm else self._mass(k)
+            return log_of(self._tail(k, upper)) if logarithm else self._tail(k, upper)
+
+        is_usual = type(y) is type(low) is mpq and y.is_integer() and y >= low
+        if is_usual and (high is INFINITY or (type(high) is mpq and y < high)):
+            return within(y - low)
         is_tail, is_bounded = upper is not None, as_value(high).is_finite
 
         def show(probability: Operand) -> Value:
@@ -131,8 +160,7 @@ class DiscreteDistribution(Distribution):
         inside = all_of([at_least(y, low), is_before_end, is_tail or whole(y)])
         pieces: list[tuple[Value, Condition]] = []
         if inside is not False:
-            k = plain((rounded_down(y) if is_tail else y) - low)
-            value = show(self._mass(k) if upper is None else self._tail(k, upper))
+            value = within(plain((rounded_down(y) if is_tail else y) - low))
             if inside is True:
                 return value
             pieces.append((value, inside))
@@ -347,6 +375,30 @@ class DiscreteDistribution(Distribution):
         -log(2)
         """
         return self._probabilities(y, True, logarithm=True)
+
+
+def falling(n: Real, order: Real) -> Real:
+    """n (n - 1) … (n - order + 1), for a whole n >= 0."""
+    if is_symbolic(order):
+        return binomial(n, order) * gamma_ratio([order + 1])
+    return math.prod([n - i for i in range(int(order))], start=mpq(1))
+
+
+def from_factorial_moments(moment: Callable[[Real], Real], order: Real) -> Real:
+    """E[Y^order] = Σ S(order, j) moment(j), with Stirling's numbers of the second kind."""
+    if is_symbolic(order):
+
+        def term(j: Real) -> Real:
+            difference = summation(
+                lambda i: power(-1, j - i) * binomial(j, i) * power(i, order), order + 1
+            )
+            return difference / gamma_ratio([j + 1]) * moment(j)
+
+        return summation(term, order + 1)
+    row = [1]
+    for _ in range(int(order)):
+        row = [j * a + b for j, (a, b) in enumerate(zip([*row, 0], [0, *row], strict=True))]
+    return add_all(count * moment(mpq(j)) for j, count in enumerate(row) if count)
 
 
 def entry_of(function: Callable[[Real], Value], span: range) -> Callable[[int], Value]:

@@ -6,7 +6,7 @@ are already read. All the others are for users.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
@@ -14,6 +14,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.arrays.tables import Estimated
 from exactstat.arith.arrays.values import Values
+from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.arrays import as_array, as_doubles, is_array
@@ -21,6 +22,7 @@ from exactstat.arith.reading.domains import Domain
 from exactstat.arith.reading.numbers import binary_twin, shown
 from exactstat.arith.reading.results import deliver, elementwise, held
 from exactstat.arith.storage import Stored
+from exactstat.arith.tree.algebra import Product, Sum
 from exactstat.arith.tree.conditions import (
     Condition,
     all_of,
@@ -31,12 +33,15 @@ from exactstat.arith.tree.conditions import (
     greater,
     negated,
 )
-from exactstat.arith.tree.functions import Real, as_value, is_symbolic
+from exactstat.arith.tree.functions import INFINITY, Operand, Real, as_node, as_value, is_symbolic
+from exactstat.arith.tree.value import Value
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
+    from exactstat.distributions.points import Points
 
 _FEWEST_TOGETHER = 40
+MINUS_INFINITY = -INFINITY
 
 
 def described(argument: object) -> str:
@@ -49,6 +54,16 @@ def described(argument: object) -> str:
     if isinstance(argument, mpq) and not argument.is_integer():
         return f"'{shown(argument)}'"
     return repr(argument) if isinstance(argument, Stored) else shown(argument)
+
+
+def log_of(probability: Operand) -> Value:
+    """The logarithm. That of a lone power is a multiple, as its base may be very near 1."""
+    node = as_node(probability)
+    if type(node) is Product and len(node.children) == 1 and not node.symbolic:
+        (base,), (exponent,) = node.children, node.data
+        if type(base) is Sum and base.offset == 1 and Value(base) > 0:
+            return exponent * Value(base).log()
+    return Value(node).log()
 
 
 class Law(Stored):
@@ -87,16 +102,16 @@ class IntervalLaw(Law):
     """A law on an interval of the real line, whose tails are known."""
 
     def _support(self) -> tuple[Real, Real]:
-        """Its two ends, which may be infinite."""
+        """Its two ends: fractions, INFINITY or MINUS_INFINITY."""
         raise NotImplementedError
 
     def _tail(self, x: Real, upper: bool) -> Real:
         """P(X > x) if `upper`, and else P(X <= x), for x from the lower end to before the upper."""
         raise NotImplementedError
 
-    def _tail_estimator(self, upper: bool) -> Callable[[Ball], Ball] | None:
-        """The same for a ball of points inside the support, where that beats single entries."""
-        return None
+    def _estimated_tail(self, x: Points, upper: bool) -> Ball:
+        """The same at many points inside the support. Imprecise says to take them one by one."""
+        raise Imprecise
 
     @cached_property
     def _jumps(self) -> Container[mpq | None]:
@@ -106,12 +121,13 @@ class IntervalLaw(Law):
     def _within(self, x: Real, *, closed: bool) -> Condition:
         """Whether x is in the support. Its upper end counts if that is `closed` and finite."""
         low, high = self._support()
-        if type(x) is type(low) is type(high) is mpq:
-            return low <= x < high or (closed and x == high)
-        is_above = at_least(x, low) if as_value(low).is_finite else finite(-x)
+        if type(x) is mpq:
+            is_above = low is MINUS_INFINITY or low <= x
+            return is_above and (high is INFINITY or x < high or (closed and x == high))
+        has_begun = at_least(x, low) if as_value(low).is_finite else finite(-x)
         if not as_value(high).is_finite:
-            return all_of([is_above, finite(x)])
-        return all_of([is_above, (at_least if closed else greater)(high, x)])
+            return all_of([has_begun, finite(x)])
+        return all_of([has_begun, (at_least if closed else greater)(high, x)])
 
     def _tail_at(self, name: str, upper: bool, logarithm: bool, given: Any) -> Real:
         x = read_real(name, given, position=True, infinite=True)
@@ -129,38 +145,53 @@ class IntervalLaw(Law):
     def _tails_at(self, name: str, given: Any, *, upper: bool, logarithm: bool = False) -> Any:
         """A tail at a position, or at an array of them."""
         at = partial(self._tail_at, name, upper, logarithm)
+        return self._at_points(name, given, at, partial(self._estimated_tails, upper, logarithm))
+
+    def _at_points(
+        self, name: str, given: Any, at: Callable[[Any], Real], estimate: Callable[[Any], Ball]
+    ) -> Any:
+        """Deliver `at` for a position or an array of them. `estimate` takes many doubles at once."""
         if not is_array(given):
             return deliver(at(given), self._domain)
         array = as_array(name, given)
         doubles = as_doubles(array) if array.size >= _FEWEST_TOGETHER else None
-        if doubles is None or self._tail_estimator(upper) is None or (doubles != doubles).any():
+        if doubles is None or self._symbolic or (doubles != doubles).any():
             return elementwise(at, self._domain, **{name: array})
-        flat = doubles.flatten()
-        estimate = partial(self._estimated_tails, flat, upper, logarithm)
-        return Values.shaped(
-            Estimated(flat.size, lambda i: as_value(at(flat[i])), estimate), array.shape
-        )
+        import numpy as np
 
-    def _estimated_tails(self, doubles: Any, upper: bool, logarithm: bool, picks: Any) -> Ball:
-        """At the decimals that some of the doubles print as."""
+        flat = doubles.flatten()
+        quietly = np.errstate(all="ignore")(lambda picks: estimate(flat[picks]))
+        table = Estimated(flat.size, lambda i: as_value(at(flat[i])), quietly)
+        return Values.shaped(table, array.shape)
+
+    def _estimated(self, x: Any, within: Callable[[Points], Ball], beyond: Sequence[float]) -> Ball:
+        """At the decimals that doubles print as. `beyond` has the values on the support's sides."""
         import numpy as np
 
         from exactstat.arith.arrays.ball import Ball
         from exactstat.arith.arrays.decimals import as_printed
-        from exactstat.arith.arrays.elementary import log_of_probability
+        from exactstat.distributions.points import Points
 
-        x, (low, high) = doubles[picks], map(float, self._support())
+        low, high = map(float, self._support())
         # Rounding keeps order, so a double beyond a rounded end stands for a decimal beyond it.
         inside = (x > low) & (x < high) & (abs(x) > 2.0**-390) & (abs(x) < 2.0**390)
+        result = Ball(np.where(x > high, beyond[1], np.where(x < low, beyond[0], np.nan))).filled()
+        if inside.any():
+            result.put(inside, within(Points(as_printed(x[inside]))))
+        return result
+
+    def _estimated_tails(self, upper: bool, logarithm: bool, x: Any) -> Ball:
+        from exactstat.arith.arrays.elementary import log_of_probability
 
         def tails(upper: bool) -> Ball:
-            result = Ball(
-                np.where(x > high, 1.0 - upper, np.where(x < low, upper, np.nan))
-            ).filled()
-            if inside.any():
-                estimator = cast("Callable[[Ball], Ball]", self._tail_estimator(upper))
-                result.put(inside, estimator(as_printed(x[inside])))
-            return result
+            within = partial(self._estimated_tail, upper=upper)
+            return self._estimated(x, within, (float(upper), float(not upper)))
 
-        with np.errstate(all="ignore"):
-            return log_of_probability(tails(upper), tails(not upper)) if logarithm else tails(upper)
+        return log_of_probability(tails(upper), tails(not upper)) if logarithm else tails(upper)
+
+
+def modest(shape: Real) -> mpq:
+    """A shape for `_estimated_tail`, which needs a fraction that doubles hold with room to spare."""
+    if not (isinstance(shape, mpq) and 2.0**-80 < shape < 2.0**80):
+        raise Imprecise
+    return shape

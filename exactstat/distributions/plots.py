@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError, Undecided
 from exactstat.arith.extras import axes_or_new
-from exactstat.arith.tree.functions import Real, approximate, floor
+from exactstat.arith.tree.functions import Real, approximate, as_value, floor
 
 if TYPE_CHECKING:
     from exactstat.distributions.base import Distribution
@@ -29,7 +29,7 @@ def _window(d: Distribution, spare: int) -> tuple[Real, Real, bool]:
     with suppress(Undecided):
         ever = 1 - d._mass_at_infinity()
         # Quantiles are slow where a law is both far out and narrow, and then it needs none.
-        if (spread := d.std()).is_finite and 100 * spread < (mean := d.mean()) < _FARTHEST:
+        if (spread := d.std()).is_finite and 100 * spread < abs(mean := d.mean()) < _FARTHEST:
             return max(mean - 4 * spread, low), min(mean + 4 * spread + spare, high), False
     if not ever:
         return low, low + spare, True
@@ -38,7 +38,9 @@ def _window(d: Distribution, spare: int) -> tuple[Real, Real, bool]:
     last = middle + 6 * (middle - first) + 5 * spare
     if cast(Any, d).cdf(last) > ever * mpq(999, 1000):
         last = approximate(d.ppf(ever * mpq(999, 1000)))
-    if last > _FARTHEST:
+    if not as_value(low).is_finite:
+        last = 2 * middle - first
+    if max(last, -first) > _FARTHEST:
         raise DomainError(f"{d!r} has its median past 1e300, which cannot be plotted")
     return first, min(max(last, first + spare), high), True
 

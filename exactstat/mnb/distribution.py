@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, cast, overload
 
@@ -11,7 +11,7 @@ from gmpy2 import mpq
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import read_choice
-from exactstat.arith.reading.domains import POSITIVE, Domain, read_positive, read_whole, whole_from
+from exactstat.arith.reading.domains import POSITIVE, read_positive, read_whole, whole_from
 from exactstat.arith.reading.results import elementwise, held
 from exactstat.arith.reading.types import Expression, Number, Numbers
 from exactstat.arith.tree.conditions import all_of, domain_of, restricted
@@ -19,9 +19,11 @@ from exactstat.arith.tree.functions import Real
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.base import CONVENTIONS, Convention
 from exactstat.distributions.beta import Beta
+from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.law import described
 from exactstat.distributions.mixing.law import MixingLaw, read_law
 from exactstat.distributions.mixing.point_mass import PointMass
+from exactstat.distributions.negative_binomial import CHANCE
 from exactstat.mnb import theory
 from exactstat.mnb.failures import Failures
 from exactstat.mnb.generating import mgf
@@ -39,9 +41,9 @@ class MNB(Failures, tag="MNB"):
 
     Parameters
     ----------
-    r : number or symbol
+    r : number, symbol or array
         The number of successes. It must be whole, unless `count` is "failures".
-    mixing : mixing law
+    mixing : mixing law, or an array of them
         The law from which the chance of success is drawn, once.
     count : {"trials", "failures"}
         "failures" counts those alone, as SciPy, R and Stan do.
@@ -55,8 +57,8 @@ class MNB(Failures, tag="MNB"):
 
     def __init__(
         self,
-        r: Number | Expression,
-        mixing: MixingLaw,
+        r: Parameter,
+        mixing: MixingLaw | Iterable[MixingLaw],
         count: str = "trials",
     ) -> None:
         self.count = read_choice("count", count, COUNTS)
@@ -74,6 +76,9 @@ class MNB(Failures, tag="MNB"):
 
     def _arguments(self) -> tuple[Any, ...]:
         return self.r, self.mixing, self.count
+
+    def _named(self) -> dict[str, Any]:
+        return {"r": self.r, "mixing": self.mixing, "count": self.count}
 
     def __hash__(self) -> int:
         return hash((self.mixing, self.count))
@@ -230,12 +235,11 @@ class MNB(Failures, tag="MNB"):
         return self._feller(theory.feller_var, theta, order, as_printed)
 
 
-_CHANCE = Domain("must be greater than 0 and at most 1", 0, 1, open_low=True)
 CONVENTIONS["bnb"] = Convention(
     MNB, {"r": POSITIVE, **Beta._parameters}, lambda r, *shapes: MNB(r, Beta(*shapes), "failures")
 )
 CONVENTIONS["nb"] = Convention(
     MNB,
-    {"r": POSITIVE, "p": _CHANCE},
-    lambda r, p: MNB(r, PointMass(_CHANCE.read("p", p)), "failures"),
+    {"r": POSITIVE, "p": CHANCE},
+    lambda r, p: MNB(r, PointMass(CHANCE.read("p", p)), "failures"),
 )

@@ -19,7 +19,7 @@ from exactstat.arith.errors import DomainError
 from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.reading.arguments import may_exceed
 from exactstat.arith.reading.domains import POSITIVE, REAL, UNIT
-from exactstat.arith.tree.algebra import complement
+from exactstat.arith.tree.algebra import Constant, complement
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import (
     INFINITY,
@@ -52,6 +52,25 @@ _LONGEST_EXPANSION = 50
 # With fewer entries on a side, single ones are the quicker.
 _FEWEST = 24
 _SLOWEST = 0.99
+# A number below 2^-this is not written as a fraction, unless it is given as one.
+_MINUTE_BITS = 20_000
+
+
+def rough(x: Real) -> mpq:
+    """A fraction near x >= 0, or near the end of a wide range, for a choice between sides."""
+    if isinstance(x, mpq):
+        return x
+
+    def near(y: Enclosure) -> mpq | None:
+        exponent = min(max(y.exponent, -_MINUTE_BITS), _MINUTE_BITS)
+        return y._replace(exponent=exponent).bounds()[0] if y.is_tight(60) else None
+
+    return x._decide(60, near, mpq)
+
+
+def is_minute(x: Node) -> bool:
+    """Whether x is so small that a series in it is best summed as a tree."""
+    return type(x) is not Constant and 0 < rough(Value(x)) < mpq(1, 1 << _MINUTE_BITS // 2)
 
 
 def finite_sum(a: Any, b: Any, x: Any, y: Any) -> Description:
@@ -139,11 +158,14 @@ class IncompleteBeta(Node, tag="incomplete-beta"):
         return FUNCTIONS["betainc_regularized"].call(a, b, 0, x).node
 
     def enclose(self, bits: int) -> Enclosure:
+        if is_minute(self.children[2]):
+            a, b, x = map(as_real, self.children)
+            return power_series(a, b, x, 1 - x).value().node.enclosure(bits)
         at = partial(_enclose, bits=bits)
         return enclose_monotone(at, self.children, (False, True, True), bits)
 
 
-def beta_cdf(a: Real, b: Real, x: Real) -> Value:
+def beta_cdf(a: Real, b: Real, x: Real, y: Real | None = None) -> Value:
     """I_x(a, b) for 0 <= x <= 1. Above the mean it is held as 1 - I_{1-x}(b, a)."""
     x = plain(x)
     if isinstance(x, mpq) and x in (0, 1):
@@ -152,9 +174,9 @@ def beta_cdf(a: Real, b: Real, x: Real) -> Value:
     if isinstance(x, mpq) and x == _HALF and first == second:
         return Value(x)
     if not is_symbolic(a, b, x):
-        near_a, near_b = approximate(a), approximate(b)
-        if (approximate(x) * near_b, near_a) > (approximate(plain(1 - x)) * near_a, near_b):
-            return Value(complement(IncompleteBeta((), (second, first, as_node(1 - x)))))
+        near_a, near_b, y = approximate(a), approximate(b), plain(1 - x if y is None else y)
+        if (rough(x) * near_b, near_a) > (rough(y) * near_a, near_b):
+            return Value(complement(IncompleteBeta((), (second, first, as_node(y)))))
     return Value(IncompleteBeta((), (first, second, as_node(x))))
 
 
@@ -173,7 +195,7 @@ def beta_cdf_by_binomial_series(a: mpq, b: mpq, x: mpq) -> Value:
     return power(x, a) / (a * beta_function(a, b)) * series([a, 1 - b], [a + 1, 1], x)
 
 
-def beta_tails(a: mpq, b: mpq, x: Ball, *, upper: bool) -> Ball:
+def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball, *, upper: bool) -> Ball:
     """I_x(a, b), or its complement, for an array with 0 < x < 1 and shapes from 2^-80 to 2^80."""
     import numpy as np
 
@@ -197,7 +219,7 @@ def beta_tails(a: mpq, b: mpq, x: Ball, *, upper: bool) -> Ball:
             sums.put(rows, found)
         return first.times(sums)
 
-    y, edge = ball.ONE.minus(x), float((a + 1) / (a + b + 2))
+    edge = float((a + 1) / (a + b + 2))
     result = ball.Ball(np.full(len(x.high), np.nan)).filled()
     # Next to the edge, the high part of a ball may lie on the other side.
     sides = x.high < edge * (1 - 2.0**-50), x.high > edge * (1 + 2.0**-50)

@@ -9,7 +9,6 @@ from gmpy2 import mpq
 
 from exactstat.arith.reading.domains import UNIT
 from exactstat.arith.reading.results import held
-from exactstat.arith.reading.types import Expression, Number
 from exactstat.arith.tree.conditions import (
     Condition,
     at_least,
@@ -17,18 +16,19 @@ from exactstat.arith.tree.conditions import (
     indicator,
 )
 from exactstat.arith.tree.description import Description
-from exactstat.arith.tree.functions import Real, as_value
+from exactstat.arith.tree.functions import Real, as_value, is_symbolic
 from exactstat.arith.tree.value import Value
+from exactstat.distributions.broadcasting import Broadcasting, Parameter
 from exactstat.distributions.mixing.law import KnownLaw
 from exactstat.special.incomplete_beta import beta_cdf
 
 
-class PointMass(KnownLaw, tag="PointMass"):
+class PointMass(KnownLaw, Broadcasting, tag="PointMass"):
     """All the mass at p. It gives the plain negative binomial.
 
     Parameters
     ----------
-    p : number or symbol
+    p : number, symbol or array
         From 0 to 1.
 
     Examples
@@ -39,9 +39,16 @@ class PointMass(KnownLaw, tag="PointMass"):
 
     _parameters = {"p": UNIT}
 
-    def __init__(self, p: Number | Expression) -> None:
+    def __init__(self, p: Parameter) -> None:
         super().__init__(p)
         (self._point,) = self._values
+
+    @classmethod
+    def _at(cls, p: Real) -> PointMass:
+        """For a p that is known to lie from 0 to 1, however near an end."""
+        law = object.__new__(cls)
+        law._point, law._values, law._symbolic = p, (p,), is_symbolic(p)
+        return law
 
     @property
     def p(self) -> mpq | Value:

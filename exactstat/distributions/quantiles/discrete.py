@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from gmpy2 import isqrt, mpq, mpz
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _LONGEST_WALK, _WALK_BITS = 1200, 100
 # About this many steps of a search are near the answer, where a tail costs the most.
 _COSTLY_PROBES = 10
+_LEAST_GUESSED, _MOST_CORRECTIONS = 1e-15, 3
 _FEWEST_FOR_A_TABLE = 8
 _ROWS_TO_A_SEARCH = 4000
 _LONGEST_TABLE = 10**6
@@ -55,6 +57,9 @@ class QuantileSearch:
     def __init__(self, x: DiscreteDistribution) -> None:
         self._x = x
         self._probes: dict[int, _Probe] = {}
+        self._longest_walk = (
+            int(min(x._last, _LONGEST_WALK)) if is_whole(x._last) else _LONGEST_WALK
+        )
 
     def _tail(self, k: mpq, upper: bool = False) -> Value:
         return (
@@ -96,10 +101,11 @@ class QuantileSearch:
         ratio, least, most = self._start
         low = high = total_low = total_high = mpz(1) << _WALK_BITS
         surely, perhaps = high_q * low // least + 1, low_q * low // most
-        for k, (above, below) in enumerate(islice(ratio.steps(), _LONGEST_WALK)):
+        for k, (above, below) in enumerate(islice(ratio.steps(), self._longest_walk)):
             if total_high >= perhaps:
                 return k if total_low >= surely else None
-            if not k % 32 and above < below and total_high + high * (_LONGEST_WALK - k) < perhaps:
+            most_left = high * (_LONGEST_WALK - k)
+            if not k % 32 and abs(above) < abs(below) and total_high + most_left < perhaps:
                 return None  # the terms fall, and even at this size they would not get there
             low, high = low * above // below, high * above // below + 1
             total_low, total_high = total_low + low, total_high + high
@@ -112,13 +118,37 @@ class QuantileSearch:
             if near is not None:
                 return mpq(near)
         with one_of(_COSTLY_PROBES, "the search for this quantile"):
-            k = self._by_search(q)
+            k = self._by_guessing(q) or self._by_search(q)
         if binary is None or not isinstance(k, mpq):
             return k
         is_same = (not k or self._tail(k - 1) < binary) if binary < q else self._tail(k) >= binary
         if is_same or not isinstance(other := self.at(binary), mpq):
             return k
         return other if self._tail(other) == binary else k
+
+    def _by_guessing(self, q: Real) -> Real | None:
+        """The quantile, if it is next to where the Cornish-Fisher expansion puts it."""
+        if not isinstance(q, mpq) or (level := float(min(q, 1 - q))) < _LEAST_GUESSED:
+            return None
+        moments = [self._x._factorial_moment(mpq(j)) for j in (1, 2, 3)]
+        fractions = [x for x in moments if type(x) is mpq and x < 10**60]
+        if len(fractions) < 3:
+            return None
+        mean, second, third = fractions
+        if (variance := second + mean - mean**2) < 1:
+            return None
+        skew = float((third + 3 * second + mean - 3 * mean * variance - mean**3) / variance)
+        from statistics import NormalDist
+
+        z = NormalDist().inv_cdf(level) * (1 if 2 * q < 1 else -1)
+        shift = z * math.sqrt(variance) + skew * (z * z - 1) / 6
+        k = mpq(math.ceil(mean + mpq(shift - 0.5) - cast(mpq, self._x._support()[0])))
+        is_past = self._tail(k) >= q if k > _MOST_CORRECTIONS else None
+        for _ in range(0 if is_past is None else _MOST_CORRECTIONS):
+            k += -1 if is_past else 1
+            if (self._tail(k) >= q) != is_past:
+                return k + 1 if is_past else k
+        return None
 
     def _by_search(self, q: Real) -> Real:
         if self._cdf_at_zero >= q:
@@ -179,7 +209,7 @@ class QuantileSearch:
             length *= 8
         if is_whole(self._x._last):
             length = min(length, int(self._x._last) - 1 - first)
-        table = self._x._tail_table(range(first, first + length + 1), upper)
+        table = self._x._tail_table(range(first, first + max(length + 1, 0)), upper)
         if table is None or not table.has_doubles:
             return result
         tails = sign * table.floats(np.arange(table.size))

@@ -1,0 +1,213 @@
+"""Arrays of parameters. They give an array of laws, whose methods broadcast as SciPy's do."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import wraps
+from itertools import accumulate
+from typing import Any, Self, TypeAlias, cast
+
+from gmpy2 import mpq
+
+from exactstat.arith.arrays.tables import Joined
+from exactstat.arith.arrays.values import Values
+from exactstat.arith.environment import default_environment
+from exactstat.arith.errors import DomainError
+from exactstat.arith.reading.arrays import as_array, broadcast, is_array
+from exactstat.arith.reading.draws import read_rng, read_size
+from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.reading.results import at_rows
+from exactstat.arith.reading.types import Expression, Number, Numbers
+from exactstat.arith.storage import Stored
+from exactstat.arith.tree.value import Value
+from exactstat.distributions.law import Law, described
+
+Parameter: TypeAlias = Number | Numbers | Expression
+
+_MOST_PLOTTED = 20
+
+
+class Broadcasting(Law):
+    """A law whose class gives a LawArray if an argument is an array."""
+
+    def __new__(cls, *given: Any, **named: Any) -> Self:
+        if not (any(map(is_array, given)) or (named and any(map(is_array, named.values())))):
+            return object.__new__(cls)
+        _, *arguments = inspect.signature(cls.__init__).bind(cls, *given, **named).arguments.items()
+        return cast(Self, _laws(cls, dict(arguments)))
+
+
+@default_environment()
+def _laws(family: type[Law], arguments: Mapping[str, Any]) -> LawArray:
+    arrays = broadcast(arguments)
+    rows, shape = zip(*[array.flat for array in arrays], strict=True), arrays[0].shape
+
+    def build(*row: Any) -> Any:
+        for name, entry in zip(arguments, row, strict=True):
+            if is_array(entry):
+                raise DomainError(f"{name} must have rows of one shape")
+        return family(**dict(zip(arguments, row, strict=True)))
+
+    return LawArray(family._tag, at_rows(build, enumerate(rows), shape), shape)
+
+
+def _boxed(items: Sequence[Any], shape: tuple[int, ...]) -> Any:
+    import numpy as np
+
+    return np.fromiter(items, object, len(items)).reshape(shape)
+
+
+def _gathered(results: Sequence[Any], shape: tuple[int, ...]) -> Any:
+    """One result for each entry, as users get them together."""
+    if results and isinstance(results[0], Law):
+        return LawArray(results[0]._tag, results, shape)
+    if all(isinstance(x, (Value, mpq)) for x in results):
+        return Values(_boxed(results, shape))
+    return _boxed([x.expr if isinstance(x, Value) else x for x in results], shape).tolist()
+
+
+class LawArray(Stored, tag="LawArray"):
+    """The laws that arrays of parameters give. It is indexed as a NumPy array is.
+
+    It has its family's methods, whose arguments broadcast with its `shape`.
+
+    Examples
+    --------
+    >>> laws = xs.Beta([1, 2, 3], 1)
+    >>> laws.cdf(0.5), laws[1]
+    (Values([1/2, 1/4, 1/8]), Beta(2, 1))
+    >>> laws.cdf([[0.25], [0.5]]).shape
+    (2, 3)
+    """
+
+    def __init__(self, family: str, laws: Sequence[Any], shape: tuple[int, ...]) -> None:
+        self._family, self._laws = Stored._by_tag[family], _boxed(laws, shape)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self._family._tag, list(self._laws.flat), self.shape
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape to which the parameters broadcast."""
+        return tuple(self._laws.shape)
+
+    def __len__(self) -> int:
+        return len(self._laws)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(found := self._laws[index], Law):
+            return found
+        return LawArray(self._family._tag, list(found.flat), found.shape)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self._laws.copy()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, LawArray):
+            return NotImplemented
+        return self._arguments() == other._arguments()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._laws.flat))
+
+    def __repr__(self) -> str:
+        return f"LawArray({described(self._laws.tolist())})"
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *[x for x in dir(self._family) if x[0] != "_"]})
+
+    def __getattr__(self, name: str) -> Any:
+        if name[0] == "_":
+            raise AttributeError(name)
+        if not callable(method := getattr(self._family, name, None)):
+            found = [getattr(law, name) for law in self._laws.flat]
+            return _gathered(found, self.shape)
+        if name in ("rvs", "plot"):
+            return wraps(method)(lambda *x, **named: getattr(self, f"_{name}")(*x, **named))
+
+        @wraps(method)
+        def broadcast_method(*given: Any, **named: Any) -> Any:
+            _, *arguments = inspect.signature(method).bind(self, *given, **named).arguments.items()
+            return self._call(name, dict(arguments))
+
+        return broadcast_method
+
+    def _by_law(self, owners: Any) -> list[Any]:
+        """For an array of flat indices of laws, the flat places that each law has in it."""
+        import numpy as np
+
+        order = np.argsort(owners, axis=None, kind="stable")
+        return list(order.reshape(self._laws.size, -1)) if owners.size else []
+
+    def _owners(self) -> Any:
+        import numpy as np
+
+        return np.arange(self._laws.size).reshape(self.shape)
+
+    def _each(self, function: Callable[..., Any], items: Sequence[Any]) -> list[Any]:
+        """`function` of each law and its item. An error names the law's place."""
+        return at_rows(function, enumerate(zip(self._laws.flat, items, strict=False)), self.shape)
+
+    @default_environment()
+    def _call(self, name: str, arguments: dict[str, Any]) -> Any:
+        """Each law takes all of its own points in one call, so that it can fill a table."""
+        import numpy as np
+
+        varying = {key: as_array(key, x) for key, x in arguments.items() if is_array(x)}
+        owners, *arrays = broadcast({"parameters": self._owners(), **varying})
+        places = self._by_law(owners)
+        if owners.size <= self._laws.size or name == "posterior":
+            places = list(np.arange(owners.size))
+            rows = enumerate(zip(self._laws.flat[owners.ravel()], places, strict=True))
+        else:
+            rows = enumerate(zip(self._laws.flat, places, strict=True))
+        flat = dict(zip(varying, map(np.ravel, arrays), strict=True))
+
+        def at(law: Law, own: Any) -> Any:
+            return getattr(law, name)(**arguments | {key: x[own] for key, x in flat.items()})
+
+        is_single = len(places) == owners.size
+        results: list[Any] = at_rows(at, rows, owners.shape if is_single else self.shape)
+        if is_single:
+            return _gathered(results, owners.shape)
+        back = np.argsort(np.concatenate(places))
+        if not all(isinstance(x, Values) for x in results):
+            entries = [x for own in results for x in own]
+            return _gathered([entries[i] for i in back], owners.shape)
+        starts = accumulate((x._table.size for x in results), initial=0)
+        picks = np.concatenate([x._picks + n for x, n in zip(results, starts, strict=False)])
+        return Values.of(Joined([x._table for x in results]), picks[back].reshape(owners.shape))
+
+    @default_environment()
+    def _rvs(self, size: Any = None, rng: Any = None) -> Any:
+        import numpy as np
+
+        shape, generator = self.shape if size is None else read_size(size), read_rng(rng)
+        try:
+            places = self._by_law(np.broadcast_to(self._owners(), shape))
+        except ValueError:
+            rule = f"must be a shape to which the parameters, of shape {self.shape}, broadcast"
+            raise refusal("size", size, rule) from None
+        if not math.prod(shape):
+            return np.empty(shape)
+        draws = np.concatenate(self._each(lambda law, own: law.rvs(len(own), generator), places))
+        return draws[np.argsort(np.concatenate(places))].reshape(shape)
+
+    def _plot(self, ax: Any = None) -> Any:
+        if not 0 < self._laws.size <= _MOST_PLOTTED:
+            rule = f"one plot can show from 1 to {_MOST_PLOTTED}"
+            raise refusal("the number of laws", self._laws.size, rule)
+        for law in self._laws.flat:
+            ax = law.plot(ax)
+            # A later law must not be cut off, nor hidden behind the bars of another.
+            ax.autoscale(axis="y")
+            ax.set_ylim(bottom=0)
+        for bar in ax.patches:
+            bar.set_alpha(0.5)
+        ax.legend(frameon=False)
+        return ax

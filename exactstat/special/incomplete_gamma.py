@@ -1,0 +1,336 @@
+"""The incomplete Gamma functions, and their shares of Γ(a): P(a, x) below x and Q(a, x) above it.
+
+Q is x^(a-1) e^-x R/Γ(a), where R(a) = ∫ (1 + s/x)^(a-1) e^-s ds over s > 0. By parts,
+R(a) = 1 + R(a - 1) (a - 1)/x. For a <= 1 the integrand shows that 0 < R <= 1. For a > 1,
+1 + s/x <= e^(s/x) gives 1 < R <= x/(x - a + 1), where that is positive.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from gmpy2 import mpq
+
+from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
+from exactstat.arith.enclosures.hypergeometric import Ratio, log2
+from exactstat.arith.enclosures.sums import SHORT_SUM, Bound, HypergeometricSum, is_short
+from exactstat.arith.limits import check_terms, current_limits
+from exactstat.arith.reading.domains import NOT_NEGATIVE, POSITIVE
+from exactstat.arith.tree.algebra import complement
+from exactstat.arith.tree.description import Description
+from exactstat.arith.tree.functions import (
+    Real,
+    as_node,
+    as_real,
+    as_value,
+    enclose_monotone,
+    gamma_ratio,
+    is_symbolic,
+    is_whole,
+    plain,
+    power,
+    series,
+)
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.value import Value
+from exactstat.special.error_function import erfc
+from exactstat.special.incomplete_beta import is_minute, rough
+from exactstat.special.record import FUNCTIONS, Function
+from exactstat.special.with_exp import E, enclosed, tree
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
+    from exactstat.arith.arrays.estimates import Estimate
+
+_ZERO, _ONE, _HALF = mpq(0), mpq(1), mpq(1, 2)
+# A sum whose tail may be more times its first term than this is long, so its cost is predicted.
+_LARGEST_TAIL = 10**9
+# Up to this shape, a closed form is written out.
+_LONGEST_EXPANSION = 50
+# With fewer entries, single ones are the quicker.
+_FEWEST = 24
+# The levels of the continued fraction that are taken in doubles, and above them in balls.
+_DEEP_LEVELS, _TOP_LEVELS = 40, 10
+
+
+def power_series(a: Any, x: Any) -> Description:
+    """P(a, x)."""
+    terms = HypergeometricSum((Ratio((), (a + 1,), x),))
+    return Description([(a + 1, -1)], (), [(x, a), (E, 0 - x)], sum=terms)
+
+
+def by_parts(a: Any, x: Any, terms: Any) -> Description:
+    """Q(a, x), with R cut after so many terms. For a whole a, it ends after a of them."""
+    expansion = HypergeometricSum((Ratio((1 - a,), (), -1 / x),), terms)
+    return Description([(a, -1)], (), [(x, a - 1), (E, -x)], sum=expansion)
+
+
+def _most_of_r(a: mpq, x: mpq) -> mpq:
+    """A bound on R(a) and on each R(a - n), for x > a - 1."""
+    return x / (x - max(a - 1, _ZERO))
+
+
+def _enclose_lower(a: mpq, x: mpq, bits: int) -> Enclosure:
+    """The ratios of the terms fall, so no tail is more times its first term than the whole sum.
+
+    That is below a geometric series if x <= a. As P < 1, it is always below 1 over its factors.
+    """
+    formula = power_series(a, x)
+    terms, first = cast(HypergeometricSum, formula.sum), enclosed(formula._replace(sum=None), bits)
+    if first.low <= 0:
+        raise Imprecise
+    lost = 1 - first.exponent - first.low.bit_length()
+    factor = int((a + 1) / (a + 1 - x)) + 1 if x <= a else 1 << min(max(lost, 0), 8 * bits)
+    is_quick = factor < _LARGEST_TAIL if x <= a else lost < 8 * bits and x < _LARGEST_TAIL
+    if is_quick and is_short((a, x), bits):
+        terms = terms._replace(bound=Bound(factor))
+    return first.times(terms.enclose(bits), bits)
+
+
+def _enclose_r(a: mpq, x: mpq, bits: int) -> Enclosure | None:
+    """For x > a - 1, or None if the terms by parts turn to grow before they are negligible."""
+    expansion = cast(HypergeometricSum, by_parts(a, x, None).sum)
+    factor = int(_most_of_r(a, x)) + 1
+    if 4 * a > bits and factor < _LARGEST_TAIL and is_short((a, x), bits):
+        # The first terms are positive, and may be enough.
+        positive = expansion._replace(bound=Bound(factor, steps=int(a) - (not is_whole(a))))
+        if quick := positive.enclose_quickly(bits):
+            return quick
+    turn = int(a + x)
+    count = expansion.ratios[0].predict_terms(bits + 8, min(turn, current_limits().terms))
+    expansion = expansion._replace(
+        terms=min(count, turn) + 1, remainder=lambda n: _most_of_r(a - n, x)
+    )
+    if count > 2 * turn:
+        return None
+    found = expansion.enclose(bits)
+    return found if found.is_tight(bits - 6) else None
+
+
+def _enclose_upper(a: mpq, x: mpq, bits: int) -> Enclosure:
+    if a.is_integer() and a <= SHORT_SUM:
+        return enclosed(by_parts(a, x, a), bits)
+    # The least term by parts is about Γ(a) x^-a e^-x.
+    if x > a - 1 and 2 * (a + x) > bits + 8 and (r := _enclose_r(a, x, bits)):
+        return enclosed(by_parts(a, x, None)._replace(sum=None), bits).times(r, bits)
+    # The complement loses the bits that Q is below 1. This guess at them only saves time.
+    lost = max(log2(max(x, _ONE) / a), 0) + 4
+    if a < x < 10**12:
+        lost += max((float(x) + math.lgamma(float(a) + 1)) / math.log(2) - float(a) * log2(x), 0)
+    work = bits + int(lost)
+    return total([ONE, _enclose_lower(a, x, work).negated()], work)
+
+
+def _enclose(upper: bool, a: mpq, x: mpq, bits: int) -> Enclosure:
+    if min(a, x) <= 0:
+        raise Imprecise
+    return (_enclose_upper if upper else _enclose_lower)(a, x, bits)
+
+
+class IncompleteGamma(Node, tag="incomplete-gamma"):
+    """Q(a, x) of the children a and x > 0 if the data says so, and else P(a, x)."""
+
+    __slots__ = ()
+
+    def is_plainly_positive(self) -> bool:
+        return True
+
+    def _from_upper(self, upper: Value) -> Node:
+        return (upper if self.data[0] else 1 - upper).node
+
+    def definition(self) -> Node | None:
+        a, x = map(as_real, self.children)
+        if type(a) is not mpq or a > _LONGEST_EXPANSION or a.denominator > 2 or self.symbolic:
+            return None
+        # By parts, down to Q(0, x) = 0 or Q(1/2, x) = erfc √x.
+        rest = _ZERO if a.is_integer() else erfc(plain(power(x, _HALF)))
+        return self._from_upper(tree(by_parts(a, x, int(a))) + rest)
+
+    def notation(self) -> Node:
+        a, x = map(as_real, self.children)
+        if self.symbolic and type(a) is mpq and a.denominator <= 2:
+            check_terms(int(a) ** 2, what="a formula that SymPy writes out term by term")
+        integral = FUNCTIONS["uppergamma" if self.data[0] else "lowergamma"].call(a, x)
+        return (integral / gamma_ratio([a])).node
+
+    def enclose(self, bits: int) -> Enclosure:
+        (upper,), (a, x) = self.data, self.children
+        if is_minute(x):
+            return self._from_upper(1 - tree(power_series(as_real(a), Value(x)))).enclosure(bits)
+        at = partial(_enclose, upper, bits=bits)
+        return enclose_monotone(at, self.children, (upper, not upper), bits)
+
+
+def gamma_tail(a: Real, x: Real, upper: bool) -> Value:
+    """Q(a, x) or P(a, x), for a finite x >= 0. The one that holds the mean is 1 less the other."""
+    x = plain(x)
+    if type(x) is mpq and not x:
+        return Value(int(upper))
+    side = upper if is_symbolic(a, x) else rough(x) >= rough(a)
+    node = IncompleteGamma((side,), (as_node(a), as_node(x)))
+    return Value(node if side == upper else complement(node))
+
+
+def second_gamma_cdfs(a: mpq, x: mpq) -> dict[str, Value]:
+    """P(a, x) by other algorithms, each by its name."""
+    if x < 100 or (x < 2 * a and x < 1000):
+        # The Taylor series of e^-t, integrated. Its terms alternate.
+        return {
+            "alternating series": power(x, a) / gamma_ratio([a + 1]) * series([a], [a + 1, 1], -x)
+        }
+    if x < a:
+        # Kummer's series in exact blocks, where the usual route is in fixed point.
+        return {"series by binary splitting": Value(_BySplitting((), (as_node(a), as_node(x))))}
+    return {"continued fraction": 1 - Value(_ByContinuedFraction((), (as_node(a), as_node(x))))}
+
+
+class _BySplitting(Node, tag="gamma-series-by-splitting"):
+    __slots__ = ()
+
+    def enclose(self, bits: int) -> Enclosure:
+        formula = power_series(*map(as_real, self.children))
+        terms = cast(HypergeometricSum, formula.sum)
+        bounded = terms._replace(remainder=terms.ratios[0].geometric_tail)
+        return enclosed(formula._replace(sum=bounded), bits)
+
+
+class _ByContinuedFraction(Node, tag="gamma-continued-fraction"):
+    """Q(a, x) for x >= a, by Legendre's fraction at a shape up to 1, and from there by parts."""
+
+    __slots__ = ()
+
+    def enclose(self, bits: int) -> Enclosure:
+        a, x = cast("list[mpq]", list(map(as_real, self.children)))
+        steps, work = min(math.ceil(a) - 1, _steps_by_parts(a, x, bits)), bits + 30
+        depth = int(bits**2 / (16 * x)) + bits // 4
+        check_terms(30 * (steps + depth), bits)
+        least = a - steps
+
+        def plus(number: mpq, y: Enclosure) -> Enclosure:
+            return total([as_node(number).enclosure(work), y], work)
+
+        def between(low: mpq, high: mpq) -> Enclosure:
+            return plus(low, as_node(high - low).enclosure(work)._replace(low=ONE.low - 1))
+
+        if least > 1:
+            r = between(_ONE, _most_of_r(least, x))
+        else:
+            level = between(x, x + depth + 1)
+            for n in range(depth, 0, -1):
+                part = as_node(n * (least - n)).enclosure(work)
+                level = plus(x + n - least, part.times(plus(mpq(n), level).reciprocal(work), work))
+            r = level.reciprocal(work).scaled(x.numerator, x.denominator, work)
+        for n in range(steps):
+            step = (least + n) / x
+            r = plus(_ONE, r.scaled(step.numerator, step.denominator, work))
+        return enclosed(by_parts(a, x, None)._replace(sum=None), bits).times(r, bits)
+
+
+def _steps_by_parts(a: mpq, x: mpq, bits: int) -> int:
+    """About how many positive terms of R(a) count, for x >= a."""
+    ratio = cast(HypergeometricSum, by_parts(a, x, None).sum).ratios[0]
+    return ratio.predict_terms(bits + 20, min(int(a), current_limits().terms))
+
+
+def _r_of_array(a: mpq, x: Ball) -> Ball:
+    """R(a) for x > a + 4, by parts from R(a - n). If that shape is above 1, its bound will do.
+
+    If not, it is x/t_1 in Legendre's fraction t_n = x + (n - a)(1 - n/(n + t_(n+1))). Each t_n
+    lies between x and x + n, and rises with the next. A level in doubles is off by under 2^-50.
+    """
+    import numpy as np
+
+    from exactstat.arith.arrays import ball
+
+    steps = min(math.ceil(a) - 1, _steps_by_parts(a, mpq(x.high.min()), 70))
+    least = a - steps
+    if least > 1:
+        r = ball.Ball(1.0, 0.0, 2 * float(a) / (x.high - float(a) + 1))
+    else:
+        spread = x.error + x.high * 2.0**-50
+        near, slack = x.high + np.outer([-1, 1], spread), np.array([[1 - 2.0**-49], [1 + 2.0**-49]])
+        ends = near + np.array([[0.0], [_DEEP_LEVELS + 1.0]])
+        for n in range(_DEEP_LEVELS, _TOP_LEVELS, -1):
+            ends = (near + float(n - least) * ends / (n + ends)) * slack
+        level = ball.Ball(ends[0], 0.0, ends[1] - ends[0])
+        for n in range(_TOP_LEVELS, 0, -1):
+            part = level.plus(ball.Ball(float(n))).reciprocal().times(ball.ball_of(n * (least - n)))
+            level = part.plus(x.plus(ball.ball_of(n - least)))
+        r = x.times(level.reciprocal())
+    inverse = x.reciprocal()
+    for n in range(steps):
+        r = ball.ONE.plus(r.times(inverse.times(ball.ball_of(least + n))))
+    return r
+
+
+def gamma_tails(a: mpq, x: Ball, *, upper: bool) -> Ball:
+    """Q(a, x) or P(a, x) for an array of x from 2^-400 to 2^400, and an a from 2^-80 to 2^80."""
+    import numpy as np
+
+    from exactstat.arith.arrays import ball
+    from exactstat.arith.arrays.estimates import Estimate, estimate
+    from exactstat.arith.arrays.power_series import sum_power_series
+
+    result = ball.Ball(np.full(len(x.high), np.nan)).filled()
+    # Up to the last edge the complement of P keeps enough bits. A sum's error is set by its largest
+    # x, so the sums that grow are taken apart.
+    edges = [0, float(a) + 1, float(a) + 2.5 * math.sqrt(a) + 5, math.inf]
+    for low, high in pairwise(edges):
+        rows = (x.high > low) & (x.high <= high)
+        if rows.sum() < _FEWEST:
+            continue
+        own = x.take(rows)
+        formula = power_series(a, Estimate(own))
+        first, is_upper = estimate(formula).ball(), high == math.inf
+        if is_upper:
+            if _steps_by_parts(a, mpq(own.high.min()), 70) > 20 * rows.sum():
+                continue
+            sums: Ball | None = _r_of_array(a, own).times(own.reciprocal()).times(ball.ball_of(a))
+        else:
+            sums = sum_power_series(*cast(HypergeometricSum, formula.sum).ratios[0][:2], own)
+        if sums is not None:
+            side = first.times(sums)
+            result.put(rows, side if is_upper == upper else ball.ONE.minus(side))
+    return result
+
+
+class LowerGamma(Function, name="lowergamma"):
+    """γ(a, x), the integral of t^(a-1) e^-t up to x."""
+
+    arguments = {"a": POSITIVE, "x": NOT_NEGATIVE._replace(infinite=True)}
+    is_upper: ClassVar[bool] = False
+
+    def value(self, a: Real, x: Real) -> Real:
+        is_finite = as_value(x).is_finite
+        share = gamma_tail(a, x, self.is_upper) if is_finite and x else (x > 0) != self.is_upper
+        return plain(gamma_ratio([a]) * share)
+
+    def estimate(self, a: Estimate, x: Estimate) -> Estimate | None:
+        """For one shape that is a double."""
+        import numpy as np
+
+        from exactstat.arith.arrays.estimates import Estimate, in_range
+
+        shape, points = a.plain(), x.checked().plain()
+        if np.ndim(shape.high) or shape.low or shape.error or not 2.0**-80 < shape.high < 2.0**80:
+            return None
+        share = gamma_tails(mpq(shape.high), points, upper=self.is_upper)
+        return Estimate(in_range(share.in_units())) * a.gamma()
+
+    def derivative(self, which: int, a: Real, x: Real) -> Real | None:
+        if not which:
+            return None
+        return (-1 if self.is_upper else 1) * power(x, a - 1) * as_value(-x).exp()
+
+    def second_routes(self, a: mpq, x: mpq) -> dict[str, Real]:
+        shares = second_gamma_cdfs(a, x).items() if x else ()
+        return {name: gamma_ratio([a]) * (1 - p if self.is_upper else p) for name, p in shares}
+
+
+class UpperGamma(LowerGamma, name="uppergamma"):
+    """Γ(a, x), the same integral from x on."""
+
+    is_upper = True
