@@ -28,7 +28,10 @@ PLAIN = [
 
 def usual_points(record):
     domains = list(record.arguments.values())[: len(record.arguments) - record.optional or None]
-    columns = [[x for x in TRIED[i:] + TRIED[:i] if d.holds(x)] for i, d in enumerate(domains)]
+    columns = [
+        [x for x in TRIED[i:] + TRIED[:i] if d.holds(x) and x != d.high]
+        for i, d in enumerate(domains)
+    ]
     return list(itertools.islice(zip(*map(itertools.cycle, columns), strict=True), 2))
 
 

@@ -1,0 +1,86 @@
+"""What the records of one real argument share: limits, symmetry and exact values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import ClassVar
+
+from gmpy2 import mpq
+
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosures.rounding import enclosed_double, exact_double
+from exactstat.arith.reading.domains import REAL, Domain
+from exactstat.arith.tree.algebra import Sum
+from exactstat.arith.tree.functions import Real, as_node, as_real, plain
+from exactstat.arith.tree.node import Node
+from exactstat.special.record import Call, Function
+
+ODD, EVEN = -1, 1
+_SHALLOW = 4
+
+
+class Unary(Function):
+    """A function of one argument. A subclass gives `enclose`, and `exact` where it knows more."""
+
+    arguments: ClassVar[Mapping[str, Domain | None]] = {"x": REAL}
+    grows = False
+    # ODD, EVEN or None. With a parity, `exact` is asked only about the side x >= 0.
+    parity: ClassVar[int | None] = None
+    at_zero: ClassVar[int | None] = None
+
+    def exact(self, x: Real) -> Real | None:
+        """The value in simpler terms, if it has any. x may be infinite if the domain allows."""
+        return None
+
+    def closed_form(self, x: Real) -> Real | None:
+        if type(x) is mpq and not x and self.at_zero is not None:
+            return mpq(self.at_zero)
+        if self.parity and math.copysign(1, rough(x)) < 0:
+            return plain(self.parity * self.value(-x))
+        return self.exact(x)
+
+    def value(self, x: Real) -> Real:
+        closed = self.closed_form(x := plain(x))
+        return self.call(x) if closed is None else plain(closed)
+
+
+def rough(x: Real) -> float:
+    """A double near x, for a choice between forms that are all right; 0.0 if its sign is unclear.
+
+    A comparison would raise Undecided at a tie that cannot be proven.
+    """
+    if isinstance(x, mpq):
+        return exact_double(x)
+    if not x.is_finite:
+        return float(x)
+    try:
+        around = x.node.enclosure(72)
+    except Imprecise:
+        return 0.0
+    if around.low <= 0 <= around.high:
+        return 0.0
+    return math.copysign(enclosed_double(around._replace(high=around.low)) or 0.0, around.low)
+
+
+def is_infinite(x: Real) -> bool:
+    return not (isinstance(x, mpq) or x.is_finite)
+
+
+def to_the_units(x: Node, bits: int, power: int = 1) -> Enclosure:
+    """x, with x^power known to 2^-bits. A deep tree is left to the refinement loop, as asking it
+    for more bits would walk it again at each level."""
+    around = x.enclosure(bits)
+    if 4 < around.magnitude < 2**22 and x.depth <= _SHALLOW:
+        return x.enclosure(bits + power * around.magnitude)
+    return around
+
+
+def as_call(x: Real) -> tuple[mpq, mpq, str, Real] | None:
+    """(offset, weight, name, y), if x is offset + weight · f(y) for a record f of that name."""
+    node, offset, weight = as_node(x), mpq(0), mpq(1)
+    if type(node) is Sum and len(node.children) == 1:
+        offset, ((weight, node),) = node.offset, node.terms
+    if type(node) is not Call or len(node.children) != 1:
+        return None
+    return offset, weight, node.data[0], as_real(node.children[0])
