@@ -13,6 +13,7 @@ import pytest
 import scipy.stats
 import sympy
 from flint import arb, ctx
+from gmpy2 import mpq
 
 import exactstat as xs
 from exactstat.distributions.base import CONVENTIONS
@@ -36,7 +37,93 @@ def ways(k, r):
     return ((k + r).lgamma() - r.lgamma() - (k + 1).lgamma()).exp()
 
 
+def gamma_density(x, a):
+    return x ** (a - 1) * (-x - a.lgamma()).exp()
+
+
+def nb_mass(k, r, p):
+    return ways(k, r) * p**r * (1 - p) ** k
+
+
+def choose(n, k):
+    return ways(k, n - k + 1)
+
+
+def t_cdf(x, df):
+    outer = (df / (df + x * x)).beta_lower(df / 2, 0.5, regularized=True) / 2
+    return outer if x < 0 else 1 - outer
+
+
+def f_density(x, m, n):
+    share = m * x / (m * x + n)
+    return share ** (m / 2) * (1 - share) ** (n / 2) / x / log_beta(m / 2, n / 2).exp()
+
+
 FAMILIES = {
+    "gamma": Family(
+        scipy.stats.gamma,
+        [(3,), (F(7, 3),), (F(1, 2),), (1,), (F(1, 20),), (F(4001, 3),)],
+        gamma_density,
+        lambda x, a: x.gamma_lower(a, regularized=1),
+    ),
+    "chi2": Family(
+        scipy.stats.chi2,
+        [(5,), (F(5, 2),), (200,)],
+        lambda x, df: gamma_density(x / 2, df / 2) / 2,
+        lambda x, df: (x / 2).gamma_lower(df / 2, regularized=1),
+    ),
+    "norm": Family(
+        scipy.stats.norm,
+        [()],
+        lambda x: (-x * x / 2).exp() / (2 * arb.pi()).sqrt(),
+        lambda x: (-x / arb(2).sqrt()).erfc() / 2,
+    ),
+    "t": Family(
+        scipy.stats.t,
+        [(5,), (F(13, 3),), (300,)],
+        lambda x, df: (
+            (1 + x * x / df) ** (-(df + 1) / 2) / (df.sqrt() * log_beta(df / 2, arb(0.5)).exp())
+        ),
+        t_cdf,
+    ),
+    "f": Family(
+        scipy.stats.f,
+        [(3, 10), (F(1, 2), F(28, 3)), (2, 200)],
+        f_density,
+        lambda x, m, n: (m * x / (m * x + n)).beta_lower(m / 2, n / 2, regularized=True),
+    ),
+    "binom": Family(
+        scipy.stats.binom,
+        [(10, F(1, 3)), (1, F(9, 10)), (900, F(7, 10))],
+        lambda k, n, p: choose(n, k) * p**k * (1 - p) ** (n - k),
+    ),
+    "betabinom": Family(
+        scipy.stats.betabinom,
+        [(10, 2, 3), (7, F(1, 2), F(1, 3)), (200, F(11, 2), 1)],
+        lambda k, n, a, b: choose(n, k) * (log_beta(a + k, b + n - k) - log_beta(a, b)).exp(),
+    ),
+    "poisson": Family(
+        scipy.stats.poisson,
+        [(3,), (F(1, 20),), (F(4001, 3),)],
+        lambda k, mean: gamma_density(mean, k + 1),
+    ),
+    "hypergeom": Family(
+        scipy.stats.hypergeom,
+        [(20, 7, 12), (20, 15, 12), (2000, 700, 300)],
+        lambda k, total, marked, drawn: (
+            choose(marked, k) * choose(total - marked, drawn - k) / choose(total, drawn)
+        ),
+    ),
+    "nb2": Family(
+        lambda mean, r: scipy.stats.nbinom(r, r / (r + mean)),
+        [(9, 3), (F(1, 10), F(5, 2)), (200, 40)],
+        lambda k, mean, r: nb_mass(k, r, r / (r + mean)),
+    ),
+    "nb_logit": Family(
+        lambda r, logit: scipy.stats.nbinom(r, 1 / (1 + math.exp(-logit))),
+        [(3, -1), (F(5, 2), F(3, 2))],
+        lambda k, r, logit: nb_mass(k, r, 1 / (1 + (-logit).exp())),
+    ),
     "beta": Family(
         scipy.stats.beta,
         [(2, 3), (F(1, 2), F(1, 2)), (1, F(7, 3)), (F(301, 2), 40), (F(1, 20), 90)],
@@ -46,7 +133,7 @@ FAMILIES = {
     "nb": Family(
         scipy.stats.nbinom,
         [(3, F(1, 4)), (F(5, 2), F(9, 10)), (40, F(1, 3))],
-        lambda k, r, p: ways(k, r) * p**r * (1 - p) ** k,
+        nb_mass,
     ),
     "bnb": Family(
         scipy.stats.betanbinom,
@@ -110,16 +197,52 @@ def test_a_quantile_inverts_its_tail(name, given):
 
 
 @each_law
+def test_the_second_tails_agree(name, given):
+    law = ours(name, given)
+    for x in points(law):
+        if x < law.ppf(1):
+            others = law._second_tails(mpq(x))
+            assert {p.digits(30) for p in others.values()} == {law.cdf(x).digits(30)}
+
+
+@each_law
+def test_parameters_broadcast(name, given):
+    other = FAMILIES[name].parameters[0]
+    laws, at = ours(name, [[[a], [b]] for a, b in zip(given, other, strict=True)]), [0.5, 1, 2, 3]
+    expected = [ours(name, own).sf(at).digits(20) for own in (given, other)]
+    assert laws.sf(at).digits(20) == (expected if given else expected[0])
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_logarithms_have_derivatives_in_each_real_parameter(name):
+    parameters, given = CONVENTIONS[name].parameters, FAMILIES[name].parameters[:2][-1]
+    symbols, h = sympy.symbols(list(parameters)), F(1, 10**20)
+    general, x = ours(name, symbols), points(ours(name, given))[2]
+    method = density_of(general, "log").__name__
+    for i, symbol in enumerate(symbols):
+        if not parameters[symbol.name].whole:
+            slope = getattr(general, method)(x).diff(symbol)
+            laws = [ours(name, [*given[:i], given[i] + step, *given[i + 1 :]]) for step in (-h, h)]
+            below, above = (getattr(law, method)(x) for law in laws)
+            found = xs.evaluate(slope, **dict(zip(parameters, given, strict=True)))
+            assert found.digits(15) == ((above - below) / (2 * h)).digits(15)
+            assert general.logcdf(x).diff(symbol).has(symbol)
+
+
+@each_law
 def test_the_edges_are_as_in_scipy(name, given):
     law, peer = ours(name, given), theirs(name, given)
     low, high = map(float, peer.support())
-    edges = [x for x in (-math.inf, low - 1, low, low + 0.5, high, high + 1, math.inf) if x == x]
+    edges = [x for x in (low - 1, low, low + 0.5, high, high + 1, 0)]
     for method in ("cdf", "sf", "logcdf", "logsf", density_of(law).__name__):
         # SciPy's pmf at an infinite point, and its tails between whole numbers, vary by family.
         at = [x for x in edges if abs(x) < math.inf and (x % 1 == 0 or not hasattr(law, "pmf"))]
         with np.errstate(all="ignore"):
             expected = getattr(peer, method)(at)
-        assert getattr(law, method)(at).floats() == pytest.approx(expected, rel=1e-9, abs=1e-14)
+        found = getattr(law, method)(at).floats()
+        # SciPy takes the logarithm of a probability that has underflowed.
+        found[found < -745] = expected[expected < -745] = -math.inf
+        assert found == pytest.approx(expected, rel=1e-9, abs=1e-14)
     assert law.cdf([-math.inf, math.inf]) == [0, 1] and law.sf([-math.inf, math.inf]) == [1, 0]
     assert density_of(law)([-math.inf, math.inf]) == [0, 0]
     # For a discrete law SciPy's ppf(0) is one below the support.

@@ -11,6 +11,7 @@ import click
 from exactstat import __version__
 from exactstat.arith.errors import ExactStatError
 from exactstat.cli.commands.compare import compare
+from exactstat.cli.commands.dist import dist
 from exactstat.cli.commands.errata import errata
 from exactstat.cli.commands.formula import formula
 from exactstat.cli.commands.kinv import kinv
@@ -50,7 +51,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[kinv, compare, mnb, waiting, survival, formula, errata, table, verify],
+    commands=[kinv, compare, dist, mnb, waiting, survival, formula, errata, table, verify],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="exactstat")

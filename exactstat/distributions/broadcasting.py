@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import wraps
 from itertools import accumulate
-from typing import Any, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from gmpy2 import mpq
 
@@ -24,6 +24,9 @@ from exactstat.arith.storage import Stored
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.law import Law, described
 
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 Parameter: TypeAlias = Number | Numbers | Expression
 
 _MOST_PLOTTED = 20
@@ -36,7 +39,7 @@ class Broadcasting(Law):
         if not (any(map(is_array, given)) or (named and any(map(is_array, named.values())))):
             return object.__new__(cls)
         _, *arguments = inspect.signature(cls.__init__).bind(cls, *given, **named).arguments.items()
-        return cast(Self, _laws(cls, dict(arguments)))
+        return cast("Self", _laws(cls, dict(arguments)))
 
 
 @default_environment()
@@ -71,7 +74,12 @@ def _gathered(results: Sequence[Any], shape: tuple[int, ...]) -> Any:
 class LawArray(Stored, tag="LawArray"):
     """The laws that arrays of parameters give. It is indexed as a NumPy array is.
 
-    It has its family's methods, whose arguments broadcast with its `shape`.
+    It has its family's methods, whose arguments broadcast with its `shape`. A family's class
+    makes it, and users do not.
+
+    Attributes
+    ----------
+    shape : tuple of int
 
     Examples
     --------

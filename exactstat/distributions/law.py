@@ -150,7 +150,7 @@ class IntervalLaw(Law):
     def _at_points(
         self, name: str, given: Any, at: Callable[[Any], Real], estimate: Callable[[Any], Ball]
     ) -> Any:
-        """Deliver `at` for a position or an array of them. `estimate` takes many doubles at once."""
+        """Deliver `at` for a position or an array of them. `estimate` takes many doubles."""
         if not is_array(given):
             return deliver(at(given), self._domain)
         array = as_array(name, given)
@@ -191,7 +191,7 @@ class IntervalLaw(Law):
 
 
 def modest(shape: Real) -> mpq:
-    """A shape for `_estimated_tail`, which needs a fraction that doubles hold with room to spare."""
+    """A shape for `_estimated_tail`, which needs a fraction well in the range of doubles."""
     if not (isinstance(shape, mpq) and 2.0**-80 < shape < 2.0**80):
         raise Imprecise
     return shape

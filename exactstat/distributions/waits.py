@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
@@ -45,6 +45,9 @@ from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.moments import Moments, checked_difference
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.special.incomplete_beta import beta_cdf_by_series
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _MOST_SUCCESSES, _MOST_PARTS = 200, 40
 # Up to this many trials, the exact fraction is the quickest way to a tail.

@@ -11,6 +11,7 @@ from gmpy2 import mpq
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import read_choice
+from exactstat.arith.reading.arrays import is_array
 from exactstat.arith.reading.domains import POSITIVE, read_positive, read_whole, whole_from
 from exactstat.arith.reading.results import elementwise, held
 from exactstat.arith.reading.types import Expression, Number, Numbers
@@ -241,5 +242,5 @@ CONVENTIONS["bnb"] = Convention(
 CONVENTIONS["nb"] = Convention(
     MNB,
     {"r": POSITIVE, "p": CHANCE},
-    lambda r, p: MNB(r, PointMass(CHANCE.read("p", p)), "failures"),
+    lambda r, p: MNB(r, PointMass(p if is_array(p) else CHANCE.read("p", p)), "failures"),
 )

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import operator
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, overload
 
 from exactstat.arith import bridge
 from exactstat.arith.arrays.tables import Listed, Table, check_table
+from exactstat.arith.enclosures.enclosure import Enclosure, total
 from exactstat.arith.environment import default_environment
-from exactstat.arith.errors import ExactStatError
+from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.limits import at_most, bits_for
-from exactstat.arith.reading.arrays import as_array, is_array
+from exactstat.arith.reading.arrays import as_array, broadcast, entry_name, is_array
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
+from exactstat.arith.tree.deferred import Deferred
+from exactstat.arith.tree.functions import add_all
 from exactstat.arith.tree.value import Value, read_digit_count
 
 if TYPE_CHECKING:
@@ -24,10 +31,56 @@ _LONGEST_SHOWN = 8
 _LONGEST_TYPESET = 40
 
 
+Operator = Callable[["Values", Any], "Values"]
+
+
+@default_environment()
+def _elementwise(operation: Callable[[Value, Value], Value], left: Any, right: Any) -> Values:
+    arrays = broadcast({"the left operand": left, "the right operand": right})
+    results: list[Value] = []
+    try:
+        for x, y in zip(*[array.flat for array in arrays], strict=True):
+            results.append(operation(Value(x), Value(y)))
+    except DomainError as error:
+        raise type(error)(f"{error}, at {entry_name('', len(results), arrays[0].shape)}") from None
+    return Values.shaped(Listed(results), arrays[0].shape)
+
+
+def _both_sides(operation: Callable[[Value, Value], Value]) -> tuple[Operator, Operator]:
+    def side(is_left: bool) -> Operator:
+        def apply(self: Values, other: Any) -> Any:
+            # As for one Value, text is no operand.
+            if isinstance(other, str) or other is None:
+                return NotImplemented
+            return _elementwise(operation, *((self, other) if is_left else (other, self)))
+
+        return apply
+
+    return side(True), side(False)
+
+
+def _sum_of(table: Table, picks: Any) -> Value:
+    """Each distinct entry is worked out once, and from the table's enclosures where it has them."""
+    counts = Counter(picks.tolist())
+
+    def plainly(_: None) -> Value:
+        return add_all(count * table.value(i) for i, count in counts.items())
+
+    def quickly(_: None, bits: int) -> Enclosure | None:
+        terms = []
+        for count, x in zip(counts.values(), table._known_at(list(counts), bits), strict=True):
+            if x is None:
+                return None
+            terms.append(Enclosure(x.low * count, x.high * count, x.exponent))
+        return total(terms, bits)
+
+    return Deferred(plainly, quickly, None) if counts else Value(0)
+
+
 class Values(Stored, Sequence[Any], tag="Values"):
     """A read-only array of Value. It is indexed and sliced as a NumPy array is.
 
-    It has no arithmetic: work on its entries, or on `floats()`.
+    Its arithmetic, + - * / and **, is exact and elementwise, and broadcasts as NumPy's does.
 
     Parameters
     ----------
@@ -195,6 +248,63 @@ class Values(Stored, Sequence[Any], tag="Values"):
         \\...0.33...0.67...
         """
         return bridge.to_latex(self, digits)
+
+    @overload
+    def sum(self, axis: None = None, **options: Any) -> Value: ...
+    @overload
+    def sum(self, axis: int, **options: Any) -> Value | Values: ...
+    @default_environment()
+    def sum(self, axis: Any = None, **options: Any) -> Any:
+        """The exact sum of all the entries, or along one axis.
+
+        Parameters
+        ----------
+        axis : int, optional
+        **options
+            What else `numpy.sum` passes on. With any of them, it is NumPy's sum of `floats()`.
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> xs.Poisson(2).logpmf([0, 1, 1, 5]).sum().digits(20)
+        '-7.9354614788624288283'
+        """
+        import numpy as np
+
+        if any(option is not None for option in options.values()):
+            return self.floats().sum(axis, **options)
+        if axis is None:
+            return _sum_of(self._table, self._picks.ravel())
+        try:
+            axes = np.atleast_1d(axis).tolist()
+            rows = np.moveaxis(self._picks, axes, range(-len(axes), 0))
+        except (TypeError, ValueError):
+            raise refusal("axis", axis, f"must be an axis of the shape {self.shape}") from None
+        shape = rows.shape[: -len(axes)]
+        sums = [_sum_of(self._table, rows[index].ravel()) for index in np.ndindex(shape)]
+        return Values.shaped(Listed(sums), shape) if shape else sums[0]
+
+    __add__, __radd__ = _both_sides(operator.add)
+    __sub__, __rsub__ = _both_sides(operator.sub)
+    __mul__, __rmul__ = _both_sides(operator.mul)
+    __truediv__, __rtruediv__ = _both_sides(operator.truediv)
+    __pow__, _as_exponent = _both_sides(operator.pow)
+
+    def __rpow__(self, base: Any) -> Values:
+        # Up to Python 3.12, Fraction.__pow__ rounds its base to a float before it defers to us.
+        caller = sys._getframe().f_back
+        if caller is not None and caller.f_code is Fraction.__pow__.__code__:
+            base = caller.f_locals[caller.f_code.co_varnames[0]]
+        return self._as_exponent(base)
+
+    def __neg__(self) -> Values:
+        return 0 - self
+
+    def __abs__(self) -> Values:
+        return _elementwise(lambda x, _: abs(x), self, 0)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         import numpy as np
