@@ -12,6 +12,7 @@ from benchmarks import report
 SUITES = [
     "survey",
     "engine",
+    "families",
     "mnb",
     "fits",
     "distances",

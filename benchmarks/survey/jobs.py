@@ -198,6 +198,11 @@ JOBS = [
     Job("formulas['kinv-alternating'].evaluate(**point)", i.sums_of_n_terms, tens(10, 100), "d q"),
     Job("formulas['mnb-mean'].check()", i.nothing, ONE, "r"),
     Job("errata['kinv-prefactor'].compute()", i.nothing, ONE, "r"),
+    # The families, which `benchmarks/families.py` times beside their peers
+    Job("Gamma(alpha, beta).ppf(0.3) + ChiSquared(alpha).ppf(0.3) + Normal(alpha, beta).ppf(0.3)", i.rational_shapes, ONE, "d 5 k"),
+    Job("StudentT(alpha).ppf(0.3) + FisherF(alpha, beta).ppf(0.3)", i.rational_shapes, ONE, "d 5 k"),
+    Job("Poisson(n).sf(n) + NegativeBinomial(r, mean=n).sf(n)", i.rational_shapes, tens(10, 10**4), "d 5"),
+    Job("Binomial(2 * n, Beta(alpha, beta)).sf(n) + Hypergeometric(4 * n, 2 * n, 2 * n).sf(n)", i.rational_shapes, tens(10, 10**4), "d 5"),
     # The verifier
     Job("reference_table('bnb_sf', 40, cases=targets['bnb_sf'].random_cases(n, seed))", i.random_cases, tens(3, 30), "r"),
     Job("verify(nbinom.pmf, 'nb_pmf', cases=targets['nb_pmf'].random_cases(n, seed))", i.random_cases, tens(3, 30), "r"),
@@ -208,6 +213,7 @@ JOBS = [
     Job("kinv {a} {b} {c} {d} --digits 50", i.float_exponents, (1000,), "$"),
     Job("compare {counts}", i.four_arms_of_n_trials, tens(100, 10**4), "$"),
     Job("mnb -r {r} --beta {alpha} {beta} --at {k}", i.float_shapes, (1000,), "$"),
+    Job("dist gamma {alpha} --sf {k} --ppf 0.3", i.float_shapes, (1000,), "$"),
     Job("waiting {csv(table)} --value value --event event", i.censored_waits, tens(100, 10**4), "$"),
     Job("survival {csv(table)} --time time --event event --group group --order '0 < 1'", i.two_groups, tens(40, 10**4), "$", r="survfit(csv(table))"),
     Job("formula kinv-alternating a={a} b={b} c={c} d={d}", i.whole_exponents, (1000,), "$"),

@@ -12,7 +12,7 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import held
 from exactstat.arith.tree.conditions import Condition
 from exactstat.arith.tree.description import Description
-from exactstat.arith.tree.functions import Real, plain
+from exactstat.arith.tree.functions import Real, approximate, plain
 from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import order_probability
 from exactstat.beta.shapes import Shapes
@@ -21,11 +21,17 @@ from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.draws import log_gamma_draws
 from exactstat.distributions.law import modest
 from exactstat.distributions.mixing.law import KnownLaw, stay_positive
-from exactstat.special.incomplete_beta import beta_cdf, beta_cdf_by_binomial_series, beta_tails
+from exactstat.distributions.quantiles.continuous import continuous_quantile
+from exactstat.special.incomplete_beta import (
+    beta_cdf,
+    beta_cdf_by_binomial_series,
+    beta_tails,
+    rough,
+)
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
-    from exactstat.distributions.points import Points
+    from exactstat.arith.arrays.points import Points
 
 
 class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
@@ -83,6 +89,13 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
     def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
         inverse = special.betainccinv if upper else special.betaincinv
         return float(inverse(*map(float, self._shapes), q))
+
+    def _quantile(self, q: Real) -> Real:
+        """A small β puts mass so near 1 that it is the distance from there that has digits."""
+        alpha, beta = self._shapes
+        if beta < 1 and rough(q) * approximate(alpha + beta) > approximate(beta):
+            return 1 - continuous_quantile(Beta(beta, alpha), plain(1 - q))
+        return super()._quantile(q)
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         a, b = cast("tuple[mpq, mpq]", self._shapes)

@@ -169,6 +169,7 @@ class LawArray(Stored, tag="LawArray"):
         varying = {key: as_array(key, x) for key, x in arguments.items() if is_array(x)}
         owners, *arrays = broadcast({"parameters": self._owners(), **varying})
         places = self._by_law(owners)
+        # A posterior takes one wait at a time.
         if owners.size <= self._laws.size or name == "posterior":
             places = list(np.arange(owners.size))
             rows = enumerate(zip(self._laws.flat[owners.ravel()], places, strict=True))

@@ -6,13 +6,23 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
+from gmpy2 import mpq
+
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import numeric, read_real
 from exactstat.arith.reading.domains import read_probability
 from exactstat.arith.reading.results import elementwise
 from exactstat.arith.reading.types import Expression, Number, Numbers
-from exactstat.arith.tree.conditions import cases, finite_if
+from exactstat.arith.tree.conditions import (
+    Condition,
+    all_of,
+    any_of,
+    at_least,
+    cases,
+    finite_if,
+    greater,
+)
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import Real, is_symbolic, plain
 from exactstat.arith.tree.value import Value
@@ -23,7 +33,7 @@ from exactstat.special.with_exp import deferred, log_tree, tree
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
-    from exactstat.distributions.points import Points
+    from exactstat.arith.arrays.points import Points
 
 
 class ContinuousDistribution(IntervalLaw, Distribution):
@@ -57,7 +67,21 @@ class ContinuousDistribution(IntervalLaw, Distribution):
         if not (self._symbolic or is_symbolic(x)):
             return (log_tree if logarithm else deferred)(formula)
         density = (log_tree if logarithm else tree)(formula)
-        return cases((finite_if(density, formula.converges()), inside), (outside, True))
+        return cases((finite_if(density, self._is_finite_at(x)), inside), (outside, True))
+
+    def _is_finite_at(self, x: Real) -> Condition:
+        """A density is infinite only at an end, where a base of 0 has a negative exponent."""
+        low, high = self._support()
+        conditions = []
+        for end, above, below in ((low, x, low), (high, high, x)):
+            if isinstance(end, mpq):
+                zeros = [
+                    y
+                    for base, y in self._density(end).powers
+                    if type(plain(base)) is mpq and not base
+                ]
+                conditions += [any_of([greater(above, below), at_least(y, 0)]) for y in zeros]
+        return all_of(conditions)
 
     @default_environment()
     def _densities(self, x: Any, *, logarithm: bool) -> Any:
@@ -225,3 +249,13 @@ class ContinuousDistribution(IntervalLaw, Distribution):
         '-1.00e-40'
         """
         return self._tails_at("x", x, upper=True, logarithm=True)
+
+
+def symmetric_tails(outer: Ball, x: Points, upper: bool) -> Ball:
+    """The tails of a law that is symmetric about 0, from P(|X| > |x|)."""
+    from exactstat.arith.arrays.ball import Ball
+
+    tails = outer.times(Ball(0.5)).filled()
+    large = (x.ball.high > 0) != upper
+    tails.put(large, Ball(1.0).minus(tails.take(large)))
+    return tails

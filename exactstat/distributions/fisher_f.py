@@ -32,7 +32,7 @@ from exactstat.special.incomplete_beta import (
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
-    from exactstat.distributions.points import Points
+    from exactstat.arith.arrays.points import Points
 
 _ZERO = mpq(0)
 

@@ -24,7 +24,7 @@ from exactstat.special.with_exp import E
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
-    from exactstat.distributions.points import Points
+    from exactstat.arith.arrays.points import Points
 
 _ZERO, _ONE = mpq(0), mpq(1)
 

@@ -38,7 +38,7 @@ from exactstat.arith.tree.value import Value
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
-    from exactstat.distributions.points import Points
+    from exactstat.arith.arrays.points import Points
 
 _FEWEST_TOGETHER = 40
 MINUS_INFINITY = -INFINITY
@@ -170,7 +170,7 @@ class IntervalLaw(Law):
 
         from exactstat.arith.arrays.ball import Ball
         from exactstat.arith.arrays.decimals import as_printed
-        from exactstat.distributions.points import Points
+        from exactstat.arith.arrays.points import Points
 
         low, high = map(float, self._support())
         # Rounding keeps order, so a double beyond a rounded end stands for a decimal beyond it.

@@ -24,7 +24,7 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.broadcasting import Parameter
-from exactstat.distributions.continuous import ContinuousDistribution
+from exactstat.distributions.continuous import ContinuousDistribution, symmetric_tails
 from exactstat.distributions.draws import log_gamma_draws
 from exactstat.distributions.law import MINUS_INFINITY, modest
 from exactstat.special.incomplete_beta import (
@@ -34,7 +34,7 @@ from exactstat.special.incomplete_beta import (
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
-    from exactstat.distributions.points import Points
+    from exactstat.arith.arrays.points import Points
 
 _ZERO, _ONE, _HALF = mpq(0), mpq(1), mpq(1, 2)
 
@@ -90,8 +90,6 @@ class StudentT(ContinuousDistribution, tag="StudentT", scipy="t"):
         return outer if x < 0 else 1 - outer
 
     def _estimated_tail(self, x: Points, upper: bool) -> Ball:
-        from exactstat.distributions.points import symmetric_tails
-
         near, rest = self._shares(x)
         outer = beta_tails(modest(self._df / 2), _HALF, near.ball, rest.ball, upper=False)
         return symmetric_tails(outer, x, upper)

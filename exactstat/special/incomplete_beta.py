@@ -115,8 +115,9 @@ def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
     direct = power_series(a, b, x, y)
     if quick := direct.enclose_quickly(bits):
         return quick
-    # The complement loses only the bits that the tail is below 1.
-    lost = min(max(-direct._replace(sum=None).enclose(20).magnitude, 0), 4 * bits)
+    # The complement loses only the bits that the tail is below 1. The series is about this large.
+    growth = max(int(log2(min(1 / y, a + 1))) - 4, 0)
+    lost = min(max(-direct._replace(sum=None).enclose(20).magnitude - growth, 0), 4 * bits)
     other = power_series(b, a, y, x)
 
     def by_complement() -> Enclosure:

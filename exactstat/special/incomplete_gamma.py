@@ -12,7 +12,7 @@ from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from gmpy2 import mpq
+from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.enclosures.hypergeometric import Ratio, log2
@@ -59,7 +59,7 @@ _DEEP_LEVELS, _TOP_LEVELS = 40, 10
 def power_series(a: Any, x: Any) -> Description:
     """P(a, x)."""
     terms = HypergeometricSum((Ratio((), (a + 1,), x),))
-    return Description([(a + 1, -1)], (), [(x, a), (E, 0 - x)], sum=terms)
+    return Description([(a + 1, -1)], (), [(x, a), (E, -x)], sum=terms)
 
 
 def by_parts(a: Any, x: Any, terms: Any) -> Description:
@@ -101,12 +101,11 @@ def _enclose_r(a: mpq, x: mpq, bits: int) -> Enclosure | None:
             return quick
     turn = int(a + x)
     count = expansion.ratios[0].predict_terms(bits + 8, min(turn, current_limits().terms))
-    expansion = expansion._replace(
-        terms=min(count, turn) + 1, remainder=lambda n: _most_of_r(a - n, x)
-    )
-    if count > 2 * turn:
+    if count > turn:
         return None
-    found = expansion.enclose(bits)
+    found = expansion._replace(terms=count + 1, remainder=lambda n: _most_of_r(a - n, x)).enclose(
+        bits
+    )
     return found if found.is_tight(bits - 6) else None
 
 
@@ -213,7 +212,7 @@ class _ByContinuedFraction(Node, tag="gamma-continued-fraction"):
             return total([as_node(number).enclosure(work), y], work)
 
         def between(low: mpq, high: mpq) -> Enclosure:
-            return plus(low, as_node(high - low).enclosure(work)._replace(low=ONE.low - 1))
+            return plus(low, as_node(high - low).enclosure(work)._replace(low=mpz(0)))
 
         if least > 1:
             r = between(_ONE, _most_of_r(least, x))
@@ -271,7 +270,7 @@ def gamma_tails(a: mpq, x: Ball, *, upper: bool) -> Ball:
     import numpy as np
 
     from exactstat.arith.arrays import ball
-    from exactstat.arith.arrays.estimates import Estimate, estimate
+    from exactstat.arith.arrays.points import Points
     from exactstat.arith.arrays.power_series import sum_power_series
 
     result = ball.Ball(np.full(len(x.high), np.nan)).filled()
@@ -283,8 +282,8 @@ def gamma_tails(a: mpq, x: Ball, *, upper: bool) -> Ball:
         if rows.sum() < _FEWEST:
             continue
         own = x.take(rows)
-        formula = power_series(a, Estimate(own))
-        first, is_upper = estimate(formula).ball(), high == math.inf
+        formula = power_series(a, Points(own))
+        first, is_upper = Points.estimate(formula).ball(), high == math.inf
         if is_upper:
             if _steps_by_parts(a, mpq(own.high.min()), 70) > 20 * rows.sum():
                 continue

@@ -10,7 +10,7 @@ import sympy
 from flint import acb, arb, ctx
 
 import exactstat as xs
-from tests.differential import formulas, mixing, orders
+from tests.differential import formulas, mixing, orders, standard
 from tests.differential.draws import chance, positive
 from tests.mnb.test_waiting import feller_by_differences, moment_by_sum, shares
 from tests.reference import ball, beta_ball, cdf_ball, kinv_ball, kinv_fraction, middle
@@ -293,4 +293,9 @@ FAMILIES = {
     "formula arrays": (formulas.arrays, 15),
     "finite sums": (formulas.finite_sums, 3),
     "series": (formulas.series, 2),
+    "incomplete gamma": (standard.incomplete_gamma, 5),
+    "continuous laws": (standard.continuous, 8),
+    "continuous quantiles": (standard.continuous_quantiles, 25),
+    "discrete laws": (standard.discrete, 12),
+    "family arrays": (standard.arrays, 25),
 }

@@ -67,7 +67,7 @@ def from_guess(
 
     tail = as_node(law._tail(x, upper)).enclosure(bits + 4)
     missing = total([enclose_fraction(q, bits + 4), tail.negated()], bits + 4)
-    density = enclosed(law._density(x), bits - _USUAL_GAIN)
+    density = enclosed(law._density(x), max(bits - _USUAL_GAIN, 32))
     target = (missing.negated() if upper else missing).times(density.reciprocal(bits), bits)
     if (gain := min(unit - target.magnitude - 1, point // 2)) < _LEAST_GAIN:
         return None

@@ -54,11 +54,3 @@ class Points:
             for pair in formula.powers
         ]
         return estimate(formula._replace(powers=powers))  # type: ignore[arg-type]
-
-
-def symmetric_tails(outer: Ball, x: Points, upper: bool) -> Ball:
-    """The tails of a law that is symmetric about 0, from P(|X| > |x|)."""
-    tails = outer.times(Ball(0.5)).filled()
-    large = (x.ball.high > 0) != upper
-    tails.put(large, Ball(1.0).minus(tails.take(large)))
-    return tails
