@@ -22,7 +22,7 @@ TRIED = [mpq(7, 3), mpq(3, 5), mpq(2), mpq(1, 4)]
 PLAIN = [
     name
     for name, record in FUNCTIONS.items()
-    if all(record.arguments.values()) and record.spellings != ()
+    if record.arguments and all(record.arguments.values()) and record.spellings != ()
 ]
 
 
@@ -32,7 +32,18 @@ def usual_points(record):
         [x for x in TRIED[i:] + TRIED[:i] if d.holds(x) and x != d.high]
         for i, d in enumerate(domains)
     ]
-    return list(itertools.islice(zip(*map(itertools.cycle, columns), strict=True), 2))
+    points = itertools.islice(zip(*map(itertools.cycle, columns), strict=True), 4)
+    allowed = [point for point in points if is_allowed(record, point)]
+    assert allowed
+    return allowed[:2]
+
+
+def is_allowed(record, point):
+    try:
+        record.check(*point)
+    except xs.DomainError:
+        return False
+    return True
 
 
 @pytest.mark.parametrize("name", PLAIN)

@@ -14,7 +14,15 @@ from exactstat.arith.tree.functions import INFINITY, PI, Real, as_node, as_value
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.record import FUNCTIONS, Show, call_latex
-from exactstat.special.unary import ODD, Unary, as_call, is_infinite, rough, to_the_units
+from exactstat.special.unary import (
+    ODD,
+    SIGNED_UNIT,
+    Unary,
+    as_call,
+    is_infinite,
+    rough,
+    to_the_units,
+)
 
 # From here on erf is held as 1 - erfc, and below it a closed form writes erfc as 1 - erf. So each
 # point has one form, in which ties are seen, and a far tail keeps its digits in a difference.
@@ -115,7 +123,7 @@ class _ByContinuedFraction(Node, tag="erfc-by-continued-fraction"):
 class ErfInverse(Unary, name="erfinv"):
     """The x with erf(x) = y. It is ±∞ at ±1."""
 
-    arguments, parity, at_zero = {"y": Domain("must lie between -1 and 1", -1, 1)}, ODD, 0
+    arguments, parity, at_zero = {"y": SIGNED_UNIT}, ODD, 0
     needs_brackets = True
 
     def exact(self, y: Real) -> Real | None:

@@ -1,4 +1,4 @@
-"""exp and log. Their nodes are in `arith`, as every Value has them."""
+"""exp, log, expm1 and log1p. The nodes of exp and log are in `arith`, as every Value has them."""
 
 from __future__ import annotations
 
@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
-from exactstat.arith.reading.domains import EXTENDED, NOT_NEGATIVE, POSITIVE
+from exactstat.arith.enclosures import circular
+from exactstat.arith.enclosures.enclosure import Enclosure
+from exactstat.arith.reading.domains import EXTENDED, NOT_NEGATIVE, POSITIVE, Domain
 from exactstat.arith.tree import reals
 from exactstat.arith.tree.functions import Real, as_value, plain
-from exactstat.special.record import Function, Show
+from exactstat.arith.tree.node import Node
+from exactstat.special.record import Function, Show, call_latex
+from exactstat.special.unary import rough
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.estimates import Estimate
@@ -48,3 +52,41 @@ class Log(Function, name="log"):
         # SymPy's own drops the base.
         below = "" if base is None else f"_{{{show(base)}}}"
         return rf"\log{below}{{\left({show(x)} \right)}}"
+
+
+class Expm1(Function, name="expm1"):
+    """e^x - 1."""
+
+    arguments, sympy_module = {"x": EXTENDED}, "sympy.codegen.cfunctions"
+
+    def value(self, x: Real) -> Real:
+        closed = self.closed_form(x)
+        return closed if isinstance(closed, mpq) or abs(rough(x)) >= 1 else self.call(x)
+
+    def closed_form(self, x: Real) -> Real:
+        return plain(as_value(x).exp() - 1)
+
+    def enclose(self, bits: int, x: Node) -> Enclosure:
+        return circular.expm1(x.enclosure(bits), bits)
+
+    def derivative(self, which: int, x: Real) -> Real:
+        return as_value(x).exp()
+
+    def latex(self, show: Show, x: Any) -> str:
+        return call_latex(r"\operatorname{expm1}", show, x)
+
+
+class Log1p(Function, name="log1p"):
+    """log(1 + x). The node of a logarithm finds the distance from 1 exactly."""
+
+    arguments = {"x": Domain("must be at least -1", -1, infinite=True)}
+    grows, sympy_module = False, "sympy.codegen.cfunctions"
+
+    def value(self, x: Real) -> Real:
+        return plain(as_value(1 + x).log())
+
+    def derivative(self, which: int, x: Real) -> Real:
+        return 1 / (1 + x)
+
+    def latex(self, show: Show, x: Any) -> str:
+        return call_latex(r"\operatorname{log1p}", show, x)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise, permutations
+from itertools import permutations
 from typing import Any
+
+from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.limits import check_terms
-from exactstat.arith.reading.domains import REAL
+from exactstat.arith.polynomials import Polynomial, scaled, with_offsets
+from exactstat.arith.reading.domains import REAL, Domain
 from exactstat.arith.tree.description import cancelled
 from exactstat.arith.tree.functions import (
     Real,
     approximate,
     as_node,
+    as_value,
     floor,
     is_whole,
     plain,
@@ -30,11 +34,18 @@ from exactstat.arith.tree.reals import (
     rising,
     settled,
 )
+from exactstat.arith.tree.series import Series
 from exactstat.special.gamma import Beta
+from exactstat.special.gauss import gauss
+from exactstat.special.rational_sums import differences
 from exactstat.special.record import FUNCTIONS, ROW, Function, Show
+from exactstat.special.slow_series import SeriesWithSlowTail, whole_series_node
+from exactstat.special.unary import rough
 
-# A tail that falls more slowly than n^-5 takes millions of terms for 25 digits.
-_LEAST_EXCESS = 5
+# Beyond this size of z, a series with as many upper parameters as lower may be a slow one.
+_SLOW = 0.75
+# Below minus this, the terms of ₁F₁ cancel by more than a few digits.
+_KUMMER = 8
 # Parameters this few whole steps apart make a polynomial factor.
 _STEPS = 10
 
@@ -48,14 +59,14 @@ def _kinv(*exponents: Real) -> Real:
 
 
 class Hyper(Function, name="hyper"):
-    """ₚFq, as the sum of its series."""
+    """ₚFq, as the sum of its series. ₁F₀ and ₂F₁ are continued to every z < 1."""
 
     arguments = {"upper": ROW, "lower": ROW, "z": REAL}
 
     def value(self, upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
         for x in (*upper, *lower):
             REAL.check("a parameter", x)
-        return whole_series(upper, [*lower, ONE], z)
+        return whole_series(upper, [*lower, ONE], z, continued=True)
 
     def latex(self, show: Show, upper: Any, lower: Any, z: Any) -> str:
         above, below = (", ".join(map(show, row)) or "-" for row in (upper, lower))
@@ -65,8 +76,56 @@ class Hyper(Function, name="hyper"):
         )
 
 
-def whole_series(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
-    """Σ z^n Π(upper)_n / Π(lower)_n over all n >= 0."""
+class Hyp2F1(Function, name="hyp2f1"):
+    arguments = {"a": REAL, "b": REAL, "c": REAL, "z": Domain("must be at most 1", None, 1)}
+    target = "hyp2f1"
+
+    def value(self, a: Real, b: Real, c: Real, z: Real) -> Real:
+        return whole_series([a, b], [c, ONE], z, continued=True)
+
+    def derivative(self, which: int, a: Real, b: Real, c: Real, z: Real) -> Real | None:
+        return a * b / c * self(a + 1, b + 1, c + 1, z) if which == 3 else None
+
+    def latex(self, show: Show, a: Any, b: Any, c: Any, z: Any) -> str:
+        return Hyper().latex(show, [a, b], [c], z)
+
+    def second_routes(self, a: mpq, b: mpq, c: mpq, z: mpq) -> dict[str, Real]:
+        """Gauss's contiguous relation, whose two functions have series of their own."""
+        if is_pole(c):
+            return {}
+        first, second = self.value(a + 1, b, c + 1, z), self.value(a, b, c + 1, z)
+        return {"a contiguous relation": add(multiply(a / c, first), multiply(1 - a / c, second))}
+
+
+class Hyp1F1(Function, name="hyp1f1"):
+    arguments, target = {"a": REAL, "b": REAL, "z": REAL}, "hyp1f1"
+
+    def value(self, a: Real, b: Real, z: Real) -> Real:
+        return whole_series([a], [b, ONE], z)
+
+    def derivative(self, which: int, a: Real, b: Real, z: Real) -> Real | None:
+        return a / b * self(a + 1, b + 1, z) if which == 2 else None
+
+    def latex(self, show: Show, a: Any, b: Any, z: Any) -> str:
+        return Hyper().latex(show, [a], [b], z)
+
+    def second_routes(self, a: mpq, b: mpq, z: mpq) -> dict[str, Real]:
+        if is_pole(b):
+            return {}
+        first, second = self.value(a + 1, b + 1, z), self.value(a, b + 1, z)
+        return {"a contiguous relation": add(multiply(a / b, first), multiply(1 - a / b, second))}
+
+
+def _with_factorial(upper: list[Real], lower: list[Real]) -> tuple[list[Real], list[Real]]:
+    """The rows of ₚFq, which leaves the 1 of n! out of the lower one."""
+    below, spare = cancelled(lower, [ONE])
+    return [*upper, *spare], below
+
+
+def whole_series(
+    upper: Sequence[Real], lower: Sequence[Real], z: Real, *, continued: bool = False
+) -> Real:
+    """Σ z^n Π(upper)_n / Π(lower)_n over all n >= 0. If `continued`, a ₂F₁ need only have z < 1."""
     upper, lower = ([settled(x) if is_pole(x) else plain(x) for x in row] for row in (upper, lower))
     end, pole = (max(filter(is_pole, row), default=None) for row in (upper, lower))
     if pole is not None and (end is None or end <= pole):
@@ -76,18 +135,32 @@ def whole_series(upper: Sequence[Real], lower: Sequence[Real], z: Real) -> Real:
     if not z or end is not None:
         return plain(series(upper, lower, z if z else 0))
     upper, lower = cancelled(upper, lower)
-    if len(upper) < len(lower) or (len(upper) == len(lower) and -1 < z < 1):
-        known = _by_binomial_series(upper, lower, z) if len(upper) == len(lower) else None
-        return plain(series(upper, lower, z)) if known is None else known
+    above, below = _with_factorial(upper, lower)
+    if len(upper) < len(lower):
+        if len(above) == len(below) == 1 and z < -_KUMMER:
+            # Kummer's transformation spares the cancellation.
+            (a,), (b,) = above, below
+            return multiply(as_value(z).exp(), whole_series([b - a], [b, ONE], -z))
+        return plain(series(upper, lower, z))
+    if len(upper) > len(lower) or z > 1:
+        raise DomainError("the series diverges")
     # At |z| = 1 the terms fall like n^-(excess + 1).
     excess = add(*lower, -ONE, *[-a for a in upper])
-    if len(upper) > len(lower) or not -1 <= z <= 1 or excess <= (0 if z > 0 else -1):
-        raise DomainError("the series diverges")
-    if z == 1 and (known := _at_one(upper, lower)) is not None:
+    if z == 1:
+        if excess <= 0:
+            raise DomainError("the series diverges")
+        known = _at_one(upper, lower)
+        return whole_series_node(SeriesWithSlowTail, upper, lower, ONE) if known is None else known
+    converges = z > -1 or (z == -1 and excess > -1)
+    if (converges or continued) and (known := _by_binomial_series(upper, lower, z)) is not None:
         return known
-    if excess < _LEAST_EXCESS:
-        raise DomainError("the series converges too slowly for its tail to be bounded")
-    return plain(series(upper, lower, z))
+    if not (converges or (continued and len(above) == 2)):
+        raise DomainError("the series diverges")
+    if abs(rough(z)) <= _SLOW:
+        return plain(series(upper, lower, z))
+    if len(above) == 2:
+        return gauss(above[0], above[1], below[0], z)
+    return whole_series_node(SeriesWithSlowTail if z < 0 else Series, upper, lower, z)
 
 
 def polynomial_part(
@@ -109,14 +182,9 @@ def polynomial_part(
     return left, factors
 
 
-def differences(factors: list[Real], start: int) -> list[Real]:
-    """Δ^j P(start) for each j up to the degree of P(n) = Π (x + n)/x."""
-    places = range(start, start + len(factors) + 1)
-    row, firsts = [multiply(*[(x + n) / x for x in factors]) for n in places], []
-    while row:
-        firsts.append(row[0])
-        row = [add(y, -x) for x, y in pairwise(row)]
-    return firsts
+def normalised(factors: list[Real]) -> Polynomial:
+    """P(n) = Π (x + n)/x."""
+    return scaled(with_offsets(factors), power(multiply(*factors), -ONE))
 
 
 def _by_binomial_series(upper: list[Real], lower: list[Real], z: Real) -> Real | None:
@@ -128,7 +196,7 @@ def _by_binomial_series(upper: list[Real], lower: list[Real], z: Real) -> Real |
         return None
     (a,), factors = found
     weight, terms = power(1 - z, -a), []
-    for j, difference in enumerate(differences(factors, 0)):
+    for j, difference in enumerate(differences(normalised(factors), 0)):
         terms.append(multiply(difference, weight))
         weight = multiply(weight, a + j, z / (1 - z), ONE / (j + 1))
     return add(*terms)

@@ -38,6 +38,8 @@ class Function:
     # How many of the last arguments may be left out, and whether the last may be repeated.
     optional: ClassVar[int] = 0
     repeats: ClassVar[bool] = False
+    # Where SymPy keeps its class. A record with no arguments is one of SymPy's constants.
+    sympy_module: ClassVar[str] = "sympy"
     # Its names in a typed formula, if they are not just `name`.
     spellings: ClassVar[tuple[str, ...] | None] = None
     # Whether a result may have far more digits than the arguments, so SymPy must not work it out.
@@ -141,7 +143,8 @@ class Call(Node, tag="call"):
 
     def reduce(self, children: Sequence[Node]) -> Node:
         closed = None if self.symbolic else self.record.closed_form(*map(as_real, children))
-        return self.over(children) if closed is None else as_node(closed).reduced()
+        same = self.over(children)
+        return same if closed is None or as_node(closed) == same else as_node(closed).reduced()
 
 
 def call_latex(name: str, show: Show, *arguments: Any) -> str:

@@ -6,6 +6,7 @@ Pickles of expressions name the classes of this module, so it may not move.
 from __future__ import annotations
 
 from functools import cache
+from importlib import import_module
 from typing import Any, ClassVar
 
 import sympy
@@ -172,7 +173,9 @@ def sympy_class(name: str) -> Any:
     """The class for formulas in the function of this name."""
     if name in Recorded.ours:
         return Recorded.ours[name]
-    own = getattr(sympy, name, None)
+    if not FUNCTIONS[name].arguments:
+        return type(getattr(sympy.S, name))
+    own = getattr(import_module(FUNCTIONS[name].sympy_module), name, None)
     return own or type(sympy.gamma)(name, (Recorded,), {"__module__": __name__})
 
 
@@ -182,7 +185,7 @@ def proven_class(name: str) -> Any:
 
     SymPy's printers find a function by the name of its class, so that name is kept.
     """
-    if issubclass(kind := sympy_class(name), Recorded):
+    if issubclass(kind := sympy_class(name), (Recorded, sympy.NumberSymbol)):
         return kind
     members = {"eval": classmethod(lambda *_: None), "_eval_evalf": proven_evalf}
     return type(kind)(name, (kind,), {**members, "__module__": __name__})

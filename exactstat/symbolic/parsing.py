@@ -37,12 +37,17 @@ LONGEST_TEXT = 10_000
 DEEPEST = 50
 LONGEST_NUMBER = 4000
 
-_CONSTANTS = {"pi": sympy.pi, "E": sympy.E, "oo": sympy.oo, "inf": sympy.oo}
-_LOOPS = {"Sum": sympy.Sum, "Product": sympy.Product}
-_RECORDS = {
+_LOOPS = {"Sum": sympy.Sum, "Product": sympy.Product, "Integral": sympy.Integral}
+_SPELLED = {
     spelling: record
     for name, record in FUNCTIONS.items()
     for spelling in ((name,) if record.spellings is None else record.spellings)
+}
+_RECORDS = {spelling: record for spelling, record in _SPELLED.items() if record.arguments}
+_CONSTANTS = {"oo": sympy.oo, "inf": sympy.oo} | {
+    spelling: sympy_class(record.name)()
+    for spelling, record in _SPELLED.items()
+    if not record.arguments
 }
 _NAMES = sorted([*_RECORDS, *_LOOPS, "sqrt", "Piecewise"], key=str.lower)
 _RELATIONS = {
@@ -145,7 +150,7 @@ class _Reader:
         match name, node.args:
             case "sqrt", [x]:
                 return power(self.number(x, depth), Part(sympy.S.Half, 0))
-            case "Sum" | "Product", [term, *limits] if limits:
+            case "Sum" | "Product" | "Integral", [term, *limits] if limits:
                 ranges = [self.limits(limit, depth) for limit in limits]
                 return opaque(raw(_LOOPS[name], self.number(term, depth).expr, *ranges))
             case "Piecewise", [_, *_]:

@@ -18,7 +18,7 @@ from exactstat.arith.tree.node import bottom_up
 LOOPS = (sympy.Sum, sympy.Product)
 # These work out only the operands that they need.
 CHOICES = (sympy.Piecewise, sympy.And, sympy.Or, sympy.ITE)
-_BINDERS = (sympy.Integral, sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
+_BINDERS = (sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
 MOST_NESTED = 40
 DEEPEST_WRITTEN = 64
 _LONGEST_NAMED = 120
@@ -100,7 +100,7 @@ class Structure:
         for x, parts in upward(expression, _arguments):
             keys = list(map(id, parts))
             nested = max([nesting[key] for key in keys], default=0)
-            if isinstance(x, LOOPS):
+            if isinstance(x, (*LOOPS, sympy.Integral)):
                 free = self.free(parts[0])
                 for index, *ends in parts[1:]:
                     free = (free - {index}).union(*map(self.free, ends))
@@ -116,7 +116,7 @@ class Structure:
                     self.data.add(name)
             if nested > MOST_NESTED:
                 raise TooLarge(
-                    f"Sum, Product and Piecewise may be nested {MOST_NESTED} deep at most"
+                    f"Sum, Product, Integral and Piecewise may be nested {MOST_NESTED} deep at most"
                 )
             self._free[id(x)], nesting[id(x)] = free, nested
         self.symbols = self.free(expression)

@@ -1,7 +1,7 @@
 """From SymPy to a tree: the one path, for constants and for users' formulas alike.
 
-The walk uses no recursion, save into a Sum, Product or Piecewise. Within a sum, a part that
-depends on the index is worked out for many terms at once, as a column: a list of numbers.
+The walk uses no recursion, save into a Sum, Product, Integral or Piecewise. Within a sum, a part
+that depends on the index is worked out for many terms at once, as a column: a list of numbers.
 """
 
 from __future__ import annotations
@@ -23,12 +23,12 @@ from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.tree import reals
 from exactstat.arith.tree.algebra import Symbol
 from exactstat.arith.tree.description import Description
-from exactstat.arith.tree.functions import INFINITY, PI, Real, as_node, is_whole, plain
+from exactstat.arith.tree.functions import INFINITY, Real, as_node, is_whole, plain
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.reals import ONE, ZERO, add, multiply
 from exactstat.arith.tree.value import Value
 from exactstat.special.record import Function
-from exactstat.symbolic import ratios
+from exactstat.symbolic import integrals
 from exactstat.symbolic.cases import whole_number_in
 from exactstat.symbolic.columnwise import columnwise
 from exactstat.symbolic.functions import HeldPower, record_of
@@ -42,6 +42,7 @@ from exactstat.symbolic.parts import (
     named,
     upward,
 )
+from exactstat.symbolic.sums import rational, ratios
 from exactstat.symbolic.written import WrittenNumber
 
 Scope = Mapping[Any, Any]
@@ -53,9 +54,6 @@ _SHORT_SUM = 24
 _COST_OF_A_PART, _COST_OF_A_TREE = 4, 100
 _COST_OF_A_RATIO = 3000
 _CONSTANTS: dict[type, Any] = {
-    type(sympy.pi): PI,
-    type(sympy.E): Value(1).exp(),
-    type(sympy.GoldenRatio): (1 + Value(5).sqrt()) / 2,
     type(sympy.oo): INFINITY,
     type(-sympy.oo): -INFINITY,
     type(sympy.true): True,
@@ -159,7 +157,7 @@ class Walk:
             return x.value
         if type(x) in _CONSTANTS:
             return _CONSTANTS[type(x)]
-        if isinstance(x, (*LOOPS, *CHOICES)):
+        if isinstance(x, (*LOOPS, *CHOICES, sympy.Integral)):
             return self._by_rows(x, scope)
         operation = self.data[name] if (name := data_name(x)) else _operation(x)
         if operation is None:
@@ -176,6 +174,8 @@ class Walk:
                 return [self._by_rows(x, {**scope, symbol: y}) for y in scope[symbol]]
         if isinstance(x, LOOPS):
             return self._loop(x, len(x.args) - 1, scope)
+        if isinstance(x, sympy.Integral):
+            return integrals.integral(x, self.structure.free, partial(self.number, scope=scope))
         if isinstance(x, (sympy.And, sympy.Or)):
             return self._decided(x, scope, isinstance(x, sympy.Or))
         if isinstance(x, sympy.ITE):
@@ -259,7 +259,13 @@ class Walk:
 
             check_terms(self.repeats * _COST_OF_A_RATIO, what=f"the Sum over {index.name}")
             summand = ratios.Summand(index, ratios.Line(mpq(step), mpq(first)), fixed)
-            parts, left = ratios.summed(summand, x.function, count)
+            whole = rational.summed(summand, x.function, count, last_resort=False)
+            if whole is None:
+                parts, left = ratios.summed(summand, x.function, count)
+                if any(n is None for _, n in left):
+                    whole = rational.summed(summand, x.function, count, last_resort=True)
+            if whole is not None:
+                return whole
         for start, n in left:
             if n is None:
                 raise DomainError("no bound on its tail is known: its terms need a rational ratio")

@@ -25,7 +25,7 @@ class Part(NamedTuple):
 def raw(kind: Any, *arguments: Any) -> Any:
     """An expression as it stands. Even with evaluate=False, some of SymPy's classes simplify."""
     made = sympy.Basic.__new__(kind, *arguments)
-    if kind in (sympy.Add, sympy.Mul, sympy.Pow, *LOOPS):
+    if kind in (sympy.Add, sympy.Mul, sympy.Pow, sympy.Integral, *LOOPS):
         made.is_commutative = True
     if kind in (sympy.Min, sympy.Max, sympy.And, sympy.Or):
         made._argset = frozenset(arguments)

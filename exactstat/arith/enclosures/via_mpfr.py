@@ -220,3 +220,18 @@ def log_gamma(x: Enclosure, bits: int) -> Enclosure:
     drift = Enclosure(width, width * log_size, exponent).on_grid(-bits).high
     drift -= -(width << bits) // low
     return Enclosure(below - drift, above + drift, -bits)
+
+
+def with_slope(function: str, x: Enclosure, steepest: int, bits: int) -> Enclosure:
+    """One of MPFR's functions, over an x on which its slope is at most 2^steepest in size."""
+    start = _at(function, x.low, x.exponent, bits)
+    if x.low == x.high:
+        return start
+    return total([start, within(x.exponent + (x.high - x.low).bit_length() + steepest)], bits)
+
+
+def near_identity(function: str, x: Enclosure, bits: int) -> Enclosure:
+    """A monotone function that is within x² of a small x, which may lie below MPFR's range."""
+    if x.magnitude < -bits and not x.is_zero:
+        return total([x, within(2 * x.magnitude)], bits)
+    return monotone(function, x, bits)

@@ -24,7 +24,7 @@ from exactstat.arith.tree.value import Value
 from exactstat.special.hyper import whole_series
 from exactstat.special.record import ROW
 from exactstat.symbolic.functions import record_of
-from exactstat.symbolic.long_sums import finite_series
+from exactstat.symbolic.sums.long_sums import finite_series
 
 _MOST_PRODUCTS = 32
 _MOST_PARAMETERS = 100
@@ -113,18 +113,18 @@ class Summand:
     def __init__(self, index: Any, line: Line, fixed: Callable[[Any], Real | None]) -> None:
         self.index, self.line, self.fixed = index, line, fixed
 
-    def _line(self, x: Any, depth: int = 0) -> Line:
+    def line_of(self, x: Any, depth: int = 0) -> Line:
         if (number := self.fixed(x)) is not None:
             if isinstance(number, Value) and not number.is_finite:
                 raise NoRatio
             return Line(ZERO, number)
         if isinstance(x, sympy.UnevaluatedExpr):
-            return self._line(x.args[0], depth)
+            return self.line_of(x.args[0], depth)
         if x == self.index:
             return self.line
         if depth > _DEEPEST or not (x.is_Add or x.is_Mul):
             raise NoRatio
-        lines = [self._line(part, depth + 1) for part in x.args]
+        lines = [self.line_of(part, depth + 1) for part in x.args]
         slopes, offsets = zip(*lines, strict=True)
         if x.is_Add:
             return Line(add(*slopes), add(*offsets))
@@ -139,7 +139,7 @@ class Summand:
         if depth > _DEEPEST or abs(exponent) > _MOST_PARAMETERS:
             raise NoRatio
         try:
-            return [[Factor("line", self._line(x), exponent)]]
+            return [[Factor("line", self.line_of(x), exponent)]]
         except NoRatio:
             pass
         if isinstance(x, sympy.UnevaluatedExpr):
@@ -152,8 +152,8 @@ class Summand:
         if isinstance(x, (sympy.Pow, sympy.exp)):
             base, outer = x.args if x.is_Pow else (sympy.E, x.exp)
             if self.fixed(base) is not None:
-                return [_power(self._line(base).offset, self._line(outer), exponent)]
-            slope, whole = self._line(outer)
+                return [_power(self.line_of(base).offset, self.line_of(outer), exponent)]
+            slope, whole = self.line_of(outer)
             # The reciprocal of a reciprocal would hide a division by zero.
             if slope or not is_whole(whole) or not whole or (whole < 0 and exponent < 0):
                 raise NoRatio
@@ -161,7 +161,7 @@ class Summand:
         if (record := record_of(x)) is None or any(y is ROW for y in record.arguments.values()):
             raise NoRatio
         plainly = exponent > 0 or record.is_one_gamma
-        gammas = _gammas(record.description(*map(self._line, x.args)))
+        gammas = _gammas(record.description(*map(self.line_of, x.args)))
         return [[f._replace(exponent=f.exponent * exponent, may_vanish=plainly) for f in gammas]]
 
 

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from gmpy2 import mpq
 
 from exactstat.arith.enclosures.hypergeometric import Ratio
-from exactstat.arith.enclosures.transforms import choose
 from exactstat.arith.tree.functions import Real, approximate, plain, series
 from exactstat.arith.tree.reals import ONE, add, multiply, power, rising
-from exactstat.special.hyper import differences, polynomial_part
+from exactstat.special.hyper import normalised, polynomial_part, whole_series
+from exactstat.special.rational_sums import polynomial_sum
+from exactstat.special.slow_series import shortcut
 
-_LONG = 2000
+_LONG, _VERY_LONG = 2000, 50_000
 _HIGHEST_DEGREE = 100
 
 
@@ -23,6 +24,13 @@ def finite_series(
     if count > _LONG:
         if isinstance(z, mpq) and (closed := _closed(upper, lower, z, count)) is not None:
             return multiply(term(0), closed)
+        if _falls_slowly(upper, lower, z, count):
+            later = [[x + count for x in row] for row in (upper, lower)]
+            step = [power(rising(x, mpq(count)), -ONE) for x in lower]
+            step += [rising(x, mpq(count)) for x in upper] + [power(z, mpq(count))]
+            beyond = multiply(*step, whole_series(later[0], later[1], z))
+            formula = add(whole_series(upper, lower, z), -beyond)
+            return multiply(term(0), shortcut(series(upper, lower, z, count), formula))
         if (peak := _peak(upper, lower, z, count)) > _LONG:
             # Outward from the largest term, each side stops once the rest is negligible.
             after = series([a + peak for a in upper], [b + peak for b in lower], z, count - peak)
@@ -31,6 +39,14 @@ def finite_series(
             before = series(above, below, sign / z, peak + 1)
             return multiply(term(peak), add(plain(after), plain(before), -ONE))
     return multiply(term(0), plain(series(upper, lower, z, count)))
+
+
+def _falls_slowly(upper: list[Real], lower: list[Real], z: Real, count: int) -> bool:
+    """Whether the sum is best had as the difference of two series that converge like a power."""
+    if count <= _VERY_LONG or len(upper) != len(lower) or not (isinstance(z, mpq) and abs(z) == 1):
+        return False
+    excess = add(*lower, *[-a for a in upper]) - int(z > 0)
+    return 0 < excess < _HIGHEST_DEGREE and all(0 < x < count // 100 for x in (*upper, *lower))
 
 
 def _peak(upper: list[Real], lower: list[Real], z: Real, count: int) -> int:
@@ -54,14 +70,4 @@ def _closed(upper: list[Real], lower: list[Real], z: mpq, count: int) -> Real | 
     found = polynomial_part(upper, lower, _HIGHEST_DEGREE)
     if found is None or found[0] or len(factors := found[1]) > _HIGHEST_DEGREE:
         return None
-    if z == 1:
-        steps = enumerate(differences(factors, 0), 1)
-        return add(*[multiply(step, mpq(choose(count, j))) for j, step in steps])
-
-    def from_term(m: int) -> Real:
-        """Σ_{i >= m} P(i) z^i, continued to any z."""
-        steps = enumerate(differences(factors, m))
-        total = add(*[multiply(step, z**j / (1 - z) ** (j + 1)) for j, step in steps])
-        return multiply(total, power(z, mpq(m)))
-
-    return add(from_term(0), -from_term(count))
+    return polynomial_sum(normalised(factors), z, count)

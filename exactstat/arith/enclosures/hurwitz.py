@@ -1,0 +1,121 @@
+"""Hurwitz's ζ(s, a), by the Euler-Maclaurin formula. `docs/proofs-series.md` has its bound."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from itertools import islice, pairwise
+
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.enclosures import via_mpfr
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, total, within
+from exactstat.arith.enclosures.hypergeometric import height
+from exactstat.arith.enclosures.operands import (
+    Enclosed,
+    Operand,
+    double,
+    enclosed,
+    enclosure_of,
+    is_positive,
+    largest,
+)
+from exactstat.arith.enclosures.rational_gammas import stirling_coefficients
+from exactstat.arith.limits import check_terms
+
+_COST_OF_A_POWER = 100
+
+
+@cache
+def _bernoulli_steps(count: int) -> list[mpq]:
+    """B_(2k+2)/(2k + 2)! over B_2k/(2k)!, for k = 1, 2, …, count."""
+    pairs = enumerate(pairwise(islice(stirling_coefficients(), count + 1)), 1)
+    return [mpq(r * q, p * s * 2 * k * (2 * k - 1)) for k, ((p, q), (r, s)) in pairs]
+
+
+def _bernoulli_step(k: int) -> mpq:
+    shift = max(k.bit_length() - 2, 5)  # so that few tables are kept
+    return _bernoulli_steps((k >> shift) + 1 << shift)[k - 1]
+
+
+def _is_short_power(s: Operand, x: Operand, bits: int) -> bool:
+    return type(s) is type(x) is mpq and s.is_integer() and abs(s) * height(x) < 8 * bits
+
+
+def _power(x: Operand, y: Operand, bits: int) -> Enclosure:
+    """x^y, for x > 0."""
+    if _is_short_power(y, x, bits):
+        return enclosure_of(x ** int(y), bits)
+    if type(x) is type(y) is mpq and (
+        quick := via_mpfr.power_product(mpz(0), 0, [(x, y)], [], bits)
+    ):
+        return quick
+    if type(y) is mpq and y.is_integer() and abs(y) < 1000:
+        return enclosure_of(x, bits).power(int(y), bits)
+    work = bits + int(min(max(largest([y]), 0), 2**22)) + 16
+    logarithm = via_mpfr.log(enclosure_of(x, work), work)
+    return via_mpfr.exp((Enclosed(logarithm, work) * y).around, bits)
+
+
+def _head(s: Operand, a: Operand, steps: int, bits: int) -> list[Enclosure]:
+    """Parts that add up to Σ (a + n)^-s over n < steps."""
+    if not (steps and _is_short_power(s, a + steps, bits) and s > 0):
+        check_terms(_COST_OF_A_POWER * steps * (1 + bits // 1000), bits, "ζ")
+        return [_power(a + n, -s, bits) for n in range(steps)]
+    # In fixed point, where the first term has about `bits` bits and each floor loses under 1.
+    p, q, order = int(a.numerator), int(a.denominator), int(s)
+    check_terms(steps, bits, "ζ")
+    point = bits + max(math.ceil(order * (math.log2(p) - math.log2(q))), 0)
+    above = mpz(q) ** order << point
+    low = sum([above // base**order for base in range(p, p + steps * q, q)], mpz(0))
+    return [Enclosure(low, low + steps, -point)]
+
+
+def _steps(s: float, a: float, least: float, bits: int) -> int:
+    """How many terms to sum: until a + n reaches `least`, or sooner if they fall so fast."""
+    steps = least - a
+    if s > 4 and (fall := (bits + 16 + math.log2(s)) / s) < 20:
+        steps = min(steps, a * math.expm1(fall * math.log(2)) + 1)
+    return max(math.ceil(steps), 0)
+
+
+def hurwitz_zeta(s: Operand, a: Operand, bits: int) -> Enclosure:
+    """Σ (a + n)^-s for a > 0, continued to any real s. At s = 1 it gives the finite part, -ψ(a).
+
+    Once s + 2k > 1, all from the k-th Bernoulli term on is at most twice that term.
+    """
+    if not is_positive(a):
+        raise Imprecise
+    near_s, near_a = double(s), double(a)
+    is_cheap = _is_short_power(s, a, bits)
+    least = bits / (2 if is_cheap else 5) + abs(near_s) / 3 + 4
+    steps = _steps(near_s, near_a, least, bits)
+    work = bits + 8 + steps.bit_length()
+    if near_s < 1 and steps:
+        # The terms rise, and then cancel.
+        work += math.ceil((1 - near_s) * math.log2(near_a + steps))
+        steps += (work - bits) // 4
+    parts, x = _head(s, a, steps, work), a + steps
+    first = Enclosed(_power(x, -s, work), work)
+    if type(s) is mpq and s == 1:
+        parts.append(via_mpfr.log(enclosure_of(x, work), work).negated())
+    else:
+        parts.append((first * (x / (s - 1))).around)
+    parts.append((first / 2).around)
+    negligible = max([part.magnitude for part in parts]) - work
+    term, inverse_square = first * (s / (12 * x)), 1 / (x * x)
+    if type(inverse_square) is mpq and height(inverse_square) > 4 * work:
+        inverse_square = enclosed(inverse_square, work)
+    if term.around.magnitude > negligible or near_s < 0:
+        count = work // max(2 * math.log2(near_a + steps + 1) - 2 * math.log2(work) + 10, 4)
+        check_terms(int(count - min(near_s, 0)) ** 2 // 4, work, "ζ at this precision")
+    k = 1
+    while not is_positive(rise := s + (2 * k - 1)) or (
+        term.around.magnitude > negligible and k < work
+    ):
+        parts.append(term.around)
+        term *= rise * (rise + 1) * _bernoulli_step(k) * inverse_square
+        k += 1
+        if term.around.is_zero:
+            return total(parts, work)
+    return total([*parts, within(term.around.magnitude + 1)], work)

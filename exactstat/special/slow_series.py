@@ -1,0 +1,116 @@
+"""The nodes for series that converge too slowly to be summed to their end."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+
+from gmpy2 import mpq
+
+from exactstat.arith.enclosures.enclosure import Enclosure
+from exactstat.arith.enclosures.hypergeometric import height
+from exactstat.arith.enclosures.operands import Enclosed
+from exactstat.arith.enclosures.slow_series import SlowSeries
+from exactstat.arith.limits import check_fraction, check_terms
+from exactstat.arith.polynomials import Polynomial, at, scaled, shifted, with_offsets
+from exactstat.arith.tree.algebra import Constant
+from exactstat.arith.tree.functions import Real, add_all, as_node, as_real, as_value, power
+from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.reals import folded
+from exactstat.arith.tree.series import INFINITE, Series
+from exactstat.arith.tree.summation import Index, Summation
+from exactstat.arith.tree.value import Value
+from exactstat.special.unary import operand
+
+# A plain term is about this many times quicker than one of the head of a SlowSeries.
+_HASTE = 8
+
+
+class SeriesWithSlowTail(Series, tag="series-with-slow-tail"):
+    """A whole series with as many upper parameters as lower, which converges, and |z| <= 1."""
+
+    __slots__ = ()
+
+    def enclose(self, bits: int) -> Enclosure:
+        upper, lower, z = self._parts
+        above, below = (with_offsets([operand(x, bits) for x in row]) for row in (upper, lower))
+        series = SlowSeries(above, below, [mpq(1)], operand(z, bits))
+        if ratio := self.ratio():
+            # With a large excess, the terms may be negligible long before the expansion applies.
+            most = _HASTE * (series.disc()[1] + series.reach(bits))
+            needed = ratio.predict_terms(bits + most.bit_length() + 8, most)
+            if needed <= most and ratio.tail_factor(most) is not None:
+                return super().enclose(bits)
+        return series.enclose(bits)
+
+
+def whole_series_node(
+    kind: type[Series], upper: Sequence[Real], lower: Sequence[Real], z: Real
+) -> Value:
+    return Value(kind((len(upper), INFINITE), tuple(map(as_node, (z, *upper, *lower)))))
+
+
+class RationalSeries(Node, tag="rational-series"):
+    """Σ z^n P(n)/Q(n) over n < terms, for a monic Q that is not 0 there.
+
+    The data is (number of coefficients in P, terms), with INFINITE for a whole series, which must
+    converge. The children are z, and the coefficients of P and of Q, the constant first.
+    """
+
+    __slots__ = ()
+
+    def _split(self, numbers: Polynomial) -> tuple[Polynomial, Polynomial, Real]:
+        cut = self.data[0] + 1
+        return numbers[1:cut], numbers[cut:], numbers[0]
+
+    def enclose(self, bits: int) -> Enclosure:
+        p, q, z = self._split([operand(x, bits) for x in self.children])
+        series = SlowSeries(q, shifted(q, 1), scaled(p, 1 / q[0]), z)
+        if not self.data[1]:
+            return series.enclose(bits)
+        # The last term is taken apart, as Q may be 0 just after it.
+        last = self.data[1] - 1
+        head, term = series.head(last, bits + last.bit_length())
+        result: Enclosed = head + term * at(series.weight, last)
+        return result.around
+
+    def reduce(self, children: Sequence[Node]) -> Node:
+        numbers = [x.number for x in children if type(x) is Constant]
+        if len(numbers) < len(children) or not (count := self.data[1]):
+            return self.over(children)
+        p, q, z = self._split(numbers)
+        each = height(at([abs(x) for x in q], count)) + height(numbers[0]) * (abs(z) != 1) * count
+        check_fraction(count * each // 2)
+        check_terms(count * len(numbers))
+        terms = [z**n * at(p, n) / at(q, n) for n in range(count)]
+        return Constant((folded(operator.add, terms),))
+
+    def notation(self) -> Node:
+        p, q, z = self._split([as_real(x) for x in self.children])
+        n = Value(index := Index())
+        above, below = (add_all(c * n**i for i, c in enumerate(row)) for row in (p, q))
+        ends = [as_node(self.data[1])] if self.data[1] else []
+        return Summation((), (as_node(power(z, n) * above / below), index, *ends))
+
+
+def rational_series(p: Polynomial, q: Polynomial, z: Real, count: int | None = None) -> Value:
+    return Value(RationalSeries((len(p), count or INFINITE), tuple(map(as_node, (z, *p, *q)))))
+
+
+class Shortcut(Node, tag="shortcut"):
+    """One number in two forms. The first child gives its fraction, and the second its digits."""
+
+    __slots__ = ()
+
+    def enclose(self, bits: int) -> Enclosure:
+        return self.children[1].enclosure(bits)
+
+    def reduce(self, children: Sequence[Node]) -> Node:
+        return children[type(children[0]) is not Constant]
+
+
+def shortcut(long_sum: Real, formula: Real) -> Real:
+    """A finite sum, with digits from a formula in which its fraction may not be seen."""
+    if isinstance(formula, mpq) or isinstance(long_sum, mpq):
+        return formula if isinstance(formula, mpq) else long_sum
+    return Value(Shortcut((), (as_value(long_sum).node, formula.node)))
