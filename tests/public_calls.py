@@ -85,9 +85,10 @@ verify(lambda r, p: r * (1 - p) / p, "nb_mean", N(1e-9), cases=[(N(1), 0.5)], bu
 assert_accurate(lambda r, p: r * (1 - p) / p, "nb_mean", cases=[(N(1), 0.5)]).passed
 Target("double", ["x"], lambda x: 2 * Value(x), cases=[(N(TINY),)]).reference(N(TINY))
 Gamma(N(0.3), N(TINY)).ppf(N(0.3)), ChiSquared(N(2.5)).sf(A([TINY, *np.arange(1, 100) / 3]))
-Normal(N(TINY), N(0.1)).logcdf(N(0.3)), StudentT(N(2.5)).isf(N(0.1)), FisherF(N(3), N(0.1)).pdf(N(0.3))
+Normal(N(TINY), N(0.1)).logcdf(N(0.3)), StudentT(N(2.5)).isf(N(0.1))
 Binomial(N(900), N(0.3)).cdf(A(np.arange(0, 200))), Hypergeometric(N(9), N(4), N(5)).sf(N(2))
-NegativeBinomial(N(2.5), N(0.3)).pmf(2), NegativeBinomial(2, mean=N(TINY)).var(), Poisson(N(0.1)).ppf(N(0.99))
+NegativeBinomial(N(2.5), N(0.3)).pmf(2), NegativeBinomial(2, mean=N(TINY)).var()
+FisherF(N(3), N(0.1)).pdf(N(0.3)), Poisson(N(0.1)).ppf(N(0.99))
 NegativeBinomial(2, logit=N(0.1)).sf(3), Gamma(A([TINY, 2]), 1).logpdf(A([0.1, 3])).sum()
 """.strip().splitlines()
 

@@ -233,7 +233,7 @@ def test_logarithms_have_derivatives_in_each_real_parameter(name):
 def test_the_edges_are_as_in_scipy(name, given):
     law, peer = ours(name, given), theirs(name, given)
     low, high = map(float, peer.support())
-    edges = [x for x in (low - 1, low, low + 0.5, high, high + 1, 0)]
+    edges = [low - 1, low, low + 0.5, high, high + 1, 0]
     for method in ("cdf", "sf", "logcdf", "logsf", density_of(law).__name__):
         # SciPy's pmf at an infinite point, and its tails between whole numbers, vary by family.
         at = [x for x in edges if abs(x) < math.inf and (x % 1 == 0 or not hasattr(law, "pmf"))]

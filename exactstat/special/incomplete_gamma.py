@@ -203,8 +203,8 @@ class _ByContinuedFraction(Node, tag="gamma-continued-fraction"):
 
     def enclose(self, bits: int) -> Enclosure:
         a, x = cast("list[mpq]", list(map(as_real, self.children)))
-        steps, work = min(math.ceil(a) - 1, _steps_by_parts(a, x, bits)), bits + 30
-        depth = int(bits**2 / (16 * x)) + bits // 4
+        steps, work = _steps_by_parts(a, x, bits), bits + 30
+        depth = _depth(x, bits)
         check_terms(30 * (steps + depth), bits)
         least = a - steps
 
@@ -228,10 +228,16 @@ class _ByContinuedFraction(Node, tag="gamma-continued-fraction"):
         return enclosed(by_parts(a, x, None)._replace(sum=None), bits).times(r, bits)
 
 
+def _depth(x: mpq, bits: int) -> int:
+    """About how many levels of the continued fraction count."""
+    return int(bits**2 / (16 * x)) + bits // 4
+
+
 def _steps_by_parts(a: mpq, x: mpq, bits: int) -> int:
     """About how many positive terms of R(a) count, for x >= a."""
     ratio = cast(HypergeometricSum, by_parts(a, x, None).sum).ratios[0]
-    return ratio.predict_terms(bits + 20, min(int(a), current_limits().terms))
+    positive = int(a) - is_whole(a)
+    return min(ratio.predict_terms(bits + 20, min(positive, current_limits().terms)), positive)
 
 
 def _r_of_array(a: mpq, x: Ball) -> Ball:
@@ -244,7 +250,7 @@ def _r_of_array(a: mpq, x: Ball) -> Ball:
 
     from exactstat.arith.arrays import ball
 
-    steps = min(math.ceil(a) - 1, _steps_by_parts(a, mpq(x.high.min()), 70))
+    steps = _steps_by_parts(a, mpq(x.high.min()), 70)
     least = a - steps
     if least > 1:
         r = ball.Ball(1.0, 0.0, 2 * float(a) / (x.high - float(a) + 1))
@@ -303,9 +309,12 @@ class LowerGamma(Function, name="lowergamma"):
     is_upper: ClassVar[bool] = False
 
     def value(self, a: Real, x: Real) -> Real:
-        is_finite = as_value(x).is_finite
-        share = gamma_tail(a, x, self.is_upper) if is_finite and x else (x > 0) != self.is_upper
-        return plain(gamma_ratio([a]) * share)
+        whole = gamma_ratio([a])
+        if not (x and as_value(x).is_finite):
+            return plain(whole) if bool(x) != self.is_upper else _ZERO
+        share = gamma_tail(a, x, self.is_upper)
+        # As a difference, so that the two functions are seen to sum to Γ(a).
+        return whole * share if type(share.node) is IncompleteGamma else whole - whole * (1 - share)
 
     def estimate(self, a: Estimate, x: Estimate) -> Estimate | None:
         """For one shape that is a double."""

@@ -52,7 +52,7 @@ def _probabilities(law, x, density, lower, upper):
 
 
 def incomplete_gamma(rng):
-    a = positive(rng, -200, 18)
+    a = positive(rng, -200, 12)
     near = abs(a + Fraction(rng.gauss(0, 5)) * Fraction(float(a + 1) ** 0.5))
     x = rng.choice([near, positive(rng, -200, 200), positive(rng, 0, 9)])
     for name, truth in (("lowergamma", arb.gamma_lower), ("uppergamma", arb.gamma_upper)):

@@ -108,11 +108,8 @@ def test_a_binomial_takes_any_mixing_law(mixing):
         assert not masses[y] or law.ppf(step) == y
     assert law.sf(2) == xs.MNB(3, mixing).cdf(6)
     assert abs(law.rvs(2000, rng=0).mean() - float(law.mean())) < 0.25
-    assert (
-        xs.evaluate(xs.Binomial(n, mixing).sf(2), n=6) == law.sf(2)
-        if hasattr(mixing, "cdf")
-        else True
-    )
+    if hasattr(mixing, "cdf"):
+        assert xs.evaluate(xs.Binomial(n, mixing).sf(2), n=6) == law.sf(2)
 
 
 def test_a_long_table_of_a_bounded_law():

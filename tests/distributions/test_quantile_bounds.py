@@ -7,7 +7,7 @@ from flint import arb, ctx
 from gmpy2 import mpq
 
 import exactstat as xs
-from exactstat.distributions.quantiles import continuous
+from exactstat.distributions.quantiles import continuous, expansion
 from exactstat.distributions.quantiles.expansion import from_guess
 from tests.differential.standard import tails
 from tests.reference import ball, ends, middle
@@ -77,3 +77,14 @@ def test_a_quantile_next_to_1_keeps_its_distance():
     gap = 1 - xs.Beta(1, F(1, 10**10)).ppf("1/2")
     with ctx.workprec(300):
         assert gap.log().digits(25) == xs.Value(middle(-(10**10) * arb(2).log())).digits(25)
+
+
+def test_the_rounding_of_the_correction_is_covered(monkeypatch):
+    """With a tail and a density that are all but exact, only the fixed point is left."""
+    law = xs.Beta(2, 1)
+    monkeypatch.setattr(expansion, "_SPARE_BITS", -30)
+    monkeypatch.setattr(expansion, "_USUAL_GAIN", 0)
+    for i in range(1, 100):
+        x = mpq(i, 211)
+        low, high = from_guess(law, x * (1 + mpq(1, 30_000)), x * x, False, 100).bounds()
+        assert low < x < high

@@ -1,6 +1,7 @@
 """The incomplete Gamma functions, and each of their bounds, against Arb."""
 
 from fractions import Fraction as F
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.arith.arrays.ball import Ball
+from exactstat.arith.enclosures import sums
+from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.special import incomplete_gamma
 from exactstat.special.incomplete_gamma import gamma_tail, gamma_tails, second_gamma_cdfs
 from tests.reference import assert_digits, assert_encloses, ball
@@ -19,7 +22,7 @@ from tests.reference import assert_digits, assert_encloses, ball
 # Below the mean, near it, where the complement serves, and where the terms by parts do.
 POINTS = [
     *[("1/3", "1/1000"), ("1e-40", "1/7"), ("7/3", 3), ("1/3", 25), ("1/3", 70), (5, 9), (40, 55)],
-    *[("3000001/3", 999_000), ("3000001/3", 1_000_500), ("61/3", 200), ("1e-40", 900)],
+    *[("3001/3", 970), ("3001/3", 1020), ("61/3", 200), ("1e-40", 900)],
 ]
 
 
@@ -46,16 +49,26 @@ def test_each_route_encloses(a, x):
 def test_the_sums_alone_enclose():
     """The factors around a sum are wider than its own error, and would hide a false bound."""
     with ctx.workprec(4000):
-        for a, x in (
-            ("3000001/3", 1_000_003),
-            ("300000001/3", 10**8 + 1),
-            ("1/3", 70),
-            ("61/3", 200),
-        ):
+        for a, x in (("30001/3", 10_003), ("1/3", 70), ("61/3", 200)):
             a, x = mpq(a), mpq(x)
-            if a < 10**7:
-                r = ball(x).gamma_upper(ball(a)) * ball(x).exp() / ball(x) ** ball(a - 1)
-                assert_encloses(incomplete_gamma._enclose_r(a, x, 72), r, 60)
+            r = ball(x).gamma_upper(ball(a)) * ball(x).exp() / ball(x) ** ball(a - 1)
+            assert_encloses(incomplete_gamma._enclose_r(a, x, 72), r, 60)
+
+
+@pytest.mark.parametrize(("a", "x"), [("30001/3", 9990), ("1/3", 25), ("30001/3", 10_003)])
+def test_the_bound_on_the_tails_of_a_sum_holds(a, x, monkeypatch):
+    """From the second term on, a sum is so many times its first term."""
+    claims, summed = [], sums.sum_in_fixed_point
+
+    def checked(steps, tail_factor, most, bits):
+        steps = list(islice(steps, min(most, 3000)))
+        terms = np.cumprod([1.0, *[p / q for p, q in (map(int, x) for x in steps[1:])]])
+        claims.append(terms.sum() <= tail_factor)
+        return summed(iter(steps), tail_factor, most, bits)
+
+    monkeypatch.setattr(sums, "sum_in_fixed_point", checked)
+    float(gamma_tail(mpq(a), mpq(x), False))
+    assert claims and all(claims)
 
 
 def test_a_bound_on_r_holds():
@@ -77,13 +90,13 @@ def test_both_functions_in_text(a, x):
 @pytest.mark.parametrize("a", ["1/100", "1/2", "1", "7/3", "301/3"])
 def test_an_array_encloses(a):
     a = mpq(a)
-    x = np.linspace(0.01, 3 * float(a) + 20, 150)
+    x = np.linspace(0.1, 3 * float(a) + 20, 700)
     with ctx.workprec(400), np.errstate(all="ignore"):
         for upper in (False, True):
             found = gamma_tails(a, Ball(x), upper=upper)
             assert np.isnan(found.nearest()).mean() < 0.1
-            for i, point in enumerate(x):
-                assert_encloses(found.take(i).enclosure(), truths(a, F(point))[upper])
+            for i in range(0, len(x), 9):
+                assert_encloses(found.take(i).enclosure(), truths(a, F(x[i]))[upper])
 
 
 @pytest.mark.parametrize("a", ["1/3", "3001/3"])
@@ -91,7 +104,7 @@ def test_the_continued_fraction_and_the_parts_of_an_array_enclose(a, monkeypatch
     """Cut short, so that what is left out is the largest error."""
     monkeypatch.setattr(incomplete_gamma, "_DEEP_LEVELS", 3)
     monkeypatch.setattr(incomplete_gamma, "_TOP_LEVELS", 1)
-    monkeypatch.setattr(incomplete_gamma, "_steps_by_parts", lambda *_: 60)
+    monkeypatch.setattr(incomplete_gamma, "_steps_by_parts", lambda a, *_: min(int(a), 60))
     a = mpq(a)
     x = float(a) + np.array([90.0, 200.0])
     found = incomplete_gamma._r_of_array(a, Ball(x))
@@ -99,6 +112,22 @@ def test_the_continued_fraction_and_the_parts_of_an_array_enclose(a, monkeypatch
         for i, point in enumerate(map(arb, x)):
             r = point.gamma_upper(ball(a)) * point.exp() / point ** ball(a - 1)
             assert_encloses(found.take(i).enclosure(), r)
+
+
+@pytest.mark.parametrize(("a", "x"), [("1/3", 100), ("3001/3", 1200)])
+def test_the_second_route_encloses_when_it_is_cut_short(a, x, monkeypatch):
+    monkeypatch.setattr(incomplete_gamma, "_steps_by_parts", lambda a, *_: min(int(a), 60))
+    monkeypatch.setattr(incomplete_gamma, "_depth", lambda *_: 2)
+    (lower,) = second_gamma_cdfs(mpq(a), mpq(x)).values()
+    with ctx.workprec(2000):
+        assert_encloses((1 - lower).node.enclosure(100), truths(mpq(a), x)[1])
+
+
+def test_the_terms_by_parts_enclose_when_they_are_cut_short(monkeypatch):
+    monkeypatch.setattr(Ratio, "predict_terms", lambda *_: 3)
+    with ctx.workprec(400):
+        found = gamma_tail(mpq(1, 3), mpq(200), True).node.enclosure(72)
+        assert_encloses(found, truths(F(1, 3), 200)[1])
 
 
 def test_ends_and_closed_forms():

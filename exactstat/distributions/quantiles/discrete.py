@@ -57,9 +57,8 @@ class QuantileSearch:
     def __init__(self, x: DiscreteDistribution) -> None:
         self._x = x
         self._probes: dict[int, _Probe] = {}
-        self._longest_walk = (
-            int(min(x._last, _LONGEST_WALK)) if is_whole(x._last) else _LONGEST_WALK
-        )
+        steps = int(x._last) if is_whole(x._last) else _LONGEST_WALK
+        self._longest_walk = min(steps, _LONGEST_WALK)
 
     def _tail(self, k: mpq, upper: bool = False) -> Value:
         return (

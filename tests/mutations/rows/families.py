@@ -1,0 +1,42 @@
+"""The incomplete Gamma functions, and continuous quantiles."""
+
+from tests.mutations.matcher import Mutation
+
+KILLED_BY = {
+    ("test_incomplete_gamma.py",): [
+        Mutation("_most_of_r", "x / (x - max(a - 1, _ZERO))", "x / x"),
+        Mutation("_enclose_lower", "int((a + 1) / (a + 1 - x)) + 1", "1"),
+        Mutation("_enclose_lower", "1 << min(max(lost, 0), 8 * bits)", "1"),
+        Mutation("_enclose_r", "factor = int(_most_of_r(a, x)) + 1", "factor = 1"),
+        Mutation("_enclose_r", "lambda n: _most_of_r(a - n, x)", "None"),
+        Mutation("_r_of_array", "2 * float(a) / (x.high - float(a) + 1)", "0.0"),
+        Mutation("_r_of_array", "ball.Ball(ends[0], 0.0, ends[1] - ends[0])", "ball.Ball(ends[0])"),
+        Mutation("_ByContinuedFraction.enclose", "between(x, x + depth + 1)", "between(x, x)"),
+        Mutation(
+            "_ByContinuedFraction.enclose",
+            "r = between(_ONE, _most_of_r(least, x))",
+            "r = between(_ONE, _ONE)",
+        ),
+    ],
+    ("test_quantile_bounds.py",): [
+        Mutation(
+            "from_guess",
+            "2 * (abs(excess) + (high - low) + _ROUNDING)",
+            "2 * (abs(excess) + _ROUNDING)",
+        ),
+        Mutation("from_guess", "2 * (abs(excess) + (high - low) + _ROUNDING)", "2 * (high - low)"),
+        Mutation(
+            "from_guess",
+            "_integral(fixed, point // gain + 1, point)",
+            "_integral(fixed, point // (2 * gain) + 1, point)",
+        ),
+        Mutation(
+            "from_guess",
+            "-2 - max([-(-_size(c) // n) for c, n in zip(equation, degrees, strict=True)])",
+            "20 - max([-(-_size(c) // n) for c, n in zip(equation, degrees, strict=True)])",
+        ),
+        Mutation(
+            "_Search.enclose", "not first <= (self.rest if is_upper else self.q) <= second", "False"
+        ),
+    ],
+}
