@@ -36,10 +36,10 @@ from exactstat.arith.tree.reals import (
 )
 from exactstat.arith.tree.series import Series
 from exactstat.special.gamma import Beta
-from exactstat.special.gauss import gauss
-from exactstat.special.rational_sums import differences
 from exactstat.special.record import FUNCTIONS, ROW, Function, Show
-from exactstat.special.slow_series import SeriesWithSlowTail, whole_series_node
+from exactstat.special.sums.gauss import gauss
+from exactstat.special.sums.rational import differences
+from exactstat.special.sums.slow_series import SeriesWithSlowTail, whole_series_node
 from exactstat.special.unary import rough
 
 # Beyond this size of z, a series with as many upper parameters as lower may be a slow one.

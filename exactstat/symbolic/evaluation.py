@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from keyword import iskeyword
 from typing import Any, overload
 
@@ -49,6 +50,13 @@ _ASSUMPTIONS: dict[str, Callable[[Real], bool]] = {
 }
 
 
+@lru_cache(maxsize=64)
+def _read_text(text: str) -> tuple[Any, Structure, set[str]]:
+    """The formula, its structure and its constants. A loop would read the same text each time."""
+    formula = parse_formula(text)
+    return formula, Structure(formula), constants_in(text)
+
+
 @overload
 def evaluate(expr: Number | Expression, /, **values: Number) -> Value: ...
 @overload
@@ -83,14 +91,15 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
     Value(112)
     """
     if isinstance(expr, str):
-        text, expr = expr, parse_formula(expr)
-        for name in sorted(constants_in(text) & values.keys()):
+        expr, structure, constants = _read_text(expr)
+        for name in sorted(constants & values.keys()):
             raise refusal(name, values[name], "is a constant in a formula: use another name")
-    if not isinstance(expr, sympy.Basic):
+    elif not isinstance(expr, sympy.Basic):
         return Value(read_real("expr", expr, infinite=True))
-    if not isinstance(expr, sympy.Expr):
+    elif not isinstance(expr, sympy.Expr):
         raise refusal("expr", type(expr).__name__, "must be an expression; of an Eq, take .rhs")
-    structure = Structure(expr)
+    else:
+        structure = Structure(expr)
     given = {name[:-1] if _is_escaped(name) else name: x for name, x in values.items()} | values
     names = sorted({symbol.name for symbol in structure.symbols})
     if missing := sorted({*names, *structure.data} - set(given)):

@@ -10,13 +10,21 @@ import sympy
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.limits import check_terms
+from exactstat.arith.reading.domains import REAL
 from exactstat.arith.tree.functions import Real, as_node, is_whole
 from exactstat.arith.tree.reals import ONE, ZERO, add, divide, multiply, power, settled
-from exactstat.special import kernels
-from exactstat.special.kernels import COST_OF_A_TERM, Kernel, Line, is_natural
-from exactstat.special.ordered_kernels import Link, ordered_integral
+from exactstat.special.integrals import kernels
+from exactstat.special.integrals.kernels import (
+    COST_OF_A_TERM,
+    UNDER_A_ROOT,
+    Kernel,
+    Line,
+    is_natural,
+)
+from exactstat.special.integrals.ordered import Link, ordered_integral
 from exactstat.special.record import FUNCTIONS
 from exactstat.special.unary import is_infinite
+from exactstat.symbolic.functions import HeldPower
 from exactstat.symbolic.parts import named
 
 # A sum of products, each with one kernel for each variable, and with its weight.
@@ -71,47 +79,45 @@ class _Integrand:
         scale = multiply(*[part[None] for part in parts if len(part) == 1])
         return {key: multiply(scale, y) for key, y in max(parts, key=len).items()}
 
-    def power_of_line(self, form: dict[int | None, Real], exponent: Real) -> Terms:
+    def power_of_line(self, form: dict[int | None, Real], exponent: Real, rooted: bool) -> Terms:
         offset = form[None]
         ((place, slope),) = [(key, y) for key, y in form.items() if key is not None]
         if not slope:
-            return self.term(power(offset, exponent), {})
+            return self.constant(offset, exponent, rooted)
         line = Line(as_node(divide(-offset, slope)), 1 if slope > 0 else -1)
-        return self.term(power(line.sign * slope, exponent), {place: Kernel.of({line: exponent})})
+        kernel = Kernel.of({line: exponent})._replace(rooted=frozenset([line] * rooted))
+        return self.term(power(line.sign * slope, exponent), {place: kernel})
 
-    def read(self, x: Any, exponent: Real = ONE, depth: int = 0) -> Terms:
-        """x^exponent."""
+    def constant(self, base: Real, exponent: Real, rooted: bool) -> Terms:
+        if rooted and base < 0:
+            raise DomainError(UNDER_A_ROOT)
+        return self.term(power(base, exponent), {})
+
+    def read(self, x: Any, exponent: Real = ONE, rooted: bool = False, depth: int = 0) -> Terms:
+        """x^exponent. Under a root, or any power that is not whole, x is `rooted`."""
         if not self.varies(x):
-            return self.term(power(self.number(x), exponent), {})
+            return self.constant(self.number(x), exponent, rooted)
         if (form := self.linear(x, depth)) and len(form) == 2:
-            return self.power_of_line(form, exponent)
-        if depth <= _DEEPEST and (terms := self._compound(x, exponent, depth + 1)) is not None:
-            return terms
-        part = named(x) if exponent == 1 else f"a power of {named(x)}"
-        raise DomainError(f"{part} is no Beta or Gamma kernel, and no polynomial")
+            return self.power_of_line(form, exponent, rooted)
+        terms = self._compound(x, exponent, rooted, depth + 1) if depth <= _DEEPEST else None
+        if terms is None:
+            part = named(x) if exponent == 1 else f"the power {exponent} of {named(x)}"
+            raise DomainError(f"{part} is no Beta or Gamma kernel, and no polynomial")
+        return terms
 
-    def _compound(self, x: Any, exponent: Real, depth: int) -> Terms | None:
-        if isinstance(x, sympy.UnevaluatedExpr):
-            return self.read(x.args[0], exponent, depth)
-        if x.is_Mul:
-            # Under a root, this asks that each factor is positive, and not just their product.
-            return reduce(_product, [self.read(y, exponent, depth) for y in x.args])
-        if x.is_Add and is_natural(exponent):
-            terms = _collected(item for y in x.args for item in self.read(y, ONE, depth).items())
+    def _compound(self, x: Any, exponent: Real, rooted: bool, depth: int) -> Terms | None:
+        if x.is_Mul or isinstance(x, sympy.UnevaluatedExpr):
+            return reduce(_product, [self.read(y, exponent, rooted, depth) for y in x.args])
+        if x.is_Add and is_natural(exponent) and not rooted:
+            terms = _collected(item for y in x.args for item in self.read(y, depth=depth).items())
             check_terms(int(exponent) ** 2 * COST_OF_A_TERM, what="expanding this integrand")
             return reduce(_product, [terms] * int(exponent), self.term(ONE, {}))
-        if not isinstance(x, (sympy.Pow, sympy.exp)):
+        if not isinstance(x, (sympy.Pow, sympy.exp, HeldPower)):
             return None
-        base, outer = x.args if x.is_Pow else (sympy.E, x.exp)
+        base, outer = (sympy.E, x.exp) if isinstance(x, sympy.exp) else x.args
         if not self.varies(outer):
-            inner = self.number(outer)
-            if is_infinite(inner):
-                return None
-            whole = settled(multiply(inner := settled(inner), exponent))
-            # A whole power would hide the sign of the base, which matters in (u²)^½ and (u^½)².
-            if is_whole(whole) and not (is_whole(inner) and is_whole(exponent)):
-                return None
-            return self.read(base, whole, depth)
+            inner = settled(REAL.check("an exponent", self.number(outer)))
+            return self.read(base, multiply(inner, exponent), rooted or not is_whole(inner), depth)
         if self.varies(base) or not (form := self.linear(outer, depth)) or self.number(base) <= 0:
             return None
         scale = multiply(FUNCTIONS["log"].value(self.number(base)), exponent)
@@ -143,7 +149,7 @@ class _Region:
         def end(x: Any, place: int) -> Real | int:
             if x in integrand.variables[place + 1 :]:
                 return int(integrand.variables.index(x))
-            if integrand.varies(x):
+            if not integrand.free(x).isdisjoint(integrand.variables[place + 1 :]):
                 raise DomainError(f"its limit {named(x)} must be a number or an outer variable")
             return integrand.number(x)
 
@@ -163,12 +169,14 @@ class _Region:
         members, links = next(group for group in self.groups if outer[0] in group[0])
         first, last = self.ends[members[0]]
         fits = [isinstance(x, int) or x == y for x, y in ((low, first), (high, last))]
-        if not (all(fits) and first < last) or (len(outer) == 2 and high not in self.above[low]):  # type: ignore[index]
+        if not (all(fits) and first < last) or (outer[1:] and outer[1] not in self.above[outer[0]]):
             raise DomainError(
                 "its limits must put the variables in an order, within one interval: "
                 "(u, 0, v), (v, 0, 1) is such a region"
             )
         members.append(i)
+        if len(outer) == 2 and (outer[0], outer[1]) in links:
+            links.remove((outer[0], outer[1]))
         links += [(a, b) for a, b in ((low, i), (i, high)) if type(a) is int and type(b) is int]
         for k in members:
             if isinstance(low, int) and (k == low or low in self.above[k]):

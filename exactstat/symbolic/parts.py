@@ -95,6 +95,8 @@ class Structure:
         self.data: set[str] = set()
         self._free: dict[int, frozenset[Any]] = {}
         self._sizes: dict[int, int] = {}
+        # For each part that has been worked out, its steps with their inputs.
+        self.orders: dict[int, list[tuple[Any, Sequence[Any]]]] = {}
         self._root = expression  # which keeps each id in use
         nesting: dict[int, int] = {}
         for x, parts in upward(expression, _arguments):

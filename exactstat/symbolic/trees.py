@@ -7,7 +7,7 @@ that depends on the index is worked out for many terms at once, as a column: a l
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, cast
@@ -50,6 +50,8 @@ Scope = Mapping[Any, Any]
 _COLUMN = 1024
 # A shorter sum is quicker term by term than its ratio is to read.
 _SHORT_SUM = 24
+# A longer one is worth writing as the difference of two series.
+_LONG_SUM = 10_000
 # What a term costs, for each of its parts, in terms of a series: as a fraction, and as a tree.
 _COST_OF_A_PART, _COST_OF_A_TREE = 4, 100
 _COST_OF_A_RATIO = 3000
@@ -130,7 +132,7 @@ class Walk:
     ) -> None:
         self.structure, self.data = structure, data or {}
         self.repeats = 1
-        self.orders: dict[int, list[tuple[Any, Sequence[Any]]]] = {}
+        self.orders = structure.orders
 
     def number(self, root: Any, scope: Scope) -> Any:
         """A part's number, or its column if it depends on a symbol that `scope` gives one."""
@@ -262,7 +264,7 @@ class Walk:
             whole = rational.summed(summand, x.function, count, last_resort=False)
             if whole is None:
                 parts, left = ratios.summed(summand, x.function, count)
-                if any(n is None for _, n in left):
+                if any(n is None or n > _LONG_SUM for _, n in left):
                     whole = rational.summed(summand, x.function, count, last_resort=True)
             if whole is not None:
                 return whole

@@ -8,6 +8,8 @@ residual that falls like a high power of n and is bounded.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from itertools import accumulate, chain, islice, repeat
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -22,12 +24,25 @@ from exactstat.arith.enclosures.operands import (
     largest,
     upper_bound,
 )
+from exactstat.arith.enclosures.transforms import common_denominator
 from exactstat.arith.limits import check_terms
 from exactstat.arith.polynomials import Polynomial, at, in_newton_basis, plus, scaled, shifted
 
 # So many terms of the head are summed exactly, before they are rounded.
-_BLOCK = 16
-_COST_OF_A_FACTOR = 3
+_BLOCK = 24
+_COST_OF_ENCLOSING = 20
+
+
+def _values(p: Polynomial) -> Iterator[Operand]:
+    """p(0), p(1), …, by adding up its differences. Whole coefficients give integers."""
+    *firsts, last = (
+        x * math.factorial(j) if type(x) is Enclosed else x.numerator * math.factorial(j)
+        for j, x in enumerate(in_newton_basis(p, 0, 1))
+    )
+    values: Iterator[Operand] = repeat(last)
+    for first in reversed(firsts):
+        values = accumulate(values, initial=first)
+    return values
 
 
 class SlowSeries(NamedTuple):
@@ -42,19 +57,28 @@ class SlowSeries(NamedTuple):
     def is_at_one(self) -> bool:
         return type(self.z) is mpq and self.z == 1
 
+    def _check_head(self, count: int, bits: int) -> None:
+        is_exact = all(type(x) is not Enclosed for x in (self.z, *chain(*self[:3])))
+        size = len(self.above) + len(self.weight)
+        check_terms(count * size * (1 if is_exact else _COST_OF_ENCLOSING), bits)
+
     def head(self, count: int, bits: int) -> tuple[Enclosed, Enclosed]:
         """The sum over n < count, and t_count."""
-        above, below, weight, z = self
-        check_terms(_COST_OF_A_FACTOR * count * (len(above) + len(weight)), bits)
+        self._check_head(count, bits)
+        rows = scaled(self.above, self.z), self.below, self.weight
+        scale = common_denominator(x for x in chain(*rows) if type(x) is not Enclosed)
+        steps = zip(*[_values(scaled(p, scale)) for p in rows], strict=False)
         head, term = enclosed(0, bits), enclosed(1, bits)
         for start in range(0, count, _BLOCK):
-            block: Operand = mpq(0)
-            step: Operand = mpq(1)
-            for n in range(start, min(start + _BLOCK, count)):
-                block += step * at(weight, n)
-                step *= z * at(above, n) / at(below, n)
-            head, term = head + term * block, term * step
-        return head, term
+            above: Operand = 1
+            below: Operand = 1
+            partial: Operand = 0
+            for p, q, weight in islice(steps, min(_BLOCK, count - start)):
+                partial = (partial + above * weight) * q
+                above, below = above * p, below * q
+            term /= below
+            head, term = head + term * partial, term * above
+        return head / scale, term
 
     def disc(self) -> tuple[int, int]:
         """c and R, where the zeros of A and B lie within about R of -c (by Fujiwara's bound)."""
@@ -77,9 +101,9 @@ class SlowSeries(NamedTuple):
         work, distance = bits + 16, radius + self.reach(bits)
         while True:
             count = max(distance - centre, 0)
-            check_terms(_COST_OF_A_FACTOR * count * (len(self.above) + len(self.weight)), bits)
+            self._check_head(count, bits)
             if (tail := self._tail(count, count + centre, work)) is not None:
-                head, term = self.head(count, work + count.bit_length())
+                head, term = self.head(count, work + 2 * count.bit_length())
                 return (head + term * tail).around
             distance = 2 * (count + centre)
 

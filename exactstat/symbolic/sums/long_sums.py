@@ -10,8 +10,8 @@ from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.arith.tree.functions import Real, approximate, plain, series
 from exactstat.arith.tree.reals import ONE, add, multiply, power, rising
 from exactstat.special.hyper import normalised, polynomial_part, whole_series
-from exactstat.special.rational_sums import polynomial_sum
-from exactstat.special.slow_series import shortcut
+from exactstat.special.sums.rational import polynomial_sum
+from exactstat.special.sums.slow_series import shortcut
 
 _LONG, _VERY_LONG = 2000, 50_000
 _HIGHEST_DEGREE = 100

@@ -7,35 +7,25 @@ from typing import Any, NamedTuple
 
 import sympy
 from gmpy2 import mpq
-from sympy.polys.rings import ring
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.polynomials import Polynomial, divided, plus, scaled, shifted, times
 from exactstat.arith.tree.functions import Real, as_node, is_whole, plain
 from exactstat.arith.tree.reals import ONE, ZERO, add, multiply, power, settled
-from exactstat.special.rational_sums import (
+from exactstat.special.sums.rational import (
     SHORT,
-    PartialFraction,
     finite_sum,
     polynomial_sum,
     power_tail,
     whole_sum,
 )
-from exactstat.special.slow_series import rational_series
+from exactstat.special.sums.slow_series import rational_series, shortcut
+from exactstat.symbolic.sums.factors import factorised, partial_fractions, tidied
 from exactstat.symbolic.sums.ratios import NoRatio, Summand
 
 _HIGHEST_DEGREE = 60
 _MOST_TERMS = 32
 _DEEPEST = 20
-_RING, _ = ring("n", sympy.QQ)
-
-
-def _tidy(p: Polynomial) -> list[Real]:
-    """Without leading zeros, so that the polynomial 0 is empty."""
-    coefficients = [plain(x) for x in p]
-    while coefficients and not coefficients[-1]:
-        coefficients.pop()
-    return coefficients
 
 
 def _same(p: Polynomial, q: Polynomial) -> bool:
@@ -69,19 +59,19 @@ class Term(NamedTuple):
         ):
             raise NoRatio
         above, below = times(self.above, other.above), times(self.below, other.below)
-        return Term(_tidy(above), _tidy(below), multiply(self.z, other.z), a, s)
+        return Term(tidied(above), tidied(below), multiply(self.z, other.z), a, s)
 
     def plus(self, other: Term) -> Term:
         if _same(self.below, other.below):
-            return self._replace(above=_tidy(plus(self.above, other.above)))
+            return self._replace(above=tidied(plus(self.above, other.above)))
         first, second = (x.times(Term(y.below, y.below)) for x, y in ((self, other), (other, self)))
-        return first._replace(above=_tidy(plus(first.above, second.above)))
+        return first._replace(above=tidied(plus(first.above, second.above)))
 
     def reciprocal(self) -> Term:
         if not self.above:
             raise NoRatio
         unit = power(self.above[-1], -ONE)
-        monic = _tidy([*scaled(self.above[:-1], unit), ONE])
+        monic = tidied([*scaled(self.above[:-1], unit), ONE])
         flipped = Term(scaled(self.below, unit), monic, power(self.z, -ONE), self.a, -self.s)
         return flipped.times(Term(self.below, self.below))
 
@@ -103,7 +93,7 @@ def _product(first: list[Term], second: list[Term]) -> list[Term]:
 def _read(summand: Summand, x: Any, depth: int = 0) -> list[Term]:
     try:
         slope, offset = summand.line_of(x)
-        return [Term(_tidy([offset, slope]))]
+        return [Term(tidied([offset, slope]))]
     except NoRatio:
         if depth > _DEEPEST:
             raise
@@ -130,40 +120,6 @@ def _read(summand: Summand, x: Any, depth: int = 0) -> list[Term]:
     return reduce(_product, [terms if offset > 0 else [terms[0].reciprocal()]] * abs(int(offset)))
 
 
-def _in_ring(p: Polynomial) -> Any:
-    return _RING.from_list([sympy.QQ(int(x.numerator), int(x.denominator)) for x in p[::-1]])
-
-
-def _from_ring(p: Any) -> list[mpq]:
-    return [mpq(int(x.numerator), int(x.denominator)) for x in p.to_dense()[::-1]]
-
-
-def _factors(q: Polynomial) -> list[tuple[Polynomial, int]]:
-    """Monic factors with their orders. They are irreducible if the coefficients are fractions."""
-    if len(q) <= 2 or not all(isinstance(x, mpq) for x in q):
-        return [(q, 1)] * (len(q) > 1)
-    return [(_from_ring(f.monic()), order) for f, order in _in_ring(q).factor_list()[1]]
-
-
-def _partial_fractions(
-    p: Polynomial, q: Polynomial, factors: list[tuple[Polynomial, int]]
-) -> list[PartialFraction]:
-    """Those of a proper fraction P/Q."""
-    parts = []
-    for factor, order in factors:
-        own = p
-        if len(factors) > 1:
-            # Its share is P over the other factors, modulo its own power.
-            modulus = _in_ring(factor) ** order
-            inverse = (_in_ring(q) // modulus).half_gcdex(modulus)[0]
-            own = divided(times(p, _from_ring(inverse)), _from_ring(modulus))[1]
-        for lower in range(order, 0, -1):
-            own, numerator = divided(own, factor)
-            if numerator := _tidy(numerator):
-                parts.append(PartialFraction(numerator, factor, lower))
-    return parts
-
-
 class _Diverges(DomainError):
     pass
 
@@ -177,14 +133,14 @@ def _check_convergence(fall: Real, z: Real) -> None:
 def _of_a_power(term: Term, count: int | None) -> Real:
     """P(n) (n + a)^-s, as a sum of Hurwitz's ζ. Q may be a power of the same line."""
     p, q, z, a, s = term
-    if _tidy(shifted(q, -a)[:-1]) or not (isinstance(z, mpq) and abs(z) == 1):
+    if tidied(shifted(q, -a)[:-1]) or not (isinstance(z, mpq) and abs(z) == 1):
         raise NoRatio
     if not a:
         if s > 0 or len(q) > 1:
             raise DomainError("its first term divides by zero")
         rest = term._replace(above=scaled(shifted(p, 1), z), a=ONE)
         return _of_a_power(rest, count and count - 1)
-    orders = [(add(s, mpq(len(q) - 1 - i)), c) for i, c in enumerate(_tidy(shifted(p, -a)))]
+    orders = [(add(s, mpq(len(q) - 1 - i)), c) for i, c in enumerate(tidied(shifted(p, -a)))]
     if count is None and orders:
         _check_convergence(orders[-1][0], z)
 
@@ -197,22 +153,26 @@ def _of_a_power(term: Term, count: int | None) -> Real:
 
 def _of_a_rational_function(summand: Summand, term: Term, count: int | None) -> Real:
     p, q, z, _, _ = term
-    factors = _factors(q)
-    for factor, _ in factors:
-        n = -factor[0]
-        if len(factor) == 2 and n >= 0 and is_whole(n := settled(n)) and not (count and n >= count):
-            raise DomainError(f"it divides by zero at {summand.index} = {summand.line.at(int(n))}")
+    factors = factorised(q)
+    roots = [settled(-factor[0]) for factor, _ in factors if len(factor) == 2]
+    pole = min([n for n in roots if is_whole(n) and n >= 0], default=None)
+    if pole is not None and (count is None or pole < count):
+        raise DomainError(f"it divides by zero at {summand.index} = {summand.line.at(int(pole))}")
     if not p:
         return ZERO
     if count is None:
         _check_convergence(mpq(len(q) - len(p)), z)
-    if count is None and -1 < z < 1 and len(q) > 1:
-        return rational_series(p, q, z)
+    if -1 < z < 1 and len(q) > 1 and pole is None:
+        if count is None:
+            return rational_series(p, q, z)
+        beyond = rational_series(tidied(shifted(p, count)), tidied(shifted(q, count)), z)
+        formula = add(rational_series(p, q, z), multiply(-power(z, mpq(count)), beyond))
+        return shortcut(rational_series(p, q, z, count), formula)
     if not (z == 1 or z == -1):
         raise NoRatio
     sign = ONE if z > 0 else -ONE
     polynomial, rest = divided(p, q)
-    parts = _partial_fractions(rest, q, factors) if rest else []
+    parts = partial_fractions(rest, q, factors) if rest else []
     if count is None:
         return whole_sum(parts, sign)
     return add(polynomial_sum(polynomial, sign, count), finite_sum(parts, sign, count))

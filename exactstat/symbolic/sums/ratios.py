@@ -9,21 +9,23 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import sympy
 from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError
+from exactstat.arith.polynomials import Polynomial, plus, scaled, times
 from exactstat.arith.tree import reals
 from exactstat.arith.tree.description import Description, term_ratio
-from exactstat.arith.tree.functions import Real, floor, is_whole
+from exactstat.arith.tree.functions import Real, floor, is_whole, plain
 from exactstat.arith.tree.reals import ONE, ZERO, add, is_pole, multiply, settled
 from exactstat.arith.tree.value import Value
 from exactstat.special.hyper import whole_series
 from exactstat.special.record import ROW
 from exactstat.symbolic.functions import record_of
+from exactstat.symbolic.sums.factors import factorised, tidied
 from exactstat.symbolic.sums.long_sums import finite_series
 
 _MOST_PRODUCTS = 32
@@ -149,6 +151,8 @@ class Summand:
         if x.is_Add and exponent > 0:
             terms = [product for y in x.args for product in self.products(y, 1, depth + 1)]
             return _expanded([terms] * exponent)
+        if x.is_Add:
+            return [_lines(self.products(x, 1, depth + 1), exponent)]
         if isinstance(x, (sympy.Pow, sympy.exp)):
             base, outer = x.args if x.is_Pow else (sympy.E, x.exp)
             if self.fixed(base) is not None:
@@ -163,6 +167,26 @@ class Summand:
         plainly = exponent > 0 or record.is_one_gamma
         gammas = _gammas(record.description(*map(self.line_of, x.args)))
         return [[f._replace(exponent=f.exponent * exponent, may_vanish=plainly) for f in gammas]]
+
+
+def _lines(products: Products, exponent: int) -> list[Factor]:
+    """A power of a polynomial such as k² + k, as lines, if its zeros are fractions."""
+    polynomial: Polynomial = []
+    for product in products:
+        if any(f.kind != "line" or f.exponent < 0 for f in product):
+            raise NoRatio
+        lines: list[Polynomial] = [[*f.line][::-1] for f in product for _ in range(f.exponent)]
+        if len(lines) > _MOST_PRODUCTS:
+            raise NoRatio
+        polynomial = plus(polynomial, reduce(times, lines))
+    if not all(isinstance(plain(x), mpq) for x in polynomial) or not any(polynomial):
+        raise NoRatio
+    *_, lead = polynomial = tidied(polynomial)
+    factors = factorised(scaled(polynomial, 1 / lead))
+    if any(len(factor) > 2 for factor, _ in factors):
+        raise NoRatio
+    zeros = [Factor("line", Line(ONE, factor[0]), order * exponent) for factor, order in factors]
+    return [Factor("line", Line(ZERO, lead), exponent), *zeros]
 
 
 def _gammas(formula: Description | None) -> list[Factor]:

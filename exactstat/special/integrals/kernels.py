@@ -19,7 +19,8 @@ from exactstat.special.unary import is_infinite
 
 # What a term of an expansion costs, in terms of a series.
 COST_OF_A_TERM = 1000
-_DIVERGES = "the integral of one of its terms diverges"
+UNDER_A_ROOT = "under a power that is not whole, each factor must be positive between the limits"
+DIVERGES = "the integral of one of its terms diverges"
 
 
 class Line(NamedTuple):
@@ -33,10 +34,14 @@ class Line(NamedTuple):
 
 
 class Kernel(NamedTuple):
-    """Π line^exponent · e^(-rate·u). Its numbers are nodes, so that it can be a key."""
+    """Π line^exponent · e^(-rate·u). Its numbers are nodes, so that it can be a key.
+
+    The `rooted` lines stood under a root, so they must be positive, whatever their exponents add to.
+    """
 
     powers: frozenset[tuple[Line, Node]] = frozenset()
     rate: Node = as_node(0)
+    rooted: frozenset[Line] = frozenset()
 
     @classmethod
     def of(cls, powers: Mapping[Line, Real], rate: Real = ZERO) -> Kernel:
@@ -52,7 +57,8 @@ class Kernel(NamedTuple):
         exponents = self.exponents
         for line, x in other.exponents.items():
             exponents[line] = add(exponents.get(line, ZERO), x)
-        return Kernel.of(exponents, add(as_real(self.rate), as_real(other.rate)))
+        rate = add(as_real(self.rate), as_real(other.rate))
+        return Kernel.of(exponents, rate)._replace(rooted=self.rooted | other.rooted)
 
 
 def is_natural(x: Real) -> bool:
@@ -65,12 +71,12 @@ def exponential(x: Real) -> Real:
 
 def oriented(kernel: Kernel, low: Real, high: Real) -> tuple[mpq, dict[Line, Real]]:
     """A sign and exponents, with each line positive between the limits unless its root is there."""
+    if any(line.at(end) < 0 for line in kernel.rooted for end in (low, high)):
+        raise DomainError(UNDER_A_ROOT)
     sign, exponents = ONE, dict[Line, Real]()
     for line, x in kernel.exponents.items():
         root, x = as_real(line.root), settled(x)
         side = 1 if root <= low else -1 if root >= high else 0
-        if side != line.sign and not is_whole(x):
-            raise DomainError("a negative base must have a whole exponent")
         if not side and x < 0:
             raise DomainError(f"it has a pole at {root}, between its limits")
         if side == -line.sign and is_whole(x):
@@ -104,7 +110,7 @@ def integral(kernel: Kernel, low: Real, high: Real) -> Real:
     if len(kept) > room:
         raise DomainError("its integrand is no Beta or Gamma kernel times a polynomial")
     if is_infinite(low) and is_infinite(high):
-        raise DomainError(_DIVERGES)
+        raise DomainError(DIVERGES)
     # The highest powers stay whole too, so that few terms are left to cancel.
     for line, x in sorted(exponents.items(), key=lambda item: item[1], reverse=True):
         if len(kept) < room and not low < as_real(line.root) < high:
@@ -138,7 +144,7 @@ def _of_two_lines(p: Real, q: Real, gap: Real, alike: bool, start: Real, stop: R
         ends, shape = [divide(t, gap) for t in (start, stop)], add(q, ONE)
     part = beta_integral(add(p, ONE), shape, *map(settled, ends))
     if not part.is_finite:
-        raise DomainError(_DIVERGES)
+        raise DomainError(DIVERGES)
     return multiply(power(gap, add(p, q, ONE)), plain(part))
 
 
@@ -146,7 +152,7 @@ def _of_one_line(shape: Real, rate: Real, start: Real, stop: Real) -> Real:
     """∫ t^(shape-1) e^(-rate·t) dt."""
     grows = rate < 0 or (not rate and shape >= 0)
     if (not start and shape <= 0) or (stop == INFINITY and grows):
-        raise DomainError(_DIVERGES)
+        raise DomainError(DIVERGES)
     if not rate and not shape:
         return FUNCTIONS["log"].value(divide(stop, start))
     if not rate:

@@ -23,7 +23,7 @@ from exactstat.arith.polynomials import (
 )
 from exactstat.arith.tree.functions import Real, as_node, floor, plain
 from exactstat.arith.tree.reals import ONE, ZERO, add, multiply, power
-from exactstat.special.slow_series import rational_series, shortcut
+from exactstat.special.sums.slow_series import rational_series, shortcut
 from exactstat.special.unary import operand
 from exactstat.special.zeta import finite_part
 

@@ -16,8 +16,9 @@ from exactstat.arith.limits import check_terms
 from exactstat.arith.tree.functions import Real, as_node, as_real, plain
 from exactstat.arith.tree.reals import ONE, ZERO, add, divide, gamma, multiply, power
 from exactstat.special.incomplete_beta import beta_integral
-from exactstat.special.kernels import (
+from exactstat.special.integrals.kernels import (
     COST_OF_A_TERM,
+    DIVERGES,
     Kernel,
     Line,
     expanded,
@@ -83,7 +84,7 @@ def _of_gammas(laws: dict[int, tuple[Real, Real]], links: set[Link]) -> Real:
         ((i, j),) = links
         (a, r), (b, s) = laws[i], laws[j]
         if a <= 0 or add(a, b) <= 0:
-            raise DomainError("the integral of one of its terms diverges")
+            raise DomainError(DIVERGES)
         # The sum ru + sv is independent of the share of ru in it.
         share = plain(beta_integral(a, b, ZERO, divide(r, add(r, s))))
         return multiply(gamma(add(a, b)), power(r, -a), power(s, -b), share)

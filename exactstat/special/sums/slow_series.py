@@ -22,8 +22,8 @@ from exactstat.arith.tree.summation import Index, Summation
 from exactstat.arith.tree.value import Value
 from exactstat.special.unary import operand
 
-# A plain term is about this many times quicker than one of the head of a SlowSeries.
-_HASTE = 8
+# The expansion of a tail costs about as much as so many times the terms before it.
+_COST_OF_A_TAIL = 4
 
 
 class SeriesWithSlowTail(Series, tag="series-with-slow-tail"):
@@ -37,7 +37,7 @@ class SeriesWithSlowTail(Series, tag="series-with-slow-tail"):
         series = SlowSeries(above, below, [mpq(1)], operand(z, bits))
         if ratio := self.ratio():
             # With a large excess, the terms may be negligible long before the expansion applies.
-            most = _HASTE * (series.disc()[1] + series.reach(bits))
+            most = _COST_OF_A_TAIL * (series.disc()[1] + series.reach(bits))
             needed = ratio.predict_terms(bits + most.bit_length() + 8, most)
             if needed <= most and ratio.tail_factor(most) is not None:
                 return super().enclose(bits)

@@ -25,7 +25,7 @@ from exactstat.arith.tree.reals import ONE, is_pole, multiply, power, settled
 from exactstat.arith.tree.series import Series
 from exactstat.arith.tree.value import Value
 from exactstat.special.polygamma import digamma
-from exactstat.special.slow_series import whole_series_node
+from exactstat.special.sums.slow_series import whole_series_node
 from exactstat.special.unary import operand, rough
 
 # Farther from 1 than this, the series about 1 is never the quicker.

@@ -1,0 +1,1 @@
+"""Integrals of Beta and Gamma kernels times polynomials."""

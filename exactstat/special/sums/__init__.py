@@ -1,0 +1,1 @@
+"""Series that are transformed before they are summed."""
