@@ -97,7 +97,6 @@ __all__ = [
     "FisherF",
     "Fit",
     "FloatingPointModeError",
-    "FloatingPointModeError",
     "Forecast",
     "Gamma",
     "GoodnessOfFit",

@@ -62,7 +62,7 @@ def log_of(probability: Operand) -> Value:
     if type(node) is Product and len(node.children) == 1 and not node.symbolic:
         (base,), (exponent,) = node.children, node.data
         if type(base) is Sum and base.offset == 1 and Value(base) > 0:
-            return Value(base).log() * exponent
+            return cast(Value, Value(base).log() * exponent)
     return Value(node).log()
 
 

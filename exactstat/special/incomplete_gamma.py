@@ -8,6 +8,7 @@ R(a) = 1 + R(a - 1) (a - 1)/x. For a <= 1 the integrand shows that 0 < R <= 1. F
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -39,6 +40,7 @@ from exactstat.arith.tree.value import Value
 from exactstat.special.error_function import erfc
 from exactstat.special.incomplete_beta import is_minute, rough
 from exactstat.special.record import FUNCTIONS, Function
+from exactstat.special.transforms import ScaledLowerGamma
 from exactstat.special.with_exp import E, enclosed, tree
 
 if TYPE_CHECKING:
@@ -332,6 +334,11 @@ class LowerGamma(Function, name="lowergamma"):
         if not which:
             return None
         return (-1 if self.is_upper else 1) * power(x, a - 1) * as_value(-x).exp()
+
+    def local_formula(self, a: Real, x: Real) -> Callable[..., Real]:
+        if x and as_value(x).is_finite:
+            return cast(ScaledLowerGamma, FUNCTIONS[f"scaled_{self.name}"]).times_power
+        return lambda a, _: gamma_ratio([a]) if bool(x) != self.is_upper else _ZERO
 
     def second_routes(self, a: mpq, x: mpq) -> dict[str, Real]:
         shares = second_gamma_cdfs(a, x).items() if x else ()

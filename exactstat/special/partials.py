@@ -52,7 +52,10 @@ def _bracket(record: Function, wrt: Sequence[int], point: Sequence[mpq], bits: i
     @cache
     def at(numbers: tuple[mpq, ...]) -> Enclosure:
         try:
-            return as_node(record(*numbers)).enclosure(work)
+            node = as_node(record(*numbers))
+            found = node.enclosure(work)
+            # A formula that is 0/0 at the point cancels by as many bits as the step is short.
+            return found if found.is_tight(work - bits // 2) else node.enclosure(work + bits)
         except DomainError:
             raise Imprecise from None  # a step has left the domain, so it must be shorter
 

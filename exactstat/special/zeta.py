@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
@@ -24,6 +25,7 @@ from exactstat.arith.tree.functions import PI, Real, as_node, as_real, floor, is
 from exactstat.arith.tree.node import Node
 from exactstat.special.constants import EULER
 from exactstat.special.record import FUNCTIONS, Function, Show
+from exactstat.special.transforms import zeta_by_its_remainder
 from exactstat.special.unary import operand, rough
 
 _ONE, _HALF = mpq(1), mpq(1, 2)
@@ -102,8 +104,8 @@ def _at_no_positive_order(s: mpq, a: Real) -> Real:
 
 def _by_functional_equation(s: Real) -> Real:
     """Riemann's ζ(s) = 2 (2π)^(s-1) sin(πs/2) Γ(1 - s) ζ(1 - s)."""
-    wave, other = FUNCTIONS["sin"].value(PI * s / 2), plain(1 - s)
-    return reals.multiply(2 * (2 * PI) ** -other, wave, reals.gamma(other), zeta.call(other))
+    wave, other = FUNCTIONS["sin"](PI * s / 2), plain(1 - s)
+    return reals.multiply(2 * (2 * PI) ** -other, wave, FUNCTIONS["gamma"](other), zeta.call(other))
 
 
 class Zeta(Function, name="zeta"):
@@ -161,6 +163,13 @@ class Zeta(Function, name="zeta"):
             return None
         return -_ONE if type(s) is mpq and not s else -s * self(s + 1, a)
 
+    def local_formula(self, s: Real, a: Real = _ONE) -> Callable[..., Real] | None:
+        if not isinstance(a, mpq) or a <= 0:
+            return None
+        if a == 1 and s <= -_HALF:
+            return lambda s, *_: _by_functional_equation(s)
+        return zeta_by_its_remainder if s > -1 else None
+
 
 class Harmonic(Function, name="harmonic"):
     """1 + 2^-m + … + n^-m, continued to a real n as ζ(m) - ζ(m, n + 1). m is 1 if left out."""
@@ -200,6 +209,9 @@ class Harmonic(Function, name="harmonic"):
     def derivative(self, which: int, n: Real, m: Real = _ONE) -> Real | None:
         slope = None if which else zeta.derivative(1, m, n + 1)
         return None if slope is None else -slope
+
+    def local_formula(self, n: Real, m: Real = _ONE) -> Callable[..., Real] | None:
+        return None if m == 1 else lambda n, m: zeta.call(m) - zeta.call(m, n + 1)
 
     def latex(self, show: Show, n: Any, m: Any = 1) -> str:
         return f"H_{{{show(n)}}}" if m == 1 else f"H_{{{show(n)},{show(m)}}}"

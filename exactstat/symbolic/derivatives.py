@@ -38,12 +38,28 @@ def undefined_record(x: Any) -> Function | None:
     return FUNCTIONS.get(x.name[:-1]) if is_marked else None
 
 
+def _from_meijer(g: Any) -> Any:
+    """G(; 1, …, 1; 0, …, 0, a; | x) with k ones is x^a (Γ(a, x)/x^a)^(k-1)/(k - 1)!, in a."""
+    lower, k = [b for b in g.bm if b != 0] or [sympy.S.Zero], len(g.aother)
+    if g.an or g.bother or set(g.aother) - {1} or len(lower) > 1 or len(g.bm) != k + 1:
+        raise DomainError("meijerg is known only as a derivative of an incomplete Gamma function")
+    (a,), x = lower, g.argument
+    if not k:
+        return x**a * sympy.exp(-x)
+    shape, point = _dummy(-1), _dummy(-2)
+    scaled = sympy.Function(f"scaled_uppergamma{MARK}")(shape, point)
+    derivative = sympy.Subs(sympy.Derivative(scaled, (shape, k - 1)), (shape, point), (a, x))
+    return sympy.Pow(x, a, evaluate=False) * derivative / sympy.factorial(k - 1)
+
+
 def _undefined(x: Any, variables: frozenset[Any]) -> Any:
     """x with an undefined function for each function of the variables."""
     if not x.args or not x.has(*variables) or isinstance(x, sympy.logic.boolalg.Boolean):
         return x
     if isinstance(x, sympy.UnevaluatedExpr):
         return _undefined(x.args[0], variables)
+    if isinstance(x, sympy.meijerg):
+        return _undefined(_from_meijer(x), variables)
     if isinstance(x, (sympy.Derivative, sympy.Subs)):
         inner = variables | frozenset(x.variables)
         return x.func(_undefined(x.args[0], inner), *[_undefined(y, variables) for y in x.args[1:]])
@@ -69,7 +85,9 @@ def _expanded(derivative: Any) -> Structure:
 
 
 def derivative_at(walk: Walk, x: Any, scope: Scope) -> Real:
-    """A Derivative or a Subs."""
+    """A Derivative, a Subs or a meijerg."""
+    if isinstance(x, sympy.meijerg):
+        return _anew(walk, Structure(_from_meijer(x)), scope)
     if isinstance(x, sympy.Subs):
         points = [walk.number(point, scope) for point in x.point]
         return cast(
@@ -83,7 +101,25 @@ def derivative_at(walk: Walk, x: Any, scope: Scope) -> Real:
     structure = _expanded(x)
     if structure.root == x:
         raise DomainError(f"{named(x.expr)} has no derivative that exactstat knows")
+    _refuse_borders(walk, x, scope)
+    return _anew(walk, structure, scope)
+
+
+def _anew(walk: Walk, structure: Structure, scope: Scope) -> Real:
     return cast(Real, type(walk)(structure, walk.data).number(structure.root, scope))
+
+
+def _refuse_borders(walk: Walk, x: Any, scope: Scope) -> None:
+    """SymPy differentiates each case alone, which is wrong where two cases meet."""
+    for choice in x.expr.atoms(sympy.Piecewise):
+        # A lone case states a domain. It has one-sided derivatives, unless it holds only at points.
+        for border in choice.atoms(sympy.Rel if len(choice.args) > 1 else sympy.Eq):
+            if not border.has(*x.variables):
+                continue
+            if border.free_symbols - scope.keys():
+                raise DomainError(f"{named(border)} depends on both a variable and an index")
+            if walk.number(border.lhs, scope) == walk.number(border.rhs, scope):
+                raise DomainError(f"the point is on the border of the case {named(border)}")
 
 
 def partial_of(record: Function, wrt: tuple[int, ...], numbers: Sequence[Real]) -> Real:

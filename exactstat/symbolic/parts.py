@@ -19,7 +19,8 @@ LOOPS = (sympy.Sum, sympy.Product)
 # These work out only the operands that they need.
 CHOICES = (sympy.Piecewise, sympy.And, sympy.Or, sympy.ITE)
 _BINDERS = (sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
-DERIVATIVES = (sympy.Derivative, sympy.Subs)
+# SymPy writes the derivatives of the incomplete Gammas in their shape with meijerg.
+DERIVATIVES = (sympy.Derivative, sympy.Subs, sympy.meijerg)
 # It ends the name of an undefined function that stands for a record, while SymPy differentiates.
 MARK = "\N{DEGREE SIGN}"
 MOST_NESTED = 40

@@ -38,7 +38,7 @@ def _disagree(labels: Any, other: Any) -> bool:
 
 
 def check_aligned(arguments: Mapping[str, Any]) -> None:
-    """Refuse arguments that pandas would pair up by label, and NumPy in another way, by position."""
+    """Refuse arguments that pandas would pair up by label, and NumPy otherwise, by position."""
     axes = [
         (name, place, labels)
         for name, given in arguments.items()
