@@ -33,6 +33,7 @@ HAZARDS = {
     ),
 }
 CHAIN, TREE = "0 < 1 < 2 < 3", "0 < 1, 0 < 2, 0 < 3"
+STAR = ", ".join(f"0 < {arm}" for arm in range(1, 8))
 MOST_ERROR, LEAST_COVERAGE, LEAST_STD = 1.15, 0.9, 0.8
 MOST_CONTRADICTED, MOST_SUPPORTED, LEAST_POWER = 0.05, 0.06, 0.7
 
@@ -41,7 +42,7 @@ class Setting(NamedTuple):
     """`ratios` has a number or an (early, late) pair for each group.
 
     With a `grain`, times are rounded up to its multiples. With `entry`, half of the subjects are
-    seen only if they outlive a time that is uniform on (0, 1). Group 1 is `unequal` times as large.
+    seen only if they outlive a time that is uniform on (0, 1). Group i has n·`sizes[i]` subjects.
     """
 
     name: str
@@ -51,7 +52,7 @@ class Setting(NamedTuple):
     grain: float = 0
     censored: bool = True
     entry: bool = False
-    unequal: float = 1
+    sizes: tuple | int = 1
 
     def pair(self, group):
         return np.broadcast_to(self.ratios[group], 2)
@@ -80,7 +81,7 @@ class Setting(NamedTuple):
         return integrate.quad(lambda x: self.survival(group, x), 0, t, points=steps)[0]
 
     def fit(self, rng, n):
-        sizes = [round(n * self.unequal) if i == 1 else n for i in range(len(self.ratios))]
+        sizes = [round(n * x) for x in np.broadcast_to(self.sizes, len(self.ratios))]
         lives = np.concatenate([self.life(i, rng.exponential(size=m)) for i, m in enumerate(sizes)])
         groups, size = np.repeat(range(len(sizes)), sizes), len(lives)
         entry = rng.uniform(-1, 1, size).clip(0) * self.entry
@@ -104,12 +105,17 @@ SETTINGS = [
     Setting("coarsely tied times, ratio 2", (2, 1), grain=0.5),
     *[Setting(f"no censoring, ratio {r}", (r, 1), censored=False) for r in (1, 5)],
     *[Setting(f"delayed entry, ratio {r}", (r, 1), entry=True) for r in (1, 2)],
-    Setting("sizes 5 to 1, ratio 1", (1, 1), unequal=0.2),
+    Setting("sizes 5 to 1, ratio 1", (1, 1), sizes=(1, 0.2)),
     Setting("one group", (1,), order=None),
     Setting("chain of four, equal", (1, 1, 1, 1), order=CHAIN),
     Setting("chain of four, steps of 1.25", (1.25**3, 1.25**2, 1.25, 1), "falling", CHAIN),
     Setting("tree of four, equal", (1, 1, 1, 1), order=TREE),
     Setting("tree of four, mixed", (2, 2, (2, 1), 1), "rising", TREE),
+    Setting("hazards 10, 1, 1", (10, 1, 1), order="0 < 1 < 2"),
+    Setting("chain, sizes 10 to 0.3, 0.3, 0.3", (1,) * 4, order=CHAIN, sizes=(10, 0.3, 0.3, 0.3)),
+    Setting("chain, a tiny short-lived group", (8, 2, 1.3, 1), order=CHAIN, sizes=(0.02, 1, 2, 1)),
+    Setting("control and seven arms, equal", (1,) * 8, order=STAR),
+    Setting("control and seven arms, one late gain", (*[1] * 7, (1, 0.75)), order=STAR),
 ]
 # For the verdicts alone: each setting, its size, and what is asked of it.
 VERDICTS = [
@@ -117,7 +123,7 @@ VERDICTS = [
     (Setting("equal, cure", (1, 1), "cure"), 50, "equal"),
     (Setting("equal, tied times", (1, 1), grain=0.25), 200, "equal"),
     (Setting("equal, delayed entry", (1, 1), entry=True), 200, "equal"),
-    *[(Setting(f"equal, sizes 1 to {x}", (1, 1), unequal=x), 200, "equal") for x in (0.05, 10)],
+    *[(Setting(f"equal, sizes 1 to {x}", (1, 1), sizes=(1, x)), 200, "equal") for x in (0.05, 10)],
     *[(Setting(f"reversed, ratio 2, {x}", (1, 2), x), 50, "wrong") for x in HAZARDS],
     *[
         (Setting(f"crossing, ratio {a} then {b}", ((a, b), 1)), n, kind)
@@ -141,15 +147,17 @@ def generator(seed, setting, n):
 
 
 class Result(NamedTuple):
-    """The error over Kaplan–Meier's, with its standard error, and at the worst single time.
+    """The error over Kaplan–Meier's: of all curves, and of the worst with its standard error.
 
+    `worst_point` is the same for the worst curve at its worst time.
     `std` is the least ratio, over times and groups, of the standard deviation shown to the true
     error. `coverage` has the least share of intervals that cover, for each kind of quantity.
     """
 
     error: float
-    error_se: float
-    worst_error: float
+    worst_curve: float
+    worst_curve_se: float
+    worst_point: float
     std: float
     coverage: dict
     contradicted: float
@@ -196,20 +204,23 @@ def study(setting, n, runs, seed=1):
         links = [(link.shorter, link.longer) for link in evidence]
         for link in evidence:
             contradicted[link.shorter, link.longer] += link.verdict == "contradicted"
-            ratios = curves[link.longer] / curves[link.shorter]
-            disorders += (np.diff(ratios, prepend=1) < -1e-14).any()
+            ratios = curves[link.shorter] / curves[link.longer]
+            disorders += (np.diff(ratios, prepend=1) > 1e-14).any()
         for key, (_, start, end), value in _report(setting, fit, times[len(times) * 2 // 3], links):
             covered[key] += bool(start <= value <= end)
     ours, steps = np.array(ours), np.array(steps)
-    a, b = ours.mean(axis=(1, 2)), steps.mean(axis=(1, 2))
-    error = math.sqrt(a.mean() / b.mean())
+    by_curve = np.sqrt(ours.mean(axis=(0, 2)) / steps.mean(axis=(0, 2)))
+    a, b = (x[:, by_curve.argmax()].mean(axis=1) for x in (ours, steps))
+    # Where S is next to 0, Kaplan–Meier's is 0 in every run, and a ratio of errors says nothing.
+    judged = truth > 0.05
     coverage = {"curve": np.mean(inside, axis=0).min()}
     for (kind, _), count in covered.items():
         coverage[kind] = min(coverage.get(kind, 1), count / runs)
     return Result(
-        error,
-        error * np.std(a / a.mean() - b / b.mean()) / 2 / math.sqrt(runs),
-        np.sqrt(ours.mean(axis=(0, 1)) / steps.mean(axis=(0, 1))).max(),
+        math.sqrt(ours.mean() / steps.mean()),
+        by_curve.max(),
+        by_curve.max() * np.std(a / a.mean() - b / b.mean()) / 2 / math.sqrt(runs),
+        np.sqrt(ours.mean(axis=0) / steps.mean(axis=0))[judged].max(),
         np.sqrt(np.mean(spreads, axis=0) / ours.mean(axis=0)).min(),
         coverage,
         max(contradicted.values(), default=0) / runs,
@@ -237,8 +248,8 @@ def _line(setting, results, runs):
         return " / ".join(map(show, results))
 
     def error(x):
-        mark = "!" if x.error - 2.33 * x.error_se > MOST_ERROR else "?" * (x.error > MOST_ERROR)
-        return f"{x.error:.2f}{mark}"
+        is_sure = x.worst_curve - 2.33 * x.worst_curve_se > MOST_ERROR
+        return f"{x.worst_curve:.2f}" + ("!" if is_sure else "?" * bool(x.worst_curve > MOST_ERROR))
 
     def covers(*kinds):
         return column(
@@ -247,8 +258,9 @@ def _line(setting, results, runs):
 
     cells = [
         setting.name,
+        column(lambda x: f"{x.error:.2f}"),
         column(error),
-        column(lambda x: f"{x.worst_error:.2f}"),
+        column(lambda x: f"{x.worst_point:.2f}"),
         column(lambda x: f"{x.std:.2f}" + "?" * bool(x.std < LEAST_STD)),
         covers("curve"),
         covers("median", "mean"),
@@ -269,8 +281,9 @@ def main(runs, seed, only):
     A figure that misses its target has a ?, or a ! if it does so at the 1% level.
     """
     click.echo(
-        "| Setting | Error over KM's | At the worst time | S.d. over error | Curves cover, % "
-        "| Median, mean, % | Differences, ratio, % | Contradicted, % |\n" + "|---" * 8 + "|"
+        "| Setting | Error over KM's | Worst curve | Worst point | S.d. over error "
+        "| Curves cover, % | Median, mean, % | Differences, ratio, % | Contradicted, % |"
+        f"\n{'|---' * 9}|"
     )
     results = []
     for setting in (x for x in SETTINGS if only in x.name):
@@ -287,10 +300,10 @@ def main(runs, seed, only):
         )
         against = _share(shares["contradicted"], count, **target)
         click.echo(f"| {setting.name} | {n:,} | {supported} | {against} |")
+    noise = max((x.worst_curve_se for x in results), default=0)
     click.echo(
         f"\nCurves that broke the order: {sum(x.disorders for x in results)}. The largest "
-        f"standard error of an error ratio: {max((x.error_se for x in results), default=0):.3f}. "
-        f"CPU time: {time.process_time():.0f} s."
+        f"standard error of a worst curve: {noise:.3f}. CPU time: {time.process_time():.0f} s."
     )
 
 

@@ -15,8 +15,8 @@ from benchmarks.harness import Row, timed
 REMISSION = Path(__file__).parent.parent / "examples" / "remission.csv"
 
 
-def curves_at_cuts(times, groups, order, events):
-    fit = xs.ordered_survival(times, groups, order, events)
+def curves_at_cuts(times, groups, order, events, cuts=None):
+    fit = xs.ordered_survival(times, groups, order, events, cuts=cuts)
     return fit, np.array([fit.survival(group, fit.cuts).floats() for group in fit.labels])
 
 
@@ -91,14 +91,17 @@ def remission(rng, quick):
     lines = [line for line in REMISSION.read_text().splitlines() if not line.startswith("#")]
     data = [(int(x["weeks"]), x["arm"], int(x["relapsed"])) for x in csv.DictReader(lines)]
     times, groups, events = map(list, zip(*data, strict=True))
-    ours, (fit, curves) = timed(partial(curves_at_cuts, times, groups, "placebo < 6-MP", events))
-    shapes = np.array([cell.shapes for cell in fit.posterior.cells], dtype=float)
+    job = partial(curves_at_cuts, times, groups, "placebo < 6-MP", events, [16, 35])
+    ours, (fit, curves) = timed(job)
+    shapes = np.array([cell.shapes for cell in fit.posterior._cells], dtype=float)
     places = 2 if quick else 4
     error = 10**-places / 2
     theirs, sampled = timed(partial(by_sampling, rng, shapes, error), quick)
     assert np.abs(sampled - curves).max() < 5 * error
     note = f"until one standard error is half a unit in decimal place {places}"
-    yield Row("The 6-MP trial, curves at the cuts", ours, "NumPy sampler", theirs, 100, note)
+    yield Row(
+        "The 6-MP trial, posterior means at two cuts", ours, "NumPy sampler", theirs, 100, note
+    )
 
 
 def rows(rng, quick):

@@ -38,6 +38,7 @@ with default_environment():
     from exactstat.mnb.waiting import WaitingTimes
     from exactstat.survival.dirichlet import RestrictedDirichlet
     from exactstat.survival.fit import SurvivalFit, ordered_survival
+    from exactstat.survival.inference.results import Contrast, Estimate, Evidence
     from exactstat.survival.measure import BaseMeasure
     from exactstat.survival.pointwise import pointwise_cdf
 
@@ -67,10 +68,13 @@ __all__ = [
     "BaseMeasure",
     "Beta",
     "BetaFit",
+    "Contrast",
     "Density",
     "Discrete",
     "Distribution",
     "DomainError",
+    "Estimate",
+    "Evidence",
     "ExactStatError",
     "FloatingPointModeError",
     "Interval",

@@ -78,8 +78,7 @@ def test_what_is_no_number_is_refused_everywhere(call):
 
 def test_no_public_function_is_left_out():
     unbuilt = public_calls.UNBUILT
-    internal = {"survival_moments"}
-    assert public_calls.public_names() - public_calls.called_names() - unbuilt == internal
+    assert not public_calls.public_names() - public_calls.called_names() - unbuilt
 
 
 def test_a_duration_is_told_to_be_divided():

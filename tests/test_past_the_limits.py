@@ -305,7 +305,7 @@ def test_no_public_function_or_subcommand_is_left_out():
         for name, x in inspect.getmembers(kind, inspect.isfunction)
         if name[0] != "_" and len(inspect.signature(x).parameters) > 1
     }
-    assert methods - called == {"survival_moments", "to_pandas"}  # internal, and `rows` in a frame
+    assert methods - called == {"to_pandas"}  # which is `rows` in a frame
     assert set(re.findall(r'command\("([\w-]+)', text)) == set(main.commands)
 
 

@@ -1,4 +1,8 @@
-"""One cell of time: the law of u_i = P(group i survives the cell | it reaches the cell)."""
+"""One cell of time: the law of u_i = P(group i survives the cell | it reaches the cell).
+
+For two groups, I is the integral over u <= v and H that along the diagonal u = v. Integration by
+parts gives each moment as a free Beta moment plus a multiple of the boundary term H/I.
+"""
 
 from __future__ import annotations
 
@@ -20,15 +24,15 @@ from exactstat.beta.shapes import Shapes
 Pair = tuple[Real, Real]
 
 _FEWEST_BITS = 16
-# Up to this sum of whole shapes, a fraction is the quickest way to the push.
+# Up to this sum of whole shapes, a fraction is the quickest way to the boundary term.
 _SMALL_SIZE = 2000
 
 
 def pair_mean(shapes: Shapes, which: int, integral: Value) -> Value:
     """E[u] for `which` = 0 or E[v] for 1, on u <= v. Both come from the one `integral`."""
     alpha, beta, gamma, delta = shapes
-    push = shapes.diagonal().value() / integral
-    return (gamma + push) / (gamma + delta) if which else (alpha - push) / (alpha + beta)
+    term = shapes.diagonal().value() / integral
+    return (gamma + term) / (gamma + delta) if which else (alpha - term) / (alpha + beta)
 
 
 class Cell:
@@ -37,7 +41,7 @@ class Cell:
     def __init__(self, shapes: Sequence[Pair], order: Order) -> None:
         self.shapes, self.order = tuple(shapes), order
         self._moments: dict[tuple[int, int, int], Value] = {}
-        self._enclosed_push = (0, ONE)
+        self._enclosed_boundary_term = (0, ONE)
         # A table asks for each mean twice: once for itself, and once for its interval.
         self._recent_ratio = lru_cache(maxsize=256)(self._ratio)
 
@@ -64,7 +68,7 @@ class Cell:
         return self._is_pair and all([type(x) is mpq for x in self._pair])
 
     @cached_property
-    def _small_push(self) -> mpq | None:
+    def _rational_boundary_term(self) -> mpq | None:
         """H/I as a fraction, where that is short."""
         if all(map(is_whole, self._pair)) and (size := int(sum(self._pair))) <= _SMALL_SIZE:
             with suppress(TooLarge):
@@ -73,10 +77,10 @@ class Cell:
         return None
 
     @cached_property
-    def _push(self) -> Real:
-        return self._small_push or self._pair.diagonal().value() / self.integral
+    def _boundary_term(self) -> Real:
+        return self._rational_boundary_term or self._pair.diagonal().value() / self.integral
 
-    def _in_push(self, i: int, j: int, k: int) -> Pair:
+    def _moment_coefficients(self, i: int, j: int, k: int) -> Pair:
         """For two groups, the A and B for which E[u_i^j (1 - u_i)^k] = A + B·H/I.
 
         E[u^(m+1)] is E[u^m] times `pair_mean` with u's α raised by m. That multiplies I by E[u^m]
@@ -84,32 +88,34 @@ class Cell:
         """
         own, other = list(self.shapes[i]), self.shapes[1 - i]
         free: Real = mpq(1)
-        pushed: Real = mpq(0)
+        multiple: Real = mpq(0)
         diagonal: Real = mpq(1 if i == self.order.pairs[0][1] else -1)
         for side in [0] * j + [1] * k:
             shape, size = own[side], own[0] + own[1]
             free = free * shape / size
-            pushed = (pushed * shape + (-diagonal if side else diagonal)) / size
+            multiple = (multiple * shape + (-diagonal if side else diagonal)) / size
             diagonal = diagonal * (shape + other[side]) / (size + other[0] + other[1])
             own[side] = shape + 1
-        return free, pushed
+        return free, multiple
 
     def enclose_moment(self, i: int, j: int, k: int, bits: int) -> Enclosure:
         """An enclosure of `moment`. For two groups it saves the cost of building the tree."""
         if not self._is_rational_pair:
             return self.moment(i, j, k).node.enclosure(bits)
-        free, pushed = map(approximate, self._in_push(i, j, k))
-        if self._small_push:
-            return enclose_fraction(free + pushed * self._small_push, bits)
-        # The push is worked out to suit α, and for 1 - u it is added to β.
+        free, multiple = map(approximate, self._moment_coefficients(i, j, k))
+        if self._rational_boundary_term:
+            return enclose_fraction(free + multiple * self._rational_boundary_term, bits)
+        # The boundary term is worked out to suit α, and for 1 - u it is added to β.
         alpha, beta = map(approximate, self.shapes[i])
         work = bits + (int(alpha / beta).bit_length() if k else 0)
-        if self._enclosed_push[0] < work:
-            self._enclosed_push = (work, self._enclose_push(work))
-        shift = self._enclosed_push[1].scaled(pushed.numerator, pushed.denominator, bits)
+        if self._enclosed_boundary_term[0] < work:
+            self._enclosed_boundary_term = (work, self._enclose_boundary_term(work))
+        shift = self._enclosed_boundary_term[1].scaled(
+            multiple.numerator, multiple.denominator, bits
+        )
         return total([enclose_fraction(free, bits), shift], bits)
 
-    def _enclose_push(self, bits: int) -> Enclosure:
+    def _enclose_boundary_term(self, bits: int) -> Enclosure:
         """H/I = D/P(U < V), where D = H/(B(α, β) B(γ, δ)).
 
         The tail bound of the series at 1/4 gives P(V < U) <= D N/(βγ - αδ). Where the data leave
@@ -123,9 +129,11 @@ class Cell:
         needed = bits
         if lead > 0 and min(shapes) >= 1:
             doubt = density.times(enclose_fraction(size / lead, bits), bits).magnitude
+            # P(V < U) < 2^doubt, and 1/(1 ± 2^doubt) moves the result by less than 2^-bits.
             if doubt < -1 and doubt + density.magnitude < -bits:
                 return density.times(total([ONE, within(doubt)], bits).reciprocal(bits), bits)
-            # The push is added to a shape, so its last digits do not count.
+            # The term is added to a shape, so its last digits do not count. The 4 spare bits and
+            # _FEWEST_BITS set only the enclosure's width, and never its validity.
             size_of_shape = int(min(alpha, gamma)).bit_length()
             needed = max(bits - max(size_of_shape - density.magnitude - 4, 0), _FEWEST_BITS)
         return density.times(self.probability.node.enclosure(needed).reciprocal(bits), bits)
@@ -139,8 +147,8 @@ class Cell:
     def _whole_moment(self, i: int, j: int, k: int) -> Value:
         if not self._is_pair or is_symbolic(*self.shapes[0], *self.shapes[1]):
             return self.ratio(i, mpq(j), k)
-        free, pushed = self._in_push(i, j, k)
-        return as_value(free + pushed * self._push)
+        free, multiple = self._moment_coefficients(i, j, k)
+        return as_value(free + multiple * self._boundary_term)
 
     def ratio(self, i: int, j: Real, k: int = 0) -> Value:
         """E[u_i^j (1 - u_i)^k], for any j, from one more integral."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import accumulate, repeat
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
+from exactstat.arith.arrays.tables import Table
+from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arguments import may_exceed, read_real, required
@@ -17,10 +19,10 @@ from exactstat.arith.reading.domains import read_positive, read_probability
 from exactstat.arith.reading.draws import read_rng, read_size
 from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.reading.results import deliver, deliver_all, held
+from exactstat.arith.reading.types import Numbers
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.algebra import product
 from exactstat.arith.tree.conditions import (
-    Condition,
     all_of,
     any_of,
     at_least,
@@ -35,8 +37,12 @@ from exactstat.arith.tree.value import Value
 from exactstat.distributions.law import described
 from exactstat.survival.cell import Cell
 from exactstat.survival.groups import as_pairs, for_each_group, place_of, read_group_order
-from exactstat.survival.moments import MomentsAt, Place, Spreads, SurvivalMoments, delivered
+from exactstat.survival.moments import Dispersion, MomentsAt, Place, SurvivalMoments, delivered
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+ByGroup = Mapping[Any, Numbers]
 Rows = list[list[Real]]
 
 _BLOCK = 32
@@ -70,24 +76,33 @@ def _tails(row: Sequence[Real]) -> list[Real]:
 class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
     """The law with a density proportional to Π p_ij^(w_ij - 1), where the groups obey `order`.
 
-    `weights` maps each group to its k weights. "a < b" says that a has the larger hazard in
-    every cell. `censored` maps each group to the numbers last seen alive at each of the k - 1
-    cuts, each of which multiplies the density by the chance of surviving to that cut.
-    `entered` has the numbers first seen at each cut, each of which divides it by that chance.
-    A group that `order` does not name is free.
+    Parameters
+    ----------
+    weights : dict
+        Each group's k positive weights. With a symbol among them, each result is a formula.
+    order : str or list of pairs
+        "a < b" says that a has the larger hazard in every cell. A group not named is free.
+    censored : dict, optional
+        Each group's numbers last seen alive at the k - 1 cuts. Each subject multiplies the
+        density by the chance of surviving to that cut.
+    entered : dict, optional
+        The numbers first seen at each cut. Each subject divides the density by that chance.
 
-    >>> import exactstat as xs
+    Examples
+    --------
     >>> prior = xs.RestrictedDirichlet({"a": [1, 1, 1], "b": [1, 1, 1]}, "a < b")
-    >>> prior.kinv(), prior.cdf("a"), prior.cdf("b")
-    (Value(1/16), Values([7/15, 37/45, 1]), Values([1/5, 7/15, 1]))
+    >>> prior.labels, prior.k, prior.cdf("a")
+    (('a', 'b'), 3, Values([7/15, 37/45, 1]))
     """
 
     @default_environment()
-    def __init__(self, weights: Any, order: Any, censored: Any = None, entered: Any = None) -> None:
+    def __init__(
+        self, weights: ByGroup, order: Any, censored: Any = None, entered: Any = None
+    ) -> None:
         if not isinstance(weights, Mapping) or not weights:
             raise refusal("weights", weights, "must be a dict with a list for each of the groups")
         self.labels: tuple[Hashable, ...] = tuple(weights)
-        self.order = read_group_order(order, self.labels)
+        self._order = read_group_order(order, self.labels)
         self._weights = self._rows("weights", weights, read_positive)
         self.k = k = len(self._weights[0])
         self._censored = self._at_cuts("censored", censored)
@@ -109,18 +124,14 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
                     f"entered[{shown(label)}] is too large: those who enter must later have an "
                     "event or be censored"
                 )
-        self.cells = [Cell([own[j] for own in shapes], self.order) for j in range(k - 1)]
+        self._cells = [Cell([own[j] for own in shapes], self._order) for j in range(k - 1)]
         self._products: dict[tuple[int, int], SurvivalMoments] = {}
-        self.symbolic = any(is_symbolic(*row) for row in (*self._weights, *self._lost))
+        self._symbolic = any(is_symbolic(*row) for row in (*self._weights, *self._lost))
         rows = *self._weights, *self._censored, *self._entered
-        self.domain = all_of([domain_of(*row) for row in rows])
+        conditions = [domain_of(*row) for row in rows]
         if any(is_symbolic(x) or x for row in self._entered for x in row):
-            self.domain = all_of([self.domain, *[greater(a, 0) for own in shapes for a, _ in own]])
-
-    @property
-    def formula_domain(self) -> Condition | None:
-        """The domain of its formulas, or None if it has no symbols."""
-        return self.domain if self.symbolic else None
+            conditions += [greater(alpha, 0) for own in shapes for alpha, _ in own]
+        self._domain = all_of(conditions)
 
     def _rows(
         self, name: str, given: Any, read: Callable[[str, Any], Real], size: int | None = None
@@ -144,19 +155,40 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         return {label: list(map(held, row)) for label, row in zip(self.labels, rows, strict=True)}
 
     @property
-    def weights(self) -> dict[Hashable, list[Any]]:
+    def weights(self) -> dict[Hashable, list[Real]]:
+        """Each group's k weights.
+
+        Examples
+        --------
+        >>> print(*xs.RestrictedDirichlet({"a": [1, 2]}, None).weights["a"])
+        1 2
+        """
         return self._by_label(self._weights)
 
     @property
-    def censored(self) -> dict[Hashable, list[Any]]:
+    def censored(self) -> dict[Hashable, list[Real]]:
+        """Each group's numbers last seen alive at the k - 1 cuts.
+
+        Examples
+        --------
+        >>> print(*xs.RestrictedDirichlet({"a": [1, 2]}, None, {"a": [3]}).censored["a"])
+        3
+        """
         return self._by_label(self._censored)
 
     @property
-    def entered(self) -> dict[Hashable, list[Any]]:
+    def entered(self) -> dict[Hashable, list[Real]]:
+        """Each group's numbers first seen at the k - 1 cuts.
+
+        Examples
+        --------
+        >>> print(*xs.RestrictedDirichlet({"a": [1, 2]}, None, entered={"a": [1]}).entered["a"])
+        1
+        """
         return self._by_label(self._entered)
 
     def _arguments(self) -> tuple[Any, ...]:
-        return self.weights, as_pairs(self.order), self.censored, self.entered
+        return self.weights, as_pairs(self._order), self.censored, self.entered
 
     def __repr__(self) -> str:
         others = "".join(
@@ -164,11 +196,31 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
             for name, rows in (("censored", self._censored), ("entered", self._entered))
             if any(is_symbolic(x) or x for row in rows for x in row)
         )
-        return f"RestrictedDirichlet({described(self.weights)}, {str(self.order)!r}{others})"
+        return f"RestrictedDirichlet({described(self.weights)}, {str(self._order)!r}{others})"
 
     @default_environment()
-    def update(self, counts: Any, censored: Any = None, entered: Any = None) -> RestrictedDirichlet:
-        """The posterior, after `counts` events in each cell, and the others at each cut."""
+    def update(
+        self, counts: ByGroup, censored: ByGroup | None = None, entered: ByGroup | None = None
+    ) -> RestrictedDirichlet:
+        """The posterior, after more data.
+
+        Parameters
+        ----------
+        counts : dict
+            Each group's events in the k cells.
+        censored, entered : dict, optional
+            Each group's numbers last seen and first seen at the k - 1 cuts.
+
+        Returns
+        -------
+        RestrictedDirichlet
+
+        Examples
+        --------
+        >>> prior = xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b")
+        >>> prior.update({"a": [1, 0], "b": [0, 1]}).mean("a")
+        Values([18/25, 7/25])
+        """
 
         def added(old: Rows, new: Rows) -> dict[Hashable, list[Any]]:
             return {
@@ -178,47 +230,101 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
 
         return RestrictedDirichlet(
             added(self._weights, self._rows("counts", counts, _read_amount, self.k)),
-            self.order,
+            self._order,
             added(self._censored, self._at_cuts("censored", censored)),
             added(self._entered, self._at_cuts("entered", entered)),
         )
 
     @default_environment()
-    def kinv(self) -> Any:
-        """K⁻¹, the integral of the unnormalised density."""
-        return deliver(self._normaliser(), self.domain)
+    def kinv(self) -> Value:
+        """K⁻¹, the integral of the unnormalised density.
+
+        Returns
+        -------
+        Value
+
+        Examples
+        --------
+        >>> xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b").kinv()
+        Value(1/2)
+        """
+        return cast(Value, deliver(self._normaliser(), self._domain))
 
     def _normaliser(self) -> Value:
-        return product_of(cell.integral for cell in self.cells)
+        return product_of(cell.integral for cell in self._cells)
 
-    def survival_moments(self, i: int, n: int) -> SurvivalMoments:
+    def _survival_moments(self, i: int, n: int) -> SurvivalMoments:
         """E[S_i^n] at the start of each cell."""
         if (i, n) not in self._products:
-            self._products[i, n] = SurvivalMoments(self.cells, i, n)
+            self._products[i, n] = SurvivalMoments(self._cells, i, n)
         return self._products[i, n]
+
+    def _by_cell(self, table: Table) -> Values:
+        return cast(Values, delivered(table, (self.k,), self._domain if self._symbolic else None))
 
     def _cell_moments(self, group: Any, n: int) -> MomentsAt:
         places: list[Place] = [(j, mpq(0), int(j < self.k - 1)) for j in range(self.k)]
-        return MomentsAt(self.survival_moments(place_of(self.labels, group), n), places)
+        return MomentsAt(self._survival_moments(place_of(self.labels, group), n), places)
 
     @default_environment()
-    def mean(self, group: Any) -> Any:
-        """The means of a group's k cell probabilities."""
-        return delivered(self._cell_moments(group, 1), (self.k,), self.formula_domain)
+    def mean(self, group: Hashable) -> Values:
+        """The means of a group's k cell probabilities.
+
+        Parameters
+        ----------
+        group : label
+
+        Returns
+        -------
+        Values
+
+        Examples
+        --------
+        >>> xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b").mean("a")
+        Values([2/3, 1/3])
+        """
+        return self._by_cell(self._cell_moments(group, 1))
 
     @default_environment()
-    def var(self, group: Any) -> Any:
-        """The variances of a group's k cell probabilities."""
-        table = Spreads(self._cell_moments(group, 1), self._cell_moments(group, 2), root=False)
-        return delivered(table, (self.k,), self.formula_domain)
+    def var(self, group: Hashable) -> Values:
+        """The variances of a group's k cell probabilities.
+
+        Parameters
+        ----------
+        group : label
+
+        Returns
+        -------
+        Values
+
+        Examples
+        --------
+        >>> xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b").var("a")
+        Values([1/18, 1/18])
+        """
+        first, second = (self._cell_moments(group, n) for n in (1, 2))
+        return self._by_cell(Dispersion(first, second, root=False))
 
     @default_environment()
-    def cdf(self, group: Any) -> Any:
-        """The running sums of `mean`: the estimate of F at the end of each cell."""
-        survival = self.survival_moments(place_of(self.labels, group), 1)
-        return deliver_all(
-            [*[1 - survival.entry(j) for j in range(1, self.k)], 1], (self.k,), self.domain
-        )
+    def cdf(self, group: Hashable) -> Values:
+        """The running sums of `mean`: the estimate of F at the end of each cell.
+
+        Parameters
+        ----------
+        group : label
+
+        Returns
+        -------
+        Values
+
+        Examples
+        --------
+        >>> xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b").cdf("a")
+        Values([2/3, 1])
+        """
+        survival = self._survival_moments(place_of(self.labels, group), 1)
+        entries = [*[1 - survival.entry(j) for j in range(1, self.k)], Value(1)]
+        return cast(Values, deliver_all(entries, (self.k,), self._domain))
 
     def _read_point(self, name: str, given: Any) -> list[Real]:
         entries = read_column(name, given)
@@ -230,29 +336,43 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
             return [*p, required(rest, at_least(rest, 0))]
         if is_symbolic(rest) or rest == 0:
             return [required(x, equal(rest, 0)) for x in p]
+        # Each float is within about 2^-53 of what was meant. This allows eight times as much.
         has_floats = any(isinstance(x, float) for x in entries)
         if len(p) == self.k and has_floats and -self.k <= rest * 2**50 <= self.k:
             return [x / (1 - rest) for x in p]
         raise DomainError(f"{name} sums to {shown(1 - rest)}: a group's probabilities sum to 1")
 
     @default_environment()
-    def pdf(self, p: Any) -> Any:
-        """The density at `p`, which maps each group to its cell probabilities.
+    def pdf(self, p: ByGroup) -> Value:
+        """The density, in the first k - 1 cell probabilities of each group.
 
-        It is a density in the first k - 1 of them, and the last may be left out. Floats that
-        miss a sum of 1 by rounding are divided by their sum.
+        Parameters
+        ----------
+        p : dict
+            Each group's cell probabilities, of which the last may be left out. Floats that miss
+            a sum of 1 by rounding are divided by their sum.
+
+        Returns
+        -------
+        Value
+
+        Examples
+        --------
+        >>> prior = xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b")
+        >>> prior.pdf({"a": [0.5], "b": [0.2]})
+        Value(2)
         """
         given = zip(self.labels, for_each_group("p", p, self.labels), strict=True)
         rows = [self._read_point(f"p[{shown(label)}]", row) for label, row in given]
         tails = [_tails(row) for row in rows]
         obeyed = [
             at_least(tails[b][j + 1] * tails[a][j], tails[a][j + 1] * tails[b][j])
-            for a, b in self.order.pairs
+            for a, b in self._order.pairs
             for j in range(self.k - 1)
         ]
-        domain = all_of([self.domain, *[domain_of(*row) for row in rows]])
+        domain = all_of([self._domain, *[domain_of(*row) for row in rows]])
         if (is_ordered := all_of(obeyed)) is False:
-            return deliver(0, domain)
+            return cast(Value, deliver(0, domain))
         bases = [x for row, later in zip(rows, tails, strict=True) for x in (*row, *later[1:])]
         exponents = [
             n
@@ -262,14 +382,26 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         pairs = zip(bases, exponents, strict=True)
         converges = all_of(any_of([greater(x, 0), at_least(n, 0)]) for x, n in pairs)
         density = finite_if(product_of(bases, exponents) / self._normaliser(), converges)
-        return deliver(cases((density, is_ordered), (0, True)), domain)
+        return cast(Value, deliver(cases((density, is_ordered), (0, True)), domain))
 
     @default_environment()
-    def rvs(self, size: Any = None, rng: Any = None) -> dict[Hashable, Any]:
-        """Independent draws: for each group an array of the shape (*size, k).
+    def rvs(self, size: Any = None, rng: Any = None) -> dict[Hashable, NDArray[Any]]:
+        """Independent draws. They are exact, with no Markov chain, however unlikely the order is.
 
-        `rng` is a seed or a NumPy Generator. The draws are exact, with no Markov chain, however
-        unlikely the order is.
+        Parameters
+        ----------
+        size : int or tuple, optional
+        rng : int or numpy.random.Generator, optional
+
+        Returns
+        -------
+        dict
+            For each group, an array of the shape (*size, k).
+
+        Examples
+        --------
+        >>> xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b").rvs(5, rng=0)["a"].shape
+        (5, 2)
         """
         import numpy as np
 
@@ -279,7 +411,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         shape, generator = read_size(size, self.k), read_rng(rng)
         count = math.prod(shape)
         logs = np.zeros((len(self.labels), count, self.k))
-        for j, cell in enumerate(self.cells):
+        for j, cell in enumerate(self._cells):
             logits = draw_logits(cell, count, generator)
             logs[:, :, j + 1] = logs[:, :, j] + log_survivals(logits)
             logs[:, :, j] += log_survivals(-logits)

@@ -68,7 +68,7 @@ class MomentsAt(Table):
         return None
 
 
-class Spreads(Table):
+class Dispersion(Table):
     """The variances from the first two moments, or with `root` the standard deviations."""
 
     def __init__(self, first: MomentsAt, second: MomentsAt, *, root: bool) -> None:

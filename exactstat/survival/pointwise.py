@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, overload
 
 from gmpy2 import mpq
 
+from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import required
 from exactstat.arith.reading.arrays import is_array, listed
 from exactstat.arith.reading.domains import read_positive
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import elementwise
+from exactstat.arith.reading.types import Number, Numbers
 from exactstat.arith.tree.conditions import domain_of, restricted
 from exactstat.arith.tree.functions import Real, is_symbolic
+from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import ordered_integral
 from exactstat.beta.shapes import Shapes
 from exactstat.survival.cell import Pair, pair_mean
@@ -43,7 +46,7 @@ def _shapes_at(name: str, sample: Any, prior_name: str, prior: Any) -> Callable[
         fixed = [read_positive(f"{prior_name}[{j}]", weight) for j, weight in weights]
 
     def shapes(t: Real) -> Pair:
-        before, after = fixed or prior.of_cells([t])
+        before, after = fixed or prior._of_cells([t])
         ended = int(running[times.count_up_to(t)])
         domain = domain_of(before, after)
         return required(after + (len(places) - ended), domain), required(before + ended, domain)
@@ -63,15 +66,34 @@ def _estimate(shapes: Shapes, which: int) -> Real:
     return 1 - pair_mean(shapes, which, integral)
 
 
+@overload
+def pointwise_cdf(
+    shorter: Numbers, longer: Numbers, t: Number, prior: Any = ...
+) -> tuple[Value, Value]: ...
+@overload
+def pointwise_cdf(
+    shorter: Numbers, longer: Numbers, t: Numbers, prior: Any = ...
+) -> tuple[Values, Values]: ...
 @default_environment()
-def pointwise_cdf(shorter: Any, longer: Any, t: Any, prior: Any = ((1, 1), (1, 1))) -> Any:
+def pointwise_cdf(shorter: Numbers, longer: Numbers, t: Any, prior: Any = ((1, 1), (1, 1))) -> Any:
     """Oh's (F̂(t), Ĝ(t)): the posterior means of two distribution functions, given F(t) >= G(t).
 
-    `shorter` and `longer` are uncensored samples. `prior` has each group's weights up to t and
-    after it, or is a BaseMeasure, or one for each group. As functions of t the estimates need
-    not obey the uniform order: those of `ordered_survival` do.
+    As functions of t they need not obey the uniform order. The curves of `ordered_survival` do.
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    shorter, longer : array
+        Two uncensored samples.
+    t : number or array
+    prior : two pairs, BaseMeasure, or two BaseMeasures
+        Each group's weights up to t and after it.
+
+    Returns
+    -------
+    two Values, or for an array two arrays of Values
+
+    Examples
+    --------
     >>> xs.pointwise_cdf([], [], 1)
     (Value(2/3), Value(1/3))
     >>> xs.pointwise_cdf([1, 2, 4], [3, 5], [2, 4])[0]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from exactstat.arith.tree.value import Value
+from exactstat.beta.orders import Order
 from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.survival.fit import SurvivalFit
 from exactstat.survival.times import as_text
@@ -20,11 +21,11 @@ def _listed(entries: Any) -> str:
     return rf"\left({', '.join(entries)}\right)"
 
 
-def _groups(law: Any) -> Iterator[Row]:
+def _groups(order: Order) -> Iterator[Row]:
     """The groups by number, so that no label need stand in a subscript, and their order."""
-    for i, label in enumerate(law.labels, 1):
+    for i, label in enumerate(order.labels, 1):
         yield Row(rf"\text{{group }} {i}", ":", label_latex(label))
-    chains = [" < ".join(str(i + 1) for i in chain) for chain in law.order.chains()]
+    chains = [" < ".join(str(i + 1) for i in chain) for chain in order.chains()]
     yield Row(r"\text{order}", ":", r", \quad ".join(chains) or r"\text{none}")
 
 
@@ -41,7 +42,7 @@ def _dirichlet(law: RestrictedDirichlet, style: Style) -> Iterator[Row]:
     if censored:
         density += rf" \Bigl(\sum_{{l > j}} {{{p}}}_{{il}}\Bigr)^{{{{{c}}}_{{ij}}}}"
     yield Row(f"f({p})", r"\propto", rf"{density} \quad \text{{where the order holds}}")
-    yield from _groups(law)
+    yield from _groups(law._order)
     for letter, rows in [(w, law.weights), *[(c, lost)] * censored]:
         for i, row in enumerate(rows.values(), 1):
             yield Row(f"{{{letter}}}_{{{i}}}", style.equals, _listed(map(style.number, row)))
@@ -72,7 +73,8 @@ def _curves(fit: SurvivalFit, style: Style) -> Table:
 @statements.register
 def _fit(fit: SurvivalFit, style: Style) -> Iterator[Row]:
     style = style.for_estimates()
-    yield from _groups(fit)
+    order = fit._model.sample.order
+    yield from _groups(order)
     (t, *_), rows = _curves(fit, style)
     curves = [rf"\hat{{{style.name('S')}}}_{{{i + 1}}}({t})" for i in range(len(fit.labels))]
     if whole := array([[t, *curves], *rows], room=240):
@@ -82,7 +84,7 @@ def _fit(fit: SurvivalFit, style: Style) -> Iterator[Row]:
         yield Row(t, "=", _listed(times))
         for curve, column in zip(curves, columns, strict=True):
             yield Row(curve, style.equals, _listed(column))
-    for (i, j), link in zip(fit.order.covers, fit.evidence(), strict=True):
+    for (i, j), link in zip(order.covers, fit.evidence(), strict=True):
         yield Row(f"{i + 1} < {j + 1}", ":", rf"\text{{{link.verdict}}}")
-    if fit.has_given_cuts and fit.order.covers:
+    if fit._model.has_given_cuts and order.covers:
         yield Row(r"\text{Bayes factor}", style.equals, style.number(fit.bayes_factor()))

@@ -29,11 +29,15 @@ def could_be(share, runs, *, least=0.0, most=1.0):
         ("no censoring, ratio 5", 1000, 25),
         ("delayed entry, ratio 2", 1000, 25),
         ("cure, ratio 1.25", 50, 50),
+        ("hazards 10, 1, 1", 100, 50),
+        ("chain, sizes 10 to 0.3, 0.3, 0.3", 50, 40),
+        ("chain, a tiny short-lived group", 50, 40),
+        ("control and seven arms, equal", 100, 30),
     ],
 )
 def test_the_curves_are_close_and_the_intervals_cover(name, n, runs):
     result = cells.study(SETTINGS[name], n, runs)
-    assert result.error < cells.MOST_ERROR and not result.disorders
+    assert result.worst_curve < cells.MOST_ERROR and not result.disorders
     # This is the least of many ratios, each with a standard error of about 1/√(2 runs).
     assert result.std > 1 - 3 / (2 * runs) ** 0.5
     assert all(could_be(x, runs, least=cells.LEAST_COVERAGE) for x in result.coverage.values())
@@ -58,6 +62,35 @@ def test_where_hazards_cross_is_named():
     setting = VERDICTS["crossing, ratio 0.5 then 2"]
     (link,) = setting.fit(np.random.default_rng(0), 2000).evidence()
     assert link.verdict == "contradicted" and link.span[1] < 1.5 * cells.CHANGE
+
+
+@pytest.mark.parametrize("arms", [15, 30])
+def test_a_control_is_not_dragged_down_by_many_equal_arms(arms):
+    setting = cells.Setting("star", (1,) * (arms + 1), order=[(0, i + 1) for i in range(arms)])
+    rng = np.random.default_rng(0)
+    fits = [setting.fit(rng, 100) for _ in range(40)]
+    ours, steps = np.array([(x.survival(0, 1), x.kaplan_meier(0, 1)) for x in fits], float).T
+    errors = np.linalg.norm(np.array([ours, steps]) - np.exp(-1), axis=1)
+    assert errors[0] < cells.MOST_ERROR * errors[1]
+
+
+def test_lung_one_short_lived_patient_leaves_the_other_curves_alone(shared_data):
+    data = pd.read_csv(shared_data("lung.csv")).dropna()
+    fits = [
+        xs.ordered_survival(own.time, own["ph.ecog"], order, own.status == 2)
+        for own, order in ((data, "3 < 2 < 1 < 0"), (data[data["ph.ecog"] < 3], "2 < 1 < 0"))
+    ]
+    whole, without = (fit.to_pandas([180, 365, 730]).tail(9) for fit in fits)
+    assert np.allclose(whole.survival, without.survival, 0, 0.005)
+    assert whole.survival.iloc[-1] == pytest.approx(whole.kaplan_meier.iloc[-1], abs=0.05)
+
+
+def test_larynx_the_median_of_stage_one_is_reached(shared_data):
+    data = pd.read_csv(shared_data("larynx.csv"))
+    fit = xs.ordered_survival(data.years, data.stage, "IV < III < II < I", data.died)
+    # R's survfit has these.
+    medians = [fit.median(stage).estimate for stage in fit.labels]
+    assert medians == pytest.approx([1.5, 5, 7, 6.5], abs=0.51)
 
 
 def test_colon_two_arms_that_are_alike_stay_close(shared_data):

@@ -12,14 +12,14 @@ import pytest
 from gmpy2 import mpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lifelines import KaplanMeierFitter
+from lifelines import CoxPHFitter, KaplanMeierFitter
 from matplotlib.figure import Figure
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import exactstat as xs
 from benchmarks import cells
 from exactstat.arith.arrays.decimals import decimal_sums, shortest_decimals
-from exactstat.survival import selection
+from exactstat.survival.estimators import selection
 from tests.conftest import ROOT
 from tests.survival.routes import agrees, chain_mean, life_table_draws
 
@@ -176,7 +176,7 @@ def test_moments_from_running_enclosures_are_ratios_of_integrals(counts, prior, 
     fit = xs.ordered_survival([1, 2, 3] * 2, [0, 0, 0, 1, 1, 1], order, None, counts, [1, 2], prior)
     law = fit.posterior
     for i, group in enumerate(law.labels):
-        early, late = (partial(cell.ratio, i) for cell in law.cells)
+        early, late = (partial(cell.ratio, i) for cell in law._cells)
         curve, cell = (
             [early(mpq(n)) * late(mpq(n * a), n * b) for n in (1, 2)]
             for a, b in ((F(1, 2), 0), (0, 1))
@@ -250,8 +250,46 @@ def test_a_wrong_order_is_seen():
     assert "Contradicted" in wrong.plot(Figure().subplots()).get_title("left")
 
 
-def test_the_default_curves_are_the_means_of_the_posterior():
-    fit = remission()
+def test_the_default_curves_are_those_of_coxs_model_where_the_order_does_not_bind():
+    times, groups, events = cells.trial(np.random.default_rng(0), "rising", 3, 200)
+    cox = CoxPHFitter().fit(pd.DataFrame({"t": times, "g": groups, "e": events}), "t", "e")
+    at = np.sort(times[events])[::20]
+    expected = cox.predict_survival_function(pd.DataFrame({"g": [0, 1]}), at).to_numpy().T
+    fit = xs.ordered_survival(times, groups, "0 < 1", events)
+    assert np.allclose([fit.survival(x, at).floats() for x in (0, 1)], expected, 0, 1e-3)
+
+
+def test_groups_that_break_the_order_share_the_pooled_nelson_aalen_curve():
+    fit = xs.ordered_survival([1, 2, 3, 4, 5, 6], [*"bbabaa"], "a < b", [1, 1, 1, 0, 1, 0])
+    expected = np.exp(-np.cumsum([1 / 6, 1 / 5, 1 / 4, 0, 1 / 2]))
+    assert np.allclose(fit.survival("a", [1, 2, 3, 4, 5]).floats(), expected, 0, 1e-8)
+    assert fit.survival("a", 5) == fit.survival("b", 5)
+
+
+def test_a_ratio_with_no_finite_estimate_is_not_carried_past_a_groups_last_time():
+    fit = xs.ordered_survival([1, 2, 3, 4], [*"aabb"], "a < b", [1, 0, 1, 0])
+    curves = [fit.survival(x, [1, 3]).floats() for x in "ab"]
+    assert np.allclose(curves, np.exp([[-1 / 2, -1], [0, -1 / 2]]), 0, 1e-8)
+
+
+@settings(max_examples=40)
+@given(samples(), st.sampled_from([None, 1]))
+def test_no_curve_steps_where_there_is_no_event(sample, prior):
+    fit = xs.ordered_survival(*sample, prior=prior)
+    times, _, _, events = sample
+    for t in set(times) - set(itertools.compress(times, events)) - {0}:
+        for label in fit.labels:
+            before, after = fit.survival(label, [t - F(1, 1024), t]).floats()
+            assert before - after < (0.01 if prior else 1e-300)
+
+
+def test_with_no_events_the_default_curves_stay_at_one():
+    fit = xs.ordered_survival([1, 2, 3, 4], [*"aabb"], "a < b", [0] * 4)
+    assert fit.survival("a", [1, 2, 4]).rationals() == [1, 1, 1]
+
+
+def test_with_a_prior_the_curves_are_the_means_of_the_posterior():
+    fit = remission(prior=1)
     draws = fit.posterior.rvs(20_000, rng=0)
     for label in fit.labels:
         curve = 1 - draws[label].cumsum(axis=1)[:, :-1]
@@ -291,7 +329,7 @@ def test_an_entrant_counts_for_the_part_of_a_cell_that_was_seen():
     times, entry, events = [1, 4, 4, 3, 4, 5], [0, 0, 1, 2, 3, 4.5], [1, 0, 0, 1, 0, 1]
     fit = xs.ordered_survival(times, None, None, events, cuts=[2, 4], prior=1, entry=entry)
     first, second = (2 + F(3, 2), 1 + 1), (1 + F(5, 2), 1 + 1)
-    assert [cell.shapes[0] for cell in fit.posterior.cells] == [first, second]
+    assert [cell.shapes[0] for cell in fit.posterior._cells] == [first, second]
     assert [row.at_risk for row in fit.rows([0, 1, 2, 2.5, 4])] == [2, 2, 2, 3, 3]
     with pytest.raises(xs.DomainError, match=r"entered\['a'\] is too large"):
         xs.RestrictedDirichlet({"a": [1, 1]}, None, entered={"a": [1]})
@@ -320,6 +358,7 @@ def test_any_small_sample_has_a_whole_report_that_a_pickle_keeps(sample, data):
     times, groups, pairs, events = sample
     entries = st.tuples(*[st.sampled_from([0, F(t, 3), t // 2]) for t in times])
     options = {"entry": st.none() | entries, "cuts": st.sampled_from([None, None, [2, 5]])}
+    options["prior"] = st.sampled_from([None, None, 1])
     options["counts"] = st.sampled_from([None, [1000] * len(times)])
     kept = pairs[: data.draw(st.sampled_from([0, 1, 9, 9]))]
     fit = xs.ordered_survival(
@@ -356,6 +395,26 @@ def test_fits_of_format_1_keep_their_digits():
             )
 
 
+def test_rows_of_format_1_open_whole():
+    (row,) = pickle.loads((ROOT / "tests" / "stored" / "survival-rows-1.pickle").read_bytes())[:1]
+    # By the time 2, the two groups have lost 1 of 4, pooled, and then a has lost 1 of 2.
+    assert (row.group, row.at_risk, row.kaplan_meier, row.mle) == ("a", 2, F(1, 2), F(3, 8))
+
+
+def test_scipys_error_state_changes_nothing(shared_data):
+    data = pd.read_csv(shared_data("colon.csv"))
+
+    def results():
+        fit = xs.ordered_survival(data.days, data.arm, "Obs < Lev", data.died)
+        bands = [x.get_paths()[0].vertices.tobytes() for x in fit.plot().collections]
+        far = xs.ordered_survival([1, 2], [*"ab"], "b < a", counts=[10**6] * 2)
+        return everything(fit), bands, fit.interval("Obs", range(500)), far.evidence()
+
+    with special.errstate(all="raise"):
+        strict = results()
+    assert strict == results()
+
+
 @pytest.mark.parametrize("cuts", [None, [0.5, 2]])
 def test_the_callers_floating_point_errors_change_nothing(cuts):
     times, groups, events = cells.trial(np.random.default_rng(0), "constant", 2, 100)
@@ -365,7 +424,7 @@ def test_the_callers_floating_point_errors_change_nothing(cuts):
         lines = [x.get_ydata().tobytes() for x in fit.plot(Figure().subplots()).lines]
         return everything(fit), lines, fit.posterior.rvs(5, rng=0)[0].tolist()
 
-    with np.errstate(all="raise"):
+    with np.errstate(all="raise"), special.errstate(all="raise"):
         strict = results()
     assert strict == results()
 

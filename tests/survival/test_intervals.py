@@ -12,7 +12,7 @@ from scipy import integrate, optimize, special
 import exactstat as xs
 from exactstat.survival.credible.convolution import FFT_ERROR, convolved, first_reaching
 from exactstat.survival.credible.intervals import Rounded, _added
-from exactstat.survival.credible.margins import WHOLE, margins
+from exactstat.survival.credible.marginals import WHOLE, _others_in_a_star, marginals
 from tests.survival.routes import chain_density, dirichlet_rejection
 
 
@@ -48,11 +48,11 @@ def test_the_bounds_on_a_tree_hold_its_exact_distribution_function():
     # Two leaves are in one order or the other.
     chains = [(6, 2), (3, 5), (4, 1)], [(6, 2), (4, 1), (3, 5)]
     points = np.linspace(0, 3, 40)
-    for margin, places in zip(margins(law.cells[0]), [(0, 0), (1, 2), (2, 1)], strict=True):
+    for marginal, places in zip(marginals(law._cells[0]), [(0, 0), (1, 2), (2, 1)], strict=True):
         first, second = (chain_density(*own) for own in zip(chains, places, strict=True))
         mass = (first + second).integrate()
         truth = [float(1 - mass.eval(sympy.Rational(u)) / mass.eval(1)) for u in np.exp(-points)]
-        low, high = np.array(margin.cdf(points)) / WHOLE
+        low, high = np.array(marginal.cdf(points)) / WHOLE
         assert (low <= truth).all() and (truth <= high).all() and (high - low).max() < 3e-4
 
 
@@ -64,12 +64,21 @@ def test_the_bounds_on_a_star_hold_its_exact_distribution_function(shapes):
     law = xs.RestrictedDirichlet(weights, "0 < 1, 0 < 2, 0 < 3")
     rankings = [(0, *arms) for arms in itertools.permutations([1, 2, 3])]
     points = np.append(np.linspace(0, 3, 20), [6, 12])
-    for i, margin in enumerate(margins(law.cells[0])):
+    for i, marginal in enumerate(marginals(law._cells[0])):
         first, *rest = (chain_density([shapes[j] for j in r], r.index(i)) for r in rankings)
         mass = sum(rest, first).integrate()
         truth = [float(1 - mass.eval(sympy.Rational(u)) / mass.eval(1)) for u in np.exp(-points)]
-        low, high = np.array(margin.cdf(points)) / WHOLE
+        low, high = np.array(marginal.cdf(points)) / WHOLE
         assert (low <= truth).all() and (truth <= high).all() and (high - low).max() < 5e-4
+
+
+def test_the_arms_of_a_star_count_the_mass_left_of_the_grid():
+    # Every f is e^-|z|. For z <= 0 an arm has R = 2 - e^z, and so ∫ f R² = (8 - R³)/3 up to z.
+    z = np.linspace(-1, 5, 601)
+    densities, shapes = np.tile(-abs(z), (4, 2, 1)), np.ones(4)
+    low, high = np.exp(_others_in_a_star(densities, shapes, shapes, np.diff(z), 0)[1][:, :90])
+    truth = (8 - (2 - np.exp(z[:90])) ** 3) / 3
+    assert (low <= truth).all() and (truth <= high).all() and (high < 1.6 * low).all()
 
 
 @pytest.mark.parametrize("t", [2, 1.25])

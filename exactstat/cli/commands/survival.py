@@ -17,8 +17,9 @@ from exactstat.cli.files.columns import Columns, Source, reads_file
 from exactstat.cli.files.dates import DAYS_IN, ORDERS, elapsed
 from exactstat.cli.output import Block, Cell, Grid, Note, Section, Style, rendered, styled
 from exactstat.cli.plots import plot_option, saved_figure
-from exactstat.survival.fit import KINDS, Row, SurvivalFit, ordered_survival
-from exactstat.survival.summary import remarks, verdicts
+from exactstat.survival.fit import Row, SurvivalFit, ordered_survival
+from exactstat.survival.report.curves import KINDS, Kind
+from exactstat.survival.report.summary import remarks, verdicts
 from exactstat.survival.times import as_text, read_time
 
 _MOST_PLACES = 12
@@ -100,11 +101,11 @@ def _evidence(fit: SurvivalFit) -> Iterator[Block]:
             {**_LINK, "verdict": "verdict", "pvalue": "log-rank p", "p_against": "p against"},
             [(str(x.shorter), str(x.longer), x.verdict, x.pvalue, x.p_against) for x in links],
         )
-    yield from map(Note, [*verdicts(links), *remarks(fit.sample)])
+    yield from map(Note, [*verdicts(links), *remarks(fit._model.sample)])
 
 
 def _sample(fit: SurvivalFit) -> Iterator[Block]:
-    sample = fit.sample
+    sample = fit._model.sample
     yield Grid(
         "sample",
         "Sample",
@@ -114,14 +115,14 @@ def _sample(fit: SurvivalFit) -> Iterator[Block]:
             for i, label in enumerate(fit.labels)
         ],
     )
-    if fit.order.covers or fit.has_given_cuts:
+    if fit._model.is_bayesian:
         yield Note(f"Cuts: {', '.join(map(as_text, fit.cuts))}.")
-    if fit.order.covers and fit.has_given_cuts:
+    if sample.order.covers and fit._model.has_given_cuts:
         yield Grid(
             "evidence",
             "The order against no restriction, in these cells",
             {"order": "order (shorter-lived first)", "bayes_factor": "Bayes factor"},
-            [(str(fit.order), fit.bayes_factor())],
+            [(str(sample.order), fit.bayes_factor())],
         )
 
 
@@ -161,12 +162,12 @@ def _summaries(fit: SurvivalFit, time: Any, level: str, style: Style) -> Iterato
 
 
 def _curves(
-    fit: SurvivalFit, at: list[str] | None, level: str, kind: str, style: Style
+    fit: SurvivalFit, at: list[str] | None, level: str, kind: Kind, style: Style
 ) -> Iterator[Block]:
     rows = list(fit.rows(at, level, kind))
     title = f"Survival, with {as_text(100 * read_level(level))}% {kind} intervals"
     ends = ["low", "high", "slack"][: 3 if kind == "credible" or style.form == "json" else 2]
-    spread = "posterior s.d." if fit.has_given_cuts or kind == "credible" else "s.d."
+    spread = "posterior s.d." if fit._model.has_given_cuts or kind == "credible" else "s.d."
     headings = {"time": "time", "at_risk": "at risk", "survival": "survival", "std": spread}
     headings |= {**dict(zip(ends, ends, strict=True)), "kaplan_meier": "KM"}
 
@@ -179,7 +180,7 @@ def _curves(
         yield Section(str(label), [Grid("curve", title, headings, own)])
     if any(not row.at_risk for row in rows):
         yield Note("Where nobody is at risk, a curve rests on no data of its own group.")
-    if kind == "credible" and not fit.has_given_cuts:
+    if kind == "credible" and not fit._model.has_given_cuts:
         yield Note("Credible intervals take the fitted cells as known, and so are too narrow.")
 
 
@@ -232,7 +233,7 @@ def survival(
     cuts: list[str] | None,
     prior: list[str] | None,
     level: str,
-    kind: str,
+    kind: Kind,
     drop_impossible: bool,
     plot: Path | None,
     style: Style,
@@ -268,7 +269,7 @@ def survival(
     blocks = [*_evidence(fit), *notes, *_sample(fit), *_summaries(fit, end, level, style)]
     output = rendered([*blocks, *_curves(fit, at, level, kind, style)], style)
     if plot:
-        from exactstat.survival.plot import figure_size
+        from exactstat.survival.report.plot import figure_size
 
         with saved_figure(plot, *figure_size(len(fit.labels))) as figure:
             name = timing.time or f"{timing.unit or 'days'} since {timing.start}"

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq, mpz
 
-from exactstat.survival.credible.margins import WHOLE
+from exactstat.survival.credible.marginals import WHOLE
 
 # Up to this many pairs of bins, one product of integers is as quick as an FFT.
 _MOST_PAIRS = 300**2
@@ -42,6 +42,8 @@ def _by_fft(a: Any, b: Any, count: int, up: bool) -> Any:
     spectrum *= np.fft.rfft(b, size)
     sums = np.fft.irfft(spectrum, size)[:count]
     np.maximum(sums, 0, out=sums).cumsum(out=sums)
+    # The masses are within 8ε in the 2-norm, and so a sum of n of them within 8ε√n. Its own n + 1
+    # roundings each lose less than 2^-52. See "Long terms" in `docs/credible.md`.
     error = WHOLE * (8 * FFT_ERROR * math.sqrt(count) + (count + 1) * 2.0**-52)
     sums += error if up else -error
     return (np.ceil if up else np.floor)(sums, out=sums).clip(0, WHOLE, out=sums)

@@ -17,7 +17,8 @@ from exactstat.beta.orders import Order
 from exactstat.survival.cell import Cell
 from exactstat.survival.isotonic import pooled
 
-# Beyond e^-this, a tail is below what a double can show.
+# Past |z| = _FAR + log(α + β), f is an exponential to within a factor of 1 ± e^-_FAR. That is below
+# 2^-72, and so is inside the allowance for rounding of `marginals.py`.
 _FAR = 50
 
 

@@ -22,13 +22,14 @@ from exactstat.arith.tree.functions import Real
 from exactstat.arith.tree.value import Value
 from exactstat.survival.cell import Cell
 from exactstat.survival.credible.convolution import convolved, first_reaching
-from exactstat.survival.credible.margins import WHOLE, Margin, margins
+from exactstat.survival.credible.marginals import WHOLE, Marginal, marginals
 
 _BINS_FOR_A_CELL = 1024
 _BINS_FOR_A_TERM = 32
 _BINS = (2**13, 2**15)
 # The first rounds only find the window, with this many times fewer bins.
 _ROUGHER = 8
+# The units that a convolution moves outward from each tail. Any number keeps the bounds valid.
 _STRAY = 4
 _FINEST_WIDTH = 2.0**-50
 _LEAST_FRACTION = mpq(1, 10**100)
@@ -49,11 +50,11 @@ class Rounded(NamedTuple):
     leak: int
 
 
-def _rounded(margin: Margin, fraction: float, width: float, bins: int) -> Rounded:
-    offset = int(margin.start * fraction / width)
+def _rounded(marginal: Marginal, fraction: float, width: float, bins: int) -> Rounded:
+    offset = int(marginal.start * fraction / width)
     # Past its end a term has only a few units left. There `low` stays level, and `high` is whole.
-    count = int(min(margin.end * fraction / width - offset + 2, bins))
-    low, high = margin.cdf((float(offset) + np.arange(count + 1)) * width / fraction)
+    count = int(min(marginal.end * fraction / width - offset + 2, bins))
+    low, high = marginal.cdf((float(offset) + np.arange(count + 1)) * width / fraction)
     return Rounded(
         offset,
         np.append(low[:-1], np.full(bins - count, low[-1])),
@@ -85,7 +86,7 @@ class Quantiles:
         # The last term at one cut is the next to be added, at a few widths.
         self._term = lru_cache(maxsize=8)(_rounded)
 
-    def _sum(self, whole: Sequence[Margin], width: float, bins: int) -> Rounded:
+    def _sum(self, whole: Sequence[Marginal], width: float, bins: int) -> Rounded:
         done, total = self._sums.get((width, bins), (math.inf, None))
         if total is None or done > len(whole):
             done, total = 0, Rounded(0, np.full(bins, WHOLE), np.full(bins, WHOLE), 0)
@@ -95,7 +96,7 @@ class Quantiles:
         self._sums[width, bins] = (len(whole), total)
         return total
 
-    def bracket(self, terms: Sequence[Margin], fraction: float, p: mpq) -> tuple[mpq, mpq | None]:
+    def bracket(self, terms: Sequence[Marginal], fraction: float, p: mpq) -> tuple[mpq, mpq | None]:
         """Bounds on the p-quantile of the sum, of whose last term only `fraction` counts."""
         *whole, last = terms
         span = sum(x.end - x.start for x in whole) + fraction * (last.end - last.start)
@@ -116,12 +117,12 @@ class Quantiles:
         return bottom * mpq(width), (offset + top) * mpq(width) if top < bins else None
 
 
-class Bands:
+class CredibleIntervals:
     """The intervals of a posterior's cells, each of which is worked on when first needed."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         self._cells = cells
-        self._margins: dict[int, list[Margin]] = {}
+        self._marginals: dict[int, list[Marginal]] = {}
         self._quantiles = [Quantiles(len(cells)) for _ in cells[0].shapes]
 
     def interval(self, i: int, j: int, fraction: Real, level: mpq) -> Interval:
@@ -132,9 +133,9 @@ class Bands:
             raise DomainError("t is within 1e-100 of a cell's start: too near for an interval")
         check_terms(_BINS_FOR_A_TERM * (j + 1) ** 2, what=f"an interval over {j + 1:,} cells")
         for n in range(j + 1):
-            if n not in self._margins:
-                self._margins[n] = margins(self._cells[n])
-        terms = [self._margins[n][i] for n in range(j + 1)]
+            if n not in self._marginals:
+                self._marginals[n] = marginals(self._cells[n])
+        terms = [self._marginals[n][i] for n in range(j + 1)]
         low, high = (
             _survival_between(*self._quantiles[i].bracket(terms, float(fraction), p))
             for p in ((1 + level) / 2, (1 - level) / 2)

@@ -17,7 +17,7 @@ from scipy import special
 
 from exactstat.arith.arrays.tables import Table
 from exactstat.arith.tree.functions import Real
-from exactstat.survival.inference.spreads import MixtureSpreads, WidenedSpreads
+from exactstat.survival.inference.standard_errors import MixtureErrors, WidenedErrors
 from exactstat.survival.product_limit import step_table
 from exactstat.survival.sample import Sample
 
@@ -146,11 +146,11 @@ class BetaProduct:
         log_spreads[worst] += log_spread
         return end(stop, upper=False), high
 
-    def spreads(self, times: list[Real], estimates: Table | None) -> Table:
+    def standard_errors(self, times: list[Real], estimates: Table | None) -> Table:
         """The standard deviations at some times, which go with `estimates` if there are any."""
         states = list(map(self._state, times))
-        own = MixtureSpreads(self._events, self._at_risk, states)
+        own = MixtureErrors(self._events, self._at_risk, states)
         if estimates is None:
             return own
         steps, picks = step_table(self._events, self._at_risk, [passed for passed, _ in states])
-        return WidenedSpreads(own, estimates, steps, picks.tolist())
+        return WidenedErrors(own, estimates, steps, picks.tolist())

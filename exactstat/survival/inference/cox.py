@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from exactstat.survival.inference.log_rank import shared_risk_sets
 from exactstat.survival.inference.results import Estimate
@@ -15,8 +15,8 @@ from exactstat.survival.sample import Sample, mean_at_risk
 
 # Efron's rule has a term for each event. Past this many, a tie's sum is taken by the midpoint rule.
 _MOST_TERMS, _FEWEST_IN_A_TIE = 2_000_000, 16
-# No count of subjects can put a log hazard ratio, or an end of its interval, past this.
-_FAR = 200.0
+# No count of subjects can put a log hazard ratio, or an end of its interval, this far from 0.
+_MOST_STEPS = 200
 # Efron's rule is biased where a large share of those at risk is tied. It gives way to a consistent
 # estimate, from each group's exposure in each step, that is this many standard errors away.
 _MOST_BIAS = 0.4
@@ -34,16 +34,32 @@ def _terms(d1: Any, d2: Any, n1: Any, n2: Any) -> tuple[Any, Any]:
     return np.log((n1[ties] - gone * d1[ties]) / (n2[ties] - gone * d2[ties])), weights
 
 
-def _root(function: Callable[[float], float]) -> float:
-    """The root of a monotone function, which is nearly always between -2 and 2."""
-    reach = 2.0 if function(-2) * function(2) < 0 else _FAR
-    return float(optimize.brentq(function, -reach, reach, xtol=1e-13))
+def _root(function: Callable[[float], tuple[float, float]]) -> tuple[float, float]:
+    """The root of a monotone function that also gives its derivative, and the derivative there.
+
+    Each function here has |f″| <= |f′|, so Newton's steps converge if none is longer than 1.
+    To import SciPy's root finders would take a quarter of the time of a short command.
+    """
+    b = 0.0
+    for _ in range(_MOST_STEPS):
+        value, derivative = function(b)
+        b -= (step := min(max(float(value / derivative), -1), 1))
+        if abs(step) < 1e-8:
+            break
+    return b, derivative
 
 
-def _fitted(odds: Any, weights: Any, events: float) -> tuple[float, float]:
+def _fitted(odds: Any, weights: Any, events: Any) -> tuple[float, float]:
     """The log ratio at which the first group's events are as expected, and its standard error."""
-    b = _root(lambda b: weights @ special.expit(odds + b) - events)
-    return b, float(weights @ (special.expit(odds + b) * special.expit(-odds - b))) ** -0.5
+
+    def score(b: float) -> tuple[float, float]:
+        own, other = special.expit(odds + b), special.expit(-odds - b)
+        # The smaller of the two counts is the one that keeps its digits.
+        excess = weights @ own - events[0] if events[0] < events[1] else events[1] - weights @ other
+        return excess, weights @ (own * other)
+
+    b, information = _root(score)
+    return b, float(information) ** -0.5
 
 
 def hazard_ratio(sample: Sample, i: int, j: int, tail: float) -> Estimate:
@@ -58,12 +74,17 @@ def hazard_ratio(sample: Sample, i: int, j: int, tail: float) -> Estimate:
     (odds, weights), z = _terms(d1, d2, n1, n2), -float(special.ndtri(tail))
     if not d1.any() or not d2.any():
         sign = -1 if d1.any() else 1
-        end = math.exp(_root(lambda b: weights @ np.logaddexp(0, sign * (odds + b)) - z * z / 2))
+
+        def deviance(b: float) -> tuple[float, float]:
+            x = sign * (odds + b)
+            return 2 * weights @ np.logaddexp(0, x) - z * z, 2 * sign * weights @ special.expit(x)
+
+        end = math.exp(_root(deviance)[0])
         return Estimate(math.inf, end, math.inf) if d1.any() else Estimate(0.0, 0.0, end)
-    b, error = _fitted(odds, weights, d1.sum())
+    b, error = _fitted(odds, weights, (d1.sum(), d2.sum()))
     if (d1 + d2).max() > 1:
         exposures = np.log(mean_at_risk(d1, n1) / mean_at_risk(d2, n2))
-        grouped = _fitted(exposures, d1 + d2, d1.sum())
+        grouped = _fitted(exposures, d1 + d2, (d1.sum(), d2.sum()))
         if abs(grouped[0] - b) > _MOST_BIAS * error:
             b, error = grouped
     error *= z

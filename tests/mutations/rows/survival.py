@@ -5,7 +5,7 @@ from tests.mutations.matcher import Mutation
 KILLED_BY = {
     ("test_bounds.py",): [
         Mutation(
-            "Cell._enclose_push",
+            "Cell._enclose_boundary_term",
             "density.times(total([ONE, within(doubt)], bits).reciprocal(bits), bits)",
             "density.times(ONE.reciprocal(bits), bits)",
         ),
@@ -23,12 +23,12 @@ KILLED_BY = {
         ),
         Mutation("_mass_up_to", "density[1, 0] + np.log(width / rise)", "density[1, 0] - 50"),
         Mutation(
-            "Margin.cdf",
+            "Marginal.cdf",
             "np.maximum.accumulate(np.floor(low * WHOLE) - 1)",
             "np.maximum.accumulate(np.ceil(low * WHOLE))",
         ),
         Mutation(
-            "Margin.cdf", "(np.ceil(high * WHOLE) + 1)[::-1]", "(np.floor(high * WHOLE))[::-1]"
+            "Marginal.cdf", "(np.ceil(high * WHOLE) + 1)[::-1]", "(np.floor(high * WHOLE))[::-1]"
         ),
         Mutation(
             "_rounded",
@@ -64,6 +64,16 @@ KILLED_BY = {
         ),
     ],
     ("test_intervals.py",): [
+        Mutation(
+            "_others_in_a_star",
+            "np.array([[above[i][0, 0]], [whole]])",
+            "np.array([[above[i][0, 0]], [above[i][1, 0]]])",
+        ),
+        Mutation(
+            "_others_in_a_star",
+            "np.array([[above[i][0, 0]], [whole]])",
+            "np.array([[whole], [whole]])",
+        ),
         Mutation(
             "_by_fft",
             "sums += error if up else -error",

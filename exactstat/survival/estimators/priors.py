@@ -22,13 +22,13 @@ from exactstat.survival.times import as_text
 def weighs_time_zero(prior: Any) -> bool:
     """Whether a cell that holds the time 0 alone would have a positive weight."""
     parts = prior.values() if isinstance(prior, Mapping) else [prior]
-    return all(may_exceed(x.of_cells([mpq(0)])[0], 0) for x in parts if isinstance(x, BaseMeasure))
+    return all(may_exceed(x._of_cells([mpq(0)])[0], 0) for x in parts if isinstance(x, BaseMeasure))
 
 
 def _weights(name: str, prior: Any, cuts: Sequence[Real]) -> list[Real]:
     k = len(cuts) + 1
     if isinstance(prior, BaseMeasure):
-        weights = prior.of_cells(cuts)
+        weights = prior._of_cells(cuts)
         for j, weight in enumerate(weights):
             if not may_exceed(weight, 0):
                 cell = f"up to {as_text(cuts[j])}" if j < k - 1 else f"after {as_text(cuts[-1])}"

@@ -81,16 +81,16 @@ def _median_text(median: Estimate) -> str:
 
 
 def summary(fit: SurvivalFit) -> str:
-    links = fit.evidence()
+    links, model = fit.evidence(), fit._model
     lines = [f"{link_text(x)}: {x.verdict} (log-rank {p_text(x.pvalue)})" for x in links]
-    lines += [*verdicts(links), *remarks(fit.sample)]
-    groups = zip(fit.labels, fit.sample.sizes, fit.sample.events.sum(axis=1), strict=True)
+    lines += [*verdicts(links), *remarks(model.sample)]
+    groups = zip(fit.labels, model.sample.sizes, model.sample.events.sum(axis=1), strict=True)
     for label, size, events in groups:
-        median = "" if fit.posterior.symbolic else _median_text(fit.median(label))
+        median = "" if model.symbolic else _median_text(fit.median(label))
         lines.append(f"{label}: subjects {size:,}, events {events:,}{median}")
-    if links or fit.has_given_cuts:
+    if model.is_bayesian:
         lines.append(f"Cuts: {', '.join(map(as_text, fit.cuts))}")
-    if links and fit.has_given_cuts:
+    if links and model.has_given_cuts:
         text = "a formula, which .bayes_factor() gives"
         if isinstance(factor := fit.bayes_factor(), Value):
             text = f"{factor:.4g}"

@@ -12,13 +12,16 @@ from gmpy2 import mpq
 
 from exactstat.arith.extras import axes_or_new, import_extra, plot_text
 from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.functions import approximate
 from exactstat.survival.groups import Labels, place_of
-from exactstat.survival.summary import link_text
+from exactstat.survival.report.summary import link_text
 from exactstat.survival.times import round_times
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from exactstat.survival.estimators.model import Model
     from exactstat.survival.fit import SurvivalFit
-    from exactstat.survival.model import Model
     from exactstat.survival.sample import Sample
 
 # Okabe and Ito's colours, which readers with a colour vision deficiency can tell apart.
@@ -54,12 +57,12 @@ def _styles(labels: Labels, colours: Any) -> list[tuple[Any, Any]]:
     ]
 
 
-def _grid(fit: SurvivalFit, start: float, end: float) -> Any:
+def _grid(model: Model, start: float, end: float) -> Any:
     """Where to draw: at enough of the sample's times, and wherever a group comes or goes."""
-    sample, near = fit.sample, fit.sample.times.near
+    sample, near = model.sample, model.sample.times.near
     (changes,) = np.diff(sample.at_risk > 0, axis=1).any(axis=0).nonzero()
-    times = [near[:: len(near) // _POINTS + 1], near[changes], list(map(float, fit.cuts))]
-    if fit.has_given_cuts or len(near) > _POINTS:
+    times = [near[:: len(near) // _POINTS + 1], near[changes], list(map(float, model.cuts))]
+    if model.has_given_cuts or len(near) > _POINTS:
         times.append(np.linspace(start, end, _POINTS))
     return np.unique(np.concatenate([[start], *times]).clip(start, end))
 
@@ -74,9 +77,10 @@ def _band(model: Model, i: int, times: Any, heights: Any, level: mpq, kind: str)
         for start, end in pairwise([mpq(0), *model.cuts])
         for n in range(1, pieces + 1)
     ]
-    # Between the knots, each end moves as the curve does.
-    levels = -model.curve(i).at(np.array(list(map(float, knots))))
-    ends = np.array([model.bands.interval(i, *model.locate(i, t), level) for t in knots]).T[:2]
+    # Between the knots, each end moves as the posterior mean does.
+    mean = model.curve(i, "posterior")
+    levels, heights = -mean.at(np.array(list(map(float, knots)))), mean.at(times)
+    ends = np.array([model.credible.interval(i, *model.locate(i, t), level) for t in knots]).T[:2]
     return [np.interp(-heights, levels, end) for end in ends]
 
 
@@ -91,7 +95,7 @@ def _draw_group(
     ax: Any, model: Model, i: int, times: Any, level: mpq, kind: str, style: tuple[Any, Any]
 ) -> tuple[Any, bool]:
     """The group's line, and whether there is a span of it with nobody at risk."""
-    sample, curve, steps = model.sample, model.curve(i), model.curve(i, ordered=False)
+    sample, curve, steps = model.sample, model.curve(i), model.curve(i, "kaplan_meier")
     (colour, dashes), heights = style, curve.at(times)
     seen = np.append(sample.at_risk[i], 0)[sample.times.near.searchsorted(times[1:])] > 0
     (x, low), (_, high) = (
@@ -130,12 +134,12 @@ def _draw_numbers_at_risk(ax: Any, sample: Sample, ticks: list[mpq], colours: li
         return f"{sample.at_risk[i, 1] if is_origin else sample.at_risk_at(i, t):,}"
 
     left, groups = ax.get_xlim()[0], range(len(sample.labels))
-    margin = -8 - 2.7 * max(len(number(i, ticks[0])) for i in groups)
-    write("At risk", 0, left, margin, ha="right", fontweight="bold")
+    marginal = -8 - 2.7 * max(len(number(i, ticks[0])) for i in groups)
+    write("At risk", 0, left, marginal, ha="right", fontweight="bold")
     for row, i in enumerate(reversed(groups), 1):
         name = str(sample.labels[i])
         name = name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
-        write(plot_text(name), row, left, margin, ha="right", color=colours[i])
+        write(plot_text(name), row, left, marginal, ha="right", color=colours[i])
         for t in ticks:
             write(number(i, t), row, float(t), ha="center", color=colours[i])
 
@@ -150,11 +154,11 @@ def _title(fit: SurvivalFit) -> str:
     return plot_text("\n".join(textwrap.fill(line, 64) for line in lines))
 
 
-def draw(fit: SurvivalFit, model: Model, ax: Any, level: mpq, kind: str, colours: Any) -> Any:
-    sample, styles = fit.sample, _styles(fit.labels, colours)
-    origin = min(sample.origin, fit.cuts[-1])
+def draw(fit: SurvivalFit, ax: Any, level: mpq, kind: str, colours: Any) -> Axes:
+    model, sample, styles = fit._model, fit._model.sample, _styles(fit.labels, colours)
+    origin = min(sample.origin, approximate(fit.cuts[-1]))
     start, end = float(origin), float(fit.cuts[-1])
-    times = _grid(fit, start, end)
+    times = _grid(model, start, end)
     if ax is None:
         ax = axes_or_new(None)
         ax.figure.set_size_inches(figure_size(len(fit.labels)))
@@ -162,10 +166,10 @@ def draw(fit: SurvivalFit, model: Model, ax: Any, level: mpq, kind: str, colours
     groups = range(len(fit.labels))[::-1]
     drawn = [_draw_group(ax, model, i, times, level, kind, styles[i]) for i in groups]
     line = import_extra("matplotlib.lines").Line2D
-    band = f"{float(100 * level):g}% {kind} band"
+    band = f"{float(100 * level):g}% pointwise {kind} intervals"
     handles = [handle for handle, _ in drawn]
     handles.append(import_extra("matplotlib.patches").Patch(color="0.85", label=band))
-    if any(model.curve(i) is not model.curve(i, ordered=False) for i in groups):
+    if any(model.curve(i) is not model.curve(i, "kaplan_meier") for i in groups):
         handles.append(line([], [], color="0.3", linewidth=0.7, label="Kaplan–Meier"))
     if any(unseen for _, unseen in drawn):
         handles.append(line([], [], color="0.3", label="nobody at risk", **_UNSEEN))
@@ -179,4 +183,4 @@ def draw(fit: SurvivalFit, model: Model, ax: Any, level: mpq, kind: str, colours
     ax.set(xticks=list(map(float, ticks)), xlim=(start, end if end > start else start + 1))
     ax.spines[["top", "right"]].set_visible(False)
     _draw_numbers_at_risk(ax, sample, ticks, [colour for colour, _ in styles])
-    return ax
+    return ax  # type: ignore[no-any-return]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,14 @@ from gmpy2 import mpq
 from numpy.polynomial import Chebyshev
 
 from exactstat.survival.dirichlet import RestrictedDirichlet
+from exactstat.survival.estimators.timescale import Calendar, Clock
 from exactstat.survival.moments import MomentsAt
 from exactstat.survival.sample import Sample
-from exactstat.survival.timescale import Calendar, Clock
 
 _TOLERANCE = 1e-6
 _HIGHEST_DEGREE = 16
 # A shape past this, or below its reciprocal, would only overflow the choice of nodes.
 _WIDEST = 10**100
-_POINTS_IN_A_CELL = 1025
 # A product of floats that is this near one half is taken to be one half.
 _LEVEL = 1e-11
 
@@ -88,8 +87,8 @@ def _in_cell(law: RestrictedDirichlet, i: int, j: int, fractions: Any) -> Any:
     The singularities of log E[u^f] lie from f = -α down. In x = log(1 + f/α) they are at least π
     from the real line, which says how fast Chebyshev's interpolant converges.
     """
-    starts = law.survival_moments(i, 1)
-    alpha = float(min(max(law.cells[j].shapes[i][0], mpq(1, _WIDEST)), mpq(_WIDEST)))
+    starts = law._survival_moments(i, 1)
+    alpha = float(min(max(law._cells[j].shapes[i][0], mpq(1, _WIDEST)), mpq(_WIDEST)))
     start, reach = float(starts.value(j)), math.log1p(1 / alpha)
     degree = math.log(max(start * (alpha + 1) / _TOLERANCE, 1)) / math.asinh(2 * math.pi / reach)
     angles = np.linspace(0, math.pi / 2, int(np.clip(degree, 2, _HIGHEST_DEGREE)) + 1)
@@ -102,12 +101,18 @@ def _in_cell(law: RestrictedDirichlet, i: int, j: int, fractions: Any) -> Any:
     return np.minimum.accumulate(np.where(fractions > 0, np.minimum(heights, start), start))
 
 
-def posterior_curve(cells: Calendar, law: RestrictedDirichlet, i: int) -> Curve:
+def _by_cells(cells: Calendar, i: int, heights: Callable[[int, Any], Any]) -> Curve:
     def piece(j: int) -> tuple[Any, Any]:
-        if isinstance(cells, Clock):
-            times = cells.sample.times.near[cells.edges[j] : cells.edges[j + 1]]
-            return times, _in_cell(law, i, j, cells.fractions(i, j))
-        (start, end), fractions = map(float, cells.span(j)), np.linspace(0, 1, _POINTS_IN_A_CELL)
-        return np.linspace(start, end, _POINTS_IN_A_CELL), _in_cell(law, i, j, fractions)
+        times, fractions = cells.grid(i, j)
+        return times, heights(j, fractions)
 
     return Curve(piece, len(cells.cuts), stepped=isinstance(cells, Clock))
+
+
+def posterior_curve(cells: Calendar, law: RestrictedDirichlet, i: int) -> Curve:
+    return _by_cells(cells, i, partial(_in_cell, law, i))
+
+
+def isotonic_curve(cells: Calendar, hazards: Sequence[mpq], i: int) -> Curve:
+    own = np.array(hazards, float)
+    return _by_cells(cells, i, lambda j, fractions: np.exp(-own[:j].sum() - fractions * own[j]))

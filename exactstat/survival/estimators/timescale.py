@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
@@ -19,7 +19,22 @@ from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.survival.sample import Sample
 
 # A reading of the clock is a decimal, so that the last bits of a float have no say in the model.
-_TICKS = 10**9
+TICKS = 10**9
+_POINTS = 1025
+
+
+class Fitted(NamedTuple):
+    """All that `selection.py` fits in floats. A pickle holds it, and so keeps its digits.
+
+    Each connected part of the order has an array of `readings`: for each of the sample's times,
+    the ticks of its cell that have passed by then. With no events there is no clock, and there
+    are none. `survivors` and the cumulative `hazards` are by group and cell. A prior takes the
+    place of the hazards, and leaves none.
+    """
+
+    readings: Sequence[Any]
+    survivors: Sequence[Sequence[Real]]
+    hazards: Sequence[Sequence[mpq]]
 
 
 class Calendar:
@@ -38,6 +53,13 @@ class Calendar:
         start, end = self.span(j)
         return mpq(1) if t == end else plain((t - start) / (end - start))
 
+    def grid(self, i: int, j: int) -> tuple[Any, Any]:
+        """Times at which to draw cell j, and `fraction` at each of them, in floats."""
+        import numpy as np
+
+        start, end = map(float, self.span(j))
+        return np.linspace(start, end, _POINTS), np.linspace(0, 1, _POINTS)
+
     def _survived(self, counts: Any) -> list[Real]:
         """The cells' worth of survival of subjects who are followed up to their times."""
         totals = self.sample.times.totals(counts, self.edges)
@@ -50,7 +72,7 @@ class Calendar:
             survived.append(plain(mpq(later) + inside))
         return survived
 
-    def survivors(self, i: int, ended: list[int]) -> list[Real]:
+    def survivors(self, i: int, ended: list[int]) -> Sequence[Real]:
         """Those who survive each cell. A part of a cell counts as that part of a survivor."""
         sample = self.sample
         later = list(
@@ -81,41 +103,24 @@ class Calendar:
 
 
 class Clock(Calendar):
-    """Cells in which time steps on with the events.
+    """Cells in which time steps on with the events."""
 
-    Each connected part of the order has an array of `readings`: for each of the sample's times,
-    the ticks of its cell that have passed by then. `matched` has each group's survivors.
-    """
-
-    def __init__(
-        self, sample: Sample, cuts: Sequence[Real], readings: list[Any], matched: list[list[Real]]
-    ) -> None:
+    def __init__(self, sample: Sample, cuts: Sequence[Real], fitted: Fitted) -> None:
         import numpy as np
 
         super().__init__(sample, cuts)
-        self._matched, self._readings = matched, list(map(np.asarray, readings))
-        self._part = {i: p for p, part in enumerate(sample.order.components()) for i in part}
-
-    @staticmethod
-    def read(steps: Any, out: Any) -> None:
-        """Write the readings of one cell, in which the clock takes these steps."""
-        running = steps.cumsum()
-        running *= _TICKS / running[-1]
-        running += 0.5
-        out[:] = running
-
-    def stored(self) -> tuple[Any, ...]:
-        """All that was fitted in floats. A pickle holds it, and so keeps its digits."""
-        return [x.tolist() for x in self._readings], self._matched
+        self._matched = fitted.survivors
+        parts = zip(sample.order.components(), map(np.asarray, fitted.readings), strict=True)
+        self._readings = {i: readings for part, readings in parts for i in part}
 
     def fraction(self, i: int, j: int, t: Real) -> Real:
         passed = self.sample.times.count_up_to(t)
-        ticks = self._readings[self._part[i]][passed - 1] if passed > self.edges[j] else 0
-        return mpq(int(ticks), _TICKS)
+        ticks = self._readings[i][passed - 1] if passed > self.edges[j] else 0
+        return mpq(int(ticks), TICKS)
 
-    def fractions(self, i: int, j: int) -> Any:
-        """`fraction` in floats, at each of the sample's times in the cell."""
-        return self._readings[self._part[i]][self.edges[j] : self.edges[j + 1]] / _TICKS
+    def grid(self, i: int, j: int) -> tuple[Any, Any]:
+        span = slice(self.edges[j], self.edges[j + 1])
+        return self.sample.times.near[span], self._readings[i][span] / TICKS
 
-    def survivors(self, i: int, ended: list[int]) -> list[Real]:
+    def survivors(self, i: int, ended: list[int]) -> Sequence[Real]:
         return self._matched[i]

@@ -29,9 +29,11 @@ WHOLE = 2**31
 _STEP = 0.01
 _MOST_GROUPS = 30
 _OUTWARD = np.array([[-1.0], [1.0]])
-# A few operations, each within 2^-50 of its result, lose less than _ROUNDING (|result| + _SIZE).
+# A few operations, each within 2^-50 of its result, lose less than _ROUNDING (|result| + _SIZE):
+# up to eight, on logarithms no larger than |result| + 700. See "Rounding" in `docs/credible.md`.
 _ROUNDING = 2.0**-47
 _SIZE = 1024
+# A point whose tail is below e^this is left out of the interpolation, which only widens a bound.
 _LEAST_LOG = -1000
 
 
@@ -85,7 +87,7 @@ def _mass_up_to(density: Bounds, masses: Bounds, width: float) -> Bounds:
     return _running(_padded(np.array([[-np.inf], [tail]])), masses)
 
 
-class Margin:
+class Marginal:
     """The law of X = -log u for one group. All but a few units lie from `start` to `end`."""
 
     def __init__(self, z: Any, density: Bounds) -> None:
@@ -110,7 +112,7 @@ class Margin:
         early, late = _padded(-x - np.log(-np.expm1(-x)))
         low = positive * np.exp(np.interp(late, *self._above, right=-np.inf))
         high = 1 - np.exp(np.interp(early, *self._below, left=-np.inf))
-        # One unit is far more than the last two lines can lose.
+        # The last two lines lose a few ulps of a probability, far less than one unit of 2^-31.
         low = np.maximum.accumulate(np.floor(low * WHOLE) - 1)
         high = np.minimum.accumulate((np.ceil(high * WHOLE) + 1)[::-1])[::-1]
         return np.clip(low, 0, WHOLE).astype(np.int64), np.clip(high, 0, WHOLE).astype(np.int64)
@@ -156,8 +158,8 @@ def _others_in_a_star(densities: Any, alpha: Any, beta: Any, widths: Any, centre
     return [others[i] for i in range(len(alpha))]
 
 
-def margins(cell: Cell) -> list[Margin]:
-    """Each group's Margin. Its density is f_i times the integral over all the others."""
+def marginals(cell: Cell) -> list[Marginal]:
+    """Each group's Marginal. Its density is f_i times the integral over all the others."""
     alpha, beta = float_shapes(cell)
     if len(alpha) > _MOST_GROUPS:
         raise TooLarge(
@@ -181,4 +183,4 @@ def margins(cell: Cell) -> list[Margin]:
         others = _others_in_a_star(densities, alpha, beta, widths, lowest.pop())
     else:
         others = _others_by_down_sets(densities, alpha, beta, widths, order)
-    return [Margin(z, _padded(x + y)) for x, y in zip(densities, others, strict=True)]
+    return [Marginal(z, _padded(x + y)) for x, y in zip(densities, others, strict=True)]

@@ -18,7 +18,7 @@ from exactstat.survival.product_limit import step_table
 _CANCELLED_BITS = 24
 
 
-class MixtureSpreads(Table):
+class MixtureErrors(Table):
     """Standard deviations of the even mixture of the laws of the two ends of a beta product.
 
     With A = Π(1 - d/(n + 1)) and B = Π(1 - d/(n + 2)), the upper law has the moments A and AB.
@@ -57,7 +57,7 @@ class MixtureSpreads(Table):
         return None
 
 
-class WidenedSpreads(Table):
+class WidenedErrors(Table):
     """Each spread, or the distance from the estimate to Kaplan and Meier's if that is larger.
 
     Such a distance is a sign of bias, which the group's own data do not otherwise show.

@@ -1,0 +1,1 @@
+"""What a fit shows: its curves, the quantities that a report quotes, its summary and its plot."""
