@@ -99,9 +99,7 @@ def remission(rng, quick):
     theirs, sampled = timed(partial(by_sampling, rng, shapes, error), quick)
     assert np.abs(sampled - curves).max() < 5 * error
     note = f"until one standard error is half a unit in decimal place {places}"
-    yield Row(
-        "The 6-MP trial, posterior means at two cuts", ours, "NumPy sampler", theirs, 100, note
-    )
+    yield Row("The 6-MP trial, given two cuts", ours, "NumPy sampler", theirs, 100, note)
 
 
 def rows(rng, quick):

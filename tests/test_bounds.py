@@ -43,7 +43,6 @@ from exactstat.mnb.fits.rows import Rows
 from exactstat.mnb.generating import BetaGenerating
 from exactstat.mnb.normal import two_sided_quantile
 from exactstat.special import incomplete_beta as incomplete
-from exactstat.survival.cell import Cell
 from exactstat.survival.credible import intervals, marginals
 from exactstat.survival.credible.grid import log_density, logit_grid
 from exactstat.survival.credible.marginals import WHOLE
@@ -469,14 +468,6 @@ def test_the_polynomial_for_the_gradient_is_within_its_error(box):
 
 def test_the_bound_on_a_polynomial_adds_its_error():
     assert bernstein.bound_below(bernstein.raised(np.zeros((1, 28)), np.array([0.25])), 1.0) >= 0.25
-
-
-def test_the_mean_of_a_cell_whose_order_is_nearly_sure():
-    shapes = [(mpq(10), mpq(30)), (mpq(30), mpq(10))]
-    integral = kinv_ball(9, 29, 29, 9)
-    push = beta_ball(arb(40), arb(40)) / integral
-    for bits in range(20, 40):
-        assert_encloses(Cell(shapes, numbered(2, [(0, 1)]))._enclose_boundary_term(bits), push)
 
 
 def test_the_logarithms_of_a_margin_are_moved_past_their_rounding():

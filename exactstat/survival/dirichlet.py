@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from itertools import accumulate, repeat
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
@@ -21,7 +21,6 @@ from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.reading.results import deliver, deliver_all, held
 from exactstat.arith.reading.types import Numbers
 from exactstat.arith.storage import Stored
-from exactstat.arith.tree.algebra import product
 from exactstat.arith.tree.conditions import (
     all_of,
     any_of,
@@ -32,7 +31,7 @@ from exactstat.arith.tree.conditions import (
     finite_if,
     greater,
 )
-from exactstat.arith.tree.functions import INFINITY, Real, as_node, is_symbolic, plain, power
+from exactstat.arith.tree.functions import INFINITY, Real, is_symbolic, plain, power
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.law import described
 from exactstat.survival.cell import Cell
@@ -45,8 +44,6 @@ if TYPE_CHECKING:
 ByGroup = Mapping[Any, Numbers]
 Rows = list[list[Real]]
 
-_BLOCK = 32
-
 
 def _read_amount(name: str, given: Any) -> Real:
     x = read_real(name, given)
@@ -55,17 +52,8 @@ def _read_amount(name: str, given: Any) -> Real:
     return required(x, at_least(x, 0))
 
 
-def product_of(factors: Iterable[Real], exponents: Iterable[Real] | None = None) -> Value:
-    """Π factor^exponent. Plainly positive numbers are taken a block at a time, which is quicker."""
-    result, plain_factors = Value(1), []
-    for x, n in zip(factors, repeat(mpq(1)) if exponents is None else exponents, strict=False):
-        if (node := as_node(x)).positive and not node.symbolic and type(n) is mpq:
-            plain_factors.append((node, n))
-        else:
-            result *= INFINITY if not is_symbolic(x, n) and n < 0 and not x else power(x, n)
-    for start in range(0, len(plain_factors), _BLOCK):
-        result *= Value(product(plain_factors[start : start + _BLOCK]))
-    return result
+def _power(x: Real, n: Real) -> Real:
+    return INFINITY if not is_symbolic(x, n) and n < 0 and not x else power(x, n)
 
 
 def _tails(row: Sequence[Real]) -> list[Real]:
@@ -251,7 +239,7 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         return cast(Value, deliver(self._normaliser(), self._domain))
 
     def _normaliser(self) -> Value:
-        return product_of(cell.integral for cell in self._cells)
+        return math.prod((cell.integral for cell in self._cells), start=Value(1))
 
     def _survival_moments(self, i: int, n: int) -> SurvivalMoments:
         """E[S_i^n] at the start of each cell."""
@@ -381,7 +369,8 @@ class RestrictedDirichlet(Stored, tag="RestrictedDirichlet"):
         ]
         pairs = zip(bases, exponents, strict=True)
         converges = all_of(any_of([greater(x, 0), at_least(n, 0)]) for x, n in pairs)
-        density = finite_if(product_of(bases, exponents) / self._normaliser(), converges)
+        kernel = math.prod(map(_power, bases, exponents), start=Value(1))
+        density = finite_if(kernel / self._normaliser(), converges)
         return cast(Value, deliver(cases((density, is_ordered), (0, True)), domain))
 
     @default_environment()

@@ -33,11 +33,11 @@ class SurvivalMoments(RunningProducts):
 
     def _tree(self, j: int) -> Value:
         for m in range(len(self._trees), j + 1):
-            self._trees[m] = self._trees[m - 1] * self.cells[m - 1].moment(self.i, self.n)
+            self._trees[m] = self._trees[m - 1] * self.cells[m - 1].moment(self.i, self.n, 0)
         return self._trees[j]
 
     def _enclose(self, j: int, bits: int) -> Enclosure:
-        return self.cells[j - 1].enclose_moment(self.i, self.n, 0, bits) if j else ONE
+        return self.cells[j - 1].moment(self.i, self.n, 0).node.enclosure(bits) if j else ONE
 
 
 class MomentsAt(Table):
@@ -47,24 +47,21 @@ class MomentsAt(Table):
         super().__init__(len(places), self._tree)
         self.starts, self._places = starts, places
 
-    def _tree(self, index: int) -> Value:
-        (j, a, b), starts = self._places[index], self.starts
+    def _last_factor(self, index: int) -> Value:
+        (j, a, b), i, n = self._places[index], self.starts.i, self.starts.n
         if not (a or b):
-            return starts.entry(j)
-        cell, i, n = starts.cells[j], starts.i, starts.n
-        last = cell.moment(i, n * int(a), n * b) if is_whole(a) else cell.ratio(i, n * a, n * b)
-        return starts.entry(j) * last
+            return Value(1)
+        cell = self.starts.cells[j]
+        return cell.moment(i, n * int(a), n * b) if is_whole(a) else cell.ratio(i, n * a, n * b)
+
+    def _tree(self, index: int) -> Value:
+        return self.starts.entry(self._places[index][0]) * self._last_factor(index)
 
     def known_enclosure(self, i: int, bits: int, demand: int = 1) -> Enclosure | None:
-        (j, a, b), starts = self._places[i], self.starts
-        start = starts.known_enclosure(j, bits)
-        if start is None or not (a or b):
-            return start
-        cell, group, n = starts.cells[j], starts.i, starts.n
+        start = self.starts.known_enclosure(self._places[i][0], bits)
         with suppress(Imprecise):
-            if is_whole(a):
-                return start.times(cell.enclose_moment(group, n * int(a), n * b, bits), bits)
-            return start.times(cell.ratio(group, n * a, n * b).node.enclosure(bits), bits)
+            if start is not None:
+                return start.times(self._last_factor(i).node.enclosure(bits), bits)
         return None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, Literal, overload
@@ -14,7 +15,7 @@ from exactstat.arith.reading.results import deliver, held
 from exactstat.arith.reading.types import Number, Numbers
 from exactstat.arith.tree.functions import Real
 from exactstat.arith.tree.value import Value
-from exactstat.survival.dirichlet import RestrictedDirichlet, product_of
+from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.survival.estimators.model import Model
 from exactstat.survival.groups import place_of
 from exactstat.survival.moments import Dispersion, delivered
@@ -217,7 +218,7 @@ class FittedCurves:
         Value(5/3)
         """
         cells = zip(self.posterior._cells, self.prior._cells, strict=True)
-        factor = product_of(after.probability / before.probability for after, before in cells)
+        factor = math.prod(after.probability / before.probability for after, before in cells)
         return deliver(factor, self.posterior._domain)  # type: ignore[no-any-return]
 
     def _steps(self, group: Hashable, t: Any, events: Any, at_risk: Any) -> Any:

@@ -166,7 +166,7 @@ def draw(fit: SurvivalFit, ax: Any, level: mpq, kind: str, colours: Any) -> Axes
     groups = range(len(fit.labels))[::-1]
     drawn = [_draw_group(ax, model, i, times, level, kind, styles[i]) for i in groups]
     line = import_extra("matplotlib.lines").Line2D
-    band = f"{float(100 * level):g}% pointwise {kind} intervals"
+    band = f"{float(100 * level):g}% {kind}, pointwise"
     handles = [handle for handle, _ in drawn]
     handles.append(import_extra("matplotlib.patches").Patch(color="0.85", label=band))
     if any(model.curve(i) is not model.curve(i, "kaplan_meier") for i in groups):

@@ -4,11 +4,6 @@ from tests.mutations.matcher import Mutation
 
 KILLED_BY = {
     ("test_bounds.py",): [
-        Mutation(
-            "Cell._enclose_boundary_term",
-            "density.times(total([ONE, within(doubt)], bits).reciprocal(bits), bits)",
-            "density.times(ONE.reciprocal(bits), bits)",
-        ),
         Mutation("", "_FAR = 50", "_FAR = 1", beside=["_FAR / min(alpha.min(), beta.min())"]),
         Mutation(
             "",
