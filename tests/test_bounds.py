@@ -43,9 +43,10 @@ from exactstat.mnb.fits.rows import Rows
 from exactstat.mnb.generating import BetaGenerating
 from exactstat.mnb.normal import two_sided_quantile
 from exactstat.special import incomplete_beta as incomplete
-from exactstat.survival.credible import intervals, marginals
+from exactstat.survival.cell import Cell
+from exactstat.survival.credible import intervals, margins
 from exactstat.survival.credible.grid import log_density, logit_grid
-from exactstat.survival.credible.marginals import WHOLE
+from exactstat.survival.credible.margins import WHOLE
 from tests.beta.test_order_best import by_polynomials
 from tests.beta.test_orders import by_sympy
 from tests.reference import (
@@ -470,10 +471,18 @@ def test_the_bound_on_a_polynomial_adds_its_error():
     assert bernstein.bound_below(bernstein.raised(np.zeros((1, 28)), np.array([0.25])), 1.0) >= 0.25
 
 
+def test_the_mean_of_a_cell_whose_order_is_nearly_sure():
+    shapes = [(mpq(10), mpq(30)), (mpq(30), mpq(10))]
+    integral = kinv_ball(9, 29, 29, 9)
+    push = beta_ball(arb(40), arb(40)) / integral
+    for bits in range(20, 40):
+        assert_encloses(Cell(shapes, numbered(2, [(0, 1)]))._enclose_push(bits), push)
+
+
 def test_the_logarithms_of_a_margin_are_moved_past_their_rounding():
     z = np.linspace(-3, 3, 50)
     for point, low, high in zip(
-        z.tolist(), *marginals._padded(log_density(7.0, 9.0, z)), strict=True
+        z.tolist(), *margins._padded(log_density(7.0, 9.0, z)), strict=True
     ):
         assert arb(low) < 7 * arb(point) - 16 * arb(point).exp().log1p() < arb(high)
 
@@ -482,8 +491,8 @@ def test_the_mass_up_to_each_point_of_a_grid():
     # The uniform law has the mass u below u.
     one, alone = np.ones(1), numbered(1, ())
     z = logit_grid(one, one, alone, 0.2, "")
-    density = marginals._padded(log_density(1.0, 1.0, z))
-    bounds = marginals._all_below([density] * 2, np.ones(2), np.diff(z), numbered(2, ()))[1]
+    density = margins._padded(log_density(1.0, 1.0, z))
+    bounds = margins._all_below([density] * 2, np.ones(2), np.diff(z), numbered(2, ()))[1]
     for point, low, high in zip(z.tolist(), *bounds, strict=True):
         assert arb(low) < -arb(-point).exp().log1p() < arb(high)
 
@@ -499,14 +508,14 @@ def test_a_double_midway_between_two_short_decimals():
 def test_the_mass_left_of_a_grid_is_counted():
     # ∫ e^z up to 0 is 1.
     density = np.array([[0.0, 1.0]] * 2)
-    assert marginals._mass_up_to(density, np.zeros((2, 1)), 1.0)[1, 0] >= 0
+    assert margins._mass_up_to(density, np.zeros((2, 1)), 1.0)[1, 0] >= 0
 
 
 def test_a_margin_in_the_last_units_of_its_tails():
     # The least of two uniform variables has P(-log u <= x) = (1 - e^-x)².
     law = xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b")
     points = np.concatenate([np.geomspace(1e-6, 1e-3, 40), np.linspace(15, 25, 40)])
-    low, high = marginals.marginals(law._cells[0])[0].cdf(points)
+    low, high = margins.margins(law.cells[0])[0].cdf(points)
     truth = WHOLE * np.expm1(-points) ** 2
     assert (low <= truth).all() and (truth <= high).all()
 
