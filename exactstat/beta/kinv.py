@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, overload
 
 from gmpy2 import mpq
 
+from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import may_exceed, read_choice, read_real
 from exactstat.arith.reading.domains import REAL
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import elementwise
+from exactstat.arith.reading.types import Expression, Number, Numbers
 from exactstat.arith.tree.conditions import (
     all_of,
     at_least,
@@ -21,14 +24,17 @@ from exactstat.arith.tree.conditions import (
     restricted,
     whole,
 )
-from exactstat.arith.tree.functions import Real, is_symbolic
+from exactstat.arith.tree.functions import Real, add_all, is_symbolic, is_whole
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.beta import forms, integral
+from exactstat.beta import shifted as shifted  # for its record
 from exactstat.beta.second_routes import second_routes
+from exactstat.beta.series import alternating_term
 from exactstat.beta.shapes import Shapes
 from exactstat.special.record import Function, Show, call_latex
 
+_LONGEST_DERIVED = 40
 _elementwise = default_environment()(elementwise)
 
 
@@ -74,14 +80,43 @@ def _kinv(method: str, a: Any, b: Any, c: Any, d: Any) -> Value:
     return restricted(value, all_of(domain))
 
 
+@overload
+def kinv(a: Number, b: Number, c: Number, d: Number, method: str = "auto") -> Value: ...
+@overload
+def kinv(
+    a: Number | Numbers,
+    b: Number | Numbers,
+    c: Number | Numbers,
+    d: Number | Numbers,
+    method: str = "auto",
+) -> Values: ...
+@overload
+def kinv(
+    a: Number | Numbers | Expression,
+    b: Number | Numbers | Expression,
+    c: Number | Numbers | Expression,
+    d: Number | Numbers | Expression,
+    method: str = "auto",
+) -> Any: ...
 def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
-    """K⁻¹(a, b, c, d) = ∬ u^a (1-u)^b v^c (1-v)^d du dv over 0 <= u <= v <= 1.
+    """The ordered-Beta integral K⁻¹(a, b, c, d).
 
-    It is finite when a > -1, d > -1, a + c > -2 and b + d > -2. `method` is "auto",
-    "alternating", "positive", "mpmath" or "series". Numbers give a Value, arrays give Values,
-    and symbols give a SymPy expression.
+    It is ∬ u^a (1-u)^b v^c (1-v)^d du dv over 0 <= u <= v <= 1.
 
-    >>> import exactstat as xs
+    Parameters
+    ----------
+    a, b, c, d : number, array or symbol
+        The exponents, with a > -1, d > -1, a + c > -2 and b + d > -2. Arrays are broadcast.
+    method : {"auto", "alternating", "positive", "mpmath", "series"}
+        Every route gives the same digits. Name one to check another, or to get its formula.
+
+    Returns
+    -------
+    Value or Values
+        With symbols, a SymPy expression.
+
+    Examples
+    --------
     >>> xs.kinv(2, 3, 4, 5).rational()
     mpq(157,21621600)
     >>> xs.kinv("3/2", "5/2", "1/2", "13/4").digits(30)
@@ -97,9 +132,15 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     return _elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
 
 
+def _written_out(place: int, b: mpq, *exponents: Real) -> Real:
+    a, _, c, d = exponents if place == 1 else exponents[::-1]
+    shapes = Shapes(a + 1, b + 1, c + 1, d + 1)
+    return add_all(alternating_term(shapes, mpq(i)).value() for i in range(int(b) + 1))
+
+
 class Kinv(Function, name="Kinv"):
     arguments = dict.fromkeys("abcd", REAL)
-    target, needs_brackets = "kinv", True
+    target, needs_brackets, has_monotone_partials = "kinv", True, True
 
     def check(self, *exponents: Real) -> None:
         read_exponents(*exponents)
@@ -109,6 +150,13 @@ class Kinv(Function, name="Kinv"):
 
     def by_route(self, route: str, *exponents: Real) -> Real:
         return integral.ordered_integral(read_exponents(*exponents), route)
+
+    def finite_formula(self, wrt: tuple[int, ...], *exponents: Real) -> Callable[..., Real] | None:
+        """Oh's sum, for a small whole b or c that does not vary."""
+        for place in (1, 2):
+            if place not in wrt and is_whole(b := exponents[place]) and 0 <= b < _LONGEST_DERIVED:
+                return partial(_written_out, place, b)
+        return None
 
     def is_positive(self, *arguments: Node) -> bool:
         return True

@@ -18,7 +18,10 @@ from exactstat.arith.tree.node import bottom_up
 LOOPS = (sympy.Sum, sympy.Product)
 # These work out only the operands that they need.
 CHOICES = (sympy.Piecewise, sympy.And, sympy.Or, sympy.ITE)
-_BINDERS = (sympy.Integral, sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
+_BINDERS = (sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
+DERIVATIVES = (sympy.Derivative, sympy.Subs)
+# It ends the name of an undefined function that stands for a record, while SymPy differentiates.
+MARK = "\N{DEGREE SIGN}"
 MOST_NESTED = 40
 DEEPEST_WRITTEN = 64
 _LONGEST_NAMED = 120
@@ -27,7 +30,14 @@ upward: Callable[..., Iterator[tuple[Any, Sequence[Any]]]] = bottom_up
 
 
 class PartError(DomainError):
-    """An error that names the part of a formula at fault."""
+    """A DomainError that names the part of a formula at fault.
+
+    Examples
+    --------
+    >>> xs.evaluate("1 + log(x)", x=-1)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    exactstat.symbolic.parts.PartError: log(x)...
+    """
 
 
 class _Brief(StrPrinter):  # type: ignore[misc]
@@ -44,7 +54,7 @@ class _Brief(StrPrinter):  # type: ignore[misc]
 def named(part: Any) -> str:
     """A short form of a part, for a message."""
     try:
-        text: str = _Brief({"order": "none"}).doprint(part)
+        text: str = _Brief({"order": "none"}).doprint(part).replace(MARK, "")
     except RecursionError:
         return f"{type(part).__name__}(…)"
     return text if len(text) <= _LONGEST_NAMED else f"{text[: _LONGEST_NAMED - 30]}…{text[-25:]}"
@@ -54,7 +64,7 @@ def data_name(x: Any) -> str | None:
     """The name of the data that A[i] or f(i) looks up."""
     if isinstance(x, sympy.Indexed):
         return str(x.base.name)
-    return str(x.name) if isinstance(x, AppliedUndef) else None
+    return str(x.name) if isinstance(x, AppliedUndef) and not x.name.endswith(MARK) else None
 
 
 def is_variable(x: Any) -> bool:
@@ -88,12 +98,12 @@ class Structure:
         self.data: set[str] = set()
         self._free: dict[int, frozenset[Any]] = {}
         self._sizes: dict[int, int] = {}
-        self._root = expression  # which keeps each id in use
+        self.root = expression  # which keeps each id in use
         nesting: dict[int, int] = {}
         for x, parts in upward(expression, _arguments):
             keys = list(map(id, parts))
             nested = max([nesting[key] for key in keys], default=0)
-            if isinstance(x, LOOPS):
+            if isinstance(x, (*LOOPS, sympy.Integral)):
                 free = self.free(parts[0])
                 for index, *ends in parts[1:]:
                     free = (free - {index}).union(*map(self.free, ends))
@@ -109,7 +119,7 @@ class Structure:
                     self.data.add(name)
             if nested > MOST_NESTED:
                 raise TooLarge(
-                    f"Sum, Product and Piecewise may be nested {MOST_NESTED} deep at most"
+                    f"Sum, Product, Integral and Piecewise may be nested {MOST_NESTED} deep at most"
                 )
             self._free[id(x)], nesting[id(x)] = free, nested
         self.symbols = self.free(expression)

@@ -1,4 +1,4 @@
-"""Gauss's rule for the mean of N equally spaced terms. See `docs/distances.md`.
+"""Gauss's rule for the mean of N equally spaced terms. See docs/proofs-distances.md.
 
 The terms lie at t = (2i + 1 - N)/N for i < N, and with no N the mean is over all of [-1, 1].
 The rule is not trusted: its moments are checked.
@@ -25,21 +25,12 @@ class Rule(NamedTuple):
     error: mpq
 
 
-def _rough_nodes(n: int, steps: list[float]) -> list[float]:
-    """The positive zeros of p_n, where p_(k+1) = t p_k - step_k p_(k-1)."""
-    found: list[float] = []
-    for i in range(n // 2):
-        t = math.cos(math.pi * (i + 0.75) / (n + 0.5))
-        for _ in range(30):
-            before, p, slope_before, slope = 1.0, t, 0.0, 1.0
-            for step in steps:
-                slope_before, slope = slope, p + t * slope - step * slope_before
-                before, p = p, t * p - step * before
-            t -= (change := p / (slope - 2 * t * p * sum([1 / (t * t - x * x) for x in found])))
-            if abs(change) < 1e-9:
-                break
-        found.append(abs(t))
-    return found
+def _rough_nodes(ratios: list[mpq]) -> list[float]:
+    """The positive zeros of p_n, where p_(k+1) = t p_k - ratio_k p_(k-1), by Golub and Welsch."""
+    import numpy as np
+
+    zeros = np.linalg.eigvalsh(np.diag(np.sqrt([float(x) for x in ratios]), -1))
+    return [t for t in zeros.tolist() if t > 0]
 
 
 def checked(nodes: list[mpz], weights: list[mpz], count: int | None, bits: int) -> Rule:
@@ -58,6 +49,7 @@ def checked(nodes: list[mpz], weights: list[mpz], count: int | None, bits: int) 
         worst = max(worst, abs(2 * sum(terms) - moment))
         terms = [x * square >> bits for x, square in zip(terms, squares, strict=True)]
     worst += n * (n + (size >> bits) + 1) + 1  # for the floors above
+    # The errors of the moments, and the Chebyshev coefficients from 2n on: see "Blocks".
     return Rule(nodes, weights, (3 * worst + mpq(25 * (one + size), 12 * mpz(25) ** n)) / one)
 
 
@@ -80,16 +72,16 @@ def gauss_rule(n: int, count: int | None) -> Rule:
     one, norm = mpz(1) << point, (math.prod(ratios, start=mpq(2) ** (3 * point))).__floor__()
     steps = [(ratio.numerator << point) // ratio.denominator for ratio in ratios]
     nodes, weights = [], []
-    for near in _rough_nodes(n, [float(ratio) for ratio in ratios]):
+    for near in _rough_nodes(ratios):
         t = mpz(int(near * 2**60)) << point >> 60
         for _ in range(bits.bit_length()):
-            before, p, slope_before, slope = one, t, mpz(0), one
+            before, p, dp_before, dp = one, t, mpz(0), one
             for step in steps:
-                slope_before, slope = slope, p + (t * slope - step * slope_before >> point)
+                dp_before, dp = dp, p + (t * dp - step * dp_before >> point)
                 before, p = p, t * p - step * before >> point
-            t -= (change := (p << point) // slope)
+            t -= (change := (p << point) // dp)
             if not abs(change) * n**2 >> point - bits:
                 break
         nodes.append(min(abs(t), one) >> point - bits)
-        weights.append(norm // abs(before * slope) >> point - bits)
+        weights.append(norm // abs(before * dp) >> point - bits)
     return checked(nodes, weights, count, bits)
