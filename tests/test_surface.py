@@ -16,7 +16,6 @@ from tests.public_calls import UNBUILT
 PENDING = {
     "exactstat.distributions.mixing",
     "exactstat.mnb",
-    "exactstat.survival",
     "exactstat.verification",
 }
 

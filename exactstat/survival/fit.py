@@ -28,7 +28,14 @@ if TYPE_CHECKING:
 
 
 class Row(NamedTuple):
-    """All that a fit says of one group at one time. Only a stored row of format 1 has an `mle`."""
+    """All that a fit says of one group at one time. Only a stored row of format 1 has an `mle`.
+
+    Examples
+    --------
+    >>> (row,) = xs.ordered_survival([1, 2, 3]).rows(2)
+    >>> row.group, row.at_risk, row.kaplan_meier
+    ('all', 2, Value(1/3))
+    """
 
     group: Hashable
     time: Real
