@@ -18,6 +18,7 @@ SUITES = [
     "orders",
     "survival",
     "formulas",
+    "functions",
     "verifier",
 ]
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)

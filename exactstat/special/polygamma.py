@@ -15,10 +15,18 @@ from exactstat.arith.tree.functions import Real, as_node, as_real
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
+from exactstat.special.unary import to_the_units
 from exactstat.special.zeta import by_whole_steps, enclose_finite_part
 
 # Above this precision MPFR's ψ is slower than the Euler-Maclaurin formula.
 _MOST_MPFR_BITS = 600
+
+
+def _is_between_poles(x: Enclosure) -> bool:
+    """There ψ rises."""
+    return (
+        x.low > 0 or x._replace(low=x.high).on_grid(0).low < x._replace(high=x.low).on_grid(0).high
+    )
 
 
 def _scale(n: mpq) -> Real:
@@ -34,8 +42,8 @@ class Polygamma(Function, name="polygamma"):
     def enclose(self, bits: int, n: Node, x: Node) -> Enclosure:
         order = mpq(int(as_real(n)))
         if not order and bits <= _MOST_MPFR_BITS:
-            around = x.enclosure(bits + 16)
-            if around.low > 0 and abs(around.magnitude) < 1000:
+            around = x.enclosure(bits + 16) if x.positive else to_the_units(x, bits + 16)
+            if abs(around.magnitude) < 1000 and _is_between_poles(around):
                 return via_mpfr.monotone("digamma", around, bits)
         series = enclose_finite_part(constant(order + 1), x, bits)
         return series.times(as_node(_scale(order)).enclosure(bits), bits)

@@ -10,7 +10,7 @@ import sympy
 from flint import acb, arb, ctx
 
 import exactstat as xs
-from tests.differential import formulas, mixing, orders
+from tests.differential import formulas, mixing, orders, special
 from tests.differential.draws import chance, positive
 from tests.mnb.test_waiting import feller_by_differences, moment_by_sum, shares
 from tests.reference import ball, beta_ball, cdf_ball, kinv_ball, kinv_fraction, middle
@@ -293,4 +293,10 @@ FAMILIES = {
     "formula arrays": (formulas.arrays, 15),
     "finite sums": (formulas.finite_sums, 3),
     "series": (formulas.series, 2),
+    "one argument": (special.one_argument, 6),
+    "zeta": (special.zetas, 30),
+    "2F1 and 1F1": (special.gauss, 20),
+    "series at ±1": (special.at_the_edge, 40),
+    "rational sums": (special.rational_sums, 30),
+    "integrals": (special.integrals, 30),
 }

@@ -207,8 +207,8 @@ def test_against_arb(text, truth):
 @pytest.mark.parametrize(
     ("formula", "values", "message"),
     [
-        (1 + sympy.sin(x), {"x": 1}, r"sin\(x\) is not a part"),
-        (sympy.Integral(x, (x, 0, 1)), {}, r"Integral\(x, .* is not a part"),
+        (1 + sympy.airyai(x), {"x": 1}, r"airyai\(x\) is not a part"),
+        (sympy.Integral(x**x, (x, 0, 1)), {}, r"Integral\(x..x, .* is no Beta or Gamma"),
         (sympy.I + x, {"x": 1}, "I is not a part"),
         (gamma(x) * y, {"x": -2, "y": 0}, r"gamma\(x\) cannot be evaluated: Γ has a pole at -2"),
         (gamma(gamma(x) / gamma(x + 1) * -x), {"x": 5000}, "pole at -1"),
@@ -217,11 +217,10 @@ def test_against_arb(text, truth):
         (Sum(k, (k, 0, x)), {"x": "5/2"}, "limit x is 5/2, and must be a whole number"),
         (Sum(1 / k, (k, 1, oo)), {}, "diverges"),
         (Sum(x**k, (k, 0, oo)), {"x": -1}, "diverges"),
-        (Sum((-1) ** k / k, (k, 1, oo)), {}, "too slowly"),
         (Sum(A[k], (k, 0, oo)), {"A": abs}, "no bound on its tail"),
         (hyper([1, 2], [x], y), {"x": -3, "y": "1/2"}, "-3 is a pole"),
         (hyper([x, 2], [y], 2), {"x": -3, "y": -3}, "-3 is a pole"),
-        (hyper([1, 1], [2], x), {"x": -2}, "diverges"),
+        (hyper([1, 1], [2], x), {"x": 2}, "diverges"),
         (hyper([1, -1], [3], x), {"x": math.inf}, "must be finite"),
         (x**y, {"x": -8, "y": "1/3"}, "a negative base must have a whole exponent"),
         (sympy.log(x), {"x": -1}, "must not be negative"),

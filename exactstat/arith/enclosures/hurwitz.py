@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise
 
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosures import via_mpfr
-from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, total, within
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, total
 from exactstat.arith.enclosures.hypergeometric import height
 from exactstat.arith.enclosures.operands import (
     Enclosed,
@@ -27,9 +27,9 @@ _COST_OF_A_POWER = 100
 
 
 @cache
-def _bernoulli_steps(count: int) -> list[mpq]:
-    """B_(2k+2)/(2k + 2)! over B_2k/(2k)!, for k = 1, 2, …, count."""
-    pairs = enumerate(pairwise(islice(stirling_coefficients(), count + 1)), 1)
+def _bernoulli_steps(last: int) -> list[mpq]:
+    """B_(2k+2)/(2k + 2)! over B_2k/(2k)!, for k = 1, 2, …, last."""
+    pairs = enumerate(pairwise(islice(stirling_coefficients(), last + 1)), 1)
     return [mpq(r * q, p * s * 2 * k * (2 * k - 1)) for k, ((p, q), (r, s)) in pairs]
 
 
@@ -61,7 +61,9 @@ def _head(s: Operand, a: Operand, steps: int, bits: int) -> list[Enclosure]:
     """Parts that add up to Σ (a + n)^-s over n < steps."""
     if not (steps and _is_short_power(s, a + steps, bits) and s > 0):
         check_terms(_COST_OF_A_POWER * steps * (1 + bits // 1000), bits, "ζ")
-        return [_power(a + n, -s, bits) for n in range(steps)]
+        is_exact = steps and type(s) is type(a) is mpq
+        whole = via_mpfr.power_sum(a, steps, -s, bits) if is_exact else None
+        return [whole] if whole else [_power(a + n, -s, bits) for n in range(steps)]
     # In fixed point, where the first term has about `bits` bits and each floor loses under 1.
     p, q, order = int(a.numerator), int(a.denominator), int(s)
     check_terms(steps, bits, "ζ")
@@ -80,15 +82,13 @@ def _steps(s: float, a: float, least: float, bits: int) -> int:
 
 
 def hurwitz_zeta(s: Operand, a: Operand, bits: int) -> Enclosure:
-    """Σ (a + n)^-s for a > 0, continued to any real s. At s = 1 it gives the finite part, -ψ(a).
-
-    Once s + 2k > 1, all from the k-th Bernoulli term on is at most twice that term.
-    """
+    """Σ (a + n)^-s for a > 0, continued to any real s. At s = 1 it gives the finite part, -ψ(a)."""
     if not is_positive(a):
         raise Imprecise
     near_s, near_a = double(s), double(a)
     is_cheap = _is_short_power(s, a, bits)
-    least = bits / (2 if is_cheap else 5) + abs(near_s) / 3 + 4
+    # A longer head spares Bernoulli numbers, which cost the more the higher the precision.
+    least = bits / (2 if is_cheap else 5 if bits > 1000 else 7) + abs(near_s) / 3 + 4
     steps = _steps(near_s, near_a, least, bits)
     work = bits + 8 + steps.bit_length()
     if near_s < 1 and steps:
@@ -103,19 +103,34 @@ def hurwitz_zeta(s: Operand, a: Operand, bits: int) -> Enclosure:
         parts.append((first * (x / (s - 1))).around)
     parts.append((first / 2).around)
     negligible = max([part.magnitude for part in parts]) - work
-    term, inverse_square = first * (s / (12 * x)), 1 / (x * x)
-    if type(inverse_square) is mpq and height(inverse_square) > 4 * work:
-        inverse_square = enclosed(inverse_square, work)
-    if term.around.magnitude > negligible or near_s < 0:
-        count = work // max(2 * math.log2(near_a + steps + 1) - 2 * math.log2(work) + 10, 4)
-        check_terms(int(count - min(near_s, 0)) ** 2 // 4, work, "ζ at this precision")
-    k = 1
-    while not is_positive(rise := s + (2 * k - 1)) or (
-        term.around.magnitude > negligible and k < work
-    ):
-        parts.append(term.around)
-        term *= rise * (rise + 1) * _bernoulli_step(k) * inverse_square
-        k += 1
-        if term.around.is_zero:
-            return total(parts, work)
-    return total([*parts, within(term.around.magnitude + 1)], work)
+    term = (first * (s / (12 * x))).around
+    if term.magnitude > negligible or near_s < 0:
+        needed = work // max(2 * math.log2(near_a + steps + 1) - 2 * math.log2(work) + 10, 4)
+        check_terms(int(needed - min(near_s, 0)) ** 2 // 4, work, "ζ at this precision")
+    return total([*parts, _bernoulli_terms(term, s, x, negligible, work)], work)
+
+
+def _bernoulli_terms(term: Enclosure, s: Operand, x: Operand, unit: int, bits: int) -> Enclosure:
+    """The rest of the formula, from its first Bernoulli `term`, in units of 2^unit.
+
+    Once s + 2k > 1, all from the k-th term on is at most twice that term.
+    """
+    rise, inverse_square = s + 1, 1 / (x * x)
+    if type(inverse_square) is mpq and height(inverse_square) > 4 * bits:
+        inverse_square = enclosed(inverse_square, bits)
+    low = high = mpz(0)
+    is_falling = is_positive(rise)
+    for k in count(1):
+        below, above, _ = term.on_grid(unit)
+        if term.is_zero or (is_falling and ((below > -3 and above < 3) or k > bits)):
+            rest = 2 * max(-below, above)
+            return Enclosure(low - rest, high + rest, unit)
+        low, high = low + below, high + above
+        step = rise * (rise + 1) * _bernoulli_step(k) * inverse_square
+        if type(step) is mpq:
+            term = term.scaled(step.numerator, step.denominator, bits)
+        else:
+            term = term.times(step.around, bits)
+        rise += 2
+        is_falling = is_falling or is_positive(rise)
+    raise AssertionError

@@ -8,6 +8,7 @@ gmpy2 hands over an integer exactly, and rounds a fraction once, to the precisio
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 
 import gmpy2
 from gmpy2 import mpq, mpz
@@ -235,3 +236,28 @@ def near_identity(function: str, x: Enclosure, bits: int) -> Enclosure:
     if x.magnitude < -bits and not x.is_zero:
         return total([x, within(2 * x.magnitude)], bits)
     return monotone(function, x, bits)
+
+
+def power_sum(start: mpq, count: int, y: mpq, bits: int) -> Enclosure | None:
+    """Σ (start + n)^y over 0 <= n < count, for start > 0; None if a term may leave MPFR's range.
+
+    Let S bound (|y| + 1)(|log x| + 1) for each base x. The five roundings in a term cost it under
+    5S·2^-precision of its size, and each addition costs the sum 2^-precision of its own. A whole
+    base is multiplied together from its factors, whose errors come to under twice as much.
+    """
+    length = (start + count).numerator.bit_length() + start.denominator.bit_length()
+    size = (abs(int(y)) + 2) * length
+    if size >> 26:
+        return None
+    context = gmpy2.context(precision=bits + (10 * size + count).bit_length() + 2)
+    exponent, log, exp = gmpy2.mpfr(y, context.precision, context), context.log, context.exp
+    terms: list[gmpy2.mpfr] = []
+    primes = (2, 3, 5, 7, 11, 13) if start == 1 else ()
+    for n in range(1, count + 1):
+        if prime := next((p for p in primes if p < n and not n % p), 0):
+            terms.append(context.mul(terms[prime - 1], terms[n // prime - 1]))
+        else:
+            terms.append(exp(context.mul(log(start + (n - 1)), exponent)))
+    mantissa, twos = reduce(context.add, terms).as_mantissa_exp()
+    shift = mantissa.bit_length() - bits
+    return Enclosure((mantissa >> shift) - 1, (mantissa >> shift) + 2, int(twos) + shift)

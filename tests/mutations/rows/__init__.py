@@ -11,7 +11,16 @@ shape. Then it is found under any names, and cannot drift to other code when its
 from typing import NamedTuple
 
 from tests.mutations.matcher import Mutation
-from tests.mutations.rows import distances, doubles, enclosures, mnb, orders, series, survival
+from tests.mutations.rows import (
+    distances,
+    doubles,
+    enclosures,
+    mnb,
+    orders,
+    series,
+    special,
+    survival,
+)
 
 
 class Row(NamedTuple):
@@ -22,7 +31,7 @@ class Row(NamedTuple):
 
 ROWS = [
     Row(module.__name__.rpartition(".")[2], mutation, tests)
-    for module in (enclosures, doubles, series, orders, mnb, distances, survival)
+    for module in (enclosures, doubles, series, orders, mnb, distances, survival, special)
     for tests, mutations in module.KILLED_BY.items()
     for mutation in mutations
 ]
