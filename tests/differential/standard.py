@@ -15,8 +15,11 @@ CONTINUOUS = ["beta", "gamma", "chi2", "norm", "t", "f"]
 
 
 def _beta_tails(a, b, x, y):
-    """Each from its own end, so that neither cancels."""
-    return x.beta_lower(a, b, regularized=True), y.beta_lower(b, a, regularized=True)
+    """From the nearer end, as Arb can take minutes from the other."""
+    if x > 0.5:
+        return _beta_tails(b, a, y, x)[::-1]
+    lower = x.beta_lower(a, b, regularized=True)
+    return lower, 1 - lower
 
 
 def tails(name, x, *shapes):
