@@ -213,10 +213,8 @@ class LawArray(Stored, tag="LawArray"):
             raise refusal("the number of laws", self._laws.size, rule)
         for law in self._laws.flat:
             ax = law.plot(ax)
-            # A later law must not be cut off, nor hidden behind the bars of another.
-            ax.autoscale(axis="y")
-            ax.set_ylim(bottom=0)
+        # No law may be hidden behind the bars of another.
         for bar in ax.patches:
             bar.set_alpha(0.5)
-        ax.legend(frameon=False)
+        ax.legend(frameon=False, loc="upper right")
         return ax

@@ -70,7 +70,7 @@ class Normal(ContinuousDistribution, tag="Normal"):
     def _density(self, x: Any) -> Description:
         z = self._score(x)
         return Description(
-            [(_HALF, -1)], (), [(_HALF, _HALF), (self._sd, mpq(-1)), (E, -z * z / 2)]
+            [(_HALF, -1)], (), [(_HALF, _HALF), (self._sd, mpq(-1)), (E, -(z * z) / 2)]
         )
 
     def _tail(self, x: Real, upper: bool) -> Real:

@@ -36,12 +36,17 @@ def _window(d: Distribution, spare: int) -> tuple[Real, Real, bool]:
     first, middle = (approximate(d.ppf(ever * q)) for q in (mpq(1, 1000), mpq(1, 2)))
     first = max(first, middle - 15 * (middle - approximate(d.ppf(ever / 4))) - 5 * spare)
     last = middle + 6 * (middle - first) + 5 * spare
+    if not spare and (spread := d.std()).is_finite:
+        last = max(last, middle + 4 * approximate(spread))
     if cast(Any, d).cdf(last) > ever * mpq(999, 1000):
         last = approximate(d.ppf(ever * mpq(999, 1000)))
     if not as_value(low).is_finite:
         last = 2 * middle - first
     if max(last, -first) > _FARTHEST:
         raise DomainError(f"{d!r} has its median past 1e300, which cannot be plotted")
+    # A density may have a pole at an end. The end itself is not drawn, but a point by it would be.
+    near = 0 if spare else (last - first) / 20
+    first, last = low if first - low < near else first, high if high - last < near else last
     return first, min(max(last, first + spare), high), True
 
 
@@ -65,6 +70,8 @@ def plot_distribution(d: Any, ax: Any) -> Any:
         ax.plot(list(map(float, points)), heights, label=label)
     ax.set_xlabel(d._axis_label())
     ax.set_ylabel("P(Y = y)" if is_lattice else "density")
+    ax.margins(y=0.25)  # room for the legend
+    ax.autoscale(axis="y")
     ax.set_ylim(bottom=0)
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="upper right")
     return ax

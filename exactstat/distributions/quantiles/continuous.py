@@ -138,8 +138,8 @@ class _Search:
         if not first <= (self.rest if is_upper else self.q) <= second:
             self.reached = 0
             raise Imprecise
-        work = bits + 8 + int(abs(self.t)).bit_length()
-        return hull([as_node(x).enclosure(work) for x in ends], bits + 8)
+        bits += int(abs(self.t)).bit_length()  # which e^t loses
+        return hull([as_node(x).enclosure(bits + 8) for x in ends], bits + 8)
 
 
 def _by_expansion(law: ContinuousDistribution, q: Real, bits: int) -> Enclosure | None:
