@@ -38,7 +38,7 @@ plugins:
             merge_init_into_class: true
             filters: # what one package offers another, and users should not rely on
               - "!^_"
-              - "!^(bounds_to|node|of|rational_within|shaped|of_cells|survival_moments)$"
+              - "!^(bounds_to|node|of|rational_within|shaped)$"
 nav:
   - Start: index.md
   - numbers.md
@@ -48,4 +48,4 @@ nav:
   - Formulas: [formulas.md, errata.md, evaluate.md, latex.md]
   - Checking other software: [verifier.md, audit.md]
   - Look-up: [limits.md, speed.md, api.md, architecture.md]
-  - Proofs: [proofs.md, proofs-kinv.md, proofs-orders.md, proofs-mnb.md, credible.md]
+  - Proofs: [proofs.md, proofs-kinv.md, proofs-orders.md, proofs-mnb.md, proofs-fits.md, proofs-distances.md, credible.md]

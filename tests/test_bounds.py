@@ -37,7 +37,7 @@ from exactstat.beta.orders.order import numbered
 from exactstat.beta.orders.trapezoid import panels, rule, taylor
 from exactstat.beta.series import altham_sum, quarter_series
 from exactstat.beta.shapes import Shapes
-from exactstat.distributions import continuous_quantiles
+from exactstat.distributions.quantiles import continuous as continuous_quantiles
 from exactstat.mnb.distances import between_mixing_laws, between_waits, bounds
 from exactstat.mnb.distances.pmf import Pmf
 from exactstat.mnb.distances.power_tail import PowerTail

@@ -12,13 +12,6 @@ import exactstat as xs
 from tests.conftest import ROOT
 from tests.public_calls import UNBUILT
 
-# NOT YET DOCUMENTED: these modules are let off. Empty this set, and then delete it.
-PENDING = {
-    "exactstat.distributions.mixing",
-    "exactstat.mnb",
-    "exactstat.verification",
-}
-
 # The members that one package offers another. The site's reference hides them by these patterns.
 INTERNAL = re.compile("|".join(re.findall(r'- "!(.*)"', (ROOT / "mkdocs.yml").read_text("utf-8"))))
 # No example can reach it on a platform that we test on.
@@ -48,7 +41,7 @@ def surface():
         if not is_ours(thing) or not hasattr(thing, "__qualname__"):
             continue
         name = f"{thing.__module__}.{thing.__qualname__}"
-        if name in found or any(name.startswith(f"{module}.") for module in PENDING):
+        if name in found:
             continue
         found[name] = member
         if inspect.isclass(thing):

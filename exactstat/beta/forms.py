@@ -1,4 +1,4 @@
-"""The closed forms of I(α, β, γ, δ). `docs/kinv.md` states each.
+"""The closed forms of I(α, β, γ, δ). `docs/proofs-kinv.md` states each.
 
 Each takes a `scale` that multiplies every term, so that the Γ factors of a probability cancel
 term by term.

@@ -1,7 +1,7 @@
-"""The sums for I(α, β, γ, δ), each described once. `docs/kinv.md` states them.
+"""The sums for I(α, β, γ, δ), each described once. `docs/proofs-kinv.md` states them.
 
 In those with positive terms, no tail from the second term on exceeds N + 3 times its first term.
-`docs/proofs.md` derives that.
+That page derives it.
 """
 
 from __future__ import annotations

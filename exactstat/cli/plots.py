@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from exactstat.arith.extras import import_extra
 from exactstat.cli.output import replacing
 
 _FORMATS = (".png", ".pdf", ".svg")
+_NO_GLYPH = "the plot has a box for a character. Set font.family in a matplotlibrc file. "
 
 
 def _checked(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
@@ -36,4 +38,8 @@ def saved_figure(path: Path, width: float, height: float) -> Iterator[Any]:
     figure = import_extra("matplotlib.figure").Figure((width, height), layout="constrained")
     with replacing(path) as scratch:
         yield figure
-        figure.savefig(scratch, dpi=150)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            figure.savefig(scratch, dpi=150)
+    for text in dict.fromkeys(str(warning.message) for warning in caught):
+        click.echo(f"Note: {_NO_GLYPH if text.startswith('Glyph') else ''}{text}", err=True)

@@ -82,7 +82,7 @@ class StudentT(ContinuousDistribution, tag="StudentT", scipy="t"):
 
     def _tail(self, x: Real, upper: bool) -> Real:
         half, x = self._df / 2, -x if upper else x
-        if self._symbolic or is_symbolic(x):
+        if is_symbolic(x):
             return beta_cdf(half, half, self._by_one_formula(x))
         if not x:
             return _HALF

@@ -1,7 +1,7 @@
 """SymPy's Derivative at numbers.
 
 SymPy applies the rules for sums, products and compositions, to a copy of the formula in which
-each function is an undefined one. What is left are partial derivatives of single functions, and
+each function is a stand-in. What is left are partial derivatives of single functions, and
 those come from the records.
 """
 
@@ -12,7 +12,6 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
 import sympy
-from sympy.core.function import AppliedUndef
 
 from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.tree.algebra import Symbol
@@ -23,7 +22,7 @@ from exactstat.special.record import FUNCTIONS, Function
 from exactstat.symbolic.cases import first_case
 from exactstat.symbolic.expressions import Parts, convert
 from exactstat.symbolic.functions import HeldPower, record_of, sympy_class
-from exactstat.symbolic.parts import MARK, Structure, check_depth, named
+from exactstat.symbolic.parts import Structure, check_depth, named
 from exactstat.symbolic.written import WrittenNumber
 
 if TYPE_CHECKING:
@@ -32,10 +31,28 @@ if TYPE_CHECKING:
 _HIGHEST_ORDER = 6
 
 
-def undefined_record(x: Any) -> Function | None:
-    """The record that an undefined function stands for, if it does."""
-    is_marked = isinstance(x, AppliedUndef) and x.name.endswith(MARK)
-    return FUNCTIONS.get(x.name[:-1]) if is_marked else None
+class StandIn(sympy.Function):  # type: ignore[misc]
+    """A record's function, differentiated in the arguments `wrt`, that SymPy cannot simplify.
+
+    SymPy's own notation, with Subs, loses a variable where two arguments are equal.
+    """
+
+    record: Function
+    wrt: tuple[int, ...]
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        return _stand_in(self.record.name, tuple(sorted([*self.wrt, argindex - 1])))(*self.args)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self.record.name}({printer.stringify(self.args, ', ')})"
+
+    def at(self, *numbers: Real) -> Real:
+        return partial_of(self.record, self.wrt, numbers) if self.wrt else self.record(*numbers)
+
+
+@cache
+def _stand_in(name: str, wrt: tuple[int, ...] = ()) -> Any:
+    return type(f"{name}{wrt}", (StandIn,), {"record": FUNCTIONS[name], "wrt": wrt})
 
 
 def _from_meijer(g: Any) -> Any:
@@ -46,41 +63,42 @@ def _from_meijer(g: Any) -> Any:
     (a,), x = lower, g.argument
     if not k:
         return x**a * sympy.exp(-x)
-    shape, point = _dummy(-1), _dummy(-2)
-    scaled = sympy.Function(f"scaled_uppergamma{MARK}")(shape, point)
-    derivative = sympy.Subs(sympy.Derivative(scaled, (shape, k - 1)), (shape, point), (a, x))
+    derivative = _stand_in("scaled_uppergamma", (0,) * (k - 1))(a, x)
     return sympy.Pow(x, a, evaluate=False) * derivative / sympy.factorial(k - 1)
 
 
-def _undefined(x: Any, variables: frozenset[Any]) -> Any:
-    """x with an undefined function for each function of the variables."""
+def _with_stand_ins(x: Any, variables: frozenset[Any]) -> Any:
+    """x with a stand-in for each function of the variables."""
     if not x.args or not x.has(*variables) or isinstance(x, sympy.logic.boolalg.Boolean):
         return x
     if isinstance(x, sympy.UnevaluatedExpr):
-        return _undefined(x.args[0], variables)
+        return _with_stand_ins(x.args[0], variables)
     if isinstance(x, sympy.meijerg):
-        return _undefined(_from_meijer(x), variables)
+        return _with_stand_ins(_from_meijer(x), variables)
     if isinstance(x, (sympy.Derivative, sympy.Subs)):
-        inner = variables | frozenset(x.variables)
-        return x.func(_undefined(x.args[0], inner), *[_undefined(y, variables) for y in x.args[1:]])
-    parts = [_undefined(part, variables) for part in x.args]
+        inner = _with_stand_ins(x.expr, variables | frozenset(x.variables))
+        if isinstance(x, sympy.Derivative):
+            return sympy.diff(inner, *x.variable_count)
+        points = [_with_stand_ins(point, variables) for point in x.point]
+        return inner.xreplace(dict(zip(x.variables, points, strict=True)))
+    parts = [_with_stand_ins(part, variables) for part in x.args]
     if isinstance(x, sympy.hyper):
         upper, lower, z = parts
-        return sympy.Function(f"hyper_of_parameters{MARK}")(len(upper), *upper, *lower, z)
+        return _stand_in("hyper_of_parameters")(len(upper), *upper, *lower, z)
     if isinstance(x, HeldPower):
         return sympy.Pow(*parts, evaluate=False)
     if (record := record_of(x)) is not None:
-        return sympy.Function(record.name + MARK)(*parts)
+        return _stand_in(record.name)(*parts)
     return x.func(*parts)
 
 
 @lru_cache(maxsize=256)
 def _expanded(derivative: Any) -> Structure:
-    """The derivative by SymPy's rules. It holds Derivative only of single undefined functions."""
+    """The derivative by SymPy's rules. It holds a Derivative only where they fail."""
     if sum(count for _, count in derivative.variable_count) > _HIGHEST_ORDER:
         raise TooLarge(f"a derivative may be of order {_HIGHEST_ORDER} at most")
     check_depth(derivative, lambda part: part.args)
-    formula = _undefined(derivative.expr, frozenset(derivative.variables))
+    formula = _with_stand_ins(derivative.expr, frozenset(derivative.variables))
     return Structure(sympy.diff(formula, *derivative.variable_count))
 
 
@@ -95,11 +113,8 @@ def derivative_at(walk: Walk, x: Any, scope: Scope) -> Real:
         )
     if not all(v.is_Symbol and n.is_Integer and n >= 0 for v, n in x.variable_count):
         raise DomainError("it must be in symbols, and of a whole order")
-    if (record := undefined_record(x.expr)) is not None:
-        wrt = tuple(sorted(x.expr.args.index(variable) for variable in x.variables))
-        return partial_of(record, wrt, [walk.number(part, scope) for part in x.expr.args])
     structure = _expanded(x)
-    if structure.root == x:
+    if isinstance(structure.root, sympy.Derivative):
         raise DomainError(f"{named(x.expr)} has no derivative that exactstat knows")
     _refuse_borders(walk, x, scope)
     return _anew(walk, structure, scope)

@@ -21,8 +21,6 @@ CHOICES = (sympy.Piecewise, sympy.And, sympy.Or, sympy.ITE)
 _BINDERS = (sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
 # SymPy writes the derivatives of the incomplete Gammas in their shape with meijerg.
 DERIVATIVES = (sympy.Derivative, sympy.Subs, sympy.meijerg)
-# It ends the name of an undefined function that stands for a record, while SymPy differentiates.
-MARK = "\N{DEGREE SIGN}"
 MOST_NESTED = 40
 DEEPEST_WRITTEN = 64
 _LONGEST_NAMED = 120
@@ -55,7 +53,7 @@ class _Brief(StrPrinter):  # type: ignore[misc]
 def named(part: Any) -> str:
     """A short form of a part, for a message."""
     try:
-        text: str = _Brief({"order": "none"}).doprint(part).replace(MARK, "")
+        text: str = _Brief({"order": "none"}).doprint(part)
     except RecursionError:
         return f"{type(part).__name__}(…)"
     return text if len(text) <= _LONGEST_NAMED else f"{text[: _LONGEST_NAMED - 30]}…{text[-25:]}"
@@ -65,7 +63,7 @@ def data_name(x: Any) -> str | None:
     """The name of the data that A[i] or f(i) looks up."""
     if isinstance(x, sympy.Indexed):
         return str(x.base.name)
-    return str(x.name) if isinstance(x, AppliedUndef) and not x.name.endswith(MARK) else None
+    return str(x.name) if isinstance(x, AppliedUndef) else None
 
 
 def is_variable(x: Any) -> bool:

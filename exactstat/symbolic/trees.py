@@ -31,7 +31,7 @@ from exactstat.special.record import Function
 from exactstat.symbolic import integrals
 from exactstat.symbolic.cases import whole_number_in
 from exactstat.symbolic.columnwise import columnwise
-from exactstat.symbolic.derivatives import derivative_at, undefined_record
+from exactstat.symbolic.derivatives import StandIn, derivative_at
 from exactstat.symbolic.functions import HeldPower, record_of
 from exactstat.symbolic.parts import (
     CHOICES,
@@ -98,7 +98,7 @@ def _operation(x: Any) -> Callable[..., Any] | None:
     for base in type(x).__mro__:
         if base in _OPERATORS:
             return _OPERATORS[base]
-    return record_of(x) or undefined_record(x)
+    return x.at if isinstance(x, StandIn) else record_of(x)
 
 
 def _is_gamma(x: Any) -> bool:

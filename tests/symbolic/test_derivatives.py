@@ -135,6 +135,13 @@ def test_the_bracket_of_a_derivative_holds_it(text, peer, bits):
             assert number(low) <= mp.diff(peer, number("1/300"), order) <= number(high)
 
 
+def test_equal_arguments():
+    h = mpq(1, 10**15)
+    low, middle, high = (xs.kinv(t, t, t, 1) for t in (7 - h, 7, 7 + h))
+    found = xs.evaluate("diff(Kinv(a, a, a, 1), a, 2)", a=7)
+    assert found.digits(20) == ((low - 2 * middle + high) / h**2).digits(20)
+
+
 def test_an_irrational_point():
     with mp.workdps(45):
         wanted = mp.diff(lambda t: mp.gammainc(t, mp.sqrt(2)), mp.pi)

@@ -1,4 +1,4 @@
-"""Integrals of Beta densities over a partial order. `docs/orders.md` derives the bounds.
+"""Integrals of Beta densities over a partial order. `docs/proofs-orders.md` derives the bounds.
 
 `integral` and `best` hold the nodes, and choose among five methods:
 

@@ -4,7 +4,7 @@ L_S(x) = x^A (1-x)^B Σ t_j is the integral over S with every variable below x, 
 (A + j) t_j = x (A + B + j - 1) t_{j-1} + Σ_{i maximal in S} t_j of S without i.
 R is the mirror image. Every term is positive, and is rounded down.
 
-`docs/orders.md` derives the bounds on the rounding and on the tail, under "The series".
+`docs/proofs-orders.md` derives the bounds on the rounding and on the tail, under "The series".
 """
 
 from __future__ import annotations

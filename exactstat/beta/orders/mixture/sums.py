@@ -4,7 +4,7 @@ With every variable of a down-set S below x, the integral is B(A, B) Σ p_m I_x(
 be the running sums of p. Then p_m = Σ c'_m w_m over the ways to reach S from a set S' by one more
 law, where w holds that law's `Weights`. The whole integral is B(A, B) c_∞. Every term is positive.
 
-`docs/orders.md` derives the bounds, under "The mixture".
+`docs/proofs-orders.md` derives the bounds, under "The mixture".
 """
 
 from __future__ import annotations

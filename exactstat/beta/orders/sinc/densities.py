@@ -1,6 +1,6 @@
 """Beta densities on an even grid in t = logit u, and their integrals by sinc interpolation.
 
-The numbers are in `limbs`. `docs/orders.md` derives the bounds.
+The numbers are in `limbs`. `docs/proofs-orders.md` derives the bounds.
 """
 
 from __future__ import annotations

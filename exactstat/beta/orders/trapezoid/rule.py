@@ -1,6 +1,6 @@
 """P(arm j is the best) = ∫ f_j Π_{i≠j} F_i dt, by the trapezoid rule in t = logit u.
 
-The rule's error has a proven bound, and all arms share its points. `docs/orders.md` derives the
+The rule's error has a proven bound, and all arms share its points. `docs/proofs-orders.md` derives the
 bound, under "The trapezoid rule".
 """
 

@@ -1,7 +1,7 @@
 """A Beta law's density f and distribution function F along an even grid in t = logit u.
 
 Each step sums a Taylor series, so its cost does not depend on the size of the shapes.
-`docs/orders.md` derives the precisions and the error of a step, under "The trapezoid rule".
+`docs/proofs-orders.md` derives the precisions and the error of a step, under "The trapezoid rule".
 """
 
 from __future__ import annotations
