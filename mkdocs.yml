@@ -45,7 +45,7 @@ nav:
   - command.md
   - Orders and survival: [kinv.md, orders.md, survival.md, survival-method.md, dirichlet.md]
   - Mixtures and waiting times: [mnb.md, laws.md, waiting.md, fits.md, distances.md]
-  - Formulas: [formulas.md, errata.md, evaluate.md, latex.md]
+  - Formulas: [formulas.md, errata.md, evaluate.md, derivatives.md, latex.md]
   - Checking other software: [verifier.md, audit.md]
   - Look-up: [limits.md, speed.md, api.md, architecture.md]
   - Proofs: [proofs.md, proofs-kinv.md, proofs-orders.md, proofs-mnb.md, proofs-fits.md, proofs-distances.md, credible.md]

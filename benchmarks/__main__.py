@@ -20,6 +20,7 @@ SUITES = [
     "survival",
     "formulas",
     "functions",
+    "derivatives",
     "verifier",
 ]
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)

@@ -3,7 +3,7 @@
 An integral of u^a against a positive measure on (0, 1) has derivatives in a of alternating sign,
 and so on in each of several such exponents. Each partial derivative is then monotone in every
 one of them. A difference quotient is that derivative's mean over a small box, so the quotients on
-two opposite sides of a point bracket it. `docs/proofs.md` has the argument in full.
+two opposite sides of a point bracket it. `docs/derivatives.md` has the argument in full.
 """
 
 from __future__ import annotations

@@ -102,7 +102,7 @@ def _at_no_positive_order(s: mpq, a: Real) -> Real:
     return plain(-polynomials.at(coefficients, a) / n)
 
 
-def _by_functional_equation(s: Real) -> Real:
+def _by_functional_equation(s: Real, a: Real = _ONE) -> Real:
     """Riemann's ζ(s) = 2 (2π)^(s-1) sin(πs/2) Γ(1 - s) ζ(1 - s)."""
     wave, other = FUNCTIONS["sin"](PI * s / 2), plain(1 - s)
     return reals.multiply(2 * (2 * PI) ** -other, wave, FUNCTIONS["gamma"](other), zeta.call(other))
@@ -167,8 +167,12 @@ class Zeta(Function, name="zeta"):
         if not isinstance(a, mpq) or a <= 0:
             return None
         if a == 1 and s <= -_HALF:
-            return lambda s, *_: _by_functional_equation(s)
+            return _by_functional_equation
         return zeta_by_its_remainder if s > -1 else None
+
+
+def _zeta_less_its_tail(n: Real, m: Real) -> Real:
+    return zeta.call(m) - zeta.call(m, n + 1)
 
 
 class Harmonic(Function, name="harmonic"):
@@ -211,7 +215,7 @@ class Harmonic(Function, name="harmonic"):
         return None if slope is None else -slope
 
     def local_formula(self, n: Real, m: Real = _ONE) -> Callable[..., Real] | None:
-        return None if m == 1 else lambda n, m: zeta.call(m) - zeta.call(m, n + 1)
+        return None if m == 1 else _zeta_less_its_tail
 
     def latex(self, show: Show, n: Any, m: Any = 1) -> str:
         return f"H_{{{show(n)}}}" if m == 1 else f"H_{{{show(n)},{show(m)}}}"

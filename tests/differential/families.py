@@ -10,7 +10,7 @@ import sympy
 from flint import acb, arb, ctx
 
 import exactstat as xs
-from tests.differential import formulas, mixing, orders, special, standard
+from tests.differential import derivatives, formulas, mixing, orders, special, standard
 from tests.differential.draws import chance, positive
 from tests.mnb.test_waiting import feller_by_differences, moment_by_sum, shares
 from tests.reference import ball, beta_ball, cdf_ball, kinv_ball, kinv_fraction, middle
@@ -362,4 +362,5 @@ FAMILIES = {
     "series at ±1": (special.at_the_edge, 40),
     "rational sums": (special.rational_sums, 30),
     "integrals": (special.integrals, 30),
+    "derivatives": (derivatives.in_a_shape, 80),
 }

@@ -135,6 +135,13 @@ def test_the_bracket_of_a_derivative_holds_it(text, peer, bits):
             assert number(low) <= mp.diff(peer, number("1/300"), order) <= number(high)
 
 
+def test_the_bracket_spans_an_argument_that_is_known_only_roughly():
+    rough = xs.evaluate("(sqrt(2) + 10**9) - 10**9 * (sin(1)**2 + cos(1)**2)")
+    low, high = xs.evaluate("diff(Kinv(a, 1, 1, 1), a)", a=rough).node.enclosure(20).bounds()
+    exact = xs.evaluate("diff(Kinv(a, 1, 1, 1), a)", a=xs.evaluate("sqrt(2)"))
+    assert low <= exact <= high
+
+
 def test_equal_arguments():
     h = mpq(1, 10**15)
     low, middle, high = (xs.kinv(t, t, t, 1) for t in (7 - h, 7, 7 + h))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tests.mutations.matcher import Mutation
 from tests.mutations.rows import (
+    derivatives,
     distances,
     doubles,
     enclosures,
@@ -30,7 +31,18 @@ class Row(NamedTuple):
     tests: tuple[str, ...]
 
 
-TOPICS = enclosures, doubles, series, orders, mnb, distances, survival, families, special
+TOPICS = [
+    enclosures,
+    doubles,
+    series,
+    orders,
+    mnb,
+    distances,
+    survival,
+    families,
+    special,
+    derivatives,
+]
 ROWS = [
     Row(module.__name__.rpartition(".")[2], mutation, tests)
     for module in TOPICS

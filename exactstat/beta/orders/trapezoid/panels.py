@@ -1,6 +1,6 @@
 """Where the trapezoid rule puts its points. Only the length of a step is proven here.
 
-`docs/proofs-orders.md` defines E, the exponent in the error of the rule, under "The trapezoid rule".
+`docs/proofs-orders.md` defines E, the exponent in the rule's error, under "The trapezoid rule".
 """
 
 from __future__ import annotations
