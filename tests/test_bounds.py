@@ -7,7 +7,7 @@ import math
 import operator
 import random
 from fractions import Fraction
-from itertools import accumulate, islice, pairwise, product
+from itertools import accumulate, pairwise, product
 
 import numpy as np
 import pytest
@@ -22,7 +22,7 @@ from exactstat.arith.arrays.decimals import as_printed, shortest_decimals
 from exactstat.arith.arrays.elementary import exp, log, log_of_probability
 from exactstat.arith.arrays.estimates import Estimate
 from exactstat.arith.arrays.terms import all_terms, running_sums
-from exactstat.arith.enclosures import via_mpmath
+from exactstat.arith.enclosures import hurwitz, via_mpmath
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, within
 from exactstat.arith.enclosures.gammas import _enclose_small_gamma
 from exactstat.arith.enclosures.hypergeometric import Ratio
@@ -37,10 +37,10 @@ from exactstat.beta.orders.order import numbered
 from exactstat.beta.orders.trapezoid import panels, rule, taylor
 from exactstat.beta.series import altham_sum, quarter_series
 from exactstat.beta.shapes import Shapes
-from exactstat.distributions import continuous_quantiles
+from exactstat.distributions.quantiles import continuous as continuous_quantiles
 from exactstat.mnb.distances import between_mixing_laws, between_waits, bounds
+from exactstat.mnb.distances.pmf import Pmf
 from exactstat.mnb.distances.power_tail import PowerTail
-from exactstat.mnb.distances.side import Side
 from exactstat.mnb.fits import bernstein, proof
 from exactstat.mnb.fits.powers import UNIT, logs_of
 from exactstat.mnb.fits.rows import Rows
@@ -48,10 +48,9 @@ from exactstat.mnb.generating import BetaGenerating
 from exactstat.mnb.normal import two_sided_quantile
 from exactstat.special import incomplete_beta as incomplete
 from exactstat.special import polygamma
-from exactstat.survival.cell import Cell
-from exactstat.survival.credible import intervals, margins
+from exactstat.survival.credible import intervals, marginals
 from exactstat.survival.credible.grid import log_density, logit_grid
-from exactstat.survival.credible.margins import WHOLE
+from exactstat.survival.credible.marginals import WHOLE
 from tests.beta.test_order_best import by_polynomials
 from tests.beta.test_orders import by_sympy
 from tests.reference import (
@@ -224,7 +223,7 @@ def test_numbers_as_balls():
 def test_the_incomplete_beta_function_of_too_few_points_to_sum():
     thetas = ["0.45", "0.499", "0.55"]
     x = as_printed(np.array(thetas, dtype=float))
-    found = incomplete.beta_tails(mpq(50), mpq(50), x, upper=False)
+    found = incomplete.beta_tails(mpq(50), mpq(50), x, Ball(1.0).minus(x), upper=False)
     assert_holds(found, [cdf_ball(50, 50, theta) for theta in thetas])
 
 
@@ -277,7 +276,8 @@ def mgf_ball(*numbers):
     ],
     ids=["cdf", "prob_less", "mgf", "prob_best"],
 )
-def test_each_irrational_argument_is_taken_at_the_right_end(ours, truth):
+def test_each_irrational_argument_is_taken_at_the_right_end(ours, truth, monkeypatch):
+    monkeypatch.setattr(incomplete, "is_minute", lambda _: False)  # it would ask for 60 bits of x
     lows = [Fraction(n, 8) for n in (19, 21, 11, 3)]
     arguments = [xs.Value(x * x + Fraction(1, 2**40)).sqrt() for x in lows]
     value = ours(*arguments)
@@ -465,10 +465,10 @@ def test_a_wasserstein_distance_below_the_grid(monkeypatch):
 def test_a_disc_with_a_zero_in_it_is_refused():
     # (1/2)^z + c (1/4)^z is 0 at log2 c + iπ/log 2, and c is near 2^40 here.
     d = xs.MNB(1, xs.Discrete({"1/2": 1, "3/4": 2**40}))
-    assert Side(d, 80).on_disc(40, 10) is None
+    assert Pmf(d, 80).on_disc(40, 10) is None
     # These two parts are equal near 1100, and 20 powers apart: they cancel at an angle of π/20.
     d = xs.MNB(1, xs.Mixture([(1, xs.Beta(1, 1)), (10**40, xs.Beta(21, 1))]))
-    assert Side(d, 80).on_disc(1100, 500) is None
+    assert Pmf(d, 80).on_disc(1100, 500) is None
 
 
 def test_powers_far_from_their_peak():
@@ -500,18 +500,10 @@ def test_the_bound_on_a_polynomial_adds_its_error():
     assert bernstein.bound_below(bernstein.raised(np.zeros((1, 28)), np.array([0.25])), 1.0) >= 0.25
 
 
-def test_the_mean_of_a_cell_whose_order_is_nearly_sure():
-    shapes = [(mpq(10), mpq(30)), (mpq(30), mpq(10))]
-    integral = kinv_ball(9, 29, 29, 9)
-    push = beta_ball(arb(40), arb(40)) / integral
-    for bits in range(20, 40):
-        assert_encloses(Cell(shapes, numbered(2, [(0, 1)]))._enclose_push(bits), push)
-
-
 def test_the_logarithms_of_a_margin_are_moved_past_their_rounding():
     z = np.linspace(-3, 3, 50)
     for point, low, high in zip(
-        z.tolist(), *margins._padded(log_density(7.0, 9.0, z)), strict=True
+        z.tolist(), *marginals._padded(log_density(7.0, 9.0, z)), strict=True
     ):
         assert arb(low) < 7 * arb(point) - 16 * arb(point).exp().log1p() < arb(high)
 
@@ -520,8 +512,8 @@ def test_the_mass_up_to_each_point_of_a_grid():
     # The uniform law has the mass u below u.
     one, alone = np.ones(1), numbered(1, ())
     z = logit_grid(one, one, alone, 0.2, "")
-    density = margins._padded(log_density(1.0, 1.0, z))
-    bounds = margins._all_below([density] * 2, np.ones(2), np.diff(z), numbered(2, ()))[1]
+    density = marginals._padded(log_density(1.0, 1.0, z))
+    bounds = marginals._all_below([density] * 2, np.ones(2), np.diff(z), numbered(2, ()))[1]
     for point, low, high in zip(z.tolist(), *bounds, strict=True):
         assert arb(low) < -arb(-point).exp().log1p() < arb(high)
 
@@ -537,14 +529,14 @@ def test_a_double_midway_between_two_short_decimals():
 def test_the_mass_left_of_a_grid_is_counted():
     # ∫ e^z up to 0 is 1.
     density = np.array([[0.0, 1.0]] * 2)
-    assert margins._mass_up_to(density, np.zeros((2, 1)), 1.0)[1, 0] >= 0
+    assert marginals._mass_up_to(density, np.zeros((2, 1)), 1.0)[1, 0] >= 0
 
 
 def test_a_margin_in_the_last_units_of_its_tails():
     # The least of two uniform variables has P(-log u <= x) = (1 - e^-x)².
     law = xs.RestrictedDirichlet({"a": [1, 1], "b": [1, 1]}, "a < b")
     points = np.concatenate([np.geomspace(1e-6, 1e-3, 40), np.linspace(15, 25, 40)])
-    low, high = margins.margins(law.cells[0])[0].cdf(points)
+    low, high = marginals.marginals(law._cells[0])[0].cdf(points)
     truth = WHOLE * np.expm1(-points) ** 2
     assert (low <= truth).all() and (truth <= high).all()
 
@@ -662,16 +654,17 @@ def test_the_tails_of_a_beta_law_next_to_the_edge_of_a_series():
     # With a tiny b, the sum at the edge is nearly its bound.
     for a, b in [(mpq(50), mpq(1, 1000)), (mpq(1, 1000), mpq(50))]:
         x = np.array([float((a + 1) / (a + b + 2)) * (1 + k * 2.0**-49) for k in (-1, 1)])
-        found = incomplete.beta_tails(a, b, Ball(x).filled(), upper=True)
+        found = incomplete.beta_tails(a, b, Ball(x), Ball(1.0).minus(Ball(x)), upper=True)
         assert_holds(found, [1 - cdf_ball(a, b, y) for y in x.tolist()])
 
 
-@pytest.mark.parametrize("n", [0, 1, 2, 9])
-def test_polygamma_where_stirlings_series_is_cut_short(n, monkeypatch):
-    x, first_two = mpq(7, 3), list(islice(polygamma.stirling_coefficients(), 2))
-    monkeypatch.setattr(polygamma, "stirling_coefficients", lambda: first_two)
-    found = polygamma._by_stirling(n, enclose_fraction(x, 200), 100)
-    assert_encloses(found, acb(ball(x)).polygamma(n).real, 12)
+@pytest.mark.parametrize("n", [1, 2, 9])
+def test_polygamma_where_its_series_is_cut_short(n, monkeypatch):
+    # With no terms summed first, the Bernoulli terms at 7/3 never become negligible.
+    monkeypatch.setattr(hurwitz, "_steps", lambda *_: 0)
+    x = mpq(7, 3)
+    found = polygamma.Polygamma().enclose(8, as_node(n), as_node(x))
+    assert_encloses(found, acb(ball(x)).polygamma(n).real)
 
 
 def test_digamma_over_a_pole_is_not_enclosed():
@@ -698,6 +691,7 @@ def test_polygamma_of_numbers_too_long_to_write_out(n):
 @pytest.mark.parametrize("q", ["1/100", "99/100"])
 def test_a_quantile_is_proven_and_not_only_proposed(q, monkeypatch):
     # Beta(2, 1) has the quantile √q.
+    monkeypatch.setattr(continuous_quantiles, "_by_expansion", lambda *_: None)
     assert_encloses(xs.Beta(2, 1).ppf(q).node.enclose(30), ball(q).sqrt(), 26)
     monkeypatch.setattr(continuous_quantiles._Search, "refine", lambda *_: None)
     with pytest.raises(Imprecise):

@@ -234,6 +234,25 @@ command("waiting -", "y", "1", "1e99999999999")
 command("waiting -", "y", "1" * 4 * 10**7)
 command("survival - --time t --group g --order a<b", "t,g", "1,a", "1e400,b")
 command("survival - --time t --group g --order a<b --count n", "t,g,n", "1,a,1e400", "2,b,1")
+Gamma(HUGE).cdf(HUGE)
+Gamma(VAST, 3).ppf(0.3)
+Gamma(HUGE).sf(u)
+ChiSquared(HUGE).sf(HUGE + 1)
+Normal().sf(ABSURD)
+Normal().moment(HUGE)
+StudentT(Fraction(1, ABSURD)).ppf(0.9)
+FisherF(HUGE, HUGE + 1).ppf(0.3)
+Binomial(HUGE, 0.3).ppf(0.3)
+Binomial(HUGE, Moments(harmonic)).cdf(10**9)
+Binomial(10, 0.3).moment(HUGE)
+NegativeBinomial(3, logit=ABSURD).pmf(1)
+Poisson(HUGE).ppf(0.3)
+Poisson(ENDLESS)
+Hypergeometric(9 * HUGE, 3 * HUGE, 3 * HUGE).sf(HUGE + 1)
+Gamma(np.ones((10**5, 1)), np.ones(10**5))
+Gamma([1, 2]).rvs((HUGE, 2))
+(Values([1, 2]) * ENDLESS).sum()
+command("dist poisson 1e30 --cdf 1e30")
 """.strip().splitlines()
 
 
@@ -305,7 +324,7 @@ def test_no_public_function_or_subcommand_is_left_out():
         for name, x in inspect.getmembers(kind, inspect.isfunction)
         if name[0] != "_" and len(inspect.signature(x).parameters) > 1
     }
-    assert methods - called == {"survival_moments", "to_pandas"}  # internal, and `rows` in a frame
+    assert methods - called == {"to_pandas"}  # which is `rows` in a frame
     assert set(re.findall(r'command\("([\w-]+)', text)) == set(main.commands)
 
 

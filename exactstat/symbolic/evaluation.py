@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from keyword import iskeyword
-from typing import Any
+from typing import Any, overload
 
 import sympy
 from gmpy2 import mpq
@@ -20,6 +21,7 @@ from exactstat.arith.reading.arrays import as_doubles, as_integers, broadcast, i
 from exactstat.arith.reading.lookup import entry_at
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import at_rows, elementwise
+from exactstat.arith.reading.types import Expression, Number
 from exactstat.arith.tree.functions import Real, as_value, is_whole
 from exactstat.arith.tree.reals import settled
 from exactstat.arith.tree.value import Value
@@ -48,27 +50,56 @@ _ASSUMPTIONS: dict[str, Callable[[Real], bool]] = {
 }
 
 
+@lru_cache(maxsize=64)
+def _read_text(text: str) -> tuple[Any, Structure, set[str]]:
+    """The formula, its structure and its constants. A loop would read the same text each time."""
+    formula = parse_formula(text)
+    return formula, Structure(formula), constants_in(text)
+
+
+@overload
+def evaluate(expr: Number | Expression, /, **values: Number) -> Value: ...
+@overload
+def evaluate(expr: Number | Expression, /, **values: object) -> Value | Values: ...
 @default_environment()
 def evaluate(expr: Any, /, **values: Any) -> Any:
-    """The Value of a SymPy expression, or of a formula in text, with symbols given by name.
+    """The value of a formula at the given numbers and data, with proven digits.
 
-    Indexed data takes a sequence, a mapping or a function. Arrays for symbols give Values.
+    Parameters
+    ----------
+    expr : sympy.Expr or str
+        Text is parsed, and never run.
+    **values : number, array, mapping or function
+        A number or an array for each symbol, by its name; `lambda_` stands for `lambda`. A float
+        is its exact binary value. Indexed data takes a sequence, a mapping or a function.
 
-    >>> import exactstat as xs
+    Returns
+    -------
+    Value or Values
+        Values if a symbol is given an array. Arrays are broadcast.
+
+    Raises
+    ------
+    PartError
+        If a part of the formula has no value there, or is of a kind that is not known.
+
+    Examples
+    --------
     >>> xs.evaluate("Sum((-1)**k * binomial(n, k) / (k + 2), (k, 0, n))", n=59)
     Value(1/3660)
     >>> xs.evaluate("Sum(y * A[y], (y, 1, 3))", A={1: 29, 2: 16, 3: 17})
     Value(112)
     """
     if isinstance(expr, str):
-        text, expr = expr, parse_formula(expr)
-        for name in sorted(constants_in(text) & values.keys()):
+        expr, structure, constants = _read_text(expr)
+        for name in sorted(constants & values.keys()):
             raise refusal(name, values[name], "is a constant in a formula: use another name")
-    if not isinstance(expr, sympy.Basic):
+    elif not isinstance(expr, sympy.Basic):
         return Value(read_real("expr", expr, infinite=True))
-    if not isinstance(expr, sympy.Expr):
+    elif not isinstance(expr, sympy.Expr):
         raise refusal("expr", type(expr).__name__, "must be an expression; of an Eq, take .rhs")
-    structure = Structure(expr)
+    else:
+        structure = Structure(expr)
     given = {name[:-1] if _is_escaped(name) else name: x for name, x in values.items()} | values
     names = sorted({symbol.name for symbol in structure.symbols})
     if missing := sorted({*names, *structure.data} - set(given)):

@@ -18,7 +18,9 @@ from exactstat.arith.tree.node import bottom_up
 LOOPS = (sympy.Sum, sympy.Product)
 # These work out only the operands that they need.
 CHOICES = (sympy.Piecewise, sympy.And, sympy.Or, sympy.ITE)
-_BINDERS = (sympy.Integral, sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
+_BINDERS = (sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
+# SymPy writes the derivatives of the incomplete Gammas in their shape with meijerg.
+DERIVATIVES = (sympy.Derivative, sympy.Subs, sympy.meijerg)
 MOST_NESTED = 40
 DEEPEST_WRITTEN = 64
 _LONGEST_NAMED = 120
@@ -27,7 +29,14 @@ upward: Callable[..., Iterator[tuple[Any, Sequence[Any]]]] = bottom_up
 
 
 class PartError(DomainError):
-    """An error that names the part of a formula at fault."""
+    """A DomainError that names the part of a formula at fault.
+
+    Examples
+    --------
+    >>> xs.evaluate("1 + log(x)", x=-1)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    exactstat.symbolic.parts.PartError: log(x)...
+    """
 
 
 class _Brief(StrPrinter):  # type: ignore[misc]
@@ -88,12 +97,14 @@ class Structure:
         self.data: set[str] = set()
         self._free: dict[int, frozenset[Any]] = {}
         self._sizes: dict[int, int] = {}
-        self._root = expression  # which keeps each id in use
+        # For each part that has been worked out, its steps with their inputs.
+        self.orders: dict[int, list[tuple[Any, Sequence[Any]]]] = {}
+        self.root = expression  # which keeps each id in use
         nesting: dict[int, int] = {}
         for x, parts in upward(expression, _arguments):
             keys = list(map(id, parts))
             nested = max([nesting[key] for key in keys], default=0)
-            if isinstance(x, LOOPS):
+            if isinstance(x, (*LOOPS, sympy.Integral)):
                 free = self.free(parts[0])
                 for index, *ends in parts[1:]:
                     free = (free - {index}).union(*map(self.free, ends))
@@ -109,7 +120,7 @@ class Structure:
                     self.data.add(name)
             if nested > MOST_NESTED:
                 raise TooLarge(
-                    f"Sum, Product and Piecewise may be nested {MOST_NESTED} deep at most"
+                    f"Sum, Product, Integral and Piecewise may be nested {MOST_NESTED} deep at most"
                 )
             self._free[id(x)], nesting[id(x)] = free, nested
         self.symbols = self.free(expression)

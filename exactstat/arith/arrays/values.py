@@ -2,33 +2,98 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import operator
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, overload
 
 from exactstat.arith import bridge
 from exactstat.arith.arrays.tables import Listed, Table, check_table
+from exactstat.arith.enclosures.enclosure import Enclosure, total
 from exactstat.arith.environment import default_environment
-from exactstat.arith.errors import ExactStatError
+from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.limits import at_most, bits_for
-from exactstat.arith.reading.arrays import as_array, is_array
+from exactstat.arith.reading.arrays import as_array, broadcast, entry_name, is_array
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
+from exactstat.arith.tree.deferred import Deferred
+from exactstat.arith.tree.functions import add_all
 from exactstat.arith.tree.value import Value, read_digit_count
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _LONGEST_SHOWN = 8
 _LONGEST_TYPESET = 40
 
 
+Operator = Callable[["Values", Any], "Values"]
+
+
+@default_environment()
+def _elementwise(operation: Callable[[Value, Value], Value], left: Any, right: Any) -> Values:
+    arrays = broadcast({"the left operand": left, "the right operand": right})
+    results: list[Value] = []
+    try:
+        for x, y in zip(*[array.flat for array in arrays], strict=True):
+            results.append(operation(Value(x), Value(y)))
+    except DomainError as error:
+        raise type(error)(f"{error}, at {entry_name('', len(results), arrays[0].shape)}") from None
+    return Values.shaped(Listed(results), arrays[0].shape)
+
+
+def _both_sides(operation: Callable[[Value, Value], Value]) -> tuple[Operator, Operator]:
+    def side(is_left: bool) -> Operator:
+        def apply(self: Values, other: Any) -> Any:
+            # As for one Value, text is no operand.
+            if isinstance(other, str) or other is None:
+                return NotImplemented
+            return _elementwise(operation, *((self, other) if is_left else (other, self)))
+
+        return apply
+
+    return side(True), side(False)
+
+
+def _sum_of(table: Table, picks: Any) -> Value:
+    """Each distinct entry is worked out once, and from the table's enclosures where it has them."""
+    counts = Counter(picks.tolist())
+
+    def plainly(_: None) -> Value:
+        return add_all(count * table.value(i) for i, count in counts.items())
+
+    def quickly(_: None, bits: int) -> Enclosure | None:
+        terms = []
+        for count, x in zip(counts.values(), table._known_at(list(counts), bits), strict=True):
+            if x is None:
+                return None
+            terms.append(Enclosure(x.low * count, x.high * count, x.exponent))
+        return total(terms, bits)
+
+    return Deferred(plainly, quickly, None) if counts else Value(0)
+
+
 class Values(Stored, Sequence[Any], tag="Values"):
     """A read-only array of Value. It is indexed and sliced as a NumPy array is.
 
-    >>> import exactstat as xs
+    Its arithmetic, + - * / and **, is exact and elementwise, and broadcasts as NumPy's does.
+
+    Parameters
+    ----------
+    numbers : array
+        Anything that Value reads, in a list, nested lists or an array.
+    shape : tuple of int, optional
+        Another shape for them.
+
+    Examples
+    --------
     >>> table = xs.MNB(1, xs.Beta(2, 3)).pmf([1, 2, 3])
-    >>> table
-    Values([2/5, 1/5, 4/35])
-    >>> table.floats().tolist(), table[2].digits(5)
-    ([0.4, 0.2, 0.11428571428571428], '0.11429')
+    >>> table, table[2].digits(5)
+    (Values([2/5, 1/5, 4/35]), '0.11429')
     """
 
     __slots__ = ("_picks", "_table")
@@ -36,7 +101,7 @@ class Values(Stored, Sequence[Any], tag="Values"):
     __array_priority__ = 10_000
     __pandas_priority__ = 10_000
 
-    def __init__(self, numbers: Sequence[Any], shape: tuple[int, ...] | None = None) -> None:
+    def __init__(self, numbers: Iterable[Any], shape: tuple[int, ...] | None = None) -> None:
         import numpy as np
 
         if not is_array(numbers):
@@ -61,11 +126,17 @@ class Values(Stored, Sequence[Any], tag="Values"):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
         return tuple(self._picks.shape)
 
     def __len__(self) -> int:
         return len(self._picks)
 
+    # The types take whole numbers to pick one entry. A row of a table is `table[i, :]` to them.
+    @overload
+    def __getitem__(self, index: int | tuple[int, ...]) -> Value: ...
+    @overload
+    def __getitem__(self, index: slice | Iterable[Any]) -> Values: ...
     def __getitem__(self, index: Any) -> Any:
         picks = self._picks[index]
         return Values.of(self._table, picks) if picks.ndim else self._table.value(int(picks))
@@ -87,28 +158,153 @@ class Values(Stored, Sequence[Any], tag="Values"):
         return nested
 
     def tolist(self) -> list[Any]:
-        """Each Value, in lists nested to the same shape."""
+        """Each Value, in lists nested to the same shape.
+
+        Returns
+        -------
+        list of Value
+
+        Examples
+        --------
+        >>> xs.Values([["1/2", 2], [3, 4]]).tolist()
+        [[Value(1/2), Value(2)], [Value(3), Value(4)]]
+        """
         return self._nested(list(self._flat()))
 
     @default_environment()
-    def floats(self) -> Any:
-        """The nearest doubles, as a NumPy array of the same shape."""
-        return self._table.floats(self._picks.ravel()).reshape(self.shape)
+    def floats(self) -> NDArray[np.float64]:
+        """The nearest doubles.
+
+        Returns
+        -------
+        numpy.ndarray
+            Of the same shape.
+
+        Examples
+        --------
+        >>> xs.Values(["1/4", "1e-400"]).floats()
+        array([0.25, 0.  ])
+        """
+        flat: NDArray[np.float64] = self._table.floats(self._picks.ravel())
+        return flat.reshape(self.shape)
 
     @default_environment()
     def rationals(self) -> list[Any]:
-        """The exact fractions, in lists nested to the same shape."""
+        """The exact fractions, in lists nested to the same shape.
+
+        Returns
+        -------
+        list of gmpy2.mpq
+
+        Raises
+        ------
+        NotRational
+            If an entry has no known rational form.
+
+        Examples
+        --------
+        >>> xs.kinv(0, 0, 0, [0, 1]).rationals()
+        [mpq(1,2), mpq(1,6)]
+        """
         return self._nested(self._table.exact(self._picks.ravel().tolist()))
 
     @default_environment()
     def digits(self, n: int) -> list[Any]:
-        """n correctly rounded digits of each entry, in lists nested to the same shape."""
+        """The first n significant digits of each entry, correctly rounded.
+
+        Parameters
+        ----------
+        n : int
+            At least 1.
+
+        Returns
+        -------
+        list of str
+            Nested to the same shape.
+
+        Examples
+        --------
+        >>> xs.Values(["1/3", "2/3"]).digits(4)
+        ['0.3333', '0.6667']
+        """
         check_table(self._picks.size, 4 * bits_for(n := read_digit_count(n)))
         return self._nested(self._table.digits(self._picks.ravel().tolist(), n))
 
     def latex(self, digits: int | None = None) -> str:
-        """The closed forms as a LaTeX array, or with `digits` the decimals."""
+        """The closed forms as a LaTeX array.
+
+        Parameters
+        ----------
+        digits : int, optional
+            Write the decimals instead, to so many significant digits.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> print(xs.Values(["1/3", "2/3"]).latex(2))  # doctest: +ELLIPSIS
+        \\...0.33...0.67...
+        """
         return bridge.to_latex(self, digits)
+
+    @overload
+    def sum(self, axis: None = None, **options: Any) -> Value: ...
+    @overload
+    def sum(self, axis: int, **options: Any) -> Value | Values: ...
+    @default_environment()
+    def sum(self, axis: Any = None, **options: Any) -> Any:
+        """The exact sum of all the entries, or along one axis.
+
+        Parameters
+        ----------
+        axis : int, optional
+        **options
+            What else `numpy.sum` passes on. With any of them, it is NumPy's sum of `floats()`.
+
+        Returns
+        -------
+        Value or Values
+
+        Examples
+        --------
+        >>> xs.Poisson(2).logpmf([0, 1, 1, 5]).sum().digits(20)
+        '-7.9354614788624288283'
+        """
+        import numpy as np
+
+        if any(option is not None for option in options.values()):
+            return self.floats().sum(axis, **options)
+        if axis is None:
+            return _sum_of(self._table, self._picks.ravel())
+        try:
+            axes = np.atleast_1d(axis).tolist()
+            rows = np.moveaxis(self._picks, axes, range(-len(axes), 0))
+        except (TypeError, ValueError):
+            raise refusal("axis", axis, f"must be an axis of the shape {self.shape}") from None
+        shape = rows.shape[: -len(axes)]
+        sums = [_sum_of(self._table, rows[index].ravel()) for index in np.ndindex(shape)]
+        return Values.shaped(Listed(sums), shape) if shape else sums[0]
+
+    __add__, __radd__ = _both_sides(operator.add)
+    __sub__, __rsub__ = _both_sides(operator.sub)
+    __mul__, __rmul__ = _both_sides(operator.mul)
+    __truediv__, __rtruediv__ = _both_sides(operator.truediv)
+    __pow__, _as_exponent = _both_sides(operator.pow)
+
+    def __rpow__(self, base: Any) -> Values:
+        # Up to Python 3.12, Fraction.__pow__ rounds its base to a float before it defers to us.
+        caller = sys._getframe().f_back
+        if caller is not None and caller.f_code is Fraction.__pow__.__code__:
+            base = caller.f_locals[caller.f_code.co_varnames[0]]
+        return self._as_exponent(base)
+
+    def __neg__(self) -> Values:
+        return 0 - self
+
+    def __abs__(self) -> Values:
+        return _elementwise(lambda x, _: abs(x), self, 0)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         import numpy as np

@@ -1,0 +1,216 @@
+"""SymPy's Derivative at numbers.
+
+SymPy applies the rules for sums, products and compositions, to a copy of the formula in which
+each function is a stand-in. What is left are partial derivatives of single functions, and
+those come from the records.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, cast
+
+import sympy
+
+from exactstat.arith.errors import DomainError, TooLarge
+from exactstat.arith.tree.algebra import Symbol
+from exactstat.arith.tree.functions import Real, as_node, as_value
+from exactstat.arith.tree.value import Value
+from exactstat.special.partials import Partial
+from exactstat.special.record import FUNCTIONS, Function
+from exactstat.symbolic.cases import first_case
+from exactstat.symbolic.expressions import Parts, convert
+from exactstat.symbolic.functions import HeldPower, record_of, sympy_class
+from exactstat.symbolic.parts import Structure, check_depth, named
+from exactstat.symbolic.written import WrittenNumber
+
+if TYPE_CHECKING:
+    from exactstat.symbolic.trees import Scope, Walk
+
+_HIGHEST_ORDER = 6
+
+
+class StandIn(sympy.Function):  # type: ignore[misc]
+    """A record's function, differentiated in the arguments `wrt`, that SymPy cannot simplify.
+
+    SymPy's own notation, with Subs, loses a variable where two arguments are equal.
+    """
+
+    record: Function
+    wrt: tuple[int, ...]
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        return _stand_in(self.record.name, tuple(sorted([*self.wrt, argindex - 1])))(*self.args)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self.record.name}({printer.stringify(self.args, ', ')})"
+
+    def at(self, *numbers: Real) -> Real:
+        return partial_of(self.record, self.wrt, numbers) if self.wrt else self.record(*numbers)
+
+
+@cache
+def _stand_in(name: str, wrt: tuple[int, ...] = ()) -> Any:
+    return type(f"{name}{wrt}", (StandIn,), {"record": FUNCTIONS[name], "wrt": wrt})
+
+
+def _from_meijer(g: Any) -> Any:
+    """G(; 1, …, 1; 0, …, 0, a; | x) with k ones is x^a (Γ(a, x)/x^a)^(k-1)/(k - 1)!, in a."""
+    lower, k = [b for b in g.bm if b != 0] or [sympy.S.Zero], len(g.aother)
+    if g.an or g.bother or set(g.aother) - {1} or len(lower) > 1 or len(g.bm) != k + 1:
+        raise DomainError("meijerg is known only as a derivative of an incomplete Gamma function")
+    (a,), x = lower, g.argument
+    if not k:
+        return x**a * sympy.exp(-x)
+    derivative = _stand_in("scaled_uppergamma", (0,) * (k - 1))(a, x)
+    return sympy.Pow(x, a, evaluate=False) * derivative / sympy.factorial(k - 1)
+
+
+def _with_stand_ins(x: Any, variables: frozenset[Any]) -> Any:
+    """x with a stand-in for each function of the variables."""
+    if not x.args or not x.has(*variables) or isinstance(x, sympy.logic.boolalg.Boolean):
+        return x
+    if isinstance(x, sympy.UnevaluatedExpr):
+        return _with_stand_ins(x.args[0], variables)
+    if isinstance(x, sympy.meijerg):
+        return _with_stand_ins(_from_meijer(x), variables)
+    if isinstance(x, (sympy.Derivative, sympy.Subs)):
+        inner = _with_stand_ins(x.expr, variables | frozenset(x.variables))
+        if isinstance(x, sympy.Derivative):
+            return sympy.diff(inner, *x.variable_count)
+        points = [_with_stand_ins(point, variables) for point in x.point]
+        return inner.xreplace(dict(zip(x.variables, points, strict=True)))
+    parts = [_with_stand_ins(part, variables) for part in x.args]
+    if isinstance(x, sympy.hyper):
+        upper, lower, z = parts
+        return _stand_in("hyper_of_parameters")(len(upper), *upper, *lower, z)
+    if isinstance(x, HeldPower):
+        return sympy.Pow(*parts, evaluate=False)
+    if (record := record_of(x)) is not None:
+        return _stand_in(record.name)(*parts)
+    return x.func(*parts)
+
+
+@lru_cache(maxsize=256)
+def _expanded(derivative: Any) -> Structure:
+    """The derivative by SymPy's rules. It holds a Derivative only where they fail."""
+    if sum(count for _, count in derivative.variable_count) > _HIGHEST_ORDER:
+        raise TooLarge(f"a derivative may be of order {_HIGHEST_ORDER} at most")
+    check_depth(derivative, lambda part: part.args)
+    formula = _with_stand_ins(derivative.expr, frozenset(derivative.variables))
+    return Structure(sympy.diff(formula, *derivative.variable_count))
+
+
+def derivative_at(walk: Walk, x: Any, scope: Scope) -> Real:
+    """A Derivative, a Subs or a meijerg."""
+    if isinstance(x, sympy.meijerg):
+        return _anew(walk, Structure(_from_meijer(x)), scope)
+    if isinstance(x, sympy.Subs):
+        points = [walk.number(point, scope) for point in x.point]
+        return cast(
+            Real, walk.number(x.expr, {**scope, **dict(zip(x.variables, points, strict=True))})
+        )
+    if not all(v.is_Symbol and n.is_Integer and n >= 0 for v, n in x.variable_count):
+        raise DomainError("it must be in symbols, and of a whole order")
+    structure = _expanded(x)
+    if isinstance(structure.root, sympy.Derivative):
+        raise DomainError(f"{named(x.expr)} has no derivative that exactstat knows")
+    _refuse_borders(walk, x, scope)
+    return _anew(walk, structure, scope)
+
+
+def _anew(walk: Walk, structure: Structure, scope: Scope) -> Real:
+    return cast(Real, type(walk)(structure, walk.data).number(structure.root, scope))
+
+
+def _refuse_borders(walk: Walk, x: Any, scope: Scope) -> None:
+    """SymPy differentiates each case alone, which is wrong where two cases meet."""
+    for choice in x.expr.atoms(sympy.Piecewise):
+        # A lone case states a domain. It has one-sided derivatives, unless it holds only at points.
+        for border in choice.atoms(sympy.Rel if len(choice.args) > 1 else sympy.Eq):
+            if not border.has(*x.variables):
+                continue
+            if border.free_symbols - scope.keys():
+                raise DomainError(f"{named(border)} depends on both a variable and an index")
+            if walk.number(border.lhs, scope) == walk.number(border.rhs, scope):
+                raise DomainError(f"the point is on the border of the case {named(border)}")
+
+
+def partial_of(record: Function, wrt: tuple[int, ...], numbers: Sequence[Real]) -> Real:
+    """The derivative of one function in some of its arguments, at numbers."""
+    record(*numbers)  # which must have a value there
+    if (known := record.step_partial(wrt, *numbers)) is not None:
+        return known
+    fixed = _fixed(record, numbers)
+    for i, which in enumerate(wrt):
+        if (formula := _slope(record, which, fixed)) is not None:
+            return derivative_of(formula, wrt[:i] + wrt[i + 1 :], numbers, fixed)
+    if (formula := record.local_formula(*numbers)) is not None:
+        return derivative_of(formula, wrt, numbers, fixed)
+    if not record.has_monotone_partials or any(fixed[which] is not None for which in wrt):
+        names = [*record.arguments, *[list(record.arguments)[-1]] * len(numbers)]
+        raise DomainError(f"no derivative of {record.name} in {names[wrt[0]]} is known")
+    return Value(Partial((record.name, wrt), tuple(map(as_node, numbers))))
+
+
+def _fixed(record: Function, numbers: Sequence[Real]) -> tuple[Any, ...]:
+    """The arguments that must be whole, which stay numbers in a formula, and None for the rest."""
+    domains = [*record.arguments.values(), *[None] * len(numbers)]
+    return tuple(x if d and d.whole else None for x, d in zip(numbers, domains, strict=False))
+
+
+@cache
+def _dummy(place: int) -> Any:
+    return sympy.Dummy(f"x{place}")
+
+
+def _symbols(fixed: Sequence[Any]) -> list[Real]:
+    return [Value(Symbol((_dummy(i),))) if x is None else x for i, x in enumerate(fixed)]
+
+
+@lru_cache(maxsize=256)
+def _slope(record: Function, which: int, fixed: tuple[Any, ...]) -> Callable[..., Real] | None:
+    """The record's formula for one derivative, if it has one."""
+    formula = record.derivative(which, *_symbols(fixed))
+    return None if formula is None else lambda *_: formula
+
+
+@lru_cache(maxsize=256)
+def _differentiated(
+    formula: Callable[..., Real], wrt: tuple[int, ...], fixed: tuple[Any, ...]
+) -> Structure:
+    expression = first_case(as_value(formula(*_symbols(fixed))).expr)
+    if not wrt:
+        return Structure(expression)
+    return _expanded(sympy.Derivative(expression, *map(_dummy, wrt)))
+
+
+def derivative_of(
+    formula: Callable[..., Real],
+    wrt: tuple[int, ...],
+    numbers: Sequence[Real],
+    fixed: tuple[Any, ...] | None = None,
+) -> Real:
+    """The derivative of a formula in some of its arguments, at numbers."""
+    from exactstat.symbolic.trees import Walk
+
+    structure = _differentiated(formula, wrt, fixed or (None,) * len(numbers))
+    scope: Mapping[Any, Real] = {_dummy(i): x for i, x in enumerate(numbers)}
+    return cast(Real, Walk(structure).number(structure.root, scope))
+
+
+@convert.register
+def _partial(node: Partial, parts: Parts) -> Any:
+    """SymPy's own evalf of a Derivative takes differences, with no bound on their error."""
+    name, wrt = node.data
+    variables = {i: sympy.Symbol(f"xi_{i + 1}") for i in wrt}
+    arguments = [variables.get(i, part) for i, part in enumerate(parts)]
+    if name == "hyper_of_parameters":
+        p = int(parts[0]) + 1
+        call = sympy.hyper(arguments[1:p], arguments[p:-1], arguments[-1])
+    else:
+        call = sympy_class(name)(*arguments)
+    derivative = sympy.Derivative(call, *[variables[i] for i in wrt])
+    at = sympy.Subs(derivative, list(variables.values()), [parts[i] for i in variables])
+    return WrittenNumber(Value(node), at)
