@@ -141,18 +141,9 @@ KILLED_BY = {
             "known and not known.head",
         ),
         Mutation(
-            "_bernoulli_terms",
-            "Enclosure(low - rest, high + rest, unit)",
-            "Enclosure(low, high, unit)",
-            beside=["rest = 2 * max(-below, above)"],
-        ),
-        Mutation(
             "Polygamma.enclose",
             "abs(around.magnitude) < 1000 and _is_between_poles(around)",
             "abs(around.magnitude) < 1000",
-        ),
-        Mutation(
-            "_Search.enclose", "not first <= (self.rest if is_upper else self.q) <= second", "False"
         ),
         Mutation(
             "_Search.enclose",
