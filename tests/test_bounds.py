@@ -7,7 +7,7 @@ import math
 import operator
 import random
 from fractions import Fraction
-from itertools import accumulate, islice, pairwise, product
+from itertools import accumulate, pairwise, product
 
 import numpy as np
 import pytest
@@ -22,7 +22,7 @@ from exactstat.arith.arrays.decimals import as_printed, shortest_decimals
 from exactstat.arith.arrays.elementary import exp, log, log_of_probability
 from exactstat.arith.arrays.estimates import Estimate
 from exactstat.arith.arrays.terms import all_terms, running_sums
-from exactstat.arith.enclosures import via_mpmath
+from exactstat.arith.enclosures import hurwitz, via_mpmath
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, within
 from exactstat.arith.enclosures.gammas import _enclose_small_gamma
 from exactstat.arith.enclosures.hypergeometric import Ratio
@@ -223,7 +223,7 @@ def test_numbers_as_balls():
 def test_the_incomplete_beta_function_of_too_few_points_to_sum():
     thetas = ["0.45", "0.499", "0.55"]
     x = as_printed(np.array(thetas, dtype=float))
-    found = incomplete.beta_tails(mpq(50), mpq(50), x, upper=False)
+    found = incomplete.beta_tails(mpq(50), mpq(50), x, Ball(1.0).minus(x), upper=False)
     assert_holds(found, [cdf_ball(50, 50, theta) for theta in thetas])
 
 
@@ -276,7 +276,8 @@ def mgf_ball(*numbers):
     ],
     ids=["cdf", "prob_less", "mgf", "prob_best"],
 )
-def test_each_irrational_argument_is_taken_at_the_right_end(ours, truth):
+def test_each_irrational_argument_is_taken_at_the_right_end(ours, truth, monkeypatch):
+    monkeypatch.setattr(incomplete, "is_minute", lambda _: False)  # it would ask for 60 bits of x
     lows = [Fraction(n, 8) for n in (19, 21, 11, 3)]
     arguments = [xs.Value(x * x + Fraction(1, 2**40)).sqrt() for x in lows]
     value = ours(*arguments)
@@ -653,16 +654,17 @@ def test_the_tails_of_a_beta_law_next_to_the_edge_of_a_series():
     # With a tiny b, the sum at the edge is nearly its bound.
     for a, b in [(mpq(50), mpq(1, 1000)), (mpq(1, 1000), mpq(50))]:
         x = np.array([float((a + 1) / (a + b + 2)) * (1 + k * 2.0**-49) for k in (-1, 1)])
-        found = incomplete.beta_tails(a, b, Ball(x).filled(), upper=True)
+        found = incomplete.beta_tails(a, b, Ball(x), Ball(1.0).minus(Ball(x)), upper=True)
         assert_holds(found, [1 - cdf_ball(a, b, y) for y in x.tolist()])
 
 
-@pytest.mark.parametrize("n", [0, 1, 2, 9])
-def test_polygamma_where_stirlings_series_is_cut_short(n, monkeypatch):
-    x, first_two = mpq(7, 3), list(islice(polygamma.stirling_coefficients(), 2))
-    monkeypatch.setattr(polygamma, "stirling_coefficients", lambda: first_two)
-    found = polygamma._by_stirling(n, enclose_fraction(x, 200), 100)
-    assert_encloses(found, acb(ball(x)).polygamma(n).real, 12)
+@pytest.mark.parametrize("n", [1, 2, 9])
+def test_polygamma_where_its_series_is_cut_short(n, monkeypatch):
+    # With no terms summed first, the Bernoulli terms at 7/3 never become negligible.
+    monkeypatch.setattr(hurwitz, "_steps", lambda *_: 0)
+    x = mpq(7, 3)
+    found = polygamma.Polygamma().enclose(8, as_node(n), as_node(x))
+    assert_encloses(found, acb(ball(x)).polygamma(n).real)
 
 
 def test_digamma_over_a_pole_is_not_enclosed():
@@ -689,6 +691,7 @@ def test_polygamma_of_numbers_too_long_to_write_out(n):
 @pytest.mark.parametrize("q", ["1/100", "99/100"])
 def test_a_quantile_is_proven_and_not_only_proposed(q, monkeypatch):
     # Beta(2, 1) has the quantile √q.
+    monkeypatch.setattr(continuous_quantiles, "_by_expansion", lambda *_: None)
     assert_encloses(xs.Beta(2, 1).ppf(q).node.enclose(30), ball(q).sqrt(), 26)
     monkeypatch.setattr(continuous_quantiles._Search, "refine", lambda *_: None)
     with pytest.raises(Imprecise):
