@@ -15,6 +15,7 @@ from gmpy2 import mpq
 from exactstat.arith.arrays.tables import Estimated
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.enclosures.enclosure import Imprecise
+from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.arrays import as_array, as_doubles, is_array
@@ -52,7 +53,9 @@ def described(argument: object) -> str:
         items = [described(item) for item in argument[:6]] + ["…"] * (len(argument) > 6)
         return ("[{}]" if isinstance(argument, list) else "({})").format(", ".join(items))
     if isinstance(argument, mpq) and not argument.is_integer():
-        return f"'{shown(argument)}'"
+        # A float that is no short fraction is shown as the float, which reads back as itself.
+        is_float = argument.denominator > 2**20 and exact_double(argument) == argument
+        return repr(float(argument)) if is_float else f"'{shown(argument)}'"
     return repr(argument) if isinstance(argument, Stored) else shown(argument)
 
 
