@@ -19,7 +19,8 @@ LOOPS = (sympy.Sum, sympy.Product)
 # These work out only the operands that they need.
 CHOICES = (sympy.Piecewise, sympy.And, sympy.Or, sympy.ITE)
 _BINDERS = (sympy.Limit, sympy.Subs, sympy.Lambda, sympy.CRootOf)
-DERIVATIVES = (sympy.Derivative, sympy.Subs)
+# SymPy writes the derivatives of the incomplete Gammas in their shape with meijerg.
+DERIVATIVES = (sympy.Derivative, sympy.Subs, sympy.meijerg)
 # It ends the name of an undefined function that stands for a record, while SymPy differentiates.
 MARK = "\N{DEGREE SIGN}"
 MOST_NESTED = 40
@@ -98,6 +99,8 @@ class Structure:
         self.data: set[str] = set()
         self._free: dict[int, frozenset[Any]] = {}
         self._sizes: dict[int, int] = {}
+        # For each part that has been worked out, its steps with their inputs.
+        self.orders: dict[int, list[tuple[Any, Sequence[Any]]]] = {}
         self.root = expression  # which keeps each id in use
         nesting: dict[int, int] = {}
         for x, parts in upward(expression, _arguments):
