@@ -37,7 +37,7 @@ from exactstat.beta.orders.order import numbered
 from exactstat.beta.orders.trapezoid import panels, rule, taylor
 from exactstat.beta.series import altham_sum, quarter_series
 from exactstat.beta.shapes import Shapes
-from exactstat.distributions import continuous_quantiles
+from exactstat.distributions.quantiles import continuous as continuous_quantiles
 from exactstat.mnb.distances import between_mixing_laws, between_waits, bounds
 from exactstat.mnb.distances.pmf import Pmf
 from exactstat.mnb.distances.power_tail import PowerTail
@@ -688,7 +688,8 @@ def test_polygamma_of_numbers_too_long_to_write_out(n):
 
 @pytest.mark.parametrize("q", ["1/100", "99/100"])
 def test_a_quantile_is_proven_and_not_only_proposed(q, monkeypatch):
-    # Beta(2, 1) has the quantile √q.
+    # Beta(2, 1) has the quantile √q. With no guess from floats, it is left to the search.
+    monkeypatch.setattr(continuous_quantiles, "_by_expansion", lambda *_: None)
     assert_encloses(xs.Beta(2, 1).ppf(q).node.enclose(30), ball(q).sqrt(), 26)
     monkeypatch.setattr(continuous_quantiles._Search, "refine", lambda *_: None)
     with pytest.raises(Imprecise):

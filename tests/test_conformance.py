@@ -3,6 +3,7 @@
 A new family needs one entry in FAMILIES.
 """
 
+import itertools
 import math
 import pickle
 from fractions import Fraction as F
@@ -217,16 +218,15 @@ def test_parameters_broadcast(name, given):
 def test_logarithms_have_derivatives_in_each_real_parameter(name):
     parameters, given = CONVENTIONS[name].parameters, FAMILIES[name].parameters[:2][-1]
     symbols, h = sympy.symbols(list(parameters)), F(1, 10**20)
-    general, x = ours(name, symbols), points(ours(name, given))[2]
-    method = density_of(general, "log").__name__
-    for i, symbol in enumerate(symbols):
+    general, x = ours(name, symbols), points(ours(name, given))[1]
+    methods = density_of(general, "log").__name__, "logcdf", "logsf"
+    for (i, symbol), method in itertools.product(enumerate(symbols), methods):
         if not parameters[symbol.name].whole:
             slope = getattr(general, method)(x).diff(symbol)
             laws = [ours(name, [*given[:i], given[i] + step, *given[i + 1 :]]) for step in (-h, h)]
             below, above = (getattr(law, method)(x) for law in laws)
             found = xs.evaluate(slope, **dict(zip(parameters, given, strict=True)))
             assert found.digits(15) == ((above - below) / (2 * h)).digits(15)
-            assert general.logcdf(x).diff(symbol).has(symbol)
 
 
 @each_law

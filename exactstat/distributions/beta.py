@@ -80,7 +80,7 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
 
     def _estimated_tail(self, x: Points, upper: bool) -> Ball:
         alpha, beta = map(modest, self._shapes)
-        return beta_tails(alpha, beta, x.ball, (1 - x).ball, upper=upper)
+        return beta_tails(alpha, beta, x.ball, upper=upper)
 
     def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]]:
         alpha, beta = self._shapes

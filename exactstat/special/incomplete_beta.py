@@ -196,7 +196,7 @@ def beta_cdf_by_binomial_series(a: mpq, b: mpq, x: mpq) -> Value:
     return power(x, a) / (a * beta_function(a, b)) * series([a, 1 - b], [a + 1, 1], x)
 
 
-def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball, *, upper: bool) -> Ball:
+def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball | None = None, *, upper: bool) -> Ball:
     """I_x(a, b), or its complement, for an array with 0 < x < 1 and shapes from 2^-80 to 2^80."""
     import numpy as np
 
@@ -221,7 +221,7 @@ def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball, *, upper: bool) -> Ball:
             sums.put(rows, found)
         return first.times(sums)
 
-    edge = float((a + 1) / (a + b + 2))
+    y, edge = y or ball.ONE.minus(x), float((a + 1) / (a + b + 2))
     result = ball.Ball(np.full(len(x.high), np.nan)).filled()
     # Next to the edge, the high part of a ball may lie on the other side. The low part, the error
     # and the rounding of the edge come to under 8 units of 2^-53.
