@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import wraps
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
@@ -168,22 +169,19 @@ class LawArray(Stored, tag="LawArray"):
 
         varying = {key: as_array(key, x) for key, x in arguments.items() if is_array(x)}
         owners, *arrays = broadcast({"parameters": self._owners(), **varying})
-        places = self._by_law(owners)
-        # A posterior takes one wait at a time.
-        if owners.size <= self._laws.size or name == "posterior":
-            places = list(np.arange(owners.size))
-            rows = enumerate(zip(self._laws.flat[owners.ravel()], places, strict=True))
-        else:
-            rows = enumerate(zip(self._laws.flat, places, strict=True))
         flat = dict(zip(varying, map(np.ravel, arrays), strict=True))
 
         def at(law: Law, own: Any) -> Any:
             return getattr(law, name)(**arguments | {key: x[own] for key, x in flat.items()})
 
-        is_single = len(places) == owners.size
-        results: list[Any] = at_rows(at, rows, owners.shape if is_single else self.shape)
-        if is_single:
-            return _gathered(results, owners.shape)
+        places, results = self._by_law(owners), []
+        if owners.size > self._laws.size:
+            # Single calls name the place of a wrong point, and serve a method that takes no array.
+            with suppress(DomainError):
+                results = list(map(at, self._laws.flat, places))
+        if not results:
+            rows = enumerate(zip(self._laws.flat[owners.ravel()], range(owners.size), strict=True))
+            return _gathered(at_rows(at, rows, owners.shape), owners.shape)
         back = np.argsort(np.concatenate(places))
         if not all(isinstance(x, Values) for x in results):
             entries = [x for own in results for x in own]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, cast
 
 from gmpy2 import mpq
@@ -25,6 +26,9 @@ from exactstat.special.incomplete_beta import (
 )
 from exactstat.special.incomplete_gamma import gamma_tail, second_gamma_cdfs
 from exactstat.special.with_exp import E, log_tree
+
+# Above this mean, rounding its logarithm would shift the draws by a visible part of their spread.
+_LARGEST_BY_LOGARITHM = 10**19
 
 
 class Poisson(DiscreteDistribution, tag="Poisson", scipy="poisson"):
@@ -78,4 +82,7 @@ class Poisson(DiscreteDistribution, tag="Poisson", scipy="poisson"):
     def _draws(self, count: int, rng: Any) -> Any:
         import numpy as np
 
+        if self._mean > _LARGEST_BY_LOGARITHM:
+            mean, noises = floor(self._mean), rng.standard_normal(count).tolist()
+            return np.array([mean + int(mpq(z) * math.isqrt(mean)) for z in noises], dtype=object)
         return poisson_draws(np.full(count, float(as_value(self._mean).log())), rng)

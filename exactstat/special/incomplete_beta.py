@@ -68,9 +68,9 @@ def rough(x: Real) -> mpq:
     return x._decide(60, near, mpq)
 
 
-def is_minute(x: Node) -> bool:
+def is_minute(x: Node, bits: int) -> bool:
     """Whether x is so small that a series in it is best summed as a tree."""
-    return type(x) is not Constant and 0 < rough(Value(x)) < mpq(1, 1 << _MINUTE_BITS // 2)
+    return type(x) is not Constant and x.enclosure(bits).magnitude < -_MINUTE_BITS
 
 
 def finite_sum(a: Any, b: Any, x: Any, y: Any) -> Description:
@@ -159,7 +159,7 @@ class IncompleteBeta(Node, tag="incomplete-beta"):
         return FUNCTIONS["betainc_regularized"].call(a, b, 0, x).node
 
     def enclose(self, bits: int) -> Enclosure:
-        if is_minute(self.children[2]):
+        if is_minute(self.children[2], bits):
             a, b, x = map(as_real, self.children)
             return power_series(a, b, x, 1 - x).value().node.enclosure(bits)
         at = partial(_enclose, bits=bits)

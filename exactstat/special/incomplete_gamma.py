@@ -39,7 +39,7 @@ from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.error_function import erfc
 from exactstat.special.incomplete_beta import is_minute, rough
-from exactstat.special.record import FUNCTIONS, Function
+from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
 from exactstat.special.transforms import ScaledLowerGamma
 from exactstat.special.with_exp import E, enclosed, tree
 
@@ -152,14 +152,15 @@ class IncompleteGamma(Node, tag="incomplete-gamma"):
 
     def notation(self) -> Node:
         a, x = map(as_real, self.children)
-        if self.symbolic and type(a) is mpq and a.denominator <= 2:
-            check_terms(int(a) ** 2, what="a formula that SymPy writes out term by term")
+        if type(a) is mpq and a > _LONGEST_EXPANSION:
+            # SymPy would write its own functions out in a terms, which cancel.
+            return FUNCTIONS["gammaincc" if self.data[0] else "gammainc"].call(a, x).node
         integral = FUNCTIONS["uppergamma" if self.data[0] else "lowergamma"].call(a, x)
         return (integral / gamma_ratio([a])).node
 
     def enclose(self, bits: int) -> Enclosure:
         (upper,), (a, x) = self.data, self.children
-        if is_minute(x):
+        if is_minute(x, bits):
             return self._from_upper(1 - tree(power_series(as_real(a), Value(x)))).enclosure(bits)
         at = partial(_enclose, upper, bits=bits)
         return enclose_monotone(at, self.children, (upper, not upper), bits)
@@ -349,3 +350,35 @@ class UpperGamma(LowerGamma, name="uppergamma"):
     """Γ(a, x), the same integral from x on."""
 
     is_upper = True
+
+
+class LowerShare(LowerGamma, name="gammainc"):
+    """P(a, x), for the formulas that have a large number as their shape, and for the verifier."""
+
+    spellings = ()
+    target = "gammainc"
+
+    def value(self, a: Real, x: Real) -> Real:
+        if not (x and as_value(x).is_finite):
+            return mpq(bool(x) != self.is_upper)
+        return gamma_tail(a, x, self.is_upper)
+
+    def estimate(self, a: Estimate, x: Estimate) -> Estimate | None:
+        integral = super().estimate(a, x)
+        return integral and integral * a.gamma().reciprocal()
+
+    def derivative(self, which: int, a: Real, x: Real) -> Real | None:
+        slope = super().derivative(which, a, x)
+        return None if slope is None else slope / gamma_ratio([a])
+
+    def latex(self, show: Show, a: Any, x: Any) -> str:
+        return call_latex("PQ"[self.is_upper], show, a, x)
+
+    def second_routes(self, a: mpq, x: mpq) -> dict[str, Real]:
+        return {name: y / gamma_ratio([a]) for name, y in super().second_routes(a, x).items()}
+
+
+class UpperShare(LowerShare, name="gammaincc"):
+    """Q(a, x)."""
+
+    is_upper, target = True, "gammaincc"

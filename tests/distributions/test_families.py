@@ -38,6 +38,18 @@ def test_the_slope_of_a_negative_binomial_in_r():
     assert xs.evaluate(slope, r="5/2").digits(24) == "-0.478357853183382682326528"
 
 
+def test_a_formula_with_a_large_shape_stays_short():
+    formula = xs.Poisson(a).sf(1754)
+    assert xs.evaluate(formula, a=4.4e-11).digits(24) == "5.23198933283993193044493e-23110"
+    assert xs.evaluate(formula.diff(a), a=1700).digits(20) == xs.Poisson(1700).pmf(1754).digits(20)
+    assert xs.latex(xs.first_case(formula)) == r"P\left(1755, a\right)"
+
+
+def test_draws_of_a_huge_mean_keep_their_centre():
+    scores = (xs.Poisson(10**40).rvs(400, rng=0) - 10**40) / 10**20
+    assert abs(scores.mean()) < 0.2 and 0.85 < scores.std() < 1.15
+
+
 def test_a_rate_a_mean_and_a_deviation():
     at = np.linspace(0.1, 9, 60)
     pairs = [
@@ -174,6 +186,7 @@ def test_mixing_laws_broadcast():
     laws = xs.MNB([[1], [2]], xs.Beta([2, 3], 1))
     assert laws.pmf(3)[1] == [xs.MNB(2, xs.Beta(alpha, 1)).pmf(3) for alpha in (2, 3)]
     assert laws.mixing.alpha == [[2, 3], [2, 3]] and laws[0].posterior(3) == xs.Beta([3, 4], 3)
+    assert laws[0].posterior([[3], [4]])[1] == xs.Beta([3, 4], 4)
     assert xs.Binomial(2, xs.PointMass(["1/2", "1/4"])).mean() == [1, F(1, 2)]
     assert xs.Binomial(2, [xs.Beta(1, 3), "1/2"]).mean() == [F(1, 2), 1]
     assert xs.first_case(xs.Gamma([a, b]).mean()) == [a, b]
@@ -189,6 +202,7 @@ def test_mixing_laws_broadcast():
         (lambda: xs.Poisson([1, 2]).rvs(3), r"size = 3: must be a shape to which"),
         (lambda: xs.StudentT([3, 1]).mean(), r"both tails diverge, at \[1\]"),
         (lambda: xs.Gamma([[1, 2], [3]]), "shape must have rows of one shape"),
+        (lambda: xs.Gamma([1, 2]).cdf([[1], ["x"]]), r"'0.1', at \[1, 0\]$"),
         (lambda: 1 / xs.Values([1, 0]), r"zero, at \[1\]"),
         (lambda: xs.Values([1, 0]).sum(1), "axis = 1"),
     ],

@@ -81,10 +81,10 @@ def test_a_quantile_next_to_1_keeps_its_distance():
 
 def test_the_rounding_of_the_correction_is_covered(monkeypatch):
     """With a tail and a density that are all but exact, only the fixed point is left."""
-    law = xs.Beta(2, 1)
+    law = xs.Beta(7, 1)
     monkeypatch.setattr(expansion, "_SPARE_BITS", -30)
     monkeypatch.setattr(expansion, "_USUAL_GAIN", 0)
     for i in range(1, 100):
         x = mpq(i, 211)
-        low, high = from_guess(law, x * (1 + mpq(1, 30_000)), x * x, False, 100).bounds()
+        low, high = from_guess(law, x * (1 + mpq(i, 10**6 + 3)), x**7, False, 100).bounds()
         assert low < x < high
