@@ -47,8 +47,9 @@ def _window(d: Distribution, spare: int) -> tuple[Real, Real, bool]:
         raise DomainError(f"{d!r} has its median past 1e300, which cannot be plotted")
     # A density may have a pole at an end. The end itself is not drawn, but a point by it would be.
     near = 0 if spare else (last - first) / 20
-    first, last = low if first - low < near else first, high if high - last < near else last
-    return first, min(max(last, first + spare), high), True
+    start = low if first - low < near else first
+    stop = high if high - last < near else max(last, first + spare)
+    return start, min(stop, high), True
 
 
 def plot_distribution(d: Any, ax: Any) -> Any:
