@@ -10,6 +10,7 @@ from gmpy2 import mpq
 from exactstat.arith.errors import DomainError, Undecided
 from exactstat.arith.extras import axes_or_new
 from exactstat.arith.tree.functions import Real, approximate, as_value, floor
+from exactstat.special.incomplete_beta import rough
 
 if TYPE_CHECKING:
     from exactstat.distributions.base import Distribution
@@ -33,21 +34,22 @@ def _window(d: Distribution, spare: int) -> tuple[Real, Real, bool]:
             return max(mean - 4 * spread, low), min(mean + 4 * spread + spare, high), False
     if not ever:
         return low, low + spare, True
-    first, middle = (approximate(d.ppf(ever * q)) for q in (mpq(1, 1000), mpq(1, 2)))
-    first = max(first, middle - 15 * (middle - approximate(d.ppf(ever / 4))) - 5 * spare)
+    first, middle = (rough(d.ppf(ever * q)) for q in (mpq(1, 1000), mpq(1, 2)))
+    first = max(first, middle - 15 * (middle - rough(d.ppf(ever / 4))) - 5 * spare)
     last = middle + 6 * (middle - first) + 5 * spare
     if not spare and (spread := d.std()).is_finite:
         last = max(last, middle + 4 * approximate(spread))
     if cast(Any, d).cdf(last) > ever * mpq(999, 1000):
-        last = approximate(d.ppf(ever * mpq(999, 1000)))
+        last = max(rough(d.ppf(ever * mpq(999, 1000))), first + (last - first) / 10**9)
     if not as_value(low).is_finite:
         last = 2 * middle - first
     if max(last, -first) > _FARTHEST:
         raise DomainError(f"{d!r} has its median past 1e300, which cannot be plotted")
     # A density may have a pole at an end. The end itself is not drawn, but a point by it would be.
     near = 0 if spare else (last - first) / 20
-    first, last = low if first - low < near else first, high if high - last < near else last
-    return first, min(max(last, first + spare), high), True
+    start = low if first - low < near else first
+    stop = high if high - last < near else max(last, first + spare)
+    return start, min(stop, high), True
 
 
 def plot_distribution(d: Any, ax: Any) -> Any:

@@ -68,9 +68,9 @@ def rough(x: Real) -> mpq:
     return x._decide(60, near, mpq)
 
 
-def is_minute(x: Node) -> bool:
+def is_minute(x: Node, bits: int) -> bool:
     """Whether x is so small that a series in it is best summed as a tree."""
-    return type(x) is not Constant and 0 < rough(Value(x)) < mpq(1, 1 << _MINUTE_BITS // 2)
+    return type(x) is not Constant and x.enclosure(bits).magnitude < -_MINUTE_BITS
 
 
 def finite_sum(a: Any, b: Any, x: Any, y: Any) -> Description:
@@ -159,7 +159,7 @@ class IncompleteBeta(Node, tag="incomplete-beta"):
         return FUNCTIONS["betainc_regularized"].call(a, b, 0, x).node
 
     def enclose(self, bits: int) -> Enclosure:
-        if is_minute(self.children[2]):
+        if is_minute(self.children[2], bits):
             a, b, x = map(as_real, self.children)
             return power_series(a, b, x, 1 - x).value().node.enclosure(bits)
         at = partial(_enclose, bits=bits)
@@ -196,7 +196,7 @@ def beta_cdf_by_binomial_series(a: mpq, b: mpq, x: mpq) -> Value:
     return power(x, a) / (a * beta_function(a, b)) * series([a, 1 - b], [a + 1, 1], x)
 
 
-def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball, *, upper: bool) -> Ball:
+def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball | None = None, *, upper: bool) -> Ball:
     """I_x(a, b), or its complement, for an array with 0 < x < 1 and shapes from 2^-80 to 2^80."""
     import numpy as np
 
@@ -221,7 +221,7 @@ def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball, *, upper: bool) -> Ball:
             sums.put(rows, found)
         return first.times(sums)
 
-    edge = float((a + 1) / (a + b + 2))
+    y, edge = y or ball.ONE.minus(x), float((a + 1) / (a + b + 2))
     result = ball.Ball(np.full(len(x.high), np.nan)).filled()
     # Next to the edge, the high part of a ball may lie on the other side. The low part, the error
     # and the rounding of the edge come to under 8 units of 2^-53.
