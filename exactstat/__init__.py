@@ -27,7 +27,12 @@ with default_environment():
     from exactstat.distributions.binomial import Binomial
     from exactstat.distributions.broadcasting import LawArray
     from exactstat.distributions.chi_squared import ChiSquared
-    from exactstat.distributions.comparisons import prob_best, prob_less, prob_ordered
+    from exactstat.distributions.comparisons import (
+        expected_loss,
+        prob_best,
+        prob_less,
+        prob_ordered,
+    )
     from exactstat.distributions.fisher_f import FisherF
     from exactstat.distributions.gamma import Gamma
     from exactstat.distributions.hypergeometric import Hypergeometric
@@ -124,6 +129,7 @@ __all__ = [
     "WaitingTimes",
     "Witness",
     "check_moments",
+    "expected_loss",
     "hellinger",
     "kinv",
     "limits",

@@ -2,13 +2,13 @@
 
 It is P(U < low) + ∫ f(u) S(ρu + μ) du from low to high, where f is U's density, S is V's upper
 tail, and ρu + μ runs inside [0, 1]. On a panel each density is a power of the distance from the
-panel's anchor, times a kernel that obeys a short recurrence. `docs/proofs.md` has the bounds.
+panel's anchor, times a kernel that obeys a short recurrence. The bounds are in
+`docs/proofs-orders.md`.
 """
 
 from __future__ import annotations
 
 import heapq
-import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count, islice
@@ -34,7 +34,7 @@ from exactstat.arith.tree.functions import (
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.incomplete_beta import beta_cdf
-from exactstat.special.record import Function, Show, call_latex
+from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
 
 _ZERO, _ONE = mpq(0), mpq(1)
 # A kernel is bounded on a circle of this many times the panel's radius.
@@ -67,12 +67,15 @@ class Kernel(NamedTuple):
             beta - 1,
         )
 
-    def log_bound(self) -> mpq | float:
-        """A bound on |log kernel| for |τ| <= 3, by |log(1 + z) - z| <= |z|²/(2 (1 - |z|))."""
+    def log_bound(self) -> mpq | None:
+        """A bound on |log kernel| for |τ| <= 3, or None if a singularity is that near.
+
+        It rests on |log(1 + z) - z| <= |z|²/(2 (1 - |z|)).
+        """
         bound = _REACH * abs(self.a * self.p + self.b * self.q)
         for slope, exponent in ((self.p, self.a), (self.q, self.b)):
             if (z := _REACH * abs(slope)) >= 1:
-                return math.inf
+                return None
             bound += abs(exponent) * z * z / (2 * (1 - z))
         return bound
 
@@ -92,7 +95,7 @@ class Kernel(NamedTuple):
         """The coefficients in units of 2^-point, and a bound on the sum of their errors."""
         terms, errors = [mpz(0), mpz(1) << point], [mpz(0), mpz(0)]
         for c, d in islice(self.steps(), size - 1):
-            (p, q), (r, s) = c.as_integer_ratio(), d.as_integer_ratio()
+            p, q, r, s = c.numerator, c.denominator, d.numerator, d.denominator
             terms.append(p * terms[-1] // q + r * terms[-2] // s)
             # Two floors in the term, and two in its bound.
             errors.append(abs(p) * errors[-1] // q + abs(r) * errors[-2] // s + 4)
@@ -114,6 +117,15 @@ def _sums(
     for n in range(both_ways, size, step):
         second += sum(map(mul, f, inner[size - 1 - n :]), mpz(0)) / (n + s + t + 2)
     return step * first, step * second
+
+
+def _tail_magnitude(alpha: mpq, beta: mpq, x: mpq) -> int:
+    """An m with I_x(α, β) <= 2^m, by Chernoff's bound, which costs far less than the tail."""
+    mean = alpha / (alpha + beta)
+    if not 0 < x < mean:
+        return 0
+    powers = [(x / mean, alpha), ((1 - x) / (1 - mean), beta)]
+    return Description((), (), powers).enclose(_ROUGH_BITS).magnitude
 
 
 class _Problem(NamedTuple):
@@ -143,7 +155,7 @@ class _Problem(NamedTuple):
         )
 
     def narrower_first(self) -> _Problem:
-        """The same probability in 1 - V and 1 - U, if V is the narrower, since f sets the panels."""
+        """The same probability in 1 - V and 1 - U if V is the narrower, as f sets the panels."""
         alpha, beta, gamma, delta, ratio, margin = self
         spreads = [a * b / ((a + b) ** 2 * (a + b + 1)) for a, b in ((alpha, beta), (gamma, delta))]
         if ratio**2 * spreads[0] <= spreads[1]:
@@ -154,7 +166,9 @@ class _Problem(NamedTuple):
         """For whole shapes the kernels are polynomials, and one panel covers all."""
         low, high = self.ends
         size = int(self.alpha + self.beta + self.gamma + self.delta)
-        check_fraction(30 * size**2 * (height(self.ratio) + height(self.margin)))
+        length = size * (height(self.ratio) + height(self.margin) + 2)
+        check_fraction(size * length)
+        check_terms(2 * size**2, length, "the exact fraction")
         if low == high:
             return as_value(low).rational()
         f, g = self.kernels(low, r := high - low)
@@ -171,7 +185,8 @@ class _Problem(NamedTuple):
         if a == low and b == high:
             return None
         f, g = self.kernels(anchor, r)
-        if (bound := f.log_bound() + g.log_bound()) > bits * 0.4 + 8:
+        f_bound, g_bound = f.log_bound(), g.log_bound()
+        if f_bound is None or g_bound is None or (bound := f_bound + g_bound) > bits * 2 // 5 + 8:
             return None
         # The kernels, and their product, lie between 2^-growth and 2^growth on the circle.
         growth = int(bound * mpq(3, 2)) + 1
@@ -213,14 +228,17 @@ class _Problem(NamedTuple):
         result = self.below(low).node.enclosure(bits)
 
         @cache
-        def rough(u: mpq) -> tuple[Enclosure, ...]:
-            below = self.below(u)
-            return tuple(x.node.enclosure(_ROUGH_BITS) for x in (below, 1 - below, self.beyond(u)))
+        def tails(u: mpq) -> tuple[int, int, int]:
+            """Magnitudes that P(U < u), P(U > u) and S(ρu + μ) are below."""
+            return (
+                _tail_magnitude(self.alpha, self.beta, u),
+                _tail_magnitude(self.beta, self.alpha, 1 - u),
+                _tail_magnitude(self.delta, self.gamma, 1 - self.ratio * u - self.margin),
+            )
 
         def part(a: mpq, b: mpq) -> tuple[int, mpq, mpq]:
             """Minus a magnitude that the integral from a to b is below, as S falls."""
-            mass = min(rough(b)[0].magnitude, rough(a)[1].magnitude)
-            return -mass - rough(a)[2].magnitude, a, b
+            return -min(tails(b)[0], tails(a)[1]) - tails(a)[2], a, b
 
         waiting = [part(low, high)] if low < high else []
         for steps in count():
@@ -277,3 +295,6 @@ class ShiftedOrder(Function, name="ShiftedOrder"):
         u, v = (call_latex(r"\mathrm{Beta}", show, *shapes[i : i + 2]) for i in (0, 2))
         scaled = u if ratio == 1 else f"{show(ratio, True)} {u}"
         return rf"P\left({scaled}{'' if margin == 0 else f' + {show(margin, True)}'} < {v}\right)"
+
+
+shifted_order = FUNCTIONS["ShiftedOrder"]

@@ -2,21 +2,83 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, cast
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from numbers import Integral
+from typing import Any, cast, overload
+
+from gmpy2 import mpq
 
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
+from exactstat.arith.limits import check_terms
+from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.arrays import listed
+from exactstat.arith.reading.domains import read_positive
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import deliver, deliver_all
-from exactstat.arith.tree.conditions import Condition, all_of
+from exactstat.arith.reading.types import Expression, Number
+from exactstat.arith.tree.conditions import Condition, all_of, greater
+from exactstat.arith.tree.functions import Operand, add_all, approximate, is_symbolic, plain
+from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.best import best_probabilities
 from exactstat.beta.orders.integral import probability_of_order
-from exactstat.beta.orders.laws import Laws
+from exactstat.beta.orders.laws import Laws, children_of, paired
 from exactstat.beta.orders.reading import read_order
+from exactstat.beta.shifted import shifted_order
 from exactstat.distributions.beta import Beta, read_beta
+
+
+class LabelledValues(Values, tag="LabelledValues"):
+    """Values with a label for each entry, as `prob_best` and `expected_loss` give for a dict.
+
+    An index that is a label picks its entry. But an integer is always a position, so labels that
+    are integers are reached through `to_dict`. Slices and arithmetic give plain Values.
+
+    Examples
+    --------
+    >>> chances = xs.prob_best({"old": xs.Beta(2, 3), "new": xs.Beta(3, 2)})
+    >>> chances.labels, chances["new"], chances[0]
+    (('old', 'new'), Value(53/70), Value(17/70))
+    """
+
+    __slots__ = ("_places",)
+
+    def __init__(self, numbers: Iterable[Any], labels: Iterable[Hashable]) -> None:
+        super().__init__(numbers)
+        self._places = {label: place for place, label in enumerate(labels)}
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """The labels, in the order of the entries."""
+        return tuple(self._places)
+
+    def to_dict(self) -> dict[Any, Value]:
+        """Each entry under its label.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> xs.prob_best({10: xs.Beta(2, 3), 20: xs.Beta(3, 2)}).to_dict()
+        {10: Value(17/70), 20: Value(53/70)}
+        """
+        return dict(zip(self._places, self, strict=True))
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, Integral):
+            with suppress(KeyError, TypeError):
+                index = self._places[index]
+        if isinstance(index, str):
+            raise KeyError(f"{index!r} is not among the labels {self.labels}")
+        return super().__getitem__(index)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return list(self), self.labels
 
 
 def _read_laws(laws: Any) -> tuple[list[Hashable], Laws, Condition]:
@@ -28,6 +90,19 @@ def _read_laws(laws: Any) -> tuple[list[Hashable], Laws, Condition]:
     return [label for label, _ in items], shapes, all_of([law._domain for _, law in items])
 
 
+def _for_each_law(laws: Any, function: Callable[[Laws], Sequence[Operand]]) -> Values:
+    labels, shapes, domain = _read_laws(laws)
+    results = deliver_all(function(shapes), (len(shapes),), domain)
+    # A pandas Series may repeat a label, which then names no one entry.
+    if hasattr(laws, "items") and isinstance(results, Values) and len(set(labels)) == len(labels):
+        return LabelledValues(list(results), labels)
+    return cast(Values, results)
+
+
+@overload
+def prob_best(laws: Mapping[Any, Beta]) -> LabelledValues: ...
+@overload
+def prob_best(laws: Iterable[Beta]) -> Values: ...
 @default_environment()
 def prob_best(laws: Mapping[Any, Beta] | Iterable[Beta]) -> Values:
     """For independent variables with these Beta laws, the probability that each is the largest.
@@ -39,15 +114,67 @@ def prob_best(laws: Mapping[Any, Beta] | Iterable[Beta]) -> Values:
     Returns
     -------
     Values
-        In the order of `laws`. With symbols among the shapes, a list of SymPy expressions.
+        In the order of `laws`, and for a dict also by its labels. With symbols among the shapes, a
+        list of SymPy expressions.
 
     Examples
     --------
     >>> xs.prob_best([xs.Beta(1, 2), xs.Beta(3, 4), xs.Beta(5, 6)])[2]
     Value(365/884)
     """
-    _, shapes, domain = _read_laws(laws)
-    return cast(Values, deliver_all(best_probabilities(shapes), (len(shapes),), domain))
+    return _for_each_law(laws, best_probabilities)
+
+
+def _losses(laws: Laws) -> list[Operand]:
+    """E[u_i; j is the best] is u_i's mean times the chance that j is the best with α_i + 1.
+
+    That gives the loss of the arm with the highest mean, as a sum of positive terms. Each other
+    loss is larger by the gap between the means.
+    """
+    # Arms with equal laws share their work.
+    first: dict[tuple[Node, Node], int] = {}
+    twins = [first.setdefault(key, i) for i, key in enumerate(paired(children_of(laws)))]
+    check_terms(20 * len(laws) ** 2 * len(first), what=f"the losses of {len(laws):,} arms")
+    means = [plain(alpha / (alpha + beta)) for alpha, beta in laws]
+    arms = range(len(laws))
+    leader = 0 if is_symbolic(*means) else max(arms, key=lambda i: approximate(means[i]))
+
+    @cache
+    def raised(i: int) -> list[Value]:
+        return best_probabilities([(plain(a + int(j == i)), b) for j, (a, b) in enumerate(laws)])
+
+    least = add_all(
+        means[j] * raised(twins[j])[twins[j]] - means[leader] * raised(leader)[j]
+        for j in arms
+        if j != leader
+    )
+    return [least + (means[leader] - mean) for mean in means]
+
+
+@overload
+def expected_loss(laws: Mapping[Any, Beta]) -> LabelledValues: ...
+@overload
+def expected_loss(laws: Iterable[Beta]) -> Values: ...
+@default_environment()
+def expected_loss(laws: Mapping[Any, Beta] | Iterable[Beta]) -> Values:
+    """For independent u_i with these Beta laws, E[max u - u_i]: what choosing arm i gives up.
+
+    Parameters
+    ----------
+    laws : list or dict of Beta
+
+    Returns
+    -------
+    Values
+        In the order of `laws`, and for a dict also by its labels. With symbols among the shapes, a
+        list of SymPy expressions.
+
+    Examples
+    --------
+    >>> xs.expected_loss([xs.Beta(2, 3), xs.Beta(3, 2)])
+    Values([17/70, 3/70])
+    """
+    return _for_each_law(laws, _losses)
 
 
 @default_environment()
@@ -79,24 +206,37 @@ def prob_ordered(
 
 
 @default_environment()
-def prob_less(first: Beta, second: Beta) -> Value:
-    """P(U < V), for independent variables U and V with Beta laws.
+def prob_less(
+    first: Beta, second: Beta, margin: Number | Expression = 0, ratio: Number | Expression = 1
+) -> Value:
+    """P(ratio · U + margin < V), for independent variables U and V with Beta laws.
 
     Parameters
     ----------
     first, second : Beta
         The laws of U and of V.
+    margin : number, default 0
+        By how much V must be ahead. A negative one lets it be behind, as in non-inferiority.
+    ratio : number, default 1
+        Greater than 0. With 1.1, V must be more than 10% above U.
 
     Returns
     -------
     Value
-        With symbols among the shapes, a SymPy expression.
+        With symbols among the arguments, a SymPy expression.
 
     Examples
     --------
     >>> xs.prob_less(xs.Beta(2, 3), xs.Beta(3, 2))
     Value(53/70)
+    >>> xs.prob_less(xs.Beta(2, 3), xs.Beta(3, 2), ratio=2)
+    Value(397/1120)
     """
     first, second = read_beta("first", first), read_beta("second", second)
-    domain = all_of([first._domain, second._domain])
-    return cast(Value, deliver(second._exceeds(*first._shapes), domain))
+    shift, scale = read_real("margin", margin), read_positive("ratio", ratio)
+    domain = all_of([first._domain, second._domain, greater(scale, 0)])
+    if type(shift) is type(scale) is mpq and (shift, scale) == (0, 1):
+        return cast(Value, deliver(second._exceeds(*first._shapes), domain))
+    return cast(
+        Value, deliver(shifted_order(*first._shapes, *second._shapes, scale, shift), domain)
+    )
