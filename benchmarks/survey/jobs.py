@@ -95,6 +95,8 @@ JOBS = [
     Job(BEST, i.four_arms_with_rare_events, tens(1000, 10**6), "d 5", scipy=QUAD, target=1 / 3),
     Job(BEST, i.three_arms_with_tiny_shapes, tens(10, 1000), "d 5", scipy=QUAD, target=1 / 3),
     Job(BEST, i.n_arms, (3, 30), "d 5", scipy=QUAD, target=1 / 3),
+    Job("expected_loss(laws)", i.four_arms_of_n_trials, tens(100, 10**4), "d 5"),
+    Job("prob_less(laws[0], laws[1], margin='1/1000')", i.four_arms_of_n_trials, tens(100, 10**4), "d 5"),
     Job("prob_ordered(laws, chain)", i.four_arms_of_n_trials, tens(100, 10**4), "d 5 k<< q<<"),
     Job("prob_ordered(laws, chain)", i.four_arms_with_rare_events, tens(1000, 10**6), "d 5"),
     Job("prob_ordered(laws, chain)", i.n_arms, (3, 30), "d"),

@@ -176,8 +176,11 @@ class _Problem(NamedTuple):
         rest = self.beyond(low) * first - self.ratio * r * g.first.value() * second
         return (self.below(low) + r * f.first.value() * rest).rational()
 
-    def _panel(self, a: mpq, b: mpq, bits: int) -> Enclosure | None:
-        """The integral from a to b, or None if the series cannot reach so far."""
+    def _panel(self, a: mpq, b: mpq, bits: int, known: dict[mpq, Enclosure]) -> Enclosure | None:
+        """The integral from a to b, or None if the series cannot reach so far.
+
+        `known` has S(ρu + μ) at the ends of earlier panels, and gains it at the ends of this one.
+        """
         low, high = self.ends
         anchor, r = (
             (a, b - a) if a == low else (b, a - b) if b == high else ((a + b) / 2, (b - a) / 2)
@@ -215,12 +218,22 @@ class _Problem(NamedTuple):
             )
 
         work = bits + growth + 8
-        tail = self.beyond(anchor).node.enclosure(work).times(about(first, first_error, unit), work)
-        change = g.first.enclose(work).times(about(second, second_error, unit * unit), work)
-        change = change.times(enclose_fraction(-self.ratio * r, work), work)
-        return total([tail, change], work).times(
-            f.first._replace(factor=abs(r)).enclose(work), work
-        )
+        slope = g.first.enclose(work).times(enclose_fraction(-self.ratio * r, work), work)
+        # What S gains from the anchor to each end. A neighbour's S then spares a long series.
+        gains = {}
+        for end, side in ((a, -1), (b, 1)) if anchor not in (a, b) else ():
+            integral = sum([side**n * x // n for n, x in enumerate(of_g, 1)], _ZERO)
+            gains[end] = slope.times(about(integral, inner_error + left_out, unit), work)
+        carried = (total([known[x], gains[x].negated()], work) for x in gains if x in known)
+        tail = next((x for x in carried if x.is_tight(bits)), None)
+        if tail is None:
+            tail = self.beyond(anchor).node.enclosure(work)
+        known.update({end: total([tail, gain], work) for end, gain in gains.items()})
+        parts = [
+            tail.times(about(first, first_error, unit), work),
+            slope.times(about(second, second_error, unit * unit), work),
+        ]
+        return total(parts, work).times(f.first._replace(factor=abs(r)).enclose(work), work)
 
     def enclose(self, bits: int) -> Enclosure:
         """Halve the range, heaviest part first, until each part is a panel or is negligible."""
@@ -240,6 +253,7 @@ class _Problem(NamedTuple):
             """Minus a magnitude that the integral from a to b is below, as S falls."""
             return -min(tails(b)[0], tails(a)[1]) - tails(a)[2], a, b
 
+        known: dict[mpq, Enclosure] = {}
         waiting = [part(low, high)] if low < high else []
         for steps in count():
             if not waiting:
@@ -249,7 +263,7 @@ class _Problem(NamedTuple):
                 return total([result, Enclosure(mpz(0), mpz(1), largest)], bits + 8)
             check_terms(steps * (1000 + bits * bits // 4), what="this probability")
             _, a, b = heapq.heappop(waiting)
-            if (panel := self._panel(a, b, bits)) is not None:
+            if (panel := self._panel(a, b, bits, known)) is not None:
                 result = total([result, panel], bits + 16)
             else:
                 for half in (a, (a + b) / 2), ((a + b) / 2, b):

@@ -145,7 +145,7 @@ def _prior_check(
     arms: list[Arm], prior: tuple[Real, Real], chances: xs.Values, lowest: bool, digits: int
 ) -> Iterator[Block]:
     """The chances under a prior of the same weight about the pooled rate, if they differ much."""
-    (alpha, beta), weight = prior, prior[0] + prior[1]
+    alpha, weight = prior[0], prior[0] + prior[1]
     pooled = as_value(alpha + sum(arm.successes for arm in arms))
     pooled /= weight + sum(arm.trials for arm in arms)
     # Two digits keep the shapes short, and near 1 it is the distance from there that has them.

@@ -14,7 +14,7 @@ from statistics import NormalDist
 from gmpy2 import mpq
 
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, hull
-from exactstat.arith.errors import NotRational, TooLarge
+from exactstat.arith.errors import TooLarge
 from exactstat.arith.tree.algebra import constant
 from exactstat.arith.tree.functions import Real, as_node, as_real, as_value, is_whole
 from exactstat.arith.tree.node import Node
@@ -25,6 +25,7 @@ from exactstat.distributions.beta import Beta
 _SPARE_BITS, _MOST_STEPS = 12, 200
 # The panels of a tail at e^t grow in number as t does.
 _FARTHEST = 700
+_LEAST_SHAPE, _MOST_SHAPE = 1e-20, 1e20
 # A quantile is recognised as a fraction if it is this short, and the shapes' sum this small.
 _RECOGNISED_BITS, _RECOGNISED_SHAPES = 24, 200
 
@@ -54,13 +55,15 @@ class RatioQuantile(Node, tag="ratio-quantile"):
         from scipy.special import polygamma
 
         a, b, c, d, q = (float(Value(x)) for x in self.children)
+        if not all(_LEAST_SHAPE < x < _MOST_SHAPE for x in (a, b, c, d)):
+            raise TooLarge("the shapes are too extreme for a quantile of a ratio")
         mean, variance, third, fourth = (
             float(polygamma(n, c) - polygamma(n, c + d))
             - (-1) ** n * float(polygamma(n, a) - polygamma(n, a + b))
             for n in range(4)
         )
-        if not 1e-100 < variance < _FARTHEST**2:
-            raise TooLarge("the ratio of these Beta variables is too narrow or too wide")
+        # Where both rates are very near 1, the differences above lose their digits.
+        variance = max(variance, b / (a * (a + b)) + d / (c * (c + d)))
         normal, spread = NormalDist(), math.sqrt(variance)
         z, skewness, kurtosis = normal.inv_cdf(q), third / spread**3, fourth / variance**2
         shift = skewness * (z * z - 1) / 6
@@ -106,7 +109,7 @@ class RatioQuantile(Node, tag="ratio-quantile"):
         shapes = [as_real(x) for x in self.children[:4]]
         if not all(map(is_whole, shapes)) or sum(shapes) > _RECOGNISED_SHAPES:
             return None
-        with suppress(Imprecise, TooLarge, NotRational):
+        with suppress(Imprecise):
             low, high = self.enclosure(3 * _RECOGNISED_BITS).bounds()
             near = Fraction(int(low.numerator), int(low.denominator))
             x = mpq(*near.limit_denominator(2**_RECOGNISED_BITS).as_integer_ratio())
