@@ -235,7 +235,7 @@ def prob_less(
     first, second = read_beta("first", first), read_beta("second", second)
     shift, scale = read_real("margin", margin), read_positive("ratio", ratio)
     domain = all_of([first._domain, second._domain, greater(scale, 0)])
-    if type(shift) is type(scale) is mpq and (shift, scale) == (0, 1):
+    if type(shift) is type(scale) is mpq and shift == 0 and scale == 1:
         return cast(Value, deliver(second._exceeds(*first._shapes), domain))
     return cast(
         Value, deliver(shifted_order(*first._shapes, *second._shapes, scale, shift), domain)

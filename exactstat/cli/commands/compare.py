@@ -172,6 +172,10 @@ def _prior_check(
     )
 
 
+def _quantiles(law: xs.Beta, levels: list[mpq]) -> list[xs.Value]:
+    return [law.ppf(q) for q in levels]
+
+
 def _lift(first: xs.Beta, law: xs.Beta, level: mpq) -> list[xs.Value]:
     return [x - 1 for x in (law.mean() / first.mean(), *ratio_interval(first, law, level))]
 
@@ -194,7 +198,7 @@ def _decisions(
 
     losses = cells(lambda: xs.expected_loss(_scores(laws, lowest)), len(laws))
     rates: list[list[Cell]] = [
-        [label, *cells(partial(law.ppf, tails), 2), loss]
+        [label, *cells(partial(_quantiles, law, tails), 2), loss]
         for label, law, loss in zip(labels, laws, losses, strict=True)
     ]
     lift_of = {law: cells(partial(_lift, laws[0], law, level), 3) for law in set(laws[1:])}

@@ -147,4 +147,18 @@ KILLED_BY = {
         ),
         Mutation("_ratio", "25 * whole < 24 << bits", "False"),
     ],
+    ("test_shifted.py",): [
+        Mutation("Kernel.log_bound", "abs(exponent) * z * z / (2 * (1 - z))", "0"),
+        Mutation(
+            "Kernel.in_fixed_point",
+            "abs(p) * errors[-1] // q + abs(r) * errors[-2] // s + 4",
+            "mpz(1)",
+        ),
+        Mutation("_Problem._panel", "2 * unit * 2**growth / _REACH**size", "0"),
+        Mutation(
+            "_Problem.enclose",
+            "Enclosure(mpz(0), mpz(1), largest)",
+            "Enclosure(mpz(0), mpz(0), largest)",
+        ),
+    ],
 }
