@@ -60,7 +60,6 @@ def test_enclosures_hold_the_fractions(bits):
 
 
 def test_a_panel_holds_its_integral_and_its_tails():
-    """A long panel at few bits, where the terms that are left out count."""
     problem, a, b = shifted._Problem(*map(mpq, (30, 30, 30, 30, 1, 0))), fmpq(9, 20), fmpq(11, 20)
     tail = 1 - density(30, 30).integral()
     whole = (density(30, 30) * tail).integral()
@@ -71,6 +70,14 @@ def test_a_panel_holds_its_integral_and_its_tails():
         for end in (a, b):
             low, high = known[mpq(str(end))].bounds()
             assert low <= mpq(str(tail(end))) <= high
+
+
+def test_the_terms_that_are_left_out_are_bounded(monkeypatch):
+    """On a smaller circle they outweigh the rounding. The integrand is (1 - u)/(2√u)."""
+    monkeypatch.setattr(shifted, "_REACH", 2)
+    problem, roots = shifted._Problem(*map(mpq, ("1/2", 1, 1, 1, 1, 0))), (mpq(3, 10), mpq(1, 2))
+    low, high = problem._panel(roots[0] ** 2, roots[1] ** 2, 200, {}).bounds()
+    assert low <= roots[1] - roots[0] - (roots[1] ** 3 - roots[0] ** 3) / 3 <= high
 
 
 def test_the_fixed_point_errors_are_bounded():
