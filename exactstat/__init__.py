@@ -55,6 +55,7 @@ with default_environment():
     from exactstat.mnb.waiting import WaitingTimes
     from exactstat.survival.dirichlet import RestrictedDirichlet
     from exactstat.survival.fit import SurvivalFit, ordered_survival
+    from exactstat.survival.inference.results import Contrast, Estimate, Evidence
     from exactstat.survival.measure import BaseMeasure
     from exactstat.survival.pointwise import pointwise_cdf
 
@@ -94,14 +95,16 @@ __all__ = [
     "ChiSquared",
     "ChiSquaredTest",
     "Comparison",
+    "Contrast",
     "Density",
     "Discrete",
     "Distribution",
     "DomainError",
+    "Estimate",
+    "Evidence",
     "ExactStatError",
     "FisherF",
     "Fit",
-    "FloatingPointModeError",
     "FloatingPointModeError",
     "Forecast",
     "Gamma",
