@@ -33,7 +33,7 @@ with default_environment():
     from exactstat.distributions.hypergeometric import Hypergeometric
     from exactstat.distributions.mixing.density import Density
     from exactstat.distributions.mixing.discrete import Discrete
-    from exactstat.distributions.mixing.hankel import check_moments
+    from exactstat.distributions.mixing.hankel import MomentCheck, Witness, check_moments
     from exactstat.distributions.mixing.law import MixingLaw
     from exactstat.distributions.mixing.mixture import Mixture
     from exactstat.distributions.mixing.moments import Moments
@@ -44,7 +44,9 @@ with default_environment():
     from exactstat.distributions.student_t import StudentT
     from exactstat.mnb.distances import hellinger, wasserstein
     from exactstat.mnb.distribution import MNB
-    from exactstat.mnb.fits import NPMLE, BetaFit
+    from exactstat.mnb.fits import NPMLE, BetaFit, Fit, StandardErrors
+    from exactstat.mnb.inference.groups import Comparison
+    from exactstat.mnb.inference.results import ChiSquaredTest, Forecast, GoodnessOfFit
     from exactstat.mnb.waiting import WaitingTimes
     from exactstat.survival.dirichlet import RestrictedDirichlet
     from exactstat.survival.fit import SurvivalFit, ordered_survival
@@ -61,10 +63,16 @@ if TYPE_CHECKING:
     from exactstat.symbolic.functions import Kinv as Kinv
     from exactstat.symbolic.parts import PartError as PartError
     from exactstat.typesetting.entry import latex as latex
+    from exactstat.verification.cases import Case as Case
+    from exactstat.verification.catalogue import UnknownTarget as UnknownTarget
     from exactstat.verification.catalogue import targets as targets
+    from exactstat.verification.diagnosis import Cause as Cause
+    from exactstat.verification.judging import Result as Result
     from exactstat.verification.reports.report import Report as Report
     from exactstat.verification.tables import ReferenceTable as ReferenceTable
+    from exactstat.verification.tables import Row as Row
     from exactstat.verification.tables import reference_table as reference_table
+    from exactstat.verification.target import InexactReference as InexactReference
     from exactstat.verification.target import Target as Target
     from exactstat.verification.verify import assert_accurate as assert_accurate
     from exactstat.verification.verify import verify as verify
@@ -79,19 +87,26 @@ __all__ = [
     "BetaFit",
     "Binomial",
     "ChiSquared",
+    "ChiSquaredTest",
+    "Comparison",
     "Density",
     "Discrete",
     "Distribution",
     "DomainError",
     "ExactStatError",
     "FisherF",
+    "Fit",
     "FloatingPointModeError",
+    "FloatingPointModeError",
+    "Forecast",
     "Gamma",
+    "GoodnessOfFit",
     "Hypergeometric",
     "Interval",
     "LawArray",
     "MixingLaw",
     "Mixture",
+    "MomentCheck",
     "Moments",
     "NegativeBinomial",
     "Normal",
@@ -99,6 +114,7 @@ __all__ = [
     "PointMass",
     "Poisson",
     "RestrictedDirichlet",
+    "StandardErrors",
     "StudentT",
     "SurvivalFit",
     "TooLarge",
@@ -106,6 +122,7 @@ __all__ = [
     "Value",
     "Values",
     "WaitingTimes",
+    "Witness",
     "check_moments",
     "hellinger",
     "kinv",
@@ -136,6 +153,12 @@ _ON_USE = {
     "reference_table": "exactstat.verification.tables",
     "targets": "exactstat.verification.catalogue",
     "verify": "exactstat.verification.verify",
+    "Case": "exactstat.verification.cases",
+    "Cause": "exactstat.verification.diagnosis",
+    "InexactReference": "exactstat.verification.target",
+    "Result": "exactstat.verification.judging",
+    "Row": "exactstat.verification.tables",
+    "UnknownTarget": "exactstat.verification.catalogue",
 }
 
 

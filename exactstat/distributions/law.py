@@ -38,7 +38,7 @@ from exactstat.arith.tree.value import Value
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
-    from exactstat.distributions.points import Points
+    from exactstat.arith.arrays.points import Points
 
 _FEWEST_TOGETHER = 40
 MINUS_INFINITY = -INFINITY
@@ -62,7 +62,7 @@ def log_of(probability: Operand) -> Value:
     if type(node) is Product and len(node.children) == 1 and not node.symbolic:
         (base,), (exponent,) = node.children, node.data
         if type(base) is Sum and base.offset == 1 and Value(base) > 0:
-            return exponent * Value(base).log()
+            return Value(base).log() * exponent
     return Value(node).log()
 
 
@@ -170,7 +170,7 @@ class IntervalLaw(Law):
 
         from exactstat.arith.arrays.ball import Ball
         from exactstat.arith.arrays.decimals import as_printed
-        from exactstat.distributions.points import Points
+        from exactstat.arith.arrays.points import Points
 
         low, high = map(float, self._support())
         # Rounding keeps order, so a double beyond a rounded end stands for a decimal beyond it.

@@ -115,8 +115,9 @@ def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
     direct = power_series(a, b, x, y)
     if quick := direct.enclose_quickly(bits):
         return quick
-    # The complement loses only the bits that the tail is below 1.
-    lost = min(max(-direct._replace(sum=None).enclose(20).magnitude, 0), 4 * bits)
+    # The complement loses only the bits that the tail is below 1. The series is about this large.
+    growth = max(int(log2(min(1 / y, a + 1))) - 4, 0)
+    lost = min(max(-direct._replace(sum=None).enclose(20).magnitude - growth, 0), 4 * bits)
     other = power_series(b, a, y, x)
 
     def by_complement() -> Enclosure:
@@ -206,6 +207,7 @@ def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball, *, upper: bool) -> Ball:
     def small_side(a: mpq, b: mpq, x: Ball, y: Ball, negligible: int) -> Ball:
         """For x up to (a + 1)/(a + b + 2), where the series lies between 1 and a + b + 2.
 
+        Each of its ratios is at most x max(1, (a + b)/(a + 1)), and so at most 1 - 1/(a + b + 2).
         That bound serves where it is too slow, and where the result is below 2^negligible anyway.
         """
         formula = power_series(a, b, Estimate(x), Estimate(y))
@@ -221,7 +223,8 @@ def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball, *, upper: bool) -> Ball:
 
     edge = float((a + 1) / (a + b + 2))
     result = ball.Ball(np.full(len(x.high), np.nan)).filled()
-    # Next to the edge, the high part of a ball may lie on the other side.
+    # Next to the edge, the high part of a ball may lie on the other side. The low part, the error
+    # and the rounding of the edge come to under 8 units of 2^-53.
     sides = x.high < edge * (1 - 2.0**-50), x.high > edge * (1 + 2.0**-50)
     for is_high, rows in enumerate(sides):
         if rows.any():
@@ -270,6 +273,7 @@ def beta_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
 
 class BetaIntegral(Function, name="betainc"):
     arguments = {"a": REAL, "b": REAL, "low": UNIT, "high": UNIT}
+    has_monotone_partials = True
 
     def value(self, a: Real, b: Real, low: Real, high: Real) -> Real:
         if high <= low:
@@ -294,3 +298,15 @@ class RegularizedBetaIntegral(BetaIntegral, name="betainc_regularized"):
     def derivative(self, which: int, a: Real, b: Real, *limits: Real) -> Real | None:
         slope = super().derivative(which, a, b, *limits)
         return None if slope is None else slope / beta_function(a, b)
+
+    def local_formula(self, a: Real, b: Real, low: Real, high: Real) -> Callable[..., Real]:
+        """The smaller tail is differentiated, as the larger would cancel against B(a, b)."""
+        return _by_its_outside if low * (a + b) < a < high * (a + b) else _by_its_inside
+
+
+def _by_its_inside(a: Real, b: Real, low: Real, high: Real) -> Real:
+    return FUNCTIONS["betainc"].call(a, b, low, high) / beta_function(a, b)
+
+
+def _by_its_outside(a: Real, b: Real, low: Real, high: Real) -> Real:
+    return 1 - _by_its_inside(a, b, mpq(0), low) - _by_its_inside(a, b, high, mpq(1))

@@ -12,7 +12,7 @@ from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from gmpy2 import mpq
+from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.enclosures.hypergeometric import Ratio, log2
@@ -59,7 +59,7 @@ _DEEP_LEVELS, _TOP_LEVELS = 40, 10
 def power_series(a: Any, x: Any) -> Description:
     """P(a, x)."""
     terms = HypergeometricSum((Ratio((), (a + 1,), x),))
-    return Description([(a + 1, -1)], (), [(x, a), (E, 0 - x)], sum=terms)
+    return Description([(a + 1, -1)], (), [(x, a), (E, -x)], sum=terms)
 
 
 def by_parts(a: Any, x: Any, terms: Any) -> Description:
@@ -101,12 +101,11 @@ def _enclose_r(a: mpq, x: mpq, bits: int) -> Enclosure | None:
             return quick
     turn = int(a + x)
     count = expansion.ratios[0].predict_terms(bits + 8, min(turn, current_limits().terms))
-    expansion = expansion._replace(
-        terms=min(count, turn) + 1, remainder=lambda n: _most_of_r(a - n, x)
-    )
-    if count > 2 * turn:
+    if count > turn:
         return None
-    found = expansion.enclose(bits)
+    found = expansion._replace(terms=count + 1, remainder=lambda n: _most_of_r(a - n, x)).enclose(
+        bits
+    )
     return found if found.is_tight(bits - 6) else None
 
 
@@ -204,8 +203,8 @@ class _ByContinuedFraction(Node, tag="gamma-continued-fraction"):
 
     def enclose(self, bits: int) -> Enclosure:
         a, x = cast("list[mpq]", list(map(as_real, self.children)))
-        steps, work = min(math.ceil(a) - 1, _steps_by_parts(a, x, bits)), bits + 30
-        depth = int(bits**2 / (16 * x)) + bits // 4
+        steps, work = _steps_by_parts(a, x, bits), bits + 30
+        depth = _depth(x, bits)
         check_terms(30 * (steps + depth), bits)
         least = a - steps
 
@@ -213,7 +212,7 @@ class _ByContinuedFraction(Node, tag="gamma-continued-fraction"):
             return total([as_node(number).enclosure(work), y], work)
 
         def between(low: mpq, high: mpq) -> Enclosure:
-            return plus(low, as_node(high - low).enclosure(work)._replace(low=ONE.low - 1))
+            return plus(low, as_node(high - low).enclosure(work)._replace(low=mpz(0)))
 
         if least > 1:
             r = between(_ONE, _most_of_r(least, x))
@@ -229,10 +228,16 @@ class _ByContinuedFraction(Node, tag="gamma-continued-fraction"):
         return enclosed(by_parts(a, x, None)._replace(sum=None), bits).times(r, bits)
 
 
+def _depth(x: mpq, bits: int) -> int:
+    """About how many levels of the continued fraction count."""
+    return int(bits**2 / (16 * x)) + bits // 4
+
+
 def _steps_by_parts(a: mpq, x: mpq, bits: int) -> int:
     """About how many positive terms of R(a) count, for x >= a."""
     ratio = cast(HypergeometricSum, by_parts(a, x, None).sum).ratios[0]
-    return ratio.predict_terms(bits + 20, min(int(a), current_limits().terms))
+    positive = int(a) - is_whole(a)
+    return min(ratio.predict_terms(bits + 20, min(positive, current_limits().terms)), positive)
 
 
 def _r_of_array(a: mpq, x: Ball) -> Ball:
@@ -245,7 +250,7 @@ def _r_of_array(a: mpq, x: Ball) -> Ball:
 
     from exactstat.arith.arrays import ball
 
-    steps = min(math.ceil(a) - 1, _steps_by_parts(a, mpq(x.high.min()), 70))
+    steps = _steps_by_parts(a, mpq(x.high.min()), 70)
     least = a - steps
     if least > 1:
         r = ball.Ball(1.0, 0.0, 2 * float(a) / (x.high - float(a) + 1))
@@ -271,7 +276,7 @@ def gamma_tails(a: mpq, x: Ball, *, upper: bool) -> Ball:
     import numpy as np
 
     from exactstat.arith.arrays import ball
-    from exactstat.arith.arrays.estimates import Estimate, estimate
+    from exactstat.arith.arrays.points import Points
     from exactstat.arith.arrays.power_series import sum_power_series
 
     result = ball.Ball(np.full(len(x.high), np.nan)).filled()
@@ -283,8 +288,8 @@ def gamma_tails(a: mpq, x: Ball, *, upper: bool) -> Ball:
         if rows.sum() < _FEWEST:
             continue
         own = x.take(rows)
-        formula = power_series(a, Estimate(own))
-        first, is_upper = estimate(formula).ball(), high == math.inf
+        formula = power_series(a, Points(own))
+        first, is_upper = Points.estimate(formula).ball(), high == math.inf
         if is_upper:
             if _steps_by_parts(a, mpq(own.high.min()), 70) > 20 * rows.sum():
                 continue
@@ -304,9 +309,12 @@ class LowerGamma(Function, name="lowergamma"):
     is_upper: ClassVar[bool] = False
 
     def value(self, a: Real, x: Real) -> Real:
-        is_finite = as_value(x).is_finite
-        share = gamma_tail(a, x, self.is_upper) if is_finite and x else (x > 0) != self.is_upper
-        return plain(gamma_ratio([a]) * share)
+        whole = gamma_ratio([a])
+        if not (x and as_value(x).is_finite):
+            return plain(whole) if bool(x) != self.is_upper else _ZERO
+        share = gamma_tail(a, x, self.is_upper)
+        # As a difference, so that the two functions are seen to sum to Γ(a).
+        return whole * share if type(share.node) is IncompleteGamma else whole - whole * (1 - share)
 
     def estimate(self, a: Estimate, x: Estimate) -> Estimate | None:
         """For one shape that is a double."""

@@ -15,6 +15,7 @@ from tests.mutations.rows import (
     distances,
     doubles,
     enclosures,
+    families,
     mnb,
     orders,
     series,
@@ -31,7 +32,7 @@ class Row(NamedTuple):
 
 ROWS = [
     Row(module.__name__.rpartition(".")[2], mutation, tests)
-    for module in (enclosures, doubles, series, orders, mnb, distances, survival, special)
+    for module in (enclosures, doubles, series, orders, mnb, distances, survival, families, special)
     for tests, mutations in module.KILLED_BY.items()
     for mutation in mutations
 ]
