@@ -48,4 +48,4 @@ nav:
   - Formulas: [formulas.md, errata.md, evaluate.md, latex.md]
   - Checking other software: [verifier.md, audit.md]
   - Look-up: [limits.md, speed.md, api.md, architecture.md]
-  - Proofs: [proofs.md, proofs-kinv.md, proofs-orders.md, proofs-mnb.md, credible.md]
+  - Proofs: [proofs.md, proofs-series.md, proofs-kinv.md, proofs-orders.md, proofs-mnb.md, credible.md]

@@ -10,7 +10,6 @@ import sympy
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.limits import check_terms
-from exactstat.arith.reading.domains import REAL
 from exactstat.arith.tree.functions import Real, as_node, is_whole
 from exactstat.arith.tree.reals import ONE, ZERO, add, divide, multiply, power, settled
 from exactstat.special.integrals import kernels
@@ -57,15 +56,18 @@ class _Integrand:
     def varies(self, x: Any) -> bool:
         return not self.free(x).isdisjoint(self.variables)
 
-    def term(self, weight: Real, kernels: dict[int, Kernel]) -> Terms:
-        if is_infinite(weight):
+    def finite(self, x: Any) -> Real:
+        if is_infinite(number := self.number(x)):
             raise DomainError("its integrand must be finite")
+        return number
+
+    def term(self, weight: Real, kernels: dict[int, Kernel]) -> Terms:
         return {tuple(kernels.get(i, _FLAT) for i in range(len(self.variables))): weight}
 
     def linear(self, x: Any, depth: int) -> dict[int | None, Real] | None:
         """The slope in each variable that x has, by its place, and under None its offset."""
         if not self.varies(x):
-            return {None: self.number(x)}
+            return {None: self.finite(x)}
         if x in self.variables:
             return {None: ZERO, self.variables.index(x): ONE}
         if depth > _DEEPEST or not (x.is_Add or x.is_Mul or isinstance(x, sympy.UnevaluatedExpr)):
@@ -96,7 +98,7 @@ class _Integrand:
     def read(self, x: Any, exponent: Real = ONE, rooted: bool = False, depth: int = 0) -> Terms:
         """x^exponent. Under a root, or any power that is not whole, x is `rooted`."""
         if not self.varies(x):
-            return self.constant(self.number(x), exponent, rooted)
+            return self.constant(self.finite(x), exponent, rooted)
         if (form := self.linear(x, depth)) and len(form) == 2:
             return self.power_of_line(form, exponent, rooted)
         terms = self._compound(x, exponent, rooted, depth + 1) if depth <= _DEEPEST else None
@@ -116,9 +118,9 @@ class _Integrand:
             return None
         base, outer = (sympy.E, x.exp) if isinstance(x, sympy.exp) else x.args
         if not self.varies(outer):
-            inner = settled(REAL.check("an exponent", self.number(outer)))
+            inner = settled(self.finite(outer))
             return self.read(base, multiply(inner, exponent), rooted or not is_whole(inner), depth)
-        if self.varies(base) or not (form := self.linear(outer, depth)) or self.number(base) <= 0:
+        if self.varies(base) or not (form := self.linear(outer, depth)) or self.finite(base) <= 0:
             return None
         scale = multiply(FUNCTIONS["log"].value(self.number(base)), exponent)
         rates = {i: Kernel.of({}, multiply(-y, scale)) for i, y in form.items() if i is not None}

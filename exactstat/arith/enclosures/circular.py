@@ -93,7 +93,7 @@ def tanh(x: Enclosure, bits: int) -> Enclosure:
         return tanh(x.negated(), bits).negated()
     if not x.is_tight(0):
         raise Imprecise
-    return total([ONE, within(-(1 << _MODERATE - 1))], bits)  # 1 - tanh x < 2e^-2x
+    return total([ONE, within(-(1 << min(x.magnitude - 2, 60)))], bits)  # 1 - tanh x < 2^-x
 
 
 def asinh(x: Enclosure, bits: int) -> Enclosure:

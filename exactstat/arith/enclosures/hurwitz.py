@@ -21,7 +21,7 @@ from exactstat.arith.enclosures.operands import (
     largest,
 )
 from exactstat.arith.enclosures.rational_gammas import stirling_coefficients
-from exactstat.arith.limits import check_terms
+from exactstat.arith.limits import check_limit, check_terms
 
 _COST_OF_A_POWER = 100
 
@@ -52,7 +52,9 @@ def _power(x: Operand, y: Operand, bits: int) -> Enclosure:
         return quick
     if type(y) is mpq and y.is_integer() and abs(y) < 1000:
         return enclosure_of(x, bits).power(int(y), bits)
-    work = bits + int(min(max(largest([y]), 0), 2**22)) + 16
+    size = int(max(largest([y]), 0))
+    check_limit("guard_digits", size * 3 // 10, "the exponent of this power")
+    work = bits + size + 16
     logarithm = via_mpfr.log(enclosure_of(x, work), work)
     return via_mpfr.exp((Enclosed(logarithm, work) * y).around, bits)
 
@@ -85,6 +87,7 @@ def hurwitz_zeta(s: Operand, a: Operand, bits: int) -> Enclosure:
     """Σ (a + n)^-s for a > 0, continued to any real s. At s = 1 it gives the finite part, -ψ(a)."""
     if not is_positive(a):
         raise Imprecise
+    pole = None if type(s) is mpq and s == 1 else 1 / (s - 1)
     near_s, near_a = double(s), double(a)
     is_cheap = _is_short_power(s, a, bits)
     # A longer head spares Bernoulli numbers, which cost the more the higher the precision.
@@ -97,10 +100,10 @@ def hurwitz_zeta(s: Operand, a: Operand, bits: int) -> Enclosure:
         steps += (work - bits) // 4
     parts, x = _head(s, a, steps, work), a + steps
     first = Enclosed(_power(x, -s, work), work)
-    if type(s) is mpq and s == 1:
+    if pole is None:
         parts.append(via_mpfr.log(enclosure_of(x, work), work).negated())
     else:
-        parts.append((first * (x / (s - 1))).around)
+        parts.append((first * (x * pole)).around)
     parts.append((first / 2).around)
     negligible = max([part.magnitude for part in parts]) - work
     term = (first * (s / (12 * x))).around

@@ -36,7 +36,7 @@ class Line(NamedTuple):
 class Kernel(NamedTuple):
     """Π line^exponent · e^(-rate·u). Its numbers are nodes, so that it can be a key.
 
-    The `rooted` lines stood under a root, so they must be positive, whatever their exponents add to.
+    The `rooted` lines stood under a root, so each must be positive, whatever its exponent is now.
     """
 
     powers: frozenset[tuple[Line, Node]] = frozenset()
@@ -88,7 +88,7 @@ def oriented(kernel: Kernel, low: Real, high: Real) -> tuple[mpq, dict[Line, Rea
 def expanded(exponents: Mapping[Line, Real], base: Line) -> Iterator[tuple[int, Real]]:
     """Natural powers of lines as a polynomial in the line `base`: each power, with its weight."""
     degree = int(add(*exponents.values()))
-    check_terms(degree * (degree + COST_OF_A_TERM), what="expanding this integrand")
+    check_terms(20 * degree * (degree + COST_OF_A_TERM), what="expanding this integrand")
     polynomial: list[Real] = [ONE]
     for line, x in exponents.items():
         sign = line.sign * base.sign
@@ -133,7 +133,7 @@ def integral(kernel: Kernel, low: Real, high: Real) -> Real:
 
 
 def _of_two_lines(p: Real, q: Real, gap: Real, alike: bool, start: Real, stop: Real) -> Real:
-    """∫ t^p (gap - t)^q dt, or if the lines are `alike` ∫ t^p (gap + t)^q dt, as a Beta integral."""
+    """∫ t^p (gap - t)^q dt, or if the lines are `alike` ∫ t^p (gap + t)^q dt."""
     if alike and gap < 0:
         return _of_two_lines(q, p, -gap, alike, add(start, gap), add(stop, gap))
     if alike:

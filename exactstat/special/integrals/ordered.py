@@ -45,7 +45,7 @@ def _monomials(kernel: Kernel, low: Real, high: Real) -> list[tuple[Real, Real, 
 
 
 def ordered_integral(kernels: Sequence[Kernel], links: list[Link], low: Real, high: Real) -> Real:
-    """Of the product of the kernels, over the variables between low and high that keep the links."""
+    """Of the product of the kernels, where the variables keep the links between low and high."""
     rates = [as_real(kernel.rate) for kernel in kernels]
     if is_infinite(low) or not all(rate > 0 if is_infinite(high) else not rate for rate in rates):
         raise DomainError(
@@ -92,7 +92,7 @@ def _of_gammas(laws: dict[int, tuple[Real, Real]], links: set[Link]) -> Real:
         own = [link for link in links if i in link]
         if len(own) > 1 or not is_natural(add(shape, -ONE)):
             continue
-        # From v up, the integral is Γ(shape) rate^-shape e^(-rate·v) Σ (rate·v)^n/n! over n < shape.
+        # From v up, the integral is Γ(shape) rate^-shape times a Poisson cdf, of mean rate·v.
         ((below, above),) = own
         j, rest = below + above - i, {k: law for k, law in laws.items() if k != i}
         check_terms(10 * COST_OF_A_TERM * int(shape) ** (len(laws) - 2), what="this integral")

@@ -57,7 +57,7 @@ class GaussSeries(Series, tag="gauss-series"):
         z, a, b, c, _ = map(as_real, self.children)
         factor, y = as_value(1), plain(1 - z)
         if rough(z) < 0:
-            # Pfaff's transformation. Of its two forms, this is the likelier to have terms of one sign.
+            # Pfaff's transformation. Of its two forms, prefer one whose terms have one sign.
             a, b = sorted((a, b), key=lambda x: -abs(rough(x)) if rough(x) < 0 else rough(x))
             if rough(c - b) < 0 < rough(c - a):
                 a, b = b, a
@@ -108,9 +108,10 @@ def about_one(a: Real, b: Real, c: Real, y: Real) -> Real:
 
 
 class _LogarithmicSeries(Node, tag="logarithmic-series"):
-    """Σ t_n h_n, for the terms t_n of ₂F₁(a, b; c; y) with c >= 1, and the children a, b, c, y, h_0.
+    """Σ t_n h_n, for the terms t_n of ₂F₁(a, b; c; y) with c >= 1.
 
-    Each h_(n+1) - h_n is 1/(a + n) + 1/(b + n) - 1/(c + n) - 1/(1 + n).
+    The children are a, b, c, y and h_0. From h_n to the next, add 1/(a + n) + 1/(b + n), and
+    take away 1/(c + n) + 1/(1 + n).
     """
 
     __slots__ = ()

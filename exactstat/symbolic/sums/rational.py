@@ -188,10 +188,12 @@ def summed(summand: Summand, x: Any, count: int | None, *, last_resort: bool) ->
     try:
         terms = _read(summand, x)
         for term in terms:
-            is_exact = count or all(isinstance(y, mpq) for y in term.below)
+            has_factors = all(isinstance(y, mpq) for y in term.below) or (
+                count and len(term.below) < 3
+            )
             is_slow = isinstance(term.z, mpq) and abs(term.z) == 1
             has_fraction = count and not term.is_rational and is_whole(term.s)
-            if has_fraction or not (last_resort or (is_slow and is_exact)):
+            if has_fraction or not (last_resort or (is_slow and has_factors)):
                 return None
         sums = [
             _of_a_rational_function(summand, term, count)

@@ -143,7 +143,6 @@ KILLED_BY = {
         Mutation(
             "_by_stirling", "total([*terms, within(term.magnitude)], bits)", "total(terms, bits)"
         ),
-        Mutation("Polygamma.enclose", "low <= 0 and math.ceil(low) <= high", "False"),
         Mutation(
             "_Search.enclose", "not first <= (self.rest if is_upper else self.q) <= second", "False"
         ),

@@ -31,7 +31,8 @@ KILLED_BY = {
     ("special/test_elementary.py",): [
         Mutation(
             "with_slope",
-            "return total([start, within(x.exponent + (x.high - x.low).bit_length() + steepest)], bits)",
+            "return total([start, within(x.exponent + (x.high - x.low).bit_length()"
+            " + steepest)], bits)",
             "return start",
         ),
         Mutation(
@@ -41,7 +42,11 @@ KILLED_BY = {
             beside=["return monotone(function, x, bits)"],
         ),
         Mutation("cos", "return total([ONE, within(2 * x.magnitude)], bits)", "return ONE"),
-        Mutation("tanh", "return total([ONE, within(-(1 << _MODERATE - 1))], bits)", "return ONE"),
+        Mutation(
+            "tanh",
+            "return total([ONE, within(-(1 << min(x.magnitude - 2, 60)))], bits)",
+            "return ONE",
+        ),
         Mutation("power_sum", "bits + (10 * size + count).bit_length() + 2", "bits + 2"),
     ],
     ("test_zeta.py",): [
