@@ -256,7 +256,7 @@ Binomial(10, 0.3).moment(HUGE)
 NegativeBinomial(3, logit=ABSURD).pmf(1)
 Poisson(HUGE).ppf(0.3)
 Poisson(ENDLESS)
-Hypergeometric(4 * HUGE, 2 * HUGE, 2 * HUGE).sf(HUGE + 1)
+Hypergeometric(9 * HUGE, 3 * HUGE, 3 * HUGE).sf(HUGE + 1)
 Gamma(np.ones((10**5, 1)), np.ones(10**5))
 Gamma([1, 2]).rvs((HUGE, 2))
 (Values([1, 2]) * ENDLESS).sum()
@@ -332,7 +332,7 @@ def test_no_public_function_or_subcommand_is_left_out():
         for name, x in inspect.getmembers(kind, inspect.isfunction)
         if name[0] != "_" and len(inspect.signature(x).parameters) > 1
     }
-    assert methods - called == {"survival_moments", "to_pandas"}  # internal, and `rows` in a frame
+    assert methods - called == {"to_pandas"}  # which is `rows` in a frame
     assert set(re.findall(r'command\("([\w-]+)', text)) == set(main.commands)
 
 

@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
+from exactstat.arith.enclosures.enclosure import enclose_fraction
+from exactstat.arith.enclosures.error_function import erfc_by_continued_fraction
 from exactstat.arith.tree.functions import as_value
 from exactstat.special.record import FUNCTIONS
 from tests.reference import assert_digits, assert_encloses, ball
@@ -81,3 +83,10 @@ def test_the_ends_of_the_domains():
     assert float(xs.evaluate("erf(exp(10^9))")) == 1
     with pytest.raises(xs.DomainError, match="y = 3/2: must lie between -1 and 1"):
         xs.evaluate("erfinv(3/2)")
+
+
+@pytest.mark.parametrize("depth", [1, 2, 5, 6])
+def test_a_continued_fraction_that_is_cut_short(depth):
+    with ctx.workprec(200):
+        result = erfc_by_continued_fraction(enclose_fraction(mpq(3), 64), 64, depth)
+        assert_encloses(result, arb(3).erfc(), depth)

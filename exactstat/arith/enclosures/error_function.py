@@ -73,12 +73,12 @@ def erfc(x: Enclosure, bits: int) -> Enclosure:
     return result._replace(exponent=result.exponent - 1)
 
 
-def erfc_by_continued_fraction(x: Enclosure, bits: int) -> Enclosure:
+def erfc_by_continued_fraction(x: Enclosure, bits: int, depth: int = 0) -> Enclosure:
     """Laplace's e^-x²/√π / (x + (1/2)/(x + 1/(x + (3/2)/(x + …)))), for x >= 2.
 
     Every part is positive, so the k-th denominator lies between x and x + k/(2x).
     """
-    depth = bits // (2 * x.magnitude - 2) + (bits**2 >> min(2 * x.magnitude + 1, 200)) + 2
+    depth = depth or bits // (2 * x.magnitude - 2) + (bits**2 >> min(2 * x.magnitude + 1, 200)) + 2
     check_terms(8 * depth, bits, "the continued fraction")
 
     def level(k: int, deeper: Enclosure) -> Enclosure:

@@ -30,9 +30,10 @@ class Row(NamedTuple):
     tests: tuple[str, ...]
 
 
+TOPICS = enclosures, doubles, series, orders, mnb, distances, survival, families, special
 ROWS = [
     Row(module.__name__.rpartition(".")[2], mutation, tests)
-    for module in (enclosures, doubles, series, orders, mnb, distances, survival, families, special)
+    for module in TOPICS
     for tests, mutations in module.KILLED_BY.items()
     for mutation in mutations
 ]

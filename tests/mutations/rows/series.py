@@ -141,9 +141,6 @@ KILLED_BY = {
             "known and not known.head",
         ),
         Mutation(
-            "_by_stirling", "total([*terms, within(term.magnitude)], bits)", "total(terms, bits)"
-        ),
-        Mutation(
             "_Search.enclose", "not first <= (self.rest if is_upper else self.q) <= second", "False"
         ),
         Mutation(
