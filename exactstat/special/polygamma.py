@@ -93,5 +93,8 @@ class Trigamma(Function, name="trigamma"):
     def derivative(self, which: int, x: Real) -> Real:
         return FUNCTIONS["polygamma"](mpq(2), x)
 
+    def latex(self, show: Show, x: Any) -> str:
+        return call_latex(r"\psi^{(1)}", show, x)
+
 
 digamma = FUNCTIONS["digamma"]

@@ -34,7 +34,7 @@ _SHORT_REACH = 1000
 # Up to this order, a closed form is in Bernoulli numbers, or in ψ^(n).
 _LOW_ORDER = 100
 # Above this precision MPFR's ζ is slower than the Euler-Maclaurin formula.
-_MOST_MPFR_BITS = 400
+_MOST_MPFR_BITS = 120
 
 
 def bernoulli_numbers(count: int) -> list[mpq]:
