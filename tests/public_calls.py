@@ -18,7 +18,9 @@ TINY = 1e-310
 UNBUILT = {
     *("BetaFit", "Distribution", "Erratum", "Formula", "MixingLaw", "NPMLE", "ReferenceTable"),
     *("Report", "SurvivalFit"),
-    "LawArray",
+    *("Case", "Cause", "ChiSquaredTest", "Comparison", "Contrast", "Estimate", "Evidence", "Fit"),
+    *("Forecast", "GoodnessOfFit", "LawArray", "MomentCheck", "Result", "Row", "StandardErrors"),
+    "Witness",
 }
 CALLS = """
 Value(N(TINY)).sqrt()

@@ -218,6 +218,10 @@ class Acot(OfReciprocal, name="acot"):
     def derivative(self, which: int, x: Real) -> Real:
         return -1 / (1 + x * x)
 
+    def step_partial(self, wrt: tuple[int, ...], x: Real) -> None:
+        if not x:
+            raise DomainError("acot has a jump there")
+
 
 class Asec(OfReciprocal, name="asec"):
     of = "acos"
@@ -242,6 +246,10 @@ class Atan2(Function, name="atan2"):
 
     def derivative(self, which: int, y: Real, x: Real) -> Real:
         return (-y if which else x) / (x * x + y * y)
+
+    def step_partial(self, wrt: tuple[int, ...], y: Real, x: Real) -> None:
+        if 0 in wrt and not y and x < 0:
+            raise DomainError("atan2 has a jump there")
 
 
 sin, cos, tan, asin, atan = (FUNCTIONS[name] for name in ("sin", "cos", "tan", "asin", "atan"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import permutations
 from typing import Any
 
@@ -36,6 +36,7 @@ from exactstat.arith.tree.reals import (
 )
 from exactstat.arith.tree.series import Series
 from exactstat.special.gamma import Beta
+from exactstat.special.hyper_parameters import with_one_lower
 from exactstat.special.record import FUNCTIONS, ROW, Function, Show
 from exactstat.special.sums.gauss import gauss
 from exactstat.special.sums.rational import differences
@@ -86,6 +87,9 @@ class Hyp2F1(Function, name="hyp2f1"):
     def derivative(self, which: int, a: Real, b: Real, c: Real, z: Real) -> Real | None:
         return a * b / c * self(a + 1, b + 1, c + 1, z) if which == 3 else None
 
+    def local_formula(self, *numbers: Real) -> Callable[..., Real]:
+        return with_one_lower
+
     def latex(self, show: Show, a: Any, b: Any, c: Any, z: Any) -> str:
         return Hyper().latex(show, [a, b], [c], z)
 
@@ -105,6 +109,9 @@ class Hyp1F1(Function, name="hyp1f1"):
 
     def derivative(self, which: int, a: Real, b: Real, z: Real) -> Real | None:
         return a / b * self(a + 1, b + 1, z) if which == 2 else None
+
+    def local_formula(self, *numbers: Real) -> Callable[..., Real]:
+        return with_one_lower
 
     def latex(self, show: Show, a: Any, b: Any, z: Any) -> str:
         return Hyper().latex(show, [a], [b], z)

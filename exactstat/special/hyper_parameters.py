@@ -28,6 +28,11 @@ def flat_hyper(upper: Sequence[Operand], lower: Sequence[Operand], z: Operand) -
     return FUNCTIONS["hyper_of_parameters"](*numbers)
 
 
+def with_one_lower(*numbers: Real) -> Real:
+    """₁F₁(a; b; z) or ₂F₁(a, b; c; z)."""
+    return flat_hyper(numbers[:-2], numbers[-2:-1], numbers[-1])
+
+
 def _by_pfaff(*numbers: Any) -> Real:
     """₂F₁ at z < 0, from one at z/(z - 1), which lies between 0 and 1."""
     (a, b), (c,), z = _rows(numbers)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from gmpy2 import mpq
 
 from exactstat.arith.reading.domains import POSITIVE, REAL
-from exactstat.arith.tree.functions import PI, Real, plain, power
+from exactstat.arith.tree.functions import PI, Real, is_symbolic, plain, power
 from exactstat.special.record import FUNCTIONS, Function
 
 _ONE, _HALF = mpq(1), mpq(1, 2)
@@ -23,7 +23,7 @@ class ScaledLowerGamma(Function, name="scaled_lowergamma"):
     unscaled = "lowergamma"
 
     def value(self, a: Real, x: Real) -> Real:
-        return FUNCTIONS[self.unscaled].value(a, x) * power(x, -a)
+        return FUNCTIONS[self.unscaled](a, x) * power(x, -a)
 
     def derivative(self, which: int, a: Real, x: Real) -> Real | None:
         return -self(a + 1, x) if which else None
@@ -56,7 +56,7 @@ class ZetaRemainder(Function, name="zeta_remainder"):
     spellings, has_monotone_partials = (), True
 
     def value(self, s: Real, a: Real) -> Real:
-        if not s:
+        if not (is_symbolic(s) or s):
             # Binet's function, by Lerch's formula for the derivative of ζ at 0.
             log = FUNCTIONS["log"]
             return a * a * (FUNCTIONS["loggamma"](a) - (a - _HALF) * log(a) + a - log(2 * PI) / 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -21,7 +22,17 @@ from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.reading.domains import NO_POLE, REAL
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree import reals
-from exactstat.arith.tree.functions import PI, Real, as_node, as_real, floor, is_whole, plain
+from exactstat.arith.tree.functions import (
+    PI,
+    Real,
+    add_all,
+    as_node,
+    as_real,
+    floor,
+    is_whole,
+    plain,
+    power,
+)
 from exactstat.arith.tree.node import Node
 from exactstat.special.constants import EULER
 from exactstat.special.record import FUNCTIONS, Function, Show
@@ -34,7 +45,7 @@ _SHORT_REACH = 1000
 # Up to this order, a closed form is in Bernoulli numbers, or in ψ^(n).
 _LOW_ORDER = 100
 # Above this precision MPFR's ζ is slower than the Euler-Maclaurin formula.
-_MOST_MPFR_BITS = 400
+_MOST_MPFR_BITS = 120
 
 
 def bernoulli_numbers(count: int) -> list[mpq]:
@@ -171,6 +182,11 @@ class Zeta(Function, name="zeta"):
         return zeta_by_its_remainder if s > -1 else None
 
 
+@cache
+def _term_by_term(count: int) -> Callable[..., Real]:
+    return lambda _, m: add_all([power(mpq(k + 1), -m) for k in range(count)])
+
+
 def _zeta_less_its_tail(n: Real, m: Real) -> Real:
     return zeta.call(m) - zeta.call(m, n + 1)
 
@@ -215,6 +231,8 @@ class Harmonic(Function, name="harmonic"):
         return None if slope is None else -slope
 
     def local_formula(self, n: Real, m: Real = _ONE) -> Callable[..., Real] | None:
+        if is_whole(n) and 0 <= n <= _LOW_ORDER:
+            return _term_by_term(int(n))
         return None if m == 1 else _zeta_less_its_tail
 
     def latex(self, show: Show, n: Any, m: Any = 1) -> str:

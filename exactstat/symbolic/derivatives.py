@@ -7,16 +7,20 @@ those come from the records.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import product
 from typing import TYPE_CHECKING, Any, cast
 
 import sympy
+from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError, TooLarge
+from exactstat.arith.tree import reals
 from exactstat.arith.tree.algebra import Symbol
-from exactstat.arith.tree.functions import Real, as_node, as_value
+from exactstat.arith.tree.functions import Real, as_node, as_value, plain
 from exactstat.arith.tree.value import Value
+from exactstat.special import transforms
 from exactstat.special.partials import Partial
 from exactstat.special.record import FUNCTIONS, Function
 from exactstat.symbolic.cases import first_case
@@ -55,6 +59,65 @@ def _stand_in(name: str, wrt: tuple[int, ...] = ()) -> Any:
     return type(f"{name}{wrt}", (StandIn,), {"record": FUNCTIONS[name], "wrt": wrt})
 
 
+class PowerStandIn(StandIn):
+    """The n-th derivative of base**exponent in its base.
+
+    SymPy would cancel the powers in the derivatives of √(x²), and so hide the kink at 0.
+    """
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        base, exponent, n = self.args
+        if argindex == 1:
+            return self.func(base, exponent, n + 1)
+        t = sympy.Dummy()
+        return (sympy.expand_func(sympy.ff(t, n)) * base ** (t - n)).diff(t).subs(t, exponent)
+
+    def _sympystr(self, printer: Any) -> str:
+        base, exponent, n = self.args
+        return str(printer._print(sympy.Pow(base, exponent - n, evaluate=False)))
+
+    def at(self, *numbers: Real) -> Real:
+        base, exponent, n = numbers
+        factor = FUNCTIONS["FallingFactorial"](exponent, n)
+        return factor and reals.multiply(factor, reals.power(base, plain(exponent - n)))
+
+
+class InsideItsRadius(StandIn):
+    """A factor of 1 beside a series, of the limit of its term ratio.
+
+    Inside its radius a series converges uniformly, and may be differentiated term by term.
+    """
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        return sympy.S.Zero
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"a series whose term ratio tends to {printer._print(self.args[0])}"
+
+    def at(self, *numbers: Real) -> Real:
+        if not -1 < numbers[0] < 1:
+            raise DomainError("it is not differentiated at the edge of its convergence")
+        return mpq(1)
+
+
+def _radius_factors(series: Any, variables: frozenset[Any]) -> Iterator[Any]:
+    for index, *ends in series.limits:
+        ways = [way for way, end in zip((-1, 1), ends, strict=True) if end.is_infinite]
+        for way, term in product(ways, sympy.Add.make_args(series.function)):
+            if not term.has(*variables):
+                continue
+            k = sympy.Dummy(integer=True, positive=True)
+            if (ratio := sympy.hypersimp(_unwrapped(term).subs(index, way * k), k)) is None:
+                raise DomainError(f"{named(term)} has no rational term ratio")
+            above, below = (sympy.Poly(part, k) for part in ratio.as_numer_denom())
+            if above.degree() >= below.degree() and (z := above.LC() / below.LC()).has(*variables):
+                yield InsideItsRadius(z if above.degree() == below.degree() else sympy.oo)
+
+
+def _unwrapped(x: Any) -> Any:
+    return x.replace(sympy.UnevaluatedExpr, lambda part: part)
+
+
 def _from_meijer(g: Any) -> Any:
     """G(; 1, …, 1; 0, …, 0, a; | x) with k ones is x^a (Γ(a, x)/x^a)^(k-1)/(k - 1)!, in a."""
     lower, k = [b for b in g.bm if b != 0] or [sympy.S.Zero], len(g.aother)
@@ -85,8 +148,14 @@ def _with_stand_ins(x: Any, variables: frozenset[Any]) -> Any:
     if isinstance(x, sympy.hyper):
         upper, lower, z = parts
         return _stand_in("hyper_of_parameters")(len(upper), *upper, *lower, z)
-    if isinstance(x, HeldPower):
-        return sympy.Pow(*parts, evaluate=False)
+    if isinstance(x, (HeldPower, sympy.Pow)):
+        if parts[0].has(*variables) and not parts[1].is_Integer:
+            return PowerStandIn(*parts, 0)
+        return sympy.Pow(*parts, evaluate=not isinstance(x, HeldPower))
+    if isinstance(x, sympy.Sum) and any(limit.has(sympy.oo, -sympy.oo) for limit in x.limits):
+        # A series needs its powers as they were, for the ratio of its terms to be read.
+        term = parts[0].replace(PowerStandIn, lambda b, y, n: sympy.ff(y, n) * b ** (y - n))
+        return sympy.Mul(x.func(term, *parts[1:]), *_radius_factors(x, variables))
     if (record := record_of(x)) is not None:
         return _stand_in(record.name)(*parts)
     return x.func(*parts)
@@ -116,6 +185,9 @@ def derivative_at(walk: Walk, x: Any, scope: Scope) -> Real:
     structure = _expanded(x)
     if isinstance(structure.root, sympy.Derivative):
         raise DomainError(f"{named(x.expr)} has no derivative that exactstat knows")
+    # SymPy's rules would drop a part that has no value, or cancel it.
+    if not as_value(walk.number(x.expr, scope)).is_finite:
+        raise DomainError(f"{named(x.expr)} is infinite there")
     _refuse_borders(walk, x, scope)
     return _anew(walk, structure, scope)
 
@@ -135,6 +207,9 @@ def _refuse_borders(walk: Walk, x: Any, scope: Scope) -> None:
                 raise DomainError(f"{named(border)} depends on both a variable and an index")
             if walk.number(border.lhs, scope) == walk.number(border.rhs, scope):
                 raise DomainError(f"the point is on the border of the case {named(border)}")
+            # The condition can also change where one of its sides jumps.
+            for side, variable in product(border.args, set(x.variables)):
+                _anew(walk, _expanded(sympy.Derivative(side, variable)), scope)
 
 
 def partial_of(record: Function, wrt: tuple[int, ...], numbers: Sequence[Real]) -> Real:
@@ -209,6 +284,10 @@ def _partial(node: Partial, parts: Parts) -> Any:
     if name == "hyper_of_parameters":
         p = int(parts[0]) + 1
         call = sympy.hyper(arguments[1:p], arguments[p:-1], arguments[-1])
+    elif FUNCTIONS[name].__module__ == transforms.__name__:
+        symbols = [Value(Symbol((_dummy(i),))) for i in range(len(parts))]
+        formula = first_case(as_value(FUNCTIONS[name].value(*symbols)).expr)
+        call = formula.xreplace({_dummy(i): x for i, x in enumerate(arguments)})
     else:
         call = sympy_class(name)(*arguments)
     derivative = sympy.Derivative(call, *[variables[i] for i in wrt])

@@ -83,6 +83,8 @@ def test_beyond_the_exponents_of_mpfr():
         assert_digits(xs.evaluate("1 - tanh(10^12/2)"), 2 * tiny)
         assert_digits(xs.evaluate("acos(1 - exp(-10^12))"), (2 * tiny).sqrt())
         assert_digits(xs.evaluate("sin(10^100)"), arb(10**100).sin())
+    low, high, twos = circular.tanh(Enclosure(mpz(1), mpz(1), 30), 64)
+    assert low < 1 << -twos <= high
     with pytest.raises(xs.TooLarge, match="an angle so large"):
         float(xs.evaluate("sin(exp(10^9))"))
 

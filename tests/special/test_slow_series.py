@@ -64,24 +64,19 @@ def test_gauss_at_irrational_arguments():
 
 
 @pytest.mark.parametrize(
-    "a, y",
-    [
-        (F(1, 3), F(1, 8)),
-        (F(-81, 2), F(1, 10**4)),
-        (F(1, 2**90), F(1, 9)),
-        (F(1, 2**200) - 2, F(1, 9)),
-    ],
+    "a, b, y, bits",
+    [("1/3", "61/2", "1/8", 64), ("-81/2", "1/3", "1/99", 64), ("-201/2", 2000, "1/4", 12)],
 )
-def test_the_logarithmic_series(a, y):
-    """Its terms may all but vanish, and then recover."""
-    b, c, term, weight, truth = F(61, 2), F(2), F(1), F(1, 5), F(0)
-    node = _LogarithmicSeries((), tuple(as_node(mpq(x)) for x in (a, b, c, y, weight)))
-    for n in range(300):
-        truth += term * weight
-        term *= (a + n) * (b + n) / (c + n) / (n + 1) * y
-        weight += 1 / (a + n) + 1 / (b + n) - 1 / (c + n) - F(1, n + 1)
-    low, high = node.enclose(64).bounds()
-    assert low <= truth <= high
+def test_the_logarithmic_series(a, b, y, bits):
+    """In the last case its terms all but vanish, and then recover."""
+    node = _LogarithmicSeries((), tuple(as_node(mpq(x)) for x in (a, b, 2, y, "1/5")))
+    with ctx.workprec(400):
+        a, b, y, weight, term, truth = *map(ball, (a, b, y, "1/5")), arb(1), arb(0)
+        for n in range(3000):
+            truth += term * weight
+            term *= (a + n) * (b + n) / (n + 2) / (n + 1) * y
+            weight += 1 / (a + n) + 1 / (b + n) - 1 / arb(n + 2) - 1 / arb(n + 1)
+        assert_encloses(node.enclose(bits), truth)
 
 
 @given(POSITIVE, PARAMETERS, POSITIVE, st.sampled_from([24, 64, 200]))

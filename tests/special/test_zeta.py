@@ -51,6 +51,12 @@ def test_the_remainder_where_the_expansion_is_cut_short():
     assert hurwitz._bernoulli_terms(ZERO, s, x, -5, 20).is_zero
 
 
+def test_a_wide_argument_near_the_pole():
+    value = xs.evaluate("zeta(101/100 + 10^6*(sin(1)^2 + cos(1)^2 - 1))")
+    with ctx.workprec(400):
+        assert_encloses(value.node.enclosure(100), ball("101/100").zeta())
+
+
 def test_the_head_in_fixed_point():
     (head,) = hurwitz._head(mpq(2), mpq(1, 3), 50, 64)
     low, high = head.bounds()

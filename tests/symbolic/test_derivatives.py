@@ -53,6 +53,12 @@ PEERS = {
         lambda a, b, c: mp.hyp2f1(a, number("1/3"), b, c),
         ["2", "7/2", "-3"],
     ),
+    "hyp2f1(a, 1, b, -1)": (lambda a, b: mp.hyp2f1(a, 1, b, -1), ["1", "2"]),
+    "harmonic(3, a)": (lambda a: 1 + 2**-a + 3**-a, ["1"]),
+    "Sum(a^k/k^2, (k, 1, oo))": (lambda a: mp.polylog(2, a), ["1/3"]),
+    "Sum(a^k/factorial(k), (k, 0, oo))": (mp.exp, ["7/3"]),
+    "Sum(1/(k + a)^2, (k, 0, oo))": (lambda a: mp.zeta(2, a), ["7/3"]),
+    "Sum(a^k, (k, 0, 3))": (lambda a: 1 + a + a**2 + a**3, ["0"]),
     "zeta(a)": (mp.zeta, ["3"]),
     "zeta(a/2)": (lambda a: mp.zeta(a / 2), ["1"]),
     "zeta(a - 3)": (lambda a: mp.zeta(a - 3), ["1"]),
@@ -142,6 +148,18 @@ def test_the_bracket_spans_an_argument_that_is_known_only_roughly():
     assert low <= exact <= high
 
 
+def test_a_derivative_is_written_in_functions_that_readers_know():
+    for text in ("zeta(a)", "uppergamma(a, 2)", "lowergamma(a, 2)"):
+        found = xs.evaluate(f"diff({text}, a)", a="7/2")
+        assert "scaled" not in found.latex()
+        assert "remainder" not in found.latex()
+        assert xs.Value(found.expr).digits(20) == found.digits(20)
+
+
+def test_a_constant_harmonic_number_has_the_derivative_zero():
+    assert xs.evaluate("diff(harmonic(1, a), a)", a="23/7").rational() == 0
+
+
 def test_equal_arguments():
     h = mpq(1, 10**15)
     low, middle, high = (xs.kinv(t, t, t, 1) for t in (7 - h, 7, 7 + h))
@@ -163,6 +181,18 @@ def test_an_irrational_point():
         ("diff(floor(a), a)", "jump"),
         ("diff(Max(a, 0), a)", "kink"),
         ("diff(Piecewise((a, a >= 0), (0, True)), a)", "border of the case"),
+        ("diff(Piecewise((1, sign(a) > 1/2), (0, True)), a)", "jump"),
+        ("diff(acot(a), a)", "jump"),
+        ("diff(atan2(a, -1), a)", "jump"),
+        ("diff(sqrt(a^2), a, 2)", "cannot be evaluated"),
+        ("diff((a^2)^(3/2), a, 4)", "cannot be evaluated"),
+        # This sum is a + a³, though the derivative of each term is 0.
+        ("diff(Sum(a^3/(1 + a^2)^k, (k, 0, oo)), a)", "edge of its convergence"),
+        ("diff(Sum(a^2*(1 - a)^k, (k, 0, oo)), a)", "edge of its convergence"),
+        ("diff(Sum(1/(k + a), (k, 1, oo)), a)", "diverge|infinite"),
+        ("diff(Integral(1/t, (t, 0, a + 2)), a)", "diverge|infinite"),
+        ("diff(sqrt(a - 1)^2, a)", "negative"),
+        ("diff(a + gamma(0), a)", "pole"),
         ("diff(polygamma(a, 2), a)", "no derivative of polygamma in n"),
         ("diff(zeta(a - 3, 1/2), a)", "no derivative of zeta in s"),
     ],

@@ -20,7 +20,7 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import Real, as_value
 from exactstat.beta.orders import read_order
 from exactstat.cli.commands.kinv import NumbersCommand
-from exactstat.cli.files.columns import _OPTIONS, Columns, Source
+from exactstat.cli.files.columns import READING_OPTIONS, Columns, Source
 from exactstat.cli.output import Block, Cell, Grid, Note, Style, rendered, styled, together
 from exactstat.cli.plots import plot_option, saved_figure
 from exactstat.distributions.quantiles.ratio import ratio_interval
@@ -261,7 +261,7 @@ def _plot(
 @click.option("--event", metavar="COLUMN", help="In a FILE of rows, 1 for a success and 0 if not.")
 @click.option("--successes", metavar="COLUMN", help="In a FILE of counts, the successes.")
 @click.option("--trials", metavar="COLUMN", help="In a FILE, the trials that a row stands for.")
-@together(*_OPTIONS[1:])  # all but the argument FILE, whose place the arms have
+@together(*READING_OPTIONS)
 @plot_option
 @styled(default_digits=6)
 def compare(

@@ -54,8 +54,7 @@ class Source(NamedTuple):
     drop_missing: bool
 
 
-_OPTIONS = [
-    click.argument("file", type=click.File("rb")),
+READING_OPTIONS = [
     click.option(
         "--event-value", multiple=True, metavar="CODE", help="What marks an event, if not 1 or yes."
     ),
@@ -82,7 +81,7 @@ def reads_file(command: Command) -> Command:
         source = Source(*[arguments.pop(name) for name in Source._fields])
         command(source=source, **arguments)
 
-    return together(*_OPTIONS)(with_source)
+    return together(click.argument("file", type=click.File("rb")), *READING_OPTIONS)(with_source)
 
 
 class Columns:

@@ -141,9 +141,7 @@ KILLED_BY = {
             "known and not known.head",
         ),
         Mutation(
-            "Polygamma.enclose",
-            "abs(around.magnitude) < 1000 and _is_between_poles(around)",
-            "abs(around.magnitude) < 1000",
+            "_Search.enclose", "not first <= (self.rest if is_upper else self.q) <= second", "False"
         ),
         Mutation(
             "_Search.enclose",
