@@ -23,7 +23,7 @@ from exactstat.cli.main import main
 from tests.public_calls import UNBUILT
 
 # These are only ever handed back, by calls that have jobs.
-RESULTS = UNBUILT | {"first_case", "Interval", "PartError"}
+RESULTS = UNBUILT | {"first_case", "Interval"}
 
 
 @pytest.mark.parametrize("suite", [suite for suite in SUITES if suite != "survey"])
@@ -67,7 +67,9 @@ def test_a_quick_survey():
 def test_every_public_name_and_subcommand_has_a_job():
     words = set(re.findall(r"\w+", " ".join(job.call for job in JOBS if "shell" not in job.forms)))
     errors = {
-        name for name, x in vars(xs).items() if inspect.isclass(x) and issubclass(x, Exception)
+        name
+        for name in dir(xs)
+        if inspect.isclass(x := getattr(xs, name)) and issubclass(x, Exception)
     }
     assert set(dir(xs)) - errors - RESULTS - words == set()
     commands = {job.call.split()[0] for job in JOBS if "shell" in job.forms}

@@ -277,7 +277,7 @@ def mgf_ball(*numbers):
     ids=["cdf", "prob_less", "mgf", "prob_best"],
 )
 def test_each_irrational_argument_is_taken_at_the_right_end(ours, truth, monkeypatch):
-    monkeypatch.setattr(incomplete, "is_minute", lambda _: False)  # it would ask for 60 bits of x
+    monkeypatch.setattr(incomplete, "is_minute", lambda *_: False)
     lows = [Fraction(n, 8) for n in (19, 21, 11, 3)]
     arguments = [xs.Value(x * x + Fraction(1, 2**40)).sqrt() for x in lows]
     value = ours(*arguments)

@@ -327,7 +327,7 @@ def test_no_public_function_or_subcommand_is_left_out():
         for name, x in public.items()
         if callable(x) and not (inspect.isclass(x) and issubclass(x, (Exception, tuple)))
     }
-    assert functions - called == UNBUILT | {"first_case"}  # which takes no number
+    assert functions - called - UNBUILT == {"first_case"}  # which takes no number
     # A method with no argument has no input but its object's.
     classes = MNB, xs.WaitingTimes, xs.RestrictedDirichlet, type(NAMES["fit"])
     methods = {
