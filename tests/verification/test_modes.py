@@ -140,8 +140,11 @@ def pmf(k, r, p):
 def test_the_command_fails_code_that_flushes_on_import(float_modes, run, tmp_path, jobs):
     (tmp_path / "c.csv").write_text("k,r,p\n0,1040,0.5\n0,1,1e-310\n0,2,0.5\n")
     for mode, wanted in (0, ["ok"] * 3), (3, expected("fast-math")):
-        (tmp_path / "code.py").write_text(FLUSHES.format(path=float_modes.path, mode=mode))
-        words = [f"{tmp_path}/code.py:pmf", "--cases", tmp_path / "c.csv", "--json", *jobs]
+        # One name would do for both only if Python's cache of bytecode saw so quick a change.
+        (code := tmp_path / f"code{mode}.py").write_text(
+            FLUSHES.format(path=float_modes.path, mode=mode)
+        )
+        words = [f"{code}:pmf", "--cases", tmp_path / "c.csv", "--json", *jobs]
         results = json.loads(run("verify", "nb_pmf", *words).stdout)["results"]
         assert [x["status"] for x in results] == wanted
 
