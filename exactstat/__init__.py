@@ -5,6 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from exactstat import moved as moved
 from exactstat.arith.environment import default_environment
 
 # Python works constants out as it compiles a module, in the rounding mode of that moment.

@@ -2,6 +2,8 @@
 
 import math
 import pickle
+import subprocess
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -99,3 +101,16 @@ def test_a_later_format_is_refused_clearly(monkeypatch):
     monkeypatch.undo()
     with pytest.raises(xs.ExactStatError, match="newer exactstat"):
         pickle.loads(data)
+
+
+def test_the_parts_of_results_open_in_a_process_that_has_imported_nothing():
+    path = STORED / "parts-1.pickle"
+    script = f"import pickle; pickle.load(open({str(path)!r}, 'rb'))"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    parts = pickle.loads(path.read_bytes())
+    # E[(1/2 - u)²] = 1/4 - 1/2 + 1/5
+    assert parts["moments"] == ([Fraction(1, 4), -1, 1], Fraction(-1, 20))
+    assert str(parts["witness"]) == str(xs.errata[parts["erratum"]].witness)
+    assert isinstance(parts["error"], xs.DomainError)
+    assert "\\" in parts["derivation"]
+    assert [type(x).__name__ for x in parts["comparisons"]] == ["Comparison"] * 2
