@@ -24,19 +24,23 @@ with default_environment():
     from exactstat.arith.tree.value import Value
     from exactstat.beta.kinv import kinv
     from exactstat.distributions.base import Distribution
-    from exactstat.distributions.beta import Beta
-    from exactstat.distributions.binomial import Binomial
     from exactstat.distributions.broadcasting import LawArray
-    from exactstat.distributions.chi_squared import ChiSquared
     from exactstat.distributions.comparisons import (
         expected_loss,
         prob_best,
         prob_less,
         prob_ordered,
     )
-    from exactstat.distributions.fisher_f import FisherF
-    from exactstat.distributions.gamma import Gamma
-    from exactstat.distributions.hypergeometric import Hypergeometric
+    from exactstat.distributions.families.beta import Beta
+    from exactstat.distributions.families.binomial import Binomial
+    from exactstat.distributions.families.chi_squared import ChiSquared
+    from exactstat.distributions.families.fisher_f import FisherF
+    from exactstat.distributions.families.gamma import Gamma
+    from exactstat.distributions.families.hypergeometric import Hypergeometric
+    from exactstat.distributions.families.negative_binomial import NegativeBinomial
+    from exactstat.distributions.families.normal import Normal
+    from exactstat.distributions.families.poisson import Poisson
+    from exactstat.distributions.families.student_t import StudentT
     from exactstat.distributions.mixing.density import Density
     from exactstat.distributions.mixing.discrete import Discrete
     from exactstat.distributions.mixing.hankel import MomentCheck, Witness, check_moments
@@ -44,10 +48,6 @@ with default_environment():
     from exactstat.distributions.mixing.mixture import Mixture
     from exactstat.distributions.mixing.moments import Moments
     from exactstat.distributions.mixing.point_mass import PointMass
-    from exactstat.distributions.negative_binomial import NegativeBinomial
-    from exactstat.distributions.normal import Normal
-    from exactstat.distributions.poisson import Poisson
-    from exactstat.distributions.student_t import StudentT
     from exactstat.mnb.distances import hellinger, wasserstein
     from exactstat.mnb.distribution import MNB
     from exactstat.mnb.fits import NPMLE, BetaFit, Fit, StandardErrors

@@ -15,7 +15,7 @@ from exactstat.catalogue.estimators import C
 from exactstat.catalogue.formula import agree, formulas
 from exactstat.catalogue.registry import TALK
 from exactstat.catalogue.values import value_at
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.hankel import check_moments
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distribution import MNB

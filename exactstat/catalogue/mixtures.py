@@ -37,7 +37,7 @@ from exactstat.catalogue.notation import (
     y,
 )
 from exactstat.catalogue.registry import OURS, TALK
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.moments import Moments
 from exactstat.distributions.mixing.point_mass import PointMass

@@ -28,7 +28,7 @@ from exactstat.beta.orders.integral import probability_of_order
 from exactstat.beta.orders.laws import Laws, children_of, paired
 from exactstat.beta.orders.reading import read_order
 from exactstat.beta.shifted import shifted_order
-from exactstat.distributions.beta import Beta, read_beta
+from exactstat.distributions.families.beta import Beta, read_beta
 
 
 class LabelledValues(Values, tag="LabelledValues"):

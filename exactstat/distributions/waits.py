@@ -38,9 +38,9 @@ from exactstat.arith.tree.summation import summation
 from exactstat.arith.tree.value import Value
 from exactstat.beta.integral import ordered_integral
 from exactstat.beta.shapes import Shapes
-from exactstat.distributions.beta import Beta
 from exactstat.distributions.discrete import DiscreteDistribution, entry_of
 from exactstat.distributions.draws import log_gamma_draws, poisson_draws
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.moments import Moments, checked_difference
 from exactstat.distributions.mixing.point_mass import PointMass

@@ -19,12 +19,12 @@ from exactstat.arith.tree.conditions import all_of, domain_of, restricted
 from exactstat.arith.tree.functions import Real
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.base import CONVENTIONS, Convention
-from exactstat.distributions.beta import Beta
 from exactstat.distributions.broadcasting import Parameter
+from exactstat.distributions.families.beta import Beta
+from exactstat.distributions.families.negative_binomial import CHANCE
 from exactstat.distributions.law import described
 from exactstat.distributions.mixing.law import MixingLaw, read_law
 from exactstat.distributions.mixing.point_mass import PointMass
-from exactstat.distributions.negative_binomial import CHANCE
 from exactstat.mnb import theory
 from exactstat.mnb.failures import Failures
 from exactstat.mnb.generating import mgf

@@ -42,7 +42,7 @@ from exactstat.arith.tree.functions import (
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.summation import Index, Summation
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.mixture import absent_or, weighted
 from exactstat.distributions.mixing.point_mass import PointMass

@@ -25,7 +25,7 @@ from exactstat.arith.tree.functions import (
     plain,
 )
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.discrete import Discrete
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.mixture import Composite, Mixture, draw_from

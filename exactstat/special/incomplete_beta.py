@@ -268,6 +268,10 @@ def beta_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
     if is_whole(b) and b <= _LONGEST_EXPANSION:
         signed = [(-1) ** i * math.comb(int(b) - 1, i) for i in range(int(b))]
         return add_all(c * of_power(a + i) for i, c in enumerate(signed))
+    if isinstance(a, mpq) and not is_whole(a) and a > -_LONGEST_EXPANSION and low < mpq(1, 8):
+        # The series is slow near 0. Integration by parts raises a by 1.
+        upper, lower = (power(x, a) * power(1 - x, b) for x in (high, low))
+        return (upper - lower + (a + b) * beta_integral(a + 1, b, low, high)) / a
     return above(low) - above(high)
 
 

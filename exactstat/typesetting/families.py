@@ -10,17 +10,17 @@ import sympy
 from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import as_value
-from exactstat.distributions.binomial import Binomial
 from exactstat.distributions.broadcasting import LawArray
 from exactstat.distributions.discrete import DiscreteDistribution
-from exactstat.distributions.fisher_f import FisherF
-from exactstat.distributions.gamma import Gamma
-from exactstat.distributions.hypergeometric import Hypergeometric
+from exactstat.distributions.families.binomial import Binomial
+from exactstat.distributions.families.fisher_f import FisherF
+from exactstat.distributions.families.gamma import Gamma
+from exactstat.distributions.families.hypergeometric import Hypergeometric
+from exactstat.distributions.families.negative_binomial import NegativeBinomial
+from exactstat.distributions.families.normal import Normal
+from exactstat.distributions.families.poisson import Poisson
+from exactstat.distributions.families.student_t import StudentT
 from exactstat.distributions.mixing.law import MixingLaw
-from exactstat.distributions.negative_binomial import NegativeBinomial
-from exactstat.distributions.normal import Normal
-from exactstat.distributions.poisson import Poisson
-from exactstat.distributions.student_t import StudentT
 from exactstat.special.with_exp import tree
 from exactstat.typesetting.displays import Row
 from exactstat.typesetting.notation import Style, statements

@@ -14,7 +14,7 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import held
 from exactstat.arith.tree.functions import as_value, is_symbolic, is_whole
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.density import Density
 from exactstat.distributions.mixing.discrete import Discrete
 from exactstat.distributions.mixing.law import MixingLaw

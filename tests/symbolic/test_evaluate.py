@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sympy import Piecewise, Rational, Sum, binomial, factorial, gamma, hyper, oo
 
 import exactstat as xs
-from tests.reference import assert_digits, ball, fraction, kinv_ball, kinv_fraction
+from tests.reference import assert_digits, assert_encloses, ball, fraction, kinv_ball, kinv_fraction
 from tests.symbolic.test_closed_forms import AWKWARD
 
 a, b, c, d, x, y, r, t = sympy.symbols("a b c d x y r t")
@@ -367,3 +367,11 @@ def test_a_table_of_data_is_read_by_row(kind):
     assert xs.evaluate("A[0, 1]", A=kind([[1, 2], [3, 4]])) == 2
     with pytest.raises(xs.DomainError, match="not in the data"):
         xs.evaluate("A[0, -1]", A=kind([[1, 2], [3, 4]]))
+
+
+@pytest.mark.parametrize("x", ["999999/1000000", "9/10"])
+def test_an_incomplete_beta_integral_next_to_an_end_where_it_diverges(x):
+    a, b, end = Fraction(41, 10), Fraction(-3, 2), Fraction(x)
+    found = xs.evaluate("betainc(a, b, 0, x)", a=a, b=b, x=end)
+    assert_encloses(found.node.enclosure(100), ball(end).beta_lower(ball(a), ball(b)))
+    assert found.node.enclosure(100).is_tight(70)

@@ -27,7 +27,7 @@ from exactstat.arith.tree.functions import (
     power,
 )
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.mixture import Composite, draw_from
 from exactstat.distributions.mixing.slice import Slice

@@ -20,7 +20,7 @@ from exactstat.arith.tree.functions import Real, as_node, as_real, as_value, is_
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.beta.shifted import shifted_order
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 
 _SPARE_BITS, _MOST_STEPS = 12, 200
 # The panels of a tail at e^t grow in number as t does.

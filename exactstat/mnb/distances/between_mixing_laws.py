@@ -25,7 +25,7 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import KnownLaw, MixingLaw, read_known_law
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.distributions.mixing.slice import Slice

@@ -23,7 +23,7 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distances.between_mixing_laws import net_parts, read_numeric_law
 from exactstat.mnb.distances.bounds import ROUGH, either_way, root, times

@@ -18,7 +18,7 @@ from exactstat.arith.enclosures import via_mpfr
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.arith.limits import check_terms
 from exactstat.arith.tree.functions import as_node, floor
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.mnb.distances.bounds import ROUGH, absolute, either_way, root, times, whole_above
 from exactstat.mnb.distances.gauss import gauss_rule, nodes_for, precision_for
 from exactstat.mnb.distances.pmf import WHAT, Pmf

@@ -24,7 +24,7 @@ from exactstat.arith.tree.functions import (
     is_whole,
     short_rising,
 )
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distances.bounds import ROUGH, absolute, whole_above
 from exactstat.mnb.distances.walk import Walk

@@ -14,7 +14,7 @@ from exactstat.arith.reading.arguments import numeric
 from exactstat.arith.reading.domains import read_positive
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import approximate
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.discrete import Discrete
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distribution import MNB

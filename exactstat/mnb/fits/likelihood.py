@@ -13,7 +13,7 @@ from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.tree.functions import add_all, as_node
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distances.walk import Walk

@@ -11,7 +11,7 @@ from exactstat.arith.extras import axes_or_new, import_extra, plot_text
 from exactstat.arith.interval import read_level
 from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import shown
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.mnb.product_limit import survivors
 
 if TYPE_CHECKING:

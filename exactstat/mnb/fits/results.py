@@ -17,7 +17,7 @@ from exactstat.arith.reading.numbers import shown
 from exactstat.arith.reading.types import Number, Numbers
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.discrete import Discrete
 from exactstat.distributions.mixing.law import KnownLaw
 from exactstat.distributions.mixing.point_mass import PointMass

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactstat.arith.arrays.ball import Floats
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.fits.sums import summation_rule
 from exactstat.mnb.inference.life_table import RiskSets

@@ -15,7 +15,7 @@ from scipy.special import betainc, betaincc, gammaln, xlogy
 from exactstat.arith.arrays.ball import Floats
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.limits import check_limit
-from exactstat.distributions.beta import Beta
+from exactstat.distributions.families.beta import Beta
 from exactstat.mnb.distribution import MNB
 
 LONGEST_SUM = 10**6

@@ -13,8 +13,8 @@ from exactstat.arith.reading.columns import same_length
 from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import read_text, refusal
 from exactstat.arith.tree.functions import floor
-from exactstat.distributions.beta import Beta
 from exactstat.distributions.comparisons import prob_best, prob_less
+from exactstat.distributions.families.beta import Beta
 from exactstat.mnb.waiting import WaitingTimes
 
 

@@ -10,7 +10,7 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.continuous import ContinuousDistribution
-from exactstat.distributions.gamma import Gamma
+from exactstat.distributions.families.gamma import Gamma
 
 
 class ChiSquared(Gamma, tag="ChiSquared", scipy="chi2"):

@@ -20,10 +20,10 @@ from exactstat.arith.tree.functions import (
     is_symbolic,
 )
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.beta import Beta
 from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.draws import log_gamma_draws
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.law import modest
 from exactstat.special.incomplete_beta import (
     beta_cdf,

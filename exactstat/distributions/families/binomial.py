@@ -27,9 +27,9 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.base import CONVENTIONS, Convention
-from exactstat.distributions.beta import Beta
 from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.discrete import DiscreteDistribution, entry_of, falling
+from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.moments import Moments
 from exactstat.distributions.mixing.point_mass import PointMass

@@ -1,0 +1,1 @@
+"""The standard families, one to a file."""
