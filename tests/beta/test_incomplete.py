@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.catalogue.notation import beta as law
+from exactstat.distributions.families import beta as law
 from tests.reference import ball, nearest_double
 from tests.strategies import shapes, spread
 
