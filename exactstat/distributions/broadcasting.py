@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from gmpy2 import mpq
 
 from exactstat.arith.arrays.tables import Joined
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, labelled, titled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arrays import as_array, broadcast, is_array
@@ -171,6 +171,8 @@ class LawArray(Stored, tag="LawArray"):
         owners, *arrays = broadcast({"parameters": self._owners(), **varying})
         flat = dict(zip(varying, map(np.ravel, arrays), strict=True))
 
+        given = {"law": self._laws, **varying}
+
         def at(law: Law, own: Any) -> Any:
             return getattr(law, name)(**arguments | {key: x[own] for key, x in flat.items()})
 
@@ -181,14 +183,15 @@ class LawArray(Stored, tag="LawArray"):
                 results = list(map(at, self._laws.flat, places))
         if not results:
             rows = enumerate(zip(self._laws.flat[owners.ravel()], range(owners.size), strict=True))
-            return _gathered(at_rows(at, rows, owners.shape), owners.shape)
+            return labelled(_gathered(at_rows(at, rows, owners.shape), owners.shape), given)
         back = np.argsort(np.concatenate(places))
         if not all(isinstance(x, Values) for x in results):
             entries = [x for own in results for x in own]
-            return _gathered([entries[i] for i in back], owners.shape)
+            return labelled(_gathered([entries[i] for i in back], owners.shape), given)
         starts = accumulate((x._table.size for x in results), initial=0)
         picks = np.concatenate([x._picks + n for x, n in zip(results, starts, strict=False)])
-        return Values.of(Joined([x._table for x in results]), picks[back].reshape(owners.shape))
+        values = Values.of(Joined([x._table for x in results]), picks[back].reshape(owners.shape))
+        return titled(labelled(values, given), results[0]._title)
 
     @default_environment()
     def _rvs(self, size: Any = None, rng: Any = None) -> Any:

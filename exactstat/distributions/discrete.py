@@ -12,7 +12,7 @@ from gmpy2 import mpq
 from exactstat.arith.arrays.positions import tabulate
 from exactstat.arith.arrays.recurrences import Logarithms, RunningSums, Terms
 from exactstat.arith.arrays.tables import Joined, Listed, Table
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, labelled, titled
 from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import Undecided
@@ -193,9 +193,11 @@ class DiscreteDistribution(Distribution):
     @default_environment()
     def _probabilities(self, y: Any, upper: bool | None, *, logarithm: bool = False) -> Any:
         at, table = partial(self._at, upper, logarithm), partial(self._table, upper, logarithm)
-        return tabulate(
+        result = tabulate(
             "y", y, _read_position, at, table, symbolic=self._symbolic, domain=self._domain
         )
+        relation = "=" if upper is None else ">" if upper else "<="
+        return titled(result, "log " * logarithm + f"P(Y {relation} y)")
 
     @default_environment()
     def _quantiles(self, q: Any, *, upper: bool) -> Any:
@@ -221,7 +223,8 @@ class DiscreteDistribution(Distribution):
         found[found < 0] = -1 - keys
         distinct, picks = np.unique(found, return_inverse=True)
         ys = [at(left[-1 - k]) if k < 0 else low + k for k in distinct.tolist()]
-        return Values.of(Listed(list(map(as_value, ys))), picks.reshape(levels.shape))
+        values = Values.of(Listed(list(map(as_value, ys))), picks.reshape(levels.shape))
+        return labelled(values, {"q": levels})
 
     def _draws(self, count: int, rng: Any) -> Any:
         import numpy as np

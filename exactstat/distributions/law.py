@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 from gmpy2 import mpq
 
 from exactstat.arith.arrays.tables import Estimated
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, labelled, titled
 from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.environment import default_environment
@@ -148,7 +148,9 @@ class IntervalLaw(Law):
     def _tails_at(self, name: str, given: Any, *, upper: bool, logarithm: bool = False) -> Any:
         """A tail at a position, or at an array of them."""
         at = partial(self._tail_at, name, upper, logarithm)
-        return self._at_points(name, given, at, partial(self._estimated_tails, upper, logarithm))
+        tails = self._at_points(name, given, at, partial(self._estimated_tails, upper, logarithm))
+        event = "log " * logarithm + ("P(X > x)" if upper else "P(X <= x)")
+        return titled(tails, event) if name == "x" else tails
 
     def _at_points(
         self, name: str, given: Any, at: Callable[[Any], Real], estimate: Callable[[Any], Ball]
@@ -165,7 +167,7 @@ class IntervalLaw(Law):
         flat = doubles.flatten()
         quietly = np.errstate(all="ignore")(lambda picks: estimate(flat[picks]))
         table = Estimated(flat.size, lambda i: as_value(at(flat[i])), quietly)
-        return Values.shaped(table, array.shape)
+        return labelled(Values.shaped(table, array.shape), {name: array})
 
     def _estimated(self, x: Any, within: Callable[[Points], Ball], beyond: Sequence[float]) -> Ball:
         """At the decimals that doubles print as. `beyond` has the values on the support's sides."""

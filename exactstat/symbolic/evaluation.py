@@ -13,7 +13,7 @@ import sympy
 from gmpy2 import mpq
 
 from exactstat.arith.arrays.tables import FEWEST_ESTIMATED, Estimated
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, labelled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arguments import numeric, read_real
@@ -133,7 +133,7 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
     table = Estimated(
         len(found.high), lambda i: as_value(early[i] if i in early else at(*row(i))), found.take
     )
-    return Values.shaped(table, shape)
+    return labelled(Values.shaped(table, shape), {name: arrays[name] for name in varying})
 
 
 def _estimated(walk: Walk, expr: Any, flat: dict[str, Any], varying: list[str]) -> Any:

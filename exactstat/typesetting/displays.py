@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from exactstat.arith.limits import at_most
 from exactstat.arith.reading.arguments import read_choice
 from exactstat.arith.tree.algebra import Constant
 from exactstat.arith.tree.value import Value
@@ -15,6 +16,7 @@ from exactstat.symbolic.expressions import exactly_reduced
 from exactstat.symbolic.parts import Structure, check_depth, upward
 from exactstat.symbolic.written import Letters
 from exactstat.typesetting.breaking import Breaker, name_of, reflowed
+from exactstat.typesetting.cancelling import cancelled
 from exactstat.typesetting.printer import Printer, fraction_latex
 from exactstat.typesetting.widths import width
 
@@ -24,9 +26,12 @@ ENVIRONMENTS = ("inline", "equation", "equation*", "align", "align*")
 # The text of LaTeX's article class is 345 points wide.
 PAGE = 335.0
 _WIDEST_LEFT, _INDENT = 80.0, 14.0
-_DIGITS_A_LINE, _DIGITS_OF_A_LETTER = 40, 10
+_DIGITS_A_LINE, DIGITS_OF_A_LETTER = 40, 10
 # Past this many lines, a display may break between pages.
 _UNBROKEN = 4
+LARGEST_WHOLE = 10**15
+# A tail that rounds to 1 is not worth a longer fraction than this, only to learn that it is not 1.
+_LONGEST_TRIED = 2000
 
 
 class Row(NamedTuple):
@@ -43,15 +48,29 @@ def decimal_latex(text: str) -> str:
     return rf"{mantissa} \times 10^{{{exponent.lstrip('+')}}}" if exponent else mantissa
 
 
+def _whole(value: Value, decimal: str) -> Any | None:
+    """The integer that a value is known to be, unless that is so long that digits serve better."""
+    if abs(near := float(decimal)) > LARGEST_WHOLE or not near.is_integer():
+        return None
+    with at_most(fraction_digits=_LONGEST_TRIED):
+        node = value.node.reduced(strict=False)
+    if type(node) is Constant and node.number.denominator == 1:
+        return sympy.Integer(int(node.number))
+    return None
+
+
 def number_latex(x: Any, digits: int | None) -> Any:
     """A side of a Row: a closed form, or with `digits` the decimal of what has no symbols."""
     if isinstance(x, sympy.Basic):
         structure = Structure(x)
         if digits is None or not isinstance(x, sympy.Expr) or structure.symbols or structure.data:
-            return x
+            check_depth(x, lambda part: part.args)
+            return x if _is_as_typed(x) else cancelled(x)
     value = Value(x)
     if digits is not None:
-        mantissa, times, scale = decimal_latex(value.digits(digits)).partition(" ")
+        if (whole := _whole(value, decimal := value.digits(digits))) is not None:
+            return whole
+        mantissa, times, scale = decimal_latex(decimal).partition(" ")
         if len(mantissa) <= _DIGITS_A_LINE + 5:
             return mantissa + times + scale
         return [*wrap(mantissa, _DIGITS_A_LINE), *[scale] * bool(scale)]
@@ -118,7 +137,7 @@ def _lines(rows: list[Row], symbols: Symbols) -> list[tuple[str, str]]:
         lines.append(("", rf"\text{{with }} {name_of(place)} = {first}"))
         lines += [("", rf"\qquad {{}}{line}") for line in rest]
     for number, letter in breaker.printer.letters.numbered.items():
-        value = decimal_latex(number.value.digits(_DIGITS_OF_A_LETTER))
+        value = decimal_latex(number.value.digits(DIGITS_OF_A_LETTER))
         lines.append(("", rf"\text{{with }} {breaker.text(letter)} \approx {value}"))
     return lines
 

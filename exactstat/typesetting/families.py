@@ -10,6 +10,7 @@ import sympy
 from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import as_value
+from exactstat.arith.tree.value import Value
 from exactstat.distributions.binomial import Binomial
 from exactstat.distributions.broadcasting import LawArray
 from exactstat.distributions.discrete import DiscreteDistribution
@@ -64,6 +65,15 @@ def _is_readable(given: Any) -> bool:
     return all(abs(x) <= _LARGEST_WRITTEN and x.q <= 1000 for x in numbers)
 
 
+def _support(point: str, low: Value, high: Value, is_discrete: bool, style: Style) -> str:
+    first, last = style.number(low), style.number(high)
+    if not is_discrete:
+        return f"{first} < {point} < {last}" if high.is_finite else f"{point} > {first}"
+    if high.is_finite:
+        return f"{point} = {first}" + rf", \ldots, {last}" * (first != last)
+    return rf"{point} = {first}, {style.number(low + 1)}, \ldots"
+
+
 def _family(law: Any, style: Style) -> Iterator[Row]:
     is_discrete = isinstance(law, DiscreteDistribution)
     variable = style.name("Y" if is_discrete else "X")
@@ -80,10 +90,11 @@ def _family(law: Any, style: Style) -> Iterator[Row]:
     letter = next(x for x in ("ykmj" if is_discrete else "xtsw") + "z" if x not in taken)
     point = style.name(letter)
     left = f"P({variable} = {point})" if is_discrete else f"f({point})"
-    yield Row(left, "=", formula(sympy.Symbol(letter)))
+    y = sympy.Symbol(letter)
+    factorial = {sympy.gamma(y + 1): sympy.factorial(y)} if is_discrete else {}
+    yield Row(left, "=", formula(y).xreplace(factorial))
     if low.is_finite:
-        ends = [style.number(low), point, *[style.number(high) for _ in range(high.is_finite)]]
-        yield Row("", "", r"\quad \text{for } " + r" \leq ".join(ends))
+        yield Row("", "", r"\quad \text{for } " + _support(point, low, high, is_discrete, style))
 
 
 for _kind in _FAMILIES:

@@ -7,7 +7,9 @@ from typing import Any
 
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.errors import TooLarge
+from exactstat.arith.reading.numbers import refusal
 from exactstat.typesetting.breaking import packed
+from exactstat.typesetting.cells import MISSING
 from exactstat.typesetting.displays import PAGE, Row, Symbols, display, number_latex, unbroken
 from exactstat.typesetting.tabular import tabular
 from exactstat.typesetting.widths import width
@@ -18,15 +20,29 @@ _TALLEST = 20
 _COLUMN_GAP = 12.0
 
 
-def booktabs(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """A table of mathematics, in as many pieces as a page needs. Each has the first column."""
+def refuse_labels(headings: Any, labels: Any) -> None:
+    for name, given in (("headings", headings), ("labels", labels)):
+        if given is not None:
+            raise refusal(name, given, "is for Values, lists, dicts and data frames")
+
+
+def _alignment(rows: Sequence[Sequence[str]], column: int) -> str:
+    """Words are set to the left, and numbers to the right."""
+    cells = [row[column] for row in rows if row[column] not in ("", MISSING)]
+    is_text = cells and all(cell.startswith((r"\text{", r"\begin{array}")) for cell in cells)
+    return "l" if is_text else "r"
+
+
+def booktabs(headers: Sequence[str], rows: Sequence[Sequence[str]], keys: int = 1) -> str:
+    """A table of mathematics, in as many pieces as a page needs. Each has `keys` first columns."""
     widths = [max(map(width, cells)) + _COLUMN_GAP for cells in zip(headers, *rows, strict=True)]
-    blocks: list[list[int]] = []
-    for column in range(1, len(widths)):
-        if widths[0] + widths[column] > PAGE:
+    blocks = [list(range(keys))]
+    for column in range(len(widths)):
+        if sum(widths[:keys]) + widths[column] * (column >= keys) > PAGE:
             raise TooLarge("an entry of this table is wider than a page: ask for fewer digits")
-        if not blocks or sum(widths[i] for i in [*blocks[-1], column]) > PAGE:
-            blocks.append([0])
+    for column in range(keys, len(widths)):
+        if sum(widths[i] for i in [*blocks[-1], column]) > PAGE:
+            blocks.append(list(range(keys)))
         blocks[-1].append(column)
 
     tall = any(r"\frac" in cell or "brace" in cell for row in rows for cell in row)
@@ -36,18 +52,22 @@ def booktabs(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         lines = [headers, *rows[start : start + height]]
         top, *body = ([f"${line[i]}$" if line[i] else "" for i in block] for line in lines)
         body = [[strut + first, *rest] for first, *rest in body]
-        return "\\noindent\n" + tabular(top, body, "r" * len(block))
+        return "\\noindent\n" + tabular(top, body, "".join(_alignment(rows, i) for i in block))
 
     starts = range(0, max(len(rows), 1), height)
     return "\n\n\\medskip\n".join(piece(block, start) for block in blocks for start in starts)
 
 
-def array(rows: Sequence[Sequence[str]], room: float = PAGE) -> str | None:
+def array(
+    rows: Sequence[Sequence[str]], room: float = PAGE, *, is_headed: bool = False
+) -> str | None:
     """The rows as an array, if that fits a page."""
     lines = [" & ".join(row) for row in rows]
-    if len(rows) > _TALLEST or width(" \\\\ ".join(lines)) > room - _COLUMN_GAP:
+    if len(rows) > _TALLEST + is_headed or width(" \\\\ ".join(lines)) > room - _COLUMN_GAP:
         return None
     columns = "c" * max(map(len, rows), default=1)
+    if is_headed and len(lines) > 1:
+        lines[1] = rf"\hline \rule{{0pt}}{{2.8ex}} {lines[1]}"
     body = " \\\\[0.5ex]\n".join(lines) or "{}"
     return f"\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}"
 

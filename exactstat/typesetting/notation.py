@@ -32,9 +32,9 @@ from exactstat.typesetting.displays import (
     number_latex,
     one_line,
 )
-from exactstat.typesetting.grids import booktabs
+from exactstat.typesetting.grids import booktabs, refuse_labels
 from exactstat.typesetting.printer import Printer
-from exactstat.typesetting.text import label_lines, text_latex
+from exactstat.typesetting.text import text_latex
 from exactstat.typesetting.widths import width
 
 Table = tuple[list[str], list[list[str]]]
@@ -72,13 +72,6 @@ class Style:
         return " + ".join(rf"{factor(weight)}\,{name}" for weight, name in terms)
 
 
-def label_latex(label: Any) -> str:
-    """A user's label, as text inside mathematics. A long one is stacked."""
-    lines = [rf"\text{{{line}}}" for line in label_lines(str(label))]
-    stacked = " \\\\ ".join(lines)
-    return lines[0] if len(lines) == 1 else rf"\begin{{array}}{{c}}{stacked}\end{{array}}"
-
-
 @singledispatch
 def statements(thing: Any, style: Style) -> Iterator[Row]:
     """What a display says of an object."""
@@ -92,8 +85,15 @@ def table(thing: Any, style: Style) -> Table:
 
 
 def object_latex(
-    thing: Any, digits: int | None = None, env: str | None = None, symbols: Symbols = None
+    thing: Any,
+    digits: int | None = None,
+    env: str | None = None,
+    symbols: Symbols = None,
+    *,
+    headings: Any = None,
+    labels: Any = None,
 ) -> str:
+    refuse_labels(headings, labels)
     style = Style(digits, symbols)
     if env == "tabular":
         return booktabs(*table(thing, style))

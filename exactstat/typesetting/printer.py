@@ -22,6 +22,8 @@ from exactstat.typesetting.text import spelt_name, text_latex
 # A longer integer would run off the page, so only its two ends are shown.
 MOST_DIGITS = 60
 _END_DIGITS = 12
+# SymPy splits the root of 2π, and writes 1/√(2π) as √2/(2√π).
+_TWO_PI = sympy.Dummy("tau")
 
 _COMMANDS = "|".join(
     sorted(
@@ -63,6 +65,15 @@ def _raised(text: str, exp: str | None) -> str:
     return text if exp is None else f"{text}^{{{exp}}}"
 
 
+def _is_halved(product: Any) -> bool:
+    return bool(product.args[0].is_Rational and product.args[0].q % 2 == 0)
+
+
+def _is_plain_power(x: Any) -> bool:
+    """Whether x is a power of a formula above the line, such as follows a binomial coefficient."""
+    return bool(x.is_Pow and x.base.free_symbols and x.exp.as_coeff_Mul()[0] > 0)
+
+
 class Printer(LatexPrinter):  # type: ignore[misc]
     """SymPy's printer, with integers of any size. `symbols` gives LaTeX for names."""
 
@@ -96,7 +107,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         return name if _LATEX_NAME.fullmatch(name) else rf"\text{{{text_latex(name)}}}"
 
     def _print_Symbol(self, x: Any, style: str = "plain") -> str:
-        return self.name(x.name)
+        return r"2 \pi" if x == _TWO_PI else self.name(x.name)
 
     _print_Dummy = _print_Symbol
 
@@ -127,7 +138,40 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def _needs_mul_brackets(self, x: Any, first: bool = False, last: bool = False) -> bool:
         return bool(super()._needs_mul_brackets(bare(x), first, last))
 
+    def _as_ordered_terms(self, x: Any, order: str | None = None) -> list[Any]:
+        """A sum starts with a positive term if it has one: y - r, and not -r + y."""
+        terms = list(super()._as_ordered_terms(x, order))
+        if (order or self.order) != "none":
+            first = next((i for i, t in enumerate(terms) if not t.could_extract_minus_sign()), 0)
+            terms.insert(0, terms.pop(first))
+        return terms
+
+    def _print_Derivative(self, x: Any) -> str:
+        # Without brackets, the derivative of a product reads as that of its first factor.
+        text, inner = str(super()._print_Derivative(x)), self._print(x.expr)
+        if bare(x.expr).is_Mul and text.endswith(inner):
+            return rf"{text.removesuffix(inner)}\left[{inner}\right]"
+        return text
+
+    def _print_Subs(self, x: Any) -> str:
+        pairs = zip(x.variables, x.point, strict=True)
+        at = r",\, ".join(f"{self._print(old)} = {self._print(new)}" for old, new in pairs)
+        return rf"\left. {self._print(x.expr)} \right|_{{{at}}}"
+
+    def _print_betainc(self, x: Any, exp: str | None = None, operator: str = "B") -> str:
+        a, b, low, high = x.args
+        if bare(low) != 0:
+            return str(super()._print_betainc(x, exp, operator))
+        return self._call(f"{operator}_{{{self._print(high)}}}", (a, b), exp)
+
     def _print_Mul(self, x: Any) -> str:
+        if self.order != "none":
+            if {sympy.sqrt(2), 1 / sympy.sqrt(sympy.pi)} < set(x.args) and _is_halved(x):
+                x = x * sympy.sqrt(2 * sympy.pi) / sympy.sqrt(_TWO_PI)
+            choices = [factor for factor in x.args if isinstance(factor, sympy.binomial)]
+            others = [factor for factor in x.args if factor not in choices]
+            if choices and others and all(map(_is_plain_power, others)):
+                return " ".join(self._print(sympy.Mul(*part)) for part in (choices, others))
         # The p of ₚFq must not look like a subscript of the factor before it.
         return str(super()._print_Mul(x)).replace(" {}_{", r" \, {}_{")
 

@@ -10,9 +10,10 @@ from exactstat.beta.orders import Order
 from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.survival.fit import SurvivalFit
 from exactstat.survival.times import as_text
+from exactstat.typesetting.cells import label_latex
 from exactstat.typesetting.displays import Row
 from exactstat.typesetting.grids import array
-from exactstat.typesetting.notation import Style, Table, label_latex, statements, table
+from exactstat.typesetting.notation import Style, Table, statements, table
 
 KINDS: list[type] = [RestrictedDirichlet, SurvivalFit]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -40,6 +40,8 @@ _ACCENTED_NAME = re.compile(
     f"(?:[a-z]|{'|'.join(greek_letters_set)})(?:hat|bar|tilde|d?dot|vec|check|breve)",
     re.IGNORECASE,
 )
+_PROBABILITY = re.compile(r"(log )?P\(([A-Za-z]) ?(<=|>=|[=<>≤≥]) ?([A-Za-z]|[0-9]{1,9})\)")
+_RELATIONS = {"<=": r"\leq", "≤": r"\leq", ">=": r"\geq", "≥": r"\geq"}
 
 
 @contextmanager
@@ -135,6 +137,17 @@ def _joined(pieces: list[str]) -> str:
 def text_latex(text: str) -> str:
     """LaTeX that prints `text` as it is, on one line."""
     return _joined(_pieces(text))
+
+
+def probability_latex(text: str, name: Callable[[str], str] = str) -> str | None:
+    """The mathematics for a heading such as P(Y <= y), or None for any other text."""
+    if not (match := _PROBABILITY.fullmatch(text)):
+        return None
+    log, variable, relation, bound = match.groups()
+    bound = bound if bound.isdigit() else name(bound)
+    return (
+        r"\log " * bool(log) + f"P({name(variable)} {_RELATIONS.get(relation, relation)} {bound})"
+    )
 
 
 def label_lines(label: str) -> list[str]:

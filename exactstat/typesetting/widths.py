@@ -22,6 +22,7 @@ _WIDTHS = {
     **dict.fromkeys([r"\quad", r"\infty", r"\sqrt", "&"], 10.0),
     r"\displaystyle": 0.0,
     r"\qquad": 20.0,
+    r"\mapsto": 16.0,
     r"\bmod": 26.0,
     r"\underbrace": 2.0,
 }

@@ -10,8 +10,8 @@ import pytest
 import sympy
 
 import exactstat as xs
+from exactstat.typesetting.cells import label_latex
 from exactstat.typesetting.glyphs import GLYPHS
-from exactstat.typesetting.notation import label_latex
 from exactstat.typesetting.text import text_latex
 from tests.tex import compiled, looks, needs_tex
 

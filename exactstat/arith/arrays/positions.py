@@ -10,7 +10,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.arrays.tables import Joined, Listed, Table
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, labelled
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arrays import as_array, as_integers, entry_name, is_array
 from exactstat.arith.reading.results import deliver, deliver_all
@@ -133,19 +133,19 @@ def tabulate(
         except DomainError:
             read_all()
         if last - first < 4 * whole.size:
-            return Values.of(over(range(first, last + 1)), whole - first)
+            return labelled(Values.of(over(range(first, last + 1)), whole - first), {name: whole})
         distinct, picks = np.unique(whole, return_inverse=True)
-        return Values.of(Scattered(distinct, over), picks.reshape(array.shape))
+        values = Values.of(Scattered(distinct, over), picks.reshape(array.shape))
+        return labelled(values, {name: whole})
 
     positions = read_all()
     members = sorted({int(x) for x in positions if is_whole(x)})
     if symbolic or is_symbolic(*positions) or not members:
-        return deliver_all(
-            [restricted(at(x), domain_of(x)) for x in positions], array.shape, domain
-        )
+        results = [restricted(at(x), domain_of(x)) for x in positions]
+        return labelled(deliver_all(results, array.shape, domain), {name: array})
     places = {member: place for place, member in enumerate(members)}
     others = [as_value(at(position)) for position in positions if not is_whole(position)]
     later = iter(range(len(members), len(members) + len(others)))
     picks = np.array([places[int(x)] if is_whole(x) else next(later) for x in positions])
     table = Joined([Scattered(np.array(members, dtype=object), over), Listed(others)])
-    return Values.of(table, picks.reshape(array.shape))
+    return labelled(Values.of(table, picks.reshape(array.shape)), {name: array})

@@ -5,10 +5,10 @@ from __future__ import annotations
 import operator
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from exactstat.arith import bridge
 from exactstat.arith.arrays.tables import Listed, Table, check_table
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _LONGEST_SHOWN = 8
 _LONGEST_TYPESET = 40
 
-
+T = TypeVar("T")
 Operator = Callable[["Values", Any], "Values"]
 
 
@@ -96,7 +96,7 @@ class Values(Stored, Sequence[Any], tag="Values"):
     (Values([2/5, 1/5, 4/35]), '0.11429')
     """
 
-    __slots__ = ("_picks", "_table")
+    __slots__ = ("_given", "_picks", "_table", "_title")
     # An array's operators then defer to ours, and never compare the entries as doubles.
     __array_priority__ = 10_000
     __pandas_priority__ = 10_000
@@ -109,12 +109,15 @@ class Values(Stored, Sequence[Any], tag="Values"):
         array = as_array("numbers", numbers)
         self._table: Table = Listed([Value(x) for x in array.flat])
         self._picks: Any = np.arange(array.size).reshape(shape or array.shape)
+        self._given: dict[str, Any] = {}
+        self._title = ""
 
     @classmethod
     def of(cls, table: Table, picks: Any) -> Values:
         """The entries of a table at `picks`, an array of indices."""
         values = cls.__new__(cls)
         values._table, values._picks = table, picks
+        values._given, values._title = {}, ""
         return values
 
     @classmethod
@@ -139,11 +142,18 @@ class Values(Stored, Sequence[Any], tag="Values"):
     def __getitem__(self, index: slice | Iterable[Any]) -> Values: ...
     def __getitem__(self, index: Any) -> Any:
         picks = self._picks[index]
-        return Values.of(self._table, picks) if picks.ndim else self._table.value(int(picks))
+        if not picks.ndim:
+            return self._table.value(int(picks))
+        import numpy as np
+
+        part = Values.of(self._table, picks)
+        part._given = {k: np.broadcast_to(x, self.shape)[index] for k, x in self._given.items()}
+        part._title = self._title
+        return part
 
     def __iter__(self) -> Iterator[Any]:
         if self._picks.ndim > 1:
-            return (Values.of(self._table, row) for row in self._picks)
+            return map(self.__getitem__, range(len(self)))
         return self._flat()
 
     def _flat(self) -> Iterator[Value]:
@@ -231,7 +241,7 @@ class Values(Stored, Sequence[Any], tag="Values"):
         return self._nested(self._table.digits(self._picks.ravel().tolist(), n))
 
     def latex(self, digits: int | None = None) -> str:
-        """The closed forms as a LaTeX array.
+        """The closed forms as a LaTeX array, beside the arguments that they were worked out at.
 
         Parameters
         ----------
@@ -338,3 +348,21 @@ class Values(Stored, Sequence[Any], tag="Values"):
 
     def _arguments(self) -> tuple[Any, ...]:
         return list(self._flat()), self.shape
+
+
+def labelled(result: T, arguments: Mapping[str, Any]) -> T:
+    """Let new Values remember the arrays that they were worked out at, to label their table."""
+    if isinstance(result, Values):
+        # Copies, as the caller may change them, but of one entry along an axis that only repeats.
+        result._given = {
+            name: x[tuple(slice(None if step else 1) for step in x.strides)].copy()
+            for name, x in arguments.items()
+        }
+    return result
+
+
+def titled(result: T, title: str) -> T:
+    """Let new Values remember what they are, such as "P(Y <= y)", to head their table."""
+    if isinstance(result, Values):
+        result._title = title
+    return result

@@ -8,7 +8,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.arrays.tables import Listed
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, labelled
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arrays import broadcast, entry_name, is_array
 from exactstat.arith.tree.conditions import Condition, restricted
@@ -36,7 +36,9 @@ def elementwise(
     arrays = broadcast(arguments)
     rows = zip(*[array.flat for array in arrays], strict=True)
     shape = arrays[0].shape
-    return deliver_all(at_rows(function, enumerate(rows), shape), shape, domain)
+    result = deliver_all(at_rows(function, enumerate(rows), shape), shape, domain)
+    named = zip(arguments.items(), arrays, strict=True)
+    return labelled(result, {name: array for (name, given), array in named if is_array(given)})
 
 
 def at_rows(

@@ -7,10 +7,11 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, Literal, overload
 
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, labelled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.interval import Interval, read_level
 from exactstat.arith.reading.arguments import read_choice
+from exactstat.arith.reading.arrays import as_array, is_array
 from exactstat.arith.reading.results import deliver, held
 from exactstat.arith.reading.types import Number, Numbers
 from exactstat.arith.tree.functions import Real
@@ -24,6 +25,11 @@ from exactstat.survival.times import read_each, read_time
 
 Kind = Literal["confidence", "credible"]
 KINDS = ("confidence", "credible")
+
+
+def _held(t: Any) -> Any:
+    """Times that can be read twice: for a curve, and for the labels of its table."""
+    return as_array("t", t) if is_array(t) else t
 
 
 def tail_of(level: Number) -> float:
@@ -107,11 +113,13 @@ class FittedCurves:
         Values([5/7, 2/7])
         """
         model, i = self._model, place_of(self.labels, group)
-        times, shape = read_each("t", t, model.time)
+        times, shape = read_each("t", t := _held(t), model.time)
         if model.estimator(i) == "kaplan_meier":
             passed = list(map(model.sample.times.count_up_to, times))
-            return step_values(model.sample.events[i], model.sample.at_risk[i], passed, shape)
-        return delivered(model.estimates(i, times), shape, model.formula_domain)
+            curve = step_values(model.sample.events[i], model.sample.at_risk[i], passed, shape)
+        else:
+            curve = delivered(model.estimates(i, times), shape, model.formula_domain)
+        return labelled(curve, {"t": t})
 
     @overload
     def std(self, group: Hashable, t: Number, kind: Kind | None = None) -> Value: ...
@@ -141,13 +149,14 @@ class FittedCurves:
         """
         model, i = self._model, place_of(self.labels, group)
         chosen = KINDS[model.has_given_cuts] if kind is None else read_choice("kind", kind, KINDS)
-        times, shape = read_each("t", t, model.time)
+        times, shape = read_each("t", t := _held(t), model.time)
         if chosen == "credible":
             table = Dispersion(model.moments(i, times, 1), model.moments(i, times, 2), root=True)
-            return delivered(table, shape, model.formula_domain)
+            return labelled(delivered(table, shape, model.formula_domain), {"t": t})
         is_plain = model.estimator(i) == "kaplan_meier" or model.symbolic
         estimates = None if is_plain else model.estimates(i, times)
-        return delivered(model.beta_product(i).standard_errors(times, estimates), shape, None)
+        errors = model.beta_product(i).standard_errors(times, estimates)
+        return labelled(delivered(errors, shape, None), {"t": t})
 
     @overload
     def interval(
@@ -187,7 +196,7 @@ class FittedCurves:
         import numpy as np
 
         model, i, share = self._model, place_of(self.labels, group), read_level(level)
-        times, shape = read_each("t", t, model.time)
+        times, shape = read_each("t", t := _held(t), model.time)
         intervals = np.empty(len(times), dtype=object)
         if read_choice("kind", kind, KINDS) == "credible":
             places = [model.locate(i, x) for x in times]
@@ -223,8 +232,10 @@ class FittedCurves:
 
     def _steps(self, group: Hashable, t: Any, events: Any, at_risk: Any) -> Any:
         i, times = place_of(self.labels, group), self._model.sample.times
-        passed, shape = read_each("t", t, lambda t: times.count_up_to(read_time("t", t)))
-        return step_values(events[i], at_risk[i], passed, shape)
+        passed, shape = read_each(
+            "t", t := _held(t), lambda t: times.count_up_to(read_time("t", t))
+        )
+        return labelled(step_values(events[i], at_risk[i], passed, shape), {"t": t})
 
     @overload
     def kaplan_meier(self, group: Hashable, t: Number) -> Value: ...
