@@ -188,7 +188,7 @@ def _text(blocks: Sequence[Block], digits: int) -> Iterator[str]:
 def _latex(blocks: Sequence[Block], digits: int) -> Iterator[str]:
     from exactstat.typesetting.displays import LARGEST_WHOLE, decimal_latex
     from exactstat.typesetting.tabular import tabular
-    from exactstat.typesetting.text import probability_latex, text_latex
+    from exactstat.typesetting.text import caption_latex, text_latex
 
     def cell_latex(cell: Cell) -> str:
         if cell is None or isinstance(cell, str):
@@ -198,9 +198,6 @@ def _latex(blocks: Sequence[Block], digits: int) -> Iterator[str]:
             return f"${exact}$"
         return f"${decimal_latex(_cell_text(cell, digits))}$"
 
-    def heading_latex(heading: str) -> str:
-        return f"${event}$" if (event := probability_latex(heading)) else text_latex(heading)
-
     for block in blocks:
         if isinstance(block, Note):
             yield rf"\noindent {text_latex(block.text)}"
@@ -209,7 +206,7 @@ def _latex(blocks: Sequence[Block], digits: int) -> Iterator[str]:
             yield from _latex(block.blocks, digits)
         else:
             table = tabular(
-                [heading_latex(heading) for heading in block.columns.values()],
+                [caption_latex(heading) for heading in block.columns.values()],
                 [[cell_latex(cell) for cell in row] for row in block.rows],
                 "".join("l" if text else "r" for text in _is_text(block)),
             )

@@ -41,6 +41,7 @@ _ACCENTED_NAME = re.compile(
     re.IGNORECASE,
 )
 _PROBABILITY = re.compile(r"(log )?P\(([A-Za-z]) ?(<=|>=|[=<>≤≥]) ?([A-Za-z]|[0-9]{1,9})\)")
+_QUANTILE = re.compile(r"least ([a-z]) with (.*) ([<>]=) q")
 _RELATIONS = {"<=": r"\leq", "≤": r"\leq", ">=": r"\geq", "≥": r"\geq"}
 
 
@@ -148,6 +149,15 @@ def probability_latex(text: str, name: Callable[[str], str] = str) -> str | None
     return (
         r"\log " * bool(log) + f"P({name(variable)} {_RELATIONS.get(relation, relation)} {bound})"
     )
+
+
+def caption_latex(text: str) -> str:
+    """`text_latex` for a heading of the command's, with its probability as mathematics."""
+    if event := probability_latex(text):
+        return f"${event}$"
+    if (match := _QUANTILE.fullmatch(text)) and (event := probability_latex(match[2])):
+        return f"least ${match[1]}$ with ${event} {_RELATIONS[match[3]]} q$"
+    return text_latex(text)
 
 
 def label_lines(label: str) -> list[str]:

@@ -138,6 +138,13 @@ def test_integers_stay_integers():
     assert xs.latex(sympy.Eq(y, 5), digits=3) == "y = 5"
 
 
+def test_the_command_writes_probabilities_as_mathematics(run):
+    text = run("dist", "binom", 2, "1/3", "--cdf", 2, "--ppf", "1/2", "--latex").output
+    assert r"$P(X \leq x)$" in text
+    assert r"least $x$ with $P(X \leq x) \geq q$" in text
+    assert r"2 & $1$ \\" in text
+
+
 def scores():
     d = xs.MNB(r, xs.Beta(alpha, beta))
     logs = [sympy.log(xs.first_case(d.pmf(y))), sympy.log(d.pmf(y)), d.logpmf(y)]
