@@ -186,6 +186,7 @@ JOBS = [
     Job("all(float(MNB(2, Beta(2.5, j + 1)).pmf(j + 2)) > 0 for j in range(n))", i.nothing, (10, 1000, 10**4), "r", most_memory=1.25),
     # Formulas
     Job("kinv(a, b, c, d, method='alternating')", i.symbols, ONE, "f"),
+    Job("closed_form(Kinv(a + 2, b, a, b + 1))", i.symbols, ONE, "f"),
     Job("Kinv(a, b, c, d).evalf(50)", i.float_exponents, tens(2, 20), "f"),
     Job(f"{KINV}.latex()", i.half_integers, tens(2, 20), "f"),
     Job("prob_best([Beta(a, b), Beta(c, d), Beta(alpha, beta)])", i.symbols, ONE, "f"),

@@ -56,6 +56,17 @@ def tidied(node: Node) -> Node:
     return tidied(node)
 
 
+def closed(result: Any) -> Any:
+    """A result's formulas as a person writes them. Numbers pass through, and import nothing."""
+    if type(result) is list:
+        return list(map(closed, result))
+    if not is_sympy(result):
+        return result
+    from exactstat.symbolic.closed.entry import closed as closed_formula
+
+    return closed_formula(result)
+
+
 def derivative_of(formula: Any, wrt: tuple[int, ...], numbers: Any) -> Any:
     from exactstat.symbolic.derivatives import derivative_of
 

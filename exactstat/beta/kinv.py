@@ -8,6 +8,7 @@ from typing import Any, overload
 
 from gmpy2 import mpq
 
+from exactstat.arith import bridge
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import may_exceed, read_choice, read_real
@@ -129,7 +130,8 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     ):
         return integral.ordered_integral((mpq(a + 1), mpq(b + 1), mpq(c + 1), mpq(d + 1)))
     read_choice("method", method, integral.ROUTES)
-    return _elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
+    result = _elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
+    return bridge.closed(result) if method == "auto" else result
 
 
 def _written_out(place: int, b: mpq, *exponents: Real) -> Real:

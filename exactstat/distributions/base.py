@@ -155,7 +155,7 @@ class Distribution(Broadcasting):
                 raise DomainError(f"{self!r}: the variance is 0, so the shape is undefined")
             return central / power(variance, mpq(order, 2)) - less
 
-        return deliver(self._summary(mpq(order), formula), self._domain)
+        return bridge.closed(deliver(self._summary(mpq(order), formula), self._domain))
 
     def _moment_at(self, given: Any) -> Value:
         order = read_whole("k", given)

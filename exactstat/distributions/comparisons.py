@@ -10,6 +10,7 @@ from typing import Any, cast, overload
 
 from gmpy2 import mpq
 
+from exactstat.arith import bridge
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
 from exactstat.arith.limits import check_terms
@@ -236,7 +237,7 @@ def prob_less(
     shift, scale = read_real("margin", margin), read_positive("ratio", ratio)
     domain = all_of([first._domain, second._domain, greater(scale, 0)])
     if type(shift) is type(scale) is mpq and shift == 0 and scale == 1:
-        return cast(Value, deliver(second._exceeds(*first._shapes), domain))
+        return cast(Value, bridge.closed(deliver(second._exceeds(*first._shapes), domain)))
     return cast(
         Value, deliver(shifted_order(*first._shapes, *second._shapes, scale, shift), domain)
     )

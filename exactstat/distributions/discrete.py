@@ -9,6 +9,7 @@ from typing import Any, cast, overload
 
 from gmpy2 import mpq
 
+from exactstat.arith import bridge
 from exactstat.arith.arrays.positions import tabulate
 from exactstat.arith.arrays.recurrences import Logarithms, RunningSums, Terms
 from exactstat.arith.arrays.tables import Joined, Listed, Table
@@ -254,7 +255,7 @@ class DiscreteDistribution(Distribution):
         >>> xs.MNB(1, xs.PointMass("1/2")).pmf([1, 2, 2.5])
         Values([1/2, 1/4, 0])
         """
-        return self._probabilities(y, None)
+        return bridge.closed(self._probabilities(y, None))
 
     @overload
     def logpmf(self, y: Number) -> Value: ...

@@ -91,6 +91,21 @@ def first_case(formula: Any) -> Any:
     return formula
 
 
+def conjuncts(condition: Any) -> list[Any]:
+    return [] if condition is sympy.true else sorted(sympy.And.make_args(condition), key=str)
+
+
+def listed_cases(formula: Any) -> list[tuple[Any, list[Any]]]:
+    """Each value of nested cases, in the order in which they are tried, with its conditions."""
+    if not isinstance(formula, sympy.Piecewise):
+        return [(formula, [])]
+    return [
+        (value, conjuncts(piece.cond) + inner)
+        for piece in formula.args
+        for value, inner in listed_cases(piece.expr)
+    ]
+
+
 def _bound(condition: Any) -> tuple[Any, tuple[Any, bool]] | None:
     """An inequality with a number, as x > number or x >= number: x, that number, and if strict."""
     if not isinstance(condition, (sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)):

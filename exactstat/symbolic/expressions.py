@@ -179,7 +179,8 @@ def _product(node: Product, parts: Parts) -> Any:
             factors.append(functions.HeldPower(part, rational(power)))
         else:
             factors.append(part ** rational(power))
-    return sympy.Mul(*factors, *_cancelled(gammas))
+    factors += cancelled_gammas(gammas)
+    return sympy.Mul(*factors, *[_gamma(x) ** power for x, power in gammas.items() if power])
 
 
 def _is_slow_power(base: Any, power: mpq, degree: int) -> bool:
@@ -195,8 +196,8 @@ def _is_slow_power(base: Any, power: mpq, degree: int) -> bool:
     return reach > _QUICK_POWER and any(abs(x) != 1 for x in numbers)
 
 
-def _cancelled(gammas: Counter[Any]) -> list[Any]:
-    """The factors of Π Γ(x)^power, with each Γ(x + n)/Γ(x) of a small n written out."""
+def cancelled_gammas(gammas: Counter[Any]) -> list[Any]:
+    """Takes each Γ(x + n)/Γ(x) of a small n out of Π Γ(x)^power, and gives its n factors."""
     factors = []
     for steps in range(1, _MOST_FACTORS + 1):
         for x in sorted(gammas, key=sympy.default_sort_key):
@@ -205,7 +206,7 @@ def _cancelled(gammas: Counter[Any]) -> list[Any]:
                 power = min(abs(low), abs(high)) * (1 if high > 0 else -1)
                 gammas[x], gammas[x + steps] = low + power, high - power
                 factors += [(x + i) ** power for i in range(steps)]
-    return factors + [_gamma(x) ** power for x, power in gammas.items() if power]
+    return factors
 
 
 def _gamma(x: Any) -> Any:

@@ -13,6 +13,7 @@ import sympy
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.pycode import SymPyPrinter
 
+from exactstat.arith import bridge
 from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.tree.functions import Real, as_node, as_value
 from exactstat.arith.tree.value import Value
@@ -106,6 +107,10 @@ class Kinv(Recorded):
     157/21621600
     """
 
+    def doit(self, deep: bool = True, **hints: Any) -> Any:
+        call = super().doit(deep, **hints)
+        return bridge.closed(call) if call.free_symbols else call
+
     def _by_route(self, route: str, *exponents: Any) -> Any:
         numbers = map(read_real, "abcd", exponents)
         return as_value(self.record.by_route(route, *numbers)).expr
@@ -140,6 +145,34 @@ class Kinv(Recorded):
 
     def _mpmathcode(self, printer: Any) -> str:
         return f"{printer._module_format('mpmath.mpmathify')}({self._code(printer)})"
+
+
+class BetaFunction(sympy.beta):  # type: ignore[misc]
+    """B in our own formulas, which acts as its Γ factors do.
+
+    SymPy's stays beta(3, 2) at numbers, and in `lambdify` a symbol named beta hides it.
+    """
+
+    @classmethod
+    def eval(cls, x: Any, y: Any) -> Any:
+        if x.is_number and y.is_number:
+            return sympy.gamma(x) * sympy.gamma(y) / sympy.gamma(x + y)
+        return None
+
+    def doit(self, deep: bool = True, **hints: Any) -> Any:
+        return self.func(*[x.doit(deep=deep, **hints) if deep else x for x in self.args])
+
+    def fdiff(self, argindex: int = 1) -> Any:
+        return self * (sympy.digamma(self.args[argindex - 1]) - sympy.digamma(sum(self.args)))
+
+    def _pythoncode(self, printer: Any) -> str:
+        return f"({printer._print(self.rewrite(sympy.gamma))})"
+
+    _lambdacode = _numpycode = _mpmathcode = _pythoncode
+
+
+# SymPy's printers go by this name, and pickles by the qualified one.
+BetaFunction.__name__ = "beta"
 
 
 class HeldPower(sympy.Function):  # type: ignore[misc]

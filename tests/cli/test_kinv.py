@@ -6,7 +6,9 @@ import sys
 from fractions import Fraction
 
 import pytest
+import sympy
 
+import exactstat as xs
 from tests.reference import kinv_fraction
 
 
@@ -41,7 +43,10 @@ def test_json_latex_and_the_whole_fraction(run):
     ("words", "message"),
     [
         (["-1", 0, 0, 0], "a = '-1': must be greater than -1"),
-        ([1, "x", 0, 0], "b = 'x': must be a real number"),
+        ([1, "x+", 0, 0], "'x+': cannot be read"),
+        ([1, "nan", 0, 0], "b = 'nan'"),
+        ([1, "x", 0, 0, "--fraction"], "needs numbers"),
+        (["a", 0, 0, -2], "d = '-2': must be greater than -1"),
         ([1, "1 1/2", 0, 0], "b = '1 1/2': must be a real number"),
         ([1, 2, 3], "takes 4 values"),
         ([1, 2, 3, 4, "--digits", 0], "--digits"),
@@ -55,6 +60,13 @@ def test_json_latex_and_the_whole_fraction(run):
 def test_bad_input_exits_with_2(run, words, message):
     result = run("kinv", *words)
     assert result.exit_code == 2 and message in result.stderr and not result.stdout
+
+
+def test_letters_give_a_formula(run):
+    assert "= 1/((a + 1)*(a + c + 2))" in run("kinv", "a", 0, "c", 0).output
+    assert r"K^{-1}\left(a, b, a, b\right) =" in run("kinv", *"abab", "--latex").output
+    formula = json.loads(run("kinv", "a+1", 1, "c", "1/2", "--json").output)["formula"]
+    assert xs.evaluate(sympy.sympify(formula), a=1, c=3) == xs.kinv(2, 1, 3, "1/2")
 
 
 def test_the_command_starts_without_the_heavy_libraries():

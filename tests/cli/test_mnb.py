@@ -41,6 +41,13 @@ def test_chosen_values_and_quantiles(run):
     assert [row["y"] for row in rows["quantiles"]] == [127, "9" * 30, "inf"]
 
 
+def test_letters_give_formulas(run):
+    assert "P(Y = y) = r/(y*(y + 1))" in run("mnb", "-r", "r", "--beta", 1, 1).output
+    assert list(document(run, "--p", "y")) == ["mean", "var", "pmf(y1)"]
+    assert "P(Y = 2) = p*(1 - p)" in run("mnb", "--p", "p", "--at", "1..2").output
+    assert r"\log P(Y = k)" in run("mnb", "--p", 0.5, "--at", "k", "--log", "--latex").output
+
+
 def test_atoms_a_constant_and_the_plot(run, tmp_path):
     result = document(run, "--atom", 0, 1, "--atom", "1/2", 3, "--plot", tmp_path / "law.png")
     assert result["probabilities"][0]["pmf"]["fraction"] == "3/8"
@@ -56,6 +63,8 @@ def test_atoms_a_constant_and_the_plot(run, tmp_path):
         (["--p", 0.5, "--beta", 1, 1], "one of --beta, --p and --atom"),
         (["--beta", 1, -1], "beta = '-1': must be greater than 0"),
         (["--p", 0.5, "-r", 2.5], "failures"),
+        (["--p", "p", "--quantile", 0.5], "need numbers"),
+        (["--p", "p", "--at", "1..100000"], "past the limit"),
         (["--p", 0.5, "--at", "9..3"], "must run upward"),
         (["--p", 0.5, "--at", "1..1e30"], "past the limit"),
         (["--p", 0.5, "--quantile", 95], "q = '95': must lie between 0 and 1"),

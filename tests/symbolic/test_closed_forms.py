@@ -53,7 +53,7 @@ def test_evalf_is_right_where_sympy_alone_would_not_be(name):
 
 def test_symbols_give_kinv_or_the_form_of_a_route():
     assert xs.kinv(a, b, c, d) == xs.Kinv(a, b, c, d)
-    assert xs.kinv(a, 1, 2, "1/2") == xs.Kinv(a, 1, 2, sympy.S.Half)
+    assert xs.kinv(a, 10, 20, "1/2") == xs.Kinv(a, 10, 20, sympy.S.Half)
     point = dict(zip(SYMBOLS, (2, 3, 4, 5), strict=True))
     for method in ("alternating", "positive"):
         for formula in (xs.kinv(a, b, c, d, method), xs.kinv(a, 3, 4, d, method)):

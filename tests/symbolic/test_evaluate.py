@@ -304,7 +304,8 @@ class TestKinv:
     def test_subs_doit_evalf_and_pickling(self):
         at = self.formula.subs({a: 2, c: 4})
         assert at == xs.Kinv(2, 3, 4, 5) == pickle.loads(pickle.dumps(at))
-        assert pickle.loads(pickle.dumps(self.formula)) == self.formula.doit() == self.formula
+        assert pickle.loads(pickle.dumps(self.formula)) == self.formula
+        assert self.formula.doit().subs({a: 2, c: 4}) == self.truth
         assert at.doit() == xs.evaluate(self.formula, a=2, c=4) == self.truth
         for number in (at.evalf(50), self.formula.evalf(50, subs={a: 2, c: 4})):
             assert abs(number / self.truth - 1) < 1e-49

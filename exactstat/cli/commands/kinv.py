@@ -6,6 +6,7 @@ import click
 
 import exactstat as xs
 from exactstat.beta.integral import ROUTES
+from exactstat.cli.letters import Named, as_formula, echo_formulas, with_letters
 from exactstat.cli.output import Style, echo_json, short_fraction, styled, value_json
 
 
@@ -27,15 +28,23 @@ def kinv(exponents: tuple[str, ...], method: str, fraction: bool, style: Style) 
     """The integral of u^A (1-u)^B v^C (1-v)^D over 0 <= u <= v <= 1.
 
     Each exponent is read exactly: 2, -9/10, 1000.3 or 1e6. The integral is finite when A > -1,
-    D > -1, A + C > -2 and B + D > -2.
+    D > -1, A + C > -2 and B + D > -2. With letters, such as a or a+1, it prints a formula.
 
     \b
     exactstat kinv 2 3 4 5
     exactstat kinv 1/2 3/2 5/2 1/2 --latex
     exactstat kinv -9/10 -1/2 1/3 -7/10 --digits 50
+    exactstat kinv a 0 c 0
     """
     a, b, c, d = map(str.strip, exponents)
-    value = xs.kinv(a, b, c, d, method=method)
+    given = list(map(with_letters, (a, b, c, d)))
+    value = xs.kinv(given[0], given[1], given[2], given[3], method=method)
+    if not isinstance(value, xs.Value):
+        if fraction:
+            raise click.UsageError("--fraction needs numbers, not letters")
+        name = xs.Kinv(*map(as_formula, given))
+        echo_formulas([Named("formula", str(name), xs.latex(name), value)], style)
+        return
     if style.form == "json":
         result = value_json(value, style.digits)
         if fraction:
@@ -44,7 +53,7 @@ def kinv(exponents: tuple[str, ...], method: str, fraction: bool, style: Style) 
     elif style.form == "latex":
         from exactstat.typesetting.entry import latex
 
-        name = latex(xs.Kinv(*(xs.Value(x).expr for x in (a, b, c, d))))
+        name = latex(xs.Kinv(*map(as_formula, given)))
         click.echo(rf"{name} = {value.latex()} \approx {value.latex(style.digits)}")
     elif fraction:
         click.echo(str(value.rational()))

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 import exactstat as xs
 from exactstat.arith.limits import check_limit
 from exactstat.arith.reading.domains import read_int
+from exactstat.cli.letters import Named, as_formula, echo_formulas, has_letters, with_letters
 from exactstat.cli.output import Block, Cell, Grid, Note, Style, rendered, styled
 from exactstat.cli.plots import plot_option, saved_figure
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.mnb.distribution import COUNTS
 
-_COST_OF_A_ROW = 10
+_COST_OF_A_ROW, _COST_OF_A_FORMULA = 10, 10_000
 _DEFAULT_ROWS = 10
 _DEFAULT_LEVELS = ("0.05", "0.25", "0.5", "0.75", "0.95")
 
@@ -24,8 +27,10 @@ def _law(beta: Sequence[str] | None, p: str | None, atoms: Sequence[Sequence[str
     if [beta is not None, p is not None, bool(atoms)].count(True) != 1:
         raise click.UsageError("give the mixing law with one of --beta, --p and --atom")
     if beta is not None:
-        return xs.Beta(*beta)
-    return xs.Discrete(atoms) if p is None else xs.PointMass(p)
+        return xs.Beta(*map(with_letters, beta))
+    if p is not None:
+        return xs.PointMass(with_letters(p))
+    return xs.Discrete([tuple(map(with_letters, atom)) for atom in atoms])
 
 
 def _positions(words: Sequence[str]) -> list[int]:
@@ -62,6 +67,26 @@ def _quantiles(d: xs.MNB, levels: Sequence[str]) -> Grid:
     return Grid("quantiles", "QuantileSearch", columns, list(zip(levels, ys, strict=True)))
 
 
+def _formulas(d: xs.MNB, at: Sequence[str], logarithms: bool) -> list[Named]:
+    """The pmf at each place. With no place, the mean, the variance, and the pmf at a letter."""
+    results = []
+    if not at:
+        results += [Named("mean", "E[Y]", r"\mathrm{E}[Y]", d.mean())]
+        results += [Named("var", "Var(Y)", r"\mathrm{Var}(Y)", d.var())]
+        taken = set(re.findall(r"\w+", repr(d)))
+        at = [next(y for y in (f"y{i or ''}" for i in range(len(taken) + 1)) if y not in taken)]
+    places: list[Any] = []
+    for word in at:
+        places += [with_letters(word)] if has_letters(word) else _positions([word])
+    check_limit("entries", _COST_OF_A_FORMULA * len(places), "this list of formulas")
+    method, text, tex = ("logpmf", "log ", r"\log ") if logarithms else ("pmf", "", "")
+    for y in map(as_formula, places):
+        name = f"{tex}P(Y = {xs.latex(y)})"
+        formula = getattr(d, method)(y)
+        results.append(Named(f"{method}({y})", f"{text}P(Y = {y})", name, formula))
+    return results
+
+
 @click.command(short_help="Probabilities, moments and quantiles of an MNB law.")
 @click.option("-r", "--r", default="1", metavar="R", help="Successes waited for [1].")
 @click.option("--beta", nargs=2, metavar="ALPHA BETA", help="A Beta mixing law.")
@@ -92,14 +117,20 @@ def mnb(
     """The trials Y up to the r-th success, when the chance of success has a mixing law.
 
     With neither --at nor --quantile, it prints the moments, the first ten probabilities and five
-    quantiles.
+    quantiles. With letters for parameters or for --at, it prints formulas.
 
     \b
     exactstat mnb -r 3 --beta 2 3
     exactstat mnb -r 5/2 --p 0.1 --count failures --at 1e12 --log
     exactstat mnb --atom 0.2 2 --atom 0.6 1 --quantile 0.999 --plot law.png
+    exactstat mnb -r r --beta alpha beta
     """
-    d = xs.MNB(r, _law(beta, p, atom), count)
+    d = xs.MNB(with_letters(r), _law(beta, p, atom), count)
+    if d._symbolic or any(map(has_letters, at)):
+        if quantile or plot:
+            raise click.UsageError("--quantile and --plot need numbers, not letters")
+        echo_formulas(_formulas(d, at, log), style)
+        return
     overview = not (at or quantile)
     blocks: list[Block] = [Note(f"Y counts the {count} of {d!r}.")]
     if overview:
