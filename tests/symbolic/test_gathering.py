@@ -188,16 +188,17 @@ def test_classical_sums_close_and_keep_their_edges(term):
 
 
 @pytest.mark.parametrize("modules", ["math", "scipy", "mpmath"])
-@pytest.mark.parametrize("second", [beta, b])
-def test_a_symbol_named_beta_does_not_hide_the_function(modules, second):
-    formula = MNB(3, Beta(alpha, second)).pmf(y)
+@pytest.mark.parametrize("size", [3, r])
+def test_a_gathered_pmf_takes_subs_diff_and_lambdify(modules, size):
+    formula = MNB(size, Beta(alpha, beta)).pmf(y)
     assert pickle.loads(pickle.dumps(formula)) == formula
-    point = {alpha: 2, second: 3, y: 5}
+    point = {alpha: 2, beta: 3, y: 5, r: 3}
     assert formula.subs(point) == F(4, 35)
-    slope = xs.first_case(formula).diff(alpha) - xs.first_case(formula).rewrite(gamma).diff(alpha)
-    assert slope.subs(point).expand() == 0
-    pmf = sympy.lambdify([alpha, second, y], formula, modules)
-    assert float(pmf(2, 3, 5)) == pytest.approx(4 / 35)
+    # The score is ψ(α + r) - ψ(α) + ψ(α + β) - ψ(α + β + y).
+    score = F(1, 2) + F(1, 3) + F(1, 4) - sum(F(1, i) for i in range(5, 10))
+    assert xs.first_case(formula).diff(alpha).subs(point).expand() == F(4, 35) * score
+    pmf = sympy.lambdify([alpha, beta, y, r], formula, modules)
+    assert float(pmf(2, 3, 5, 3)) == pytest.approx(4 / 35)
 
 
 def test_bad_input():

@@ -59,7 +59,11 @@ def _closed(x: Any, facts: Facts, sums: bool) -> Any:
 @default_environment()
 def closed(formula: Any) -> Any:
     """One of our own formulas. Its sums are left alone, as they have no closed form."""
-    return _with_our_beta(_closed(formula, Facts(), sums=False))
+    result = _closed(formula, Facts(), sums=False)
+    # SymPy cannot differentiate a rising factorial, so a new one goes back to its Γ factors.
+    new = result.atoms(sympy.RisingFactorial) - formula.atoms(sympy.RisingFactorial)
+    gammas = {x: sympy.gamma(sum(x.args)) / sympy.gamma(x.args[0]) for x in new}
+    return _with_our_beta(result.xreplace(gammas))
 
 
 def _with_our_beta(formula: Any) -> Any:
