@@ -25,8 +25,8 @@ from exactstat.symbolic.closed.products import (
     taken_apart,
 )
 
-# The search grows quickly with the degree of the terms' ratio, and with the gaps between its roots.
-_HIGHEST_DEGREE, _LARGEST_NUMBER = 12, 30
+# The search grows quickly with the degree of the terms' ratio, its parameters and its roots' gaps.
+_HIGHEST_DEGREE, _LARGEST_NUMBER, _MOST_WORK = 12, 12, 12
 # A formula, and the conditions under which it is the sum.
 Closed = tuple[Any, list[Any]]
 
@@ -39,6 +39,11 @@ def _slope(x: Any, k: Any) -> Any | None:
 
 def _at_both_ends(x: Any, k: Any, low: Any, high: Any) -> list[Any]:
     return [relation(">", sympy.expand(x.xreplace({k: end}))) for end in (low, high)]
+
+
+def _degree(k: Any, *rationals: Any) -> int:
+    sides = [side for x in rationals for side in sympy.fraction(sympy.together(x))]
+    return sum(int(sympy.degree(side, k)) for side in sides if side.has(k))
 
 
 def _read(term: Any, k: Any, low: Any, high: Any) -> tuple[Product, Any, list[Any]] | None:
@@ -63,13 +68,17 @@ def _read(term: Any, k: Any, low: Any, high: Any) -> tuple[Product, Any, list[An
     parts = step.rational, product.rational
     if step.gammas or not all(map(is_small_rational, (*sympy.fraction(parts[0]), parts[1]))):
         return None
-    degrees = [sympy.degree(p, k) for x in parts for p in sympy.fraction(sympy.together(x))]
-    return (product, step.rational, conditions) if sum(degrees) <= _HIGHEST_DEGREE else None
+    is_short = _degree(k, *parts) <= _HIGHEST_DEGREE
+    return (product, step.rational, conditions) if is_short else None
 
 
 def _telescoped(term: Product, step: Any, k: Any, low: Any, high: Any) -> Closed | None:
     """By Gosper's algorithm, whose answer is checked as an identity of rational functions."""
     own, rest = term.rational, term.rest()
+    parameters = (own.free_symbols | step.free_symbols) - {k}
+    gap = max([abs(x) for x in sympy.Tuple(own, step).atoms(sympy.Rational)] + [1])
+    if len(parameters) * _degree(k, own, step) * gap > _MOST_WORK:
+        return None
     if (multiplier := gosper_term(own * rest, k)) is None:
         return None
     before = sympy.cancel(multiplier * own)
