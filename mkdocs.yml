@@ -46,7 +46,7 @@ nav:
   - families.md
   - Orders and survival: [kinv.md, orders.md, survival.md, survival-method.md, dirichlet.md]
   - Mixtures and waiting times: [mnb.md, laws.md, waiting.md, fits.md, distances.md]
-  - Formulas: [formulas.md, errata.md, evaluate.md, derivatives.md, latex.md]
+  - Formulas: [formulas.md, errata.md, evaluate.md, identities.md, derivatives.md, latex.md]
   - Checking other software: [verifier.md, audit.md]
   - Look-up: [limits.md, speed.md, api.md, architecture.md]
   - Proofs: [proofs.md, proofs-series.md, proofs-kinv.md, proofs-orders.md, proofs-mnb.md, proofs-fits.md, proofs-distances.md, credible.md]

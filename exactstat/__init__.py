@@ -64,6 +64,7 @@ if TYPE_CHECKING:
     from exactstat.catalogue import formulas as formulas
     from exactstat.catalogue.erratum import Erratum as Erratum
     from exactstat.catalogue.formula import Formula as Formula
+    from exactstat.identities.identity import check_identity as check_identity
     from exactstat.symbolic.cases import first_case as first_case
     from exactstat.symbolic.evaluation import evaluate as evaluate
     from exactstat.symbolic.functions import Kinv as Kinv
@@ -150,6 +151,7 @@ _ON_USE = {
     "Formula": "exactstat.catalogue.formula",
     "Erratum": "exactstat.catalogue.erratum",
     "Kinv": "exactstat.symbolic.functions",
+    "check_identity": "exactstat.identities.identity",
     "errata": "exactstat.catalogue",
     "evaluate": "exactstat.symbolic.evaluation",
     "first_case": "exactstat.symbolic.cases",

@@ -82,6 +82,7 @@ fit.plot(level=N(0.9)).dataLim.get_points()
 evaluate("gamma(x) * y^x", x=A([TINY, *np.arange(1, 50) / 7]), y=N(0.1))
 evaluate("Sum(X[k], (k, 0, 1))", X=A([TINY, 0.1])), evaluate(N(TINY))
 Kinv(sympy.Rational(1, 3), 1, 2, 3).evalf(30), first_case(d.pmf(sympy.Symbol("y")))
+check_identity(N(TINY), N(0.1)).values
 latex(N(TINY), N(5)), latex([1, N(0.1)])
 formulas["kinv-alternating"].evaluate(a=N(0.1), b=N(2), c=TINY, d=1)
 reference_table("nb_pmf", N(20), cases=[(N(1), N(0.1), TINY)]).rows

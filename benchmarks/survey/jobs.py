@@ -199,6 +199,7 @@ JOBS = [
     Job("latex(d())", i.rational_shapes, ONE, "f"),
     Job("formulas['kinv-alternating'].evaluate(**point)", i.sums_of_n_terms, tens(10, 100), "d q"),
     Job("formulas['mnb-mean'].check()", i.nothing, ONE, "r"),
+    Job("check_identity('Sum(binomial(n, k)^2, (k, 0, n))', 'binomial(2*n, n)')", i.nothing, ONE, "r"),
     Job("errata['kinv-prefactor'].compute()", i.nothing, ONE, "r"),
     # The families, which `benchmarks/families.py` times beside their peers
     Job("Gamma(alpha, beta).ppf(0.3) + ChiSquared(alpha).ppf(0.3) + Normal(alpha, beta).ppf(0.3)", i.rational_shapes, ONE, "d 5 k"),
@@ -219,6 +220,7 @@ JOBS = [
     Job("waiting {csv(table)} --value value --event event", i.censored_waits, tens(100, 10**4), "$"),
     Job("survival {csv(table)} --time time --event event --group group --order '0 < 1'", i.two_groups, tens(40, 10**4), "$", r="survfit(csv(table))"),
     Job("formula kinv-alternating a={a} b={b} c={c} d={d}", i.whole_exponents, (1000,), "$"),
+    Job("identity 'Sum(binomial(n, k), (k, 0, n))' 2^n", i.nothing, ONE, "$"),
     Job("errata kinv-prefactor", i.nothing, ONE, "$"),
     Job("table nb_mean --output cases.csv", i.nothing, ONE, "$"),
     Job("verify nb_mean scipy.stats:nbinom.mean", i.nothing, ONE, "$"),

@@ -14,6 +14,7 @@ from exactstat.cli.commands.compare import compare
 from exactstat.cli.commands.dist import dist
 from exactstat.cli.commands.errata import errata
 from exactstat.cli.commands.formula import formula
+from exactstat.cli.commands.identity import identity
 from exactstat.cli.commands.kinv import kinv
 from exactstat.cli.commands.mnb import mnb
 from exactstat.cli.commands.survival import survival
@@ -51,7 +52,19 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[kinv, compare, dist, mnb, waiting, survival, formula, errata, table, verify],
+    commands=[
+        kinv,
+        compare,
+        dist,
+        mnb,
+        waiting,
+        survival,
+        formula,
+        identity,
+        errata,
+        table,
+        verify,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="exactstat")

@@ -1,0 +1,285 @@
+"""The difference of two formulas, as a list of terms.
+
+The reader guarantees two things. For integers k and n, and parameters in general position, the
+terms equal the formula wherever the Γ above their lines are finite. And the formula is continuous
+in the parameters at each point of the domain where it has a value.
+"""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import Any
+
+import sympy
+from sympy.polys.rings import ring
+
+from exactstat.identities.domain import Domain
+from exactstat.identities.terms import (
+    LONGEST_SHIFT,
+    NoProof,
+    Polynomial,
+    Term,
+    constant,
+    expanded,
+    has_whole_slopes,
+    is_whole,
+    times,
+    varies,
+)
+from exactstat.symbolic.functions import record_of
+from exactstat.symbolic.parts import named
+
+Fact = tuple[Polynomial, bool]  # line >= 0, or line > 0 if the flag is set
+Bound = dict[Any, Polynomial]
+_MOST_TERMS = 400
+_HIGHEST_DEGREE = 100
+
+
+def _is_impossible(facts: list[Fact]) -> bool:
+    """Whether Fourier-Motzkin elimination shows that no real point meets all the facts."""
+    for x in facts[0][0].ring.gens:
+        rising = [(y / y.coeff(x), strict) for y, strict in facts if y.coeff(x) > 0]
+        falling = [(y / -y.coeff(x), strict) for y, strict in facts if y.coeff(x) < 0]
+        if len(rising) * len(falling) > _MOST_TERMS:
+            return False
+        facts = [fact for fact in facts if not fact[0].coeff(x)]
+        facts += [(y + z, one or other) for y, one in rising for z, other in falling]
+    return any(constant(y) < 0 or (strict and not y) for y, strict in facts)
+
+
+def _fresh(wanted: str, taken: list[str]) -> str:
+    return next(x for x in (wanted, *"mjil", wanted + "_" + "".join(taken)) if x not in taken)
+
+
+class Reader:
+    """Reads with n + offset in the place of the symbol `variable`, if there is one."""
+
+    def __init__(self, domain: Domain, variable: str | None, offset: Any = sympy.S.Zero) -> None:
+        others = [name for name in domain.names if name != variable]
+        n = variable if variable and offset == 0 else _fresh("n", domain.names)
+        names = [_fresh("k", [*domain.names, n]), n, *others]
+        self.ring, self.k, self.n, *parameters = ring(list(map(sympy.Symbol, names)), sympy.QQ)
+        self.symbols = dict(zip(others, parameters, strict=True))
+        self.integers = [self.k, self.n, *[self.symbols[x] for x in others if x in domain.integers]]
+        self.value: int | None = None
+        self.last: Polynomial = None
+        if variable:
+            shift = self.line(offset, {})
+            if variable not in domain.integers or not self.is_integer(shift):
+                raise NoProof(f"{variable} is not an integer")
+            self.symbols[variable] = self.n + shift
+        self.facts: list[Fact] = []
+        for x in domain.conditions:
+            if isinstance(x, (sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)):
+                try:
+                    gap = self.line(x.gts, {}) - self.line(x.lts, {})
+                except NoProof:
+                    continue  # Without this condition, more is proven than was asked.
+                strict = isinstance(x, (sympy.Gt, sympy.Lt))
+                self.facts.append(
+                    (gap - 1, False) if strict and self.is_integer(gap) else (gap, strict)
+                )
+
+    def difference(self, sides: tuple[Any, Any], value: int | None = None) -> list[Term]:
+        """left - right. At a given value of n, its sums are written out."""
+        self.value, self.last = value, None
+        left, right = (self.terms(side, {}) for side in sides)
+        return left + [term.scaled(-1) for term in right]
+
+    def is_integer(self, line: Polynomial) -> bool:
+        rest = line - sum(x * line.coeff(x) for x in self.integers)
+        return bool(rest.is_ground) and all(c.denominator == 1 for c in line.values())
+
+    def is_positive(self, line: Polynomial, *more: Fact) -> bool:
+        """Whether the line is shown to be positive throughout the domain."""
+        return bool(line.is_linear) and _is_impossible([(-line, False), *self.facts, *more])
+
+    def looks_positive(self, line: Polynomial) -> bool:
+        """Its sign in the middle of a long sum. This only chooses between forms that are valid."""
+        if not is_whole(line):
+            return True
+        middle = self.ring.zero if self.last is None else self.last / 2
+        return bool(constant(line.compose(self.k, middle).compose(self.n, 10**6)) > 0)
+
+    def fraction(self, x: Any, bound: Bound) -> tuple[Polynomial, Polynomial] | None:
+        """A numerator and a denominator, if x is a rational function."""
+        one = self.ring.one
+        if isinstance(x, sympy.UnevaluatedExpr):
+            return self.fraction(x.args[0], bound)
+        if x.is_Rational:
+            return self.ring(x), one
+        if x.is_Symbol:
+            if x in bound:
+                return bound[x], one
+            if x.name not in self.symbols:
+                return None
+            line = self.symbols[x.name]
+            return (line if self.value is None else line.compose(self.n, self.value)), one
+        if not (x.is_Add or x.is_Mul or x.is_Pow):
+            return None
+        parts = []
+        for argument in x.args:
+            if (part := self.fraction(argument, bound)) is None:
+                return None
+            parts.append(part)
+        (top, bottom), *rest = parts
+        for p, q in rest:
+            if x.is_Add:
+                top, bottom = times(top, q) + times(p, bottom), times(bottom, q)
+            elif x.is_Mul:
+                top, bottom = times(top, p), times(bottom, q)
+            elif q == 1 and p.is_ground and is_whole(p):
+                count = int(constant(p))
+                size = max(
+                    (sum(m) + len(str(c)) // 50 for y in (top, bottom) for m, c in y.items())
+                )
+                if abs(count) > LONGEST_SHIFT or abs(count) * size > _HIGHEST_DEGREE:
+                    raise NoProof(f"the power {named(x)} is past the limit")
+                pair = (top, bottom) if count > 0 else (bottom, top)
+                top, bottom = (expanded(one, {y: abs(count)}) for y in pair)
+            else:
+                return None
+        if not bottom:
+            raise NoProof(f"{named(x)} divides by 0")
+        return (top / bottom.LC, one) if bottom.is_ground else (top, bottom)
+
+    def line(self, x: Any, bound: Bound) -> Polynomial:
+        found = self.fraction(x, bound)
+        if found is None or found[1] != 1 or not has_whole_slopes(found[0]):
+            raise NoProof(f"{named(x)} is not linear, with integer slopes")
+        return found[0]
+
+    def divided(self, term: Term, denominator: Polynomial) -> Term:
+        if not denominator:
+            raise NoProof("a denominator is 0")
+        if denominator.is_ground:
+            return term.over(denominator)
+        scale, factors = denominator.factor_list()
+        term = term.scaled(1 / scale)
+        for factor, count in factors:
+            if not varies(factor):
+                term *= Term(self.ring.one, powers=((factor, self.ring(-count)),))
+            elif factor.is_linear:
+                multiple, line = factor.clear_denoms()
+                sign = 1 if self.looks_positive(line) else -1
+                for _ in range(count):
+                    term = term.over(sign * line).scaled(sign * multiple)
+            else:
+                raise NoProof("a denominator is not a product of linear factors")
+        return term
+
+    def terms(self, x: Any, bound: Bound, sign: int = 1) -> list[Term]:
+        """x, or 1/x if the sign is -1."""
+        if isinstance(x, sympy.UnevaluatedExpr):
+            return self.terms(x.args[0], bound, sign)
+        if (found := self.fraction(x, bound)) is not None:
+            top, bottom = found[::sign]
+            return [self.divided(Term(top), bottom)]
+        if x.is_Mul:
+            return self.product([self.terms(y, bound, sign) for y in x.args])
+        if x.is_Add and sign > 0:
+            return [term for y in x.args for term in self.terms(y, bound)]
+        if x.is_Pow:
+            exponent = self.line(x.args[1], bound) * sign
+            if (base := self.fraction(x.args[0], bound)) is not None:
+                return [self.power(base[0], exponent) * self.power(base[1], -exponent)]
+            if exponent.is_ground and is_whole(exponent) and 0 < abs(constant(exponent)) <= 20:
+                count = int(constant(exponent))
+                return self.product(
+                    [self.terms(x.args[0], bound, count // abs(count))] * abs(count)
+                )
+        elif isinstance(x, sympy.Sum) and sign > 0:
+            return self.summed(x.args[0], x.args[1:], bound)
+        elif (record := record_of(x)) is not None and record.name in _FUNCTIONS:
+            term = self.function(record.name, [self.line(y, bound) for y in x.args])
+            if sign > 0:
+                return [term]
+            if not term.shapes:
+                # 1/Γ is 0 at a pole. Any other function must be finite before it is inverted.
+                kept = () if record.is_one_gamma else term.above
+                powers = tuple((base, -line) for base, line in term.powers)
+                return [Term(self.ring.one, term.below + kept, term.above + kept, powers)]
+        raise NoProof(f"{named(x)} is not of a kind that is covered")
+
+    def product(self, sums: list[list[Term]]) -> list[Term]:
+        def multiply(left: list[Term], right: list[Term]) -> list[Term]:
+            if len(left) * len(right) > _MOST_TERMS:
+                raise NoProof("a product has too many terms")
+            return [x * y for x in left for y in right]
+
+        return reduce(multiply, sums)
+
+    def power(self, base: Polynomial, exponent: Polynomial) -> Term:
+        if not base or varies(base):
+            raise NoProof("the base of a power is 0, or varies with its exponent")
+        scale, factors = (base.LC, []) if base.is_ground else base.factor_list()
+        powers = []
+        for factor, count in factors:
+            if self.is_positive(-factor):
+                factor, scale = -factor, scale * (-1) ** count
+            elif not is_whole(exponent) and not self.is_positive(factor):
+                raise NoProof(f"{factor}, the base of a power, is not known to be positive")
+            powers.append((factor, exponent * count))
+        if scale < 0:
+            if not self.is_integer(exponent):
+                raise NoProof("a negative number has an exponent that may not be an integer")
+            powers.append((-self.ring.one, exponent))
+        for number, sign in ((abs(int(scale.numerator)), 1), (int(scale.denominator), -1)):
+            primes = sympy.factorint(number) if number < 10**12 else {number: 1}
+            powers += [(self.ring(int(p)), exponent * (sign * int(e))) for p, e in primes.items()]
+        return Term(self.ring.one, powers=tuple(powers))
+
+    def function(self, name: str, lines: list[Polynomial]) -> Term:
+        one, x, y = self.ring.one, lines[0], lines[-1]
+        if name == "Kinv":
+            return Term(one, shapes=tuple(line + 1 for line in lines))
+        if name in ("gamma", "factorial"):
+            return Term(one, (x if name == "gamma" else x + 1,))
+        if name == "beta":
+            return Term(one, (x, y), (x + y,))
+        # The rest are Γ(top)/Γ(top - y), which a binomial divides by y!.
+        top = x + y if name == "RisingFactorial" else x + 1
+        below = (y + 1,) if name == "binomial" else ()
+        if not is_whole(y):
+            # Where top is a pole and y is an integer, the function has a value, and a jump.
+            inside = [] if self.last is None else [(self.k, False), (self.last - self.k, False)]
+            if self.value is None and not self.is_positive(top, *inside):
+                raise NoProof(f"{top} is not known to be positive, as {name} needs")
+        elif not self.looks_positive(x if name == "RisingFactorial" else top):
+            return Term(one, (1 + y - top,), (1 - top, *below), ((-one, y),))
+        return Term(one, (top,), (top - y, *below))
+
+    def summed(self, summand: Any, limits: Any, bound: Bound) -> list[Term]:
+        if not limits:
+            return self.terms(summand, bound)
+        *inner, (index, *ends) = limits
+        low, high = (self.line(end, bound) for end in ends)
+        last = high - low
+        if not is_whole(last) or not self.is_integer(low):
+            raise NoProof("the lengths of the sums do not follow one integer")
+        if last.is_ground:
+            if not -1 <= constant(last) < _MOST_TERMS:
+                raise NoProof("a sum runs backwards, or is too long to write out")
+            terms = []
+            for j in range(int(constant(last)) + 1):
+                terms += self.summed(summand, inner, bound | {index: low + j})
+                if len(terms) > _MOST_TERMS:
+                    raise NoProof("a sum is too long to write out")
+            return terms
+        if self.last is not None:
+            raise NoProof("a sum within a sum is not covered")
+        self.last = last
+        terms = self.summed(summand, inner, bound | {index: low + self.k})
+        self.last = None
+        return [term * Term(self.ring.one, last=last) for term in terms]
+
+
+_FUNCTIONS = {
+    "Kinv",
+    "gamma",
+    "factorial",
+    "beta",
+    "binomial",
+    "RisingFactorial",
+    "FallingFactorial",
+}

@@ -1,0 +1,183 @@
+"""Hypergeometric terms on SymPy's sparse polynomials, and the test that some add up to 0.
+
+In every ring the first generator is the index k of a sum, the second is the variable n of the
+induction, and the rest are parameters. A *line* is a polynomial of degree at most 1. It is *whole*
+if it has no parameter and integer coefficients, and only then can it be a pole of Γ for all values
+of the parameters.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+Polynomial = Any
+Factors = dict[Polynomial, int]
+LONGEST_SHIFT = 300
+_MOST_WORK = 400_000
+
+
+class NoProof(Exception):
+    """A step cannot be established, or would take too long. The message says which."""
+
+
+def times(x: Polynomial, y: Polynomial) -> Polynomial:
+    if len(x) * len(y) > _MOST_WORK:
+        raise NoProof("the polynomials grow past the limit")
+    return x * y
+
+
+def expanded(start: Polynomial, factors: Factors) -> Polynomial:
+    for factor, exponent in factors.items():
+        for _ in range(exponent):
+            start = times(start, factor)
+    return start
+
+
+def constant(x: Polynomial) -> Any:
+    return x.get(x.ring.zero_monom, x.ring.domain.zero)
+
+
+def floor(x: Any) -> int:
+    return int(x.numerator // x.denominator)
+
+
+def varies(x: Polynomial) -> bool:
+    """Whether it depends on k or n."""
+    return any(monomial[0] or monomial[1] for monomial in x)
+
+
+def has_whole_slopes(x: Polynomial) -> bool:
+    """Whether it is a line that moves by integers as k and n do."""
+    return bool(x.is_linear) and all(c.denominator == 1 for m, c in x.items() if m[0] or m[1])
+
+
+def is_whole(line: Polynomial) -> bool:
+    return all(c.denominator == 1 and not any(m[2:]) for m, c in line.items())
+
+
+@dataclass(frozen=True)
+class Term:
+    """coefficient · Π Γ(above) / Π Γ(below) · Π base^line, where no base has k or n in it.
+
+    With `shapes`, it is multiplied by K⁻¹ at those shapes less 1. With `last`, it is summed over
+    k = 0, …, last. Nothing is cancelled, so a line both above and below says that the term stands
+    for its formula only where that Γ is finite.
+    """
+
+    coefficient: Polynomial
+    above: tuple[Polynomial, ...] = ()
+    below: tuple[Polynomial, ...] = ()
+    powers: tuple[tuple[Polynomial, Polynomial], ...] = ()
+    shapes: tuple[Polynomial, ...] = ()
+    last: Polynomial = None
+
+    def __mul__(self, other: Term) -> Term:
+        if sum(bool(x.shapes) + (x.last is not None) for x in (self, other)) > 1:
+            raise NoProof("a product of sums or of Kinv is not covered")
+        if len(self.above + self.below + other.above + other.below) > LONGEST_SHIFT:
+            raise NoProof("a product has too many factors")
+        return Term(
+            times(self.coefficient, other.coefficient),
+            self.above + other.above,
+            self.below + other.below,
+            self.powers + other.powers,
+            self.shapes + other.shapes,
+            other.last if self.last is None else self.last,
+        )
+
+    def scaled(self, factor: Any) -> Term:
+        return replace(self, coefficient=self.coefficient * factor)
+
+    def over(self, line: Polynomial) -> Term:
+        """The term divided by a line, as Γ(line)/Γ(line + 1)."""
+        if not line:
+            raise NoProof("a denominator is 0")
+        if line.is_ground:
+            return self.scaled(1 / constant(line))
+        return replace(self, above=(*self.above, line), below=(*self.below, line + 1))
+
+    def at(self, variable: Polynomial, value: Any) -> Term:
+        """The summand, with a line in the place of k or n."""
+        value = variable.ring(value)
+
+        def moved(lines: Iterable[Polynomial]) -> tuple[Polynomial, ...]:
+            return tuple(x + (value - variable) * x.coeff(variable) for x in lines)
+
+        bases, exponents = zip(*self.powers, strict=True) if self.powers else ((), ())
+        return Term(
+            self.coefficient.compose(variable, value),
+            moved(self.above),
+            moved(self.below),
+            tuple(zip(bases, moved(exponents), strict=True)),
+            moved(self.shapes),
+        )
+
+
+def split(term: Term) -> tuple[Any, Polynomial, Factors]:
+    """A term as kernel · polynomial · Π factor^exponent, by Γ(x + 1) = x Γ(x).
+
+    Terms with the same kernel have a rational ratio. The factors are monic.
+    """
+    ring = term.coefficient.ring
+    scale = ring.domain.one
+    gammas: Factors = defaultdict(int)
+    factors: Factors = defaultdict(int)
+
+    def multiply(x: Polynomial, exponent: int) -> None:
+        nonlocal scale
+        scale *= x.LC**exponent
+        if not x.is_ground:
+            factors[x.monic()] += exponent
+
+    for lines, sign in ((term.above, 1), (term.below, -1)):
+        for line in lines:
+            if abs(steps := floor(constant(line))) > LONGEST_SHIFT:
+                raise NoProof(f"Γ is shifted by more than {LONGEST_SHIFT}")
+            if base := line - steps:
+                gammas[base] += sign
+                for j in range(min(steps, 0), max(steps, 0)):
+                    multiply(base + j, sign if steps > 0 else -sign)
+            elif steps > 0:
+                scale *= ring.domain(math.factorial(steps - 1)) ** sign
+            elif sign > 0:
+                raise NoProof("Γ is at a pole")
+            else:
+                scale *= 0
+    powers: dict[Polynomial, Polynomial] = defaultdict(lambda: ring.zero)
+    for base, line in term.powers:
+        powers[base] = powers[base] + line
+    for base, line in powers.items():
+        if abs(steps := floor(constant(line))) > LONGEST_SHIFT:
+            raise NoProof(f"an exponent is past {LONGEST_SHIFT}")
+        multiply(base, steps)
+        even = [x * (floor(line.coeff(x) / 2) * 2) for x in ring.gens[:2] if base == -1]
+        powers[base] = line - steps - sum(even)
+    kernel = [frozenset(item for item in x.items() if item[1]) for x in (gammas, powers)]
+    return (*kernel, term.shapes), term.coefficient * scale, factors
+
+
+def over_common_factor(parts: list[tuple[Polynomial, Factors]]) -> tuple[list[Polynomial], Factors]:
+    """Each polynomial · Π factor^exponent as a polynomial, times a product that they all share."""
+    everything = dict.fromkeys(x for _, factors in parts for x in factors)
+    common = {x: min(factors.get(x, 0) for _, factors in parts) for x in everything}
+    return [
+        expanded(polynomial, {x: factors.get(x, 0) - least for x, least in common.items()})
+        for polynomial, factors in parts
+    ], common
+
+
+def cancels(terms: Iterable[Term]) -> bool:
+    """Whether the terms add up to 0 at each point where all the Γ above their lines are finite.
+
+    The test is an identity of polynomials, and so of meromorphic functions. Each term is
+    continuous at such a point, since 1/Γ is entire.
+    """
+    groups = defaultdict(list)
+    for kernel, polynomial, factors in map(split, terms):
+        if polynomial:
+            groups[kernel].append((polynomial, factors))
+    return not any(sum(over_common_factor(parts)[0]) for parts in groups.values())
