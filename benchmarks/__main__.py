@@ -21,6 +21,7 @@ SUITES = [
     "formulas",
     "functions",
     "derivatives",
+    "identities",
     "verifier",
 ]
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import pickle
 import random
 import shutil
 import subprocess
@@ -192,7 +193,7 @@ def test_a_root_of_the_leading_coefficient_needs_an_initial_value():
 def test_a_late_counterexample_has_both_values():
     result = xs.check_identity("Sum(binomial(n,k), (k,0,n))", "2^n + binomial(n,40)")
     n = result.counterexample["n"]
-    assert n == 40 and result.values == (2**n, 2**n + math.comb(n, 40))
+    assert n >= 40 and result.values == (2**n, 2**n + math.comb(n, 40))
 
 
 def test_sympy_assumptions_give_the_domain():
@@ -225,6 +226,17 @@ def test_what_is_only_tested_has_no_truth_value():
 def test_bad_input(arguments, message):
     with pytest.raises(xs.DomainError, match=message):
         xs.check_identity(*arguments)
+
+
+def test_a_proof_survives_a_pickle():
+    result = pickle.loads(pickle.dumps(xs.check_identity(*IDENTITIES["Dixon"])))
+    assert result.status == "proven" and result.proof.check()
+
+
+def test_a_formula_of_the_catalogue_is_proven_only_as_it_stands():
+    formula = xs.formulas["kinv-recurrence-delta"]
+    assert formula.status == "proven"
+    assert replace(formula, written=2 * formula.written).status == "tested"
 
 
 def test_the_command(run):

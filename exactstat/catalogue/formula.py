@@ -17,11 +17,14 @@ from exactstat.arith.reading.arrays import is_array
 from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.tree.value import Value
-from exactstat.catalogue.notation import LOWEST, abbreviations, spelled_out
+from exactstat.catalogue.notation import LOWEST, Notation, abbreviations, spelled_out
 from exactstat.catalogue.ordering import as_text
 from exactstat.catalogue.prose import Prose
 from exactstat.catalogue.registry import Catalogue
 from exactstat.catalogue.values import SPELLINGS, Given, indexed_names, lowest, names_in, value_at
+from exactstat.identities.domain import Domain
+from exactstat.identities.search import find_certificate
+from exactstat.identities.terms import NoProof
 from exactstat.typesetting.displays import Symbols
 from exactstat.typesetting.entry import latex
 
@@ -133,6 +136,26 @@ class Formula:
     def variables(self) -> list[str]:
         """The names that `evaluate` needs values for."""
         return sorted(names_in(self.expr), key=lambda name: (name.lower(), name))
+
+    @cached_property
+    def status(self) -> str:
+        """Either "proven", as `check_identity` proves, or "tested", as `check` tests."""
+        # A statement, or a left side that is only a name, leaves no two formulas to compare.
+        if self.lhs is None or any(not type(x).meaning for x in self.lhs.atoms(Notation)):
+            return "tested"
+        where: list[Any] = []
+        for condition in self.conditions:
+            if isinstance(condition, sympy.Contains) and condition.args[0].is_Symbol:
+                letter, numbers = condition.args
+                where += [f"integer({letter})", sympy.Ge(letter, numbers.inf, evaluate=False)]
+            elif isinstance(condition, sympy.Rel):
+                where.append(condition)
+        sides = spelled_out(self.lhs), self.expr
+        try:
+            find_certificate(sides, Domain(sides, where))
+        except NoProof:
+            return "tested"
+        return "proven"
 
     @property
     def needs(self) -> str:

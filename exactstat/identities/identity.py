@@ -10,13 +10,13 @@ import sympy
 
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, TooLarge, Undecided
+from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.types import Expression, Number
 from exactstat.arith.tree.value import Value
 from exactstat.identities.domain import Domain
-from exactstat.identities.proof import Proof
+from exactstat.identities.proof import Proof, prove
 from exactstat.identities.sampling import DIGITS, Sampler
-from exactstat.identities.search import find_certificate
 from exactstat.identities.terms import NoProof
 from exactstat.symbolic.parsing import parse_formula
 from exactstat.symbolic.parts import Structure
@@ -89,7 +89,7 @@ def _side(name: str, given: Any) -> Any:
     if isinstance(given, str):
         return parse_formula(given)
     if not isinstance(given, sympy.Basic):
-        return Value(given).expr
+        return Value(read_real(name, given)).expr
     if not isinstance(given, sympy.Expr):
         raise refusal(name, type(given).__name__, "must be an expression; of an Eq, take each side")
     return given
@@ -139,7 +139,7 @@ def _checked(sides: tuple[Any, Any], domain: Domain) -> IdentityCheck:
     sampler.run(_POINTS_BEFORE_PROOF)
     if sampler.values is None:
         try:
-            proof = Proof(sides, domain, find_certificate(sides, domain))
+            proof = prove(sides, domain)
         except NoProof as fault:
             reason = str(fault)
         if proof is None or not sampler.agreed:

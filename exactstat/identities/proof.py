@@ -10,6 +10,7 @@ import sympy
 from exactstat.identities.checker import Certificate, check
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
+from exactstat.identities.search import find_certificate
 from exactstat.identities.terms import NoProof, Polynomial, Term, split
 from exactstat.typesetting.displays import Row, Symbols, display, one_line
 from exactstat.typesetting.entry import latex
@@ -44,11 +45,20 @@ class Proof:
             return False
         return True
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # SymPy's rings do not pickle, so the certificate is found and checked anew.
+        return prove, (self._sides, self._domain)
+
     def __repr__(self) -> str:
         name, order = self._certificate.variable, len(self._certificate.operator) - 1
         return (
             f"<Proof by {f'a recurrence of order {order} in {name}' if name else 'cancellation'}>"
         )
+
+
+def prove(sides: tuple[Any, Any], domain: Domain) -> Proof:
+    """A proof that the sides are equal. NoProof says why there is none."""
+    return Proof(sides, domain, find_certificate(sides, domain))
 
 
 def _factored(polynomial: Polynomial) -> Any:

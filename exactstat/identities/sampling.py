@@ -40,19 +40,21 @@ def _candidates(sides: tuple[Any, Any], domain: Domain) -> Iterator[tuple[Fracti
     written = sorted({Fraction(int(x.p), int(x.q)) for y in parts for x in y.atoms(sympy.Rational)})
     steps = (0, 1, -1, Fraction(1, 1000), Fraction(-1, 1000))
     edges = sorted({sign * x + step for x in written for sign in (1, -1) for step in steps})
-    small, far = [], []
+    small, pools = [], []
     for name in domain.names:
         whole = name in domain.integers
         small.append(_SMALL_WHOLE if whole else _SMALL_REAL)
         near = [x for x in edges if x.denominator == 1 or not whole]
-        far.append([*_FAR_WHOLE, *([] if whole else _FAR_REAL), *near])
+        far = _FAR_WHOLE if whole else _FAR_WHOLE + _FAR_REAL
+        middle = [Fraction(j) if whole else Fraction(j - 12, 7) for j in range(41)]
+        pools.append([small[-1], small[-1], far, near or far, middle])
     ordered = (ranks for total in range(20) for ranks in _ranks(len(small), total))
     draws = random.Random(0)
     for i in range(_MOST_DRAWS):
         for ranks in islice(ordered, 1):
             yield tuple(values[rank] for values, rank in zip(small, ranks, strict=True))
         if i >= 8:
-            yield tuple(draws.choice(draws.choice(pair)) for pair in zip(small, far, strict=True))
+            yield tuple(draws.choice(draws.choice(pool)) for pool in pools)
 
 
 def _differ(left: Value, right: Value) -> bool:

@@ -35,9 +35,8 @@ def _show(formula: Any, style: Style) -> None:
     if style.form == "latex":
         click.echo(xs.latex(formula, env="align*"))
     elif style.form == "json":
-        texts = {
-            key: str(getattr(formula, key)) for key in ("name", "title", "source", "note", "expr")
-        }
+        keys = ("name", "title", "source", "note", "expr", "status")
+        texts = {key: str(getattr(formula, key)) for key in keys}
         conditions = [str(condition) for condition in formula.conditions]
         more = {
             "variables": formula.variables,
@@ -48,7 +47,7 @@ def _show(formula: Any, style: Style) -> None:
     else:
         notes = [
             formula.note,
-            f"Source: {formula.source}.",
+            f"Source: {formula.source}. It is {formula.status}.",
             f"To evaluate it, give {formula.needs}.",
         ]
         click.echo(f"{formula.title}\n\n{formula}\n")
