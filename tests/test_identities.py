@@ -190,6 +190,14 @@ def test_a_root_of_the_leading_coefficient_needs_an_initial_value():
         check(sides, domain, Certificate("n", sympy.S.Zero, 0, (-n - 1, n - 39)))
 
 
+def test_a_pole_of_the_summand_is_not_stepped_over():
+    """C(k - 3, k) is Γ(k - 2)/(k! Γ(-2)), which looks like 0. Yet it is 1 at k = 0."""
+    sides, domain = posed("Sum(binomial(k-3,k), (k,0,n))", "0")
+    ring = Reader(domain, "n").ring
+    with pytest.raises(NoProof, match="pole within"):
+        check(sides, domain, Certificate("n", sympy.S.Zero, 0, (ring.one,), (Term(ring.zero),)))
+
+
 def test_a_late_counterexample_has_both_values():
     result = xs.check_identity("Sum(binomial(n,k), (k,0,n))", "2^n + binomial(n,40)")
     n = result.counterexample["n"]

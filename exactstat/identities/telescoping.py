@@ -5,9 +5,13 @@ Nothing here is trusted: what it finds goes to the checker.
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import replace
 from functools import reduce
+from typing import Any
+
+from sympy.polys.matrices import DomainMatrix
 
 from exactstat.identities.reading import Reader
 from exactstat.identities.terms import (
@@ -125,8 +129,9 @@ def _solve(rows: list[list[Polynomial]], width: int, start: int) -> list[Polynom
             for row in live:
                 if row is not pivot:
                     _, u, v = pivot[j].cofactors(row[j])
-                    pairs = zip(row, pivot, strict=True)
-                    rows.append([product(u, x) - product(v, y) for x, y in pairs])
+                    pairs = zip(row[j + 1 :], pivot[j + 1 :], strict=True)
+                    rest = [product(u, x) - product(v, y) for x, y in pairs]
+                    rows.append([ring.zero] * (j + 1) + rest)
         elif j >= start:
             vector = [ring(int(i == j)) for i in range(width)]
             for i, row in reversed(pivots):
@@ -136,6 +141,11 @@ def _solve(rows: list[list[Polynomial]], width: int, start: int) -> list[Polynom
                 vector[i] = -v
             return primitive(vector)
     return None
+
+
+def _value(x: Polynomial, point: list[int]) -> Any:
+    terms = (c * math.prod(map(pow, point, monomial)) for monomial, c in x.items())
+    return sum(terms, x.ring.domain.zero)
 
 
 def telescope(
@@ -154,7 +164,9 @@ def telescope(
         rows += [[y.coeff_wrt(0, j) for y in columns] for j in range(degree + 1)]
     # Most orders have no solution, and one numerical point shows that cheaply.
     point = [1009 + 317 * i**3 for i in range(reader.ring.ngens)]
-    if _solve([[reader.ring(x(*point)) for x in row] for row in rows], len(rows[0]), start) is None:
+    numbers = [[_value(x, point) for x in row] for row in rows]
+    _, pivots = DomainMatrix(numbers, (len(rows), len(rows[0])), reader.ring.domain).rref()
+    if sum(j >= start for j in pivots) > order:
         return None
     if (vector := _solve(rows, len(rows[0]), start)) is None:
         return None
