@@ -164,10 +164,16 @@ def over_common_factor(parts: list[tuple[Polynomial, Factors]]) -> tuple[list[Po
     """Each polynomial · Π factor^exponent as a polynomial, times a product that they all share."""
     everything = dict.fromkeys(x for _, factors in parts for x in factors)
     common = {x: min(factors.get(x, 0) for _, factors in parts) for x in everything}
-    return [
-        expanded(polynomial, {x: factors.get(x, 0) - least for x, least in common.items()})
-        for polynomial, factors in parts
-    ], common
+    polynomials, work = [], 0
+    for polynomial, factors in parts:
+        product = polynomial
+        for x, least in common.items():
+            for _ in range(factors.get(x, 0) - least):
+                if (work := work + len(product) * len(x)) > _MOST_WORK:
+                    raise NoProof("the polynomials grow past the limit")
+                product *= x
+        polynomials.append(product)
+    return polynomials, common
 
 
 def cancels(terms: Iterable[Term]) -> bool:
