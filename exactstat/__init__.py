@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from exactstat.catalogue import formulas as formulas
     from exactstat.catalogue.erratum import Erratum as Erratum
     from exactstat.catalogue.formula import Formula as Formula
+    from exactstat.identities.identity import check_identity as check_identity
     from exactstat.symbolic.cases import first_case as first_case
     from exactstat.symbolic.closed.entry import closed_form as closed_form
     from exactstat.symbolic.evaluation import evaluate as evaluate
@@ -153,6 +154,7 @@ _ON_USE = {
     "Erratum": "exactstat.catalogue.erratum",
     "Kinv": "exactstat.symbolic.functions",
     "closed_form": "exactstat.symbolic.closed.entry",
+    "check_identity": "exactstat.identities.identity",
     "errata": "exactstat.catalogue",
     "evaluate": "exactstat.symbolic.evaluation",
     "first_case": "exactstat.symbolic.cases",
