@@ -135,7 +135,9 @@ class BoundedSeries(Series, tag="bounded-series"):
         most = current_limits().terms
         # Each tail is at most 1 - 1/K of the last, so only a large K can make the series long.
         if tail_factor * bits * (1 + bits // 1000) > most:
-            check_terms(ratio.predict_terms(bits, most), max(bits, 8 * ratio.step_bits(bits)))
+            # The loop runs until K times its term is negligible.
+            work = bits + tail_factor.bit_length()
+            check_terms(ratio.predict_terms(work, most), max(work, 8 * ratio.step_bits(bits)))
         return via_mpmath.sum_positive(ratio, tail_factor, most, bits)
 
 
