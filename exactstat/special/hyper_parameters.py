@@ -18,7 +18,8 @@ from exactstat.special.record import FUNCTIONS, Function
 _LONGEST_HEAD = 100
 
 
-def _rows(numbers: Sequence[Any]) -> tuple[list[Any], list[Any], Any]:
+def hyper_rows(numbers: Sequence[Any]) -> tuple[list[Any], list[Any], Any]:
+    """The upper parameters, the lower ones and z, from the arguments of the record below."""
     count, *parameters, z = numbers
     return parameters[: int(count)], parameters[int(count) :], z
 
@@ -35,7 +36,7 @@ def with_one_lower(*numbers: Real) -> Real:
 
 def _by_pfaff(*numbers: Any) -> Real:
     """₂F₁ at z < 0, from one at z/(z - 1), which lies between 0 and 1."""
-    (a, b), (c,), z = _rows(numbers)
+    (a, b), (c,), z = hyper_rows(numbers)
     return power(1 - z, -a) * flat_hyper([a, c - b], [c], z / (z - 1))
 
 
@@ -44,7 +45,7 @@ def _with_a_head(length: int) -> Callable[..., Real]:
     """The first terms written out, and then a series whose parameters are that much larger."""
 
     def formula(*numbers: Any) -> Real:
-        upper, lower, z = _rows(numbers)
+        upper, lower, z = hyper_rows(numbers)
         terms: list[Real] = [mpq(1)]
         for n in range(length):
             above, below = (math.prod([x + n for x in row], start=mpq(1)) for row in (upper, lower))
@@ -67,17 +68,17 @@ class HyperOfParameters(Function, name="hyper_of_parameters"):
     repeats, spellings, has_monotone_partials = True, (), True
 
     def value(self, *numbers: Real) -> Real:
-        return FUNCTIONS["hyper"](*_rows(numbers))
+        return FUNCTIONS["hyper"](*hyper_rows(numbers))
 
     def derivative(self, which: int, *numbers: Any) -> Real | None:
-        upper, lower, z = _rows(numbers)
+        upper, lower, z = hyper_rows(numbers)
         if which < len(numbers) - 1:
             return None
         factor = math.prod(upper, start=Value(1)) / math.prod(lower, start=Value(1))
         return factor * flat_hyper([a + 1 for a in upper], [b + 1 for b in lower], z)
 
     def local_formula(self, *numbers: Real) -> Callable[..., Real] | None:
-        upper, lower, z = _rows(numbers)
+        upper, lower, z = hyper_rows(numbers)
         if len(upper) == 2 and len(lower) == 1 and z < mpq(-1, 2):
             return _by_pfaff
         if (length := floor(-min([*upper, *lower], default=mpq(1))) + 1) <= 0:

@@ -21,6 +21,7 @@ from exactstat.arith.tree.algebra import Symbol
 from exactstat.arith.tree.functions import Real, as_node, as_value, plain
 from exactstat.arith.tree.value import Value
 from exactstat.special import transforms
+from exactstat.special.hyper_parameters import hyper_rows
 from exactstat.special.partials import Partial
 from exactstat.special.record import FUNCTIONS, Function
 from exactstat.symbolic.cases import first_case
@@ -282,11 +283,9 @@ def _partial(node: Partial, parts: Parts) -> Any:
     variables = {i: sympy.Symbol(f"xi_{i + 1}") for i in wrt}
     arguments = [variables.get(i, part) for i, part in enumerate(parts)]
     if name == "hyper_of_parameters":
-        p = int(parts[0]) + 1
-        call = sympy.hyper(arguments[1:p], arguments[p:-1], arguments[-1])
+        call = sympy.hyper(*hyper_rows(arguments))
     elif FUNCTIONS[name].__module__ == transforms.__name__:
-        symbols = [Value(Symbol((_dummy(i),))) for i in range(len(parts))]
-        formula = first_case(as_value(FUNCTIONS[name].value(*symbols)).expr)
+        formula = _differentiated(FUNCTIONS[name].value, (), (None,) * len(parts)).root
         call = formula.xreplace({_dummy(i): x for i, x in enumerate(arguments)})
     else:
         call = sympy_class(name)(*arguments)
