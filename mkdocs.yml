@@ -47,6 +47,6 @@ nav:
   - Orders and survival: [kinv.md, orders.md, survival.md, survival-method.md, dirichlet.md]
   - Mixtures and waiting times: [mnb.md, laws.md, waiting.md, fits.md, distances.md]
   - Formulas: [formulas.md, errata.md, evaluate.md, closed.md, identities.md, derivatives.md, latex.md]
-  - Checking other software: [verifier.md, audit.md]
+  - Checking other software: [verifier.md, targets.md, diagnosis.md, test-files.md, audit.md]
   - Look-up: [limits.md, speed.md, api.md, architecture.md]
   - Proofs: [proofs.md, proofs-series.md, proofs-kinv.md, proofs-orders.md, proofs-mnb.md, proofs-fits.md, proofs-distances.md, credible.md]
