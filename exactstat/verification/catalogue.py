@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, reduce
 from typing import Any, cast
 
 from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError, ExactStatError
+from exactstat.arith.reading.domains import Domain
 from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import (
@@ -20,8 +21,10 @@ from exactstat.verification.cases import (
     mapped,
     random_cases,
 )
+from exactstat.verification.derivative import WRT
 from exactstat.verification.target import Formula, Target, Truth, as_truth
 from exactstat.verification.targets.definitions import definitions
+from exactstat.verification.targets.invalid import invalid_cases
 
 
 class BuiltIn(Target, tag="targets"):
@@ -31,6 +34,7 @@ class BuiltIn(Target, tag="targets"):
         self._definition = definition = definitions()[name]()
         super().__init__(name, list(definition.domains), definition.reference)
         self._scale, self._method = definition.scale, definition.method
+        self._inverse = definition.inverse
         self._lists = [key for key, domain in definition.domains.items() if domain is None]
         self._fractional = [
             key
@@ -43,6 +47,20 @@ class BuiltIn(Target, tag="targets"):
 
     def _exact(self, arguments: Sequence[Any]) -> Iterable[Any]:
         return [mapped(mpq, x) for x in arguments] if self._lists else map(mpq, arguments)
+
+    def _domain(self, argument: str) -> Domain | None:
+        return self._definition.domains[argument]
+
+    def _invalid_cases(self) -> list[Case]:
+        return invalid_cases(self, self._definition.never)
+
+    def _symbolic(self) -> tuple[Any, Sequence[Any]]:
+        from exactstat.symbolic.slopes import traced
+
+        if self._lists or self._scale == "quantile":
+            what = "takes a list" if self._lists else "is a whole number"
+            raise DomainError(f"{self.name} {what}, so it has no derivative")
+        return traced(self._definition.symbolic or self._formula, self.arguments)
 
     def _law(self, parameters: Arguments) -> Any:
         """For a method of a distribution, that distribution."""
@@ -132,4 +150,10 @@ Examples
 
 
 def read_target(given: Any) -> Target:
-    return given if isinstance(given, Target) else targets[given]
+    """A target, or the one that has this name in a table, a report or a baseline."""
+    if isinstance(given, Target):
+        return given
+    if isinstance(given, str) and WRT in given:
+        name, *variables = given.split(WRT)
+        return reduce(lambda target, x: target._derivative(x), variables, read_target(name))
+    return targets[given]

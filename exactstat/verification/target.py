@@ -12,10 +12,10 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactstat.arith.environment import default_environment
-from exactstat.arith.errors import DomainError, ExactStatError
-from exactstat.arith.limits import check_limit, counted
+from exactstat.arith.errors import DomainError, ExactStatError, TooLarge, Undecided
+from exactstat.arith.limits import Limits, check_limit, counted, limits
 from exactstat.arith.reading.arrays import is_array
-from exactstat.arith.reading.domains import read_int
+from exactstat.arith.reading.domains import Domain, read_int
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.functions import as_value
@@ -37,6 +37,9 @@ Truth = Value | list[Value]
 
 # A table has these columns beside the arguments.
 _RESERVED = ("id", "kind", "reference", "target", "dtype", "format")
+# A case that we make up must have its reference within these limits, whatever the user's are.
+_QUICK = Limits(terms=30_000, guard_digits=1000, fraction_digits=20_000)._asdict()
+_QUICK_DIGITS = 22
 
 
 class InexactReference(ExactStatError, TypeError):
@@ -79,6 +82,8 @@ class Target(Stored, tag="Target"):
     _method = ""
     # Arguments that `integers=True` leaves alone.
     _fractional: Sequence[str] = ()
+    # Where the target is the inverse of its `_symbolic` formula, the place of the level.
+    _inverse: int | None = None
 
     @default_environment()
     def __init__(
@@ -99,6 +104,7 @@ class Target(Stored, tag="Target"):
             if not callable(route):
                 raise refusal(role, route, "must be a function")
         self._formula, self._confirm = reference, confirm
+        self._derivatives: dict[str, Target] = {}
         self._own = counted("cases", self._read_cases(cases))
 
     def _arguments(self) -> tuple[Any, ...]:
@@ -143,6 +149,36 @@ class Target(Stored, tag="Target"):
         Value(11/16)
         """
         return self._evaluate(self._formula, self._read_case(arguments, 0).arguments)
+
+    def _domain(self, argument: str) -> Domain | None:
+        """None for a list, and where it is not known."""
+        return None
+
+    def _invalid_cases(self) -> list[Case]:
+        """Cases with one argument each that no convention admits."""
+        return []
+
+    def _symbolic(self) -> tuple[Any, Sequence[Any]]:
+        """The formula in SymPy, and the symbol of each argument."""
+        from exactstat.symbolic.slopes import traced
+
+        try:
+            return traced(self._formula, self.arguments)
+        except Exception as error:
+            raise DomainError(
+                f"{self.name} has no derivative, as its reference does not give one formula when "
+                f"its arguments are symbols ({reason(error)}): see Target.from_formula"
+            ) from error
+
+    def _derivative(self, wrt: str) -> Target:
+        """The target whose reference is the partial derivative of this one's."""
+        from exactstat.verification.derivative import Derivative
+
+        if not isinstance(wrt, str) or wrt not in self.arguments:
+            raise refusal("wrt", wrt, f"must be one of {', '.join(self.arguments)}")
+        if wrt not in self._derivatives:
+            self._derivatives[wrt] = Derivative(self, wrt)
+        return self._derivatives[wrt]
 
     def _step(self, k: int, arguments: Arguments) -> Value:
         """For a quantile: the q at which it passes from k to k + 1."""
@@ -238,6 +274,21 @@ def as_truth(result: Any) -> Truth:
     if not (values := counted("the reference", result)):
         raise DomainError("the reference returned an empty list")
     return list(map(_as_exact, values))
+
+
+def quick_truth(formula: Callable[[], Any]) -> Truth | None:
+    """A reference with its digits worked out, or None if it has no value there, or is dear.
+
+    The cost is counted and not timed, so the answer is the same on every machine.
+    """
+    try:
+        with limits(**_QUICK):
+            truth = as_truth(formula())
+            for value in listed(truth):
+                value.digits(_QUICK_DIGITS)
+    except (DomainError, TooLarge, Undecided):
+        return None
+    return truth
 
 
 def listed(truth: Truth) -> list[Value]:

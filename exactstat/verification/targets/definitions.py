@@ -11,19 +11,24 @@ from gmpy2 import mpq
 from exactstat.arith.reading.domains import POSITIVE, REAL, UNIT, WHOLE, Domain
 from exactstat.distributions.base import CONVENTIONS
 from exactstat.distributions.discrete import DiscreteDistribution
+from exactstat.distributions.families.negative_binomial import NegativeBinomial
 from exactstat.special.record import FUNCTIONS, ROW, Function
 from exactstat.survival.pointwise import pointwise_cdf
 from exactstat.verification.cases import Kind
 from exactstat.verification.target import Formula
 from exactstat.verification.targets import hard_cases, kinds, references, second_routes
 from exactstat.verification.targets.distribution_kinds import BY_FAMILY
+from exactstat.verification.targets.invalid import outside
 from exactstat.verification.targets.methods import MOMENTS, QUANTILES, methods
 
 
 class Definition(NamedTuple):
     """The reference and the second routes take each number as an `mpq`, and a row as a tuple.
 
-    For a method of a distribution, `law` makes that from its parameters.
+    For a method of a distribution, `law` makes that from its parameters. `symbolic` gives the
+    formula that is differentiated, if the reference does not. For an `inverse`, that is the
+    function which it inverts, in the argument at that place. `never` has, for each argument, values
+    that no convention admits.
     """
 
     domains: Mapping[str, Domain | None]
@@ -33,6 +38,13 @@ class Definition(NamedTuple):
     scale: str = "number"
     method: str = ""
     law: Callable[..., Any] | None = None
+    symbolic: Formula | None = None
+    inverse: int | None = None
+    never: Mapping[str, Sequence[float]] = {}
+
+
+# The tails of these are then no sums over k, whose derivatives would be taken term by term.
+_AS_INTEGRALS: dict[str, Formula] = {"nb": NegativeBinomial}
 
 
 def _of_function(record: Function) -> Definition:
@@ -65,7 +77,15 @@ def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
             return BY_FAMILY[prefix](method)
         return hard_cases.of_method(parameters, build, method, reference)
 
-    return Definition({**point, **parameters}, reference, routes, cases, scale, method, build)
+    def symbolic(*symbols: Any) -> Any:
+        law = _AS_INTEGRALS.get(prefix, build)(*symbols[len(point) :])
+        return getattr(law, QUANTILES.get(method, method))(*symbols[: len(point)])
+
+    domains, inverse = {**point, **parameters}, 0 if method in QUANTILES else None
+    never = outside(domains, zero=prefix in ("t", "f"))
+    return Definition(
+        domains, reference, routes, cases, scale, method, build, symbolic, inverse, never
+    )
 
 
 _OWN = {

@@ -1,6 +1,7 @@
 """The methods of a distribution that are targets."""
 
-QUANTILES = ("ppf", "isf")
+# With the tail that each inverts.
+QUANTILES = {"ppf": "cdf", "isf": "sf"}
 # With the order of the highest moment that each needs.
 MOMENTS = {"mean": 1, "var": 2, "std": 2, "skewness": 3, "kurtosis": 4}
 
