@@ -12,12 +12,15 @@ from gmpy2 import mpq
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import ExactStatError, TooLarge, Undecided
 from exactstat.arith.limits import Limits, at_most, limits
+from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import Real
 from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import Arguments, Case
-from exactstat.verification.running.answers import Answer, Entry, call
+from exactstat.verification.derivative import Derivative
+from exactstat.verification.running.answers import Answer, Entry, call, where_it_lives
+from exactstat.verification.running.arrays import Batch
 from exactstat.verification.running.numerals import decimal
-from exactstat.verification.running.tolerance import Tolerance, double
+from exactstat.verification.running.tolerance import Tolerance, double, read_tolerance
 from exactstat.verification.target import InexactReference, Target, Truth, listed, reason
 
 STATUSES = ("ok", "inaccurate", "nan", "raised", "skipped")
@@ -28,7 +31,16 @@ DISAGREEMENT = "the two routes to the reference disagree"
 SECOND_ROUTE_RAISED = "the second route raised an error"
 UNSETTLED = "the answer could not be compared with the reference"
 IN_FULL = "in full "
+# The note of a case that passes by atol alone.
+WITHIN_ATOL = "within atol"
+# In the note of a case that passes in an array and fails alone, or the reverse.
+DIFFERS = "the array differs from the call alone"
+# The reference of a case whose arguments are invalid.
+NO_VALUE = "nan"
 
+# Among so many cases at the start of a run, an entry of an array is called alone even if it passes.
+_FIRST_ALONE = 2000
+_LONGEST_LIST_OF_NANS = 10_000
 _REFERENCE_DIGITS = 20
 _LONGEST_FRACTION_DIGITS = 3_000_000
 _SECOND_ROUTE = {"terms": 2_000_000, "guard_digits": 2500, "fraction_digits": 1_000_000}
@@ -95,6 +107,14 @@ class Result(NamedTuple):
         return self.status not in ("ok", "skipped")
 
     @property
+    def _is_invalid(self) -> bool:
+        return self.reference == NO_VALUE
+
+    @property
+    def _differs(self) -> bool:
+        return DIFFERS in self.note
+
+    @property
     def _severity(self) -> tuple[bool, bool, bool, float]:
         """A wrong number ranks above NaN and an exception, which at least give themselves away."""
         return self.failed, not self.known, self.status == "inaccurate", self.error
@@ -158,6 +178,8 @@ def verdict(
         or (not ok and low <= answer <= high)
     ):
         ok = tolerance.accepts(answer, truth, low)
+    if not ok and tolerance.is_within_atol(answer, truth):
+        return Verdict("ok", error, ulps, WITHIN_ATOL)
     return Verdict("ok" if ok else "inaccurate", error, ulps)
 
 
@@ -176,6 +198,13 @@ def _quantile_verdict(
     return Verdict("inaccurate", error, ulps)
 
 
+def tolerance_for(target: Target, rtol: Any, ulps: Any, dtype: Any, atol: Any) -> Tolerance:
+    tolerance = read_tolerance(rtol, ulps, dtype, atol)
+    if tolerance.atol and target._scale == "quantile":
+        raise refusal("atol", atol, f"does not apply to {target.name}, whose results are whole")
+    return tolerance
+
+
 def reference_text(target: Target, truth: Value, digits: int) -> str:
     whole = target._scale == "quantile" and truth.is_finite
     return str(truth.rational()) if whole else truth.digits(digits)
@@ -188,27 +217,58 @@ class Reference(NamedTuple):
     texts: list[str]
 
 
+class Invalid(NamedTuple):
+    """Stands for the reference where the arguments break a rule of the domain."""
+
+    rule: str
+
+
+def invalidity(target: Target, case: Case, error: Exception) -> Invalid | None:
+    """Whether the error of the reference means that the arguments are invalid."""
+    if isinstance(target, Derivative):  # which is also refused at a kink, or at an edge
+        try:
+            target._function._evaluate(target._function._formula, case.arguments)
+        except Exception as own:
+            return invalidity(target._function, case, own)
+        return None
+    return Invalid(str(error)) if isinstance(error, ValueError) else None
+
+
+class Chunk(NamedTuple):
+    """Cases, the answers if a program gave them, and how many cases of the run came before."""
+
+    cases: list[Case]
+    answers: list[Answer] | None = None
+    start: int = 0
+
+
 class Judge(NamedTuple):
-    """All that a worker needs. `function` is None where the answers come with the cases."""
+    """All that a worker needs.
+
+    `function` is None where the answers come with the cases. It gets arrays if there are `dtypes`.
+    With `invalid`, a case outside the domain must give NaN or an error.
+    """
 
     target: Target
     tolerance: Tolerance
     function: Callable[..., Any] | None
     caps: Limits
+    dtypes: tuple[str, ...] = ()
+    invalid: bool = False
 
-    def __call__(
-        self, cases: Sequence[Case], answers: Sequence[Answer] | None = None
-    ) -> list[Result]:
-        given: Sequence[Answer | None] = answers or [None] * len(cases)
+    def __call__(self, chunk: Chunk) -> list[Result]:
+        given: Sequence[Answer | None] = chunk.answers or [None] * len(chunk.cases)
         with limits(**self.caps._asdict()):
             with default_environment():
-                references = list(map(self._reference, cases, given))
+                references = list(map(self._reference, chunk.cases, given))
             # The code under test runs in whatever mode its user, its import or its last call set.
-            answered = list(map(self._answer, cases, references, given))
+            if self.dtypes:
+                return self._on_arrays(chunk, references)
+            answered = list(map(self._answer, chunk.cases, references, given))
             with default_environment():
-                return list(map(self._result, cases, references, answered))
+                return list(map(self._result, chunk.cases, references, answered))
 
-    def _reference(self, case: Case, answer: Answer | None) -> Reference | str:
+    def _reference(self, case: Case, answer: Answer | None) -> Reference | Invalid | str:
         """Or why the case is skipped."""
         if answer is not None and not answer.entries and answer.message is None:
             return NO_ANSWER
@@ -218,17 +278,48 @@ class Judge(NamedTuple):
         except InexactReference:
             raise
         except Exception as error:
-            return f"{NO_REFERENCE}: {reason(error)}"
+            invalid = self.invalid and invalidity(self.target, case, error)
+            return invalid or f"{NO_REFERENCE}: {reason(error)}"
 
-    def _answer(self, case: Case, reference: Reference | str, answer: Answer | None) -> Answer:
+    def _answer(
+        self, case: Case, reference: Reference | Invalid | str, answer: Answer | None
+    ) -> Answer:
         if answer is not None or isinstance(reference, str):
             return answer or Answer()
         assert self.function
-        return call(self.function, case.arguments, len(reference.texts))
+        return where_it_lives(call, self.function, case.arguments, _count(reference))
 
-    def _result(self, case: Case, reference: Reference | str, answer: Answer) -> Result:
+    def _on_arrays(self, chunk: Chunk, references: list[Reference | Invalid | str]) -> list[Result]:
+        assert self.function
+        cases = chunk.cases
+        counts = {i: _count(x) for i, x in enumerate(references) if not isinstance(x, str)}
+        batch = Batch(self.function, self.dtypes, {i: cases[i].arguments for i in counts}, counts)
+        entries = batch.together(seed=chunk.start)
+        with default_environment():
+            answered = [entries.get(i, Answer()) for i in range(len(cases))]
+            results = list(map(self._result, cases, references, answered))
+        again = [i for i in counts if chunk.start + i < _FIRST_ALONE or results[i].failed]
+        alone = list(map(batch.alone, again))
+        with default_environment():
+            for i, answer in zip(again, alone, strict=True):
+                if not self._are_alike(entries[i], answer):
+                    other = self._result(cases[i], references[i], answer)
+                    results[i] = _of_both_calls(results[i], other)
+        return results
+
+    def _are_alike(self, one: Answer, other: Answer) -> bool:
+        if len(one.entries) != len(other.entries):
+            return False
+        pairs = zip(one.entries, other.entries, strict=True)
+        with suppress(TooLarge, Undecided):  # their own verdicts then decide
+            return all([self.tolerance.are_alike(x.number, y.number) for x, y in pairs])
+        return False
+
+    def _result(self, case: Case, reference: Reference | Invalid | str, answer: Answer) -> Result:
         if isinstance(reference, str):
             return Result(*case, "skipped", note=reference)
+        if isinstance(reference, Invalid):
+            return _at_invalid_arguments(case, answer, reference.rule)
         try:
             result = self._compared(case, answer, *reference)
         except (ExactStatError, ValueError, ArithmeticError) as error:
@@ -273,6 +364,42 @@ class Judge(NamedTuple):
         except Exception as error:
             return Result(*result[:3], "skipped", note=f"{SECOND_ROUTE_RAISED}: {reason(error)}")
         return result._replace(confirmed=0 < agreed == len(routes))
+
+
+def _count(reference: Reference | Invalid) -> int:
+    """The most numbers that an answer may hold."""
+    return len(reference.texts) if isinstance(reference, Reference) else _LONGEST_LIST_OF_NANS
+
+
+def _at_invalid_arguments(case: Case, answer: Answer, rule: str) -> Result:
+    """Any error will do, but not a crash or a hang."""
+    if answer.died:
+        return Result(*case, "raised", None, NO_VALUE, math.inf, math.inf, answer.message or "")
+    numbers = [x for x in [double(x.number) for x in answer.entries] if not math.isnan(x)]
+    if not numbers:
+        nan = math.nan if answer.entries else None
+        return Result(*case, "ok", nan, NO_VALUE, note=answer.message or "")
+    note = f"invalid arguments must give NaN or an error: {rule}"
+    return Result(*case, "inaccurate", numbers[0], NO_VALUE, math.inf, math.inf, note)
+
+
+def _of_both_calls(entry: Result, alone: Result) -> Result:
+    """For two answers that differ: the one that fails, with a note of the other."""
+
+    def outcome(x: Result) -> str:
+        return f"fails with {x.note}" if x.answer is None else f"gives {x.answer!r}"
+
+    if entry.status == "skipped" or alone.status == "skipped":
+        return entry if entry.status != "ok" else alone
+    if entry.failed and alone.failed:
+        shown, remark = entry, f"alone it {outcome(alone)}"
+    elif entry.failed:
+        shown, remark = entry, f"{DIFFERS}, which {outcome(alone)}"
+    elif alone.failed:
+        shown, remark = alone, f"{DIFFERS}, and {outcome(entry)}"
+    else:
+        return entry
+    return shown._replace(note=", ".join(filter(None, [shown.note, remark])))
 
 
 def _agrees(second: Value, text: str, digits: int) -> bool:

@@ -16,17 +16,18 @@ from exactstat.verification.cases import Case
 from exactstat.verification.catalogue import read_target
 from exactstat.verification.diagnosis import Cause, diagnose
 from exactstat.verification.diagnosis.search import Search, complexity, fails_like, is_degenerate
-from exactstat.verification.judging import Judge, Result
+from exactstat.verification.judging import WITHIN_ATOL, Chunk, Judge, Result, tolerance_for
 from exactstat.verification.reports.baseline import Baseline
 from exactstat.verification.reports.files import PathLike
 from exactstat.verification.reports.findings import Findings
 from exactstat.verification.reports.report import Report
 from exactstat.verification.running.answers import DIED, Program
+from exactstat.verification.running.inputs import Inputs
 from exactstat.verification.running.modes import ModeGuard
 from exactstat.verification.running.sweep import Tally, sweep
-from exactstat.verification.running.tolerance import Tolerance, read_tolerance
+from exactstat.verification.running.tolerance import Tolerance
 from exactstat.verification.running.workers import Workers
-from exactstat.verification.target import Selection, Target
+from exactstat.verification.target import Target
 
 DEFAULT_BUDGET = 200
 
@@ -47,10 +48,29 @@ def _simplest(failures: Sequence[Result], causes: Sequence[Cause]) -> Result:
     return min([x for x in among if fails_like(x, worst)], key=lambda x: complexity(x.arguments))
 
 
+def _plain_causes(failures: Sequence[Result]) -> list[Cause]:
+    """The causes that each case shows by itself, with no pattern to look for."""
+    differing = tuple([x.id for x in failures if x._differs])
+    invalid = tuple([x.id for x in failures if x._is_invalid and not x._differs])
+    causes = [
+        Cause(
+            "array-dependent",
+            "numerical",
+            "An entry of an array is not what the same call gives alone, and one of the two is "
+            "wrong. Look for a branch, a scale or a stopping rule that all entries share.",
+            differing,
+        ),
+        Cause(
+            "accepts-invalid", "domain", "Invalid arguments do not give NaN or an error.", invalid
+        ),
+    ]
+    return [cause for cause in causes if cause.cases]
+
+
 def _examined(
     tally: Tally,
     tolerance: Tolerance,
-    selection: Selection,
+    inputs: Inputs,
     workers: Workers,
     program: Program | None,
     budget: int,
@@ -58,20 +78,26 @@ def _examined(
     """The causes of the new failures, a worse failure, and the simplest."""
 
     def run(batch: list[Case]) -> list[Result]:
-        return list(workers.judged([(batch, program.answers(batch) if program else None)]))
+        if inputs.dtypes:  # what the search finds must fail by itself
+            return list(workers.judged([Chunk([case]) for case in batch]))
+        return list(workers.judged([Chunk(batch, program.answers(batch) if program else None)]))
 
-    results = tally.kept()
+    kept = tally.kept()
+    new = [x for x in kept if x.failed and not x.known]
+    plain = _plain_causes(new)
+    # Only in these is the error a measure of the algorithm at the case's own arguments.
+    results = [x for x in kept if not (x._is_invalid or x._differs or x.note == WITHIN_ATOL)]
     if not (failures := [x for x in results if x.failed and not x.known]):
-        return [], None, None
-    causes = diagnose(selection.target, tolerance, results)
+        return plain, None, _simplest(new, plain) if new else None
+    causes = diagnose(inputs.target, tolerance, results)
     found, smallest = None, _simplest(failures, causes)
-    hangs = any([x.note.startswith(("TimeoutError", DIED)) for x in results])
+    hangs = any([x.note.startswith(("TimeoutError", DIED)) for x in kept])
     if not hangs and not tally.problems and (not program or program.live):
-        search = Search(selection, run, results, budget)
+        search = Search(inputs, run, results, budget)
         with suppress(BrokenExecutor):  # the verdict stands without the search
             found = search.worsen(failures)
             smallest = search.shrink(smallest)
-    return causes, found, smallest
+    return causes + plain, found, smallest
 
 
 def verify(
@@ -80,6 +106,10 @@ def verify(
     rtol: Any = None,
     *,
     ulps: Any = None,
+    atol: Any = 0,
+    wrt: str | None = None,
+    vectorized: bool = False,
+    invalid: bool = False,
     dtype: Any = "float64",
     cases: Iterable[Any] | None = None,
     where: Callable[..., Any] | None = None,
@@ -102,6 +132,17 @@ def verify(
     rtol, ulps : number, optional
         The tolerance, as a relative error or in units in the last place. Give one at most. The
         default is a relative error of 1e-12, or 1e-5 in float32.
+    atol : number
+        An answer this close to the truth passes too. It is for a value at its zero, such as a
+        gradient at a maximum, where no relative error can be kept.
+    wrt : str, optional
+        An argument's name. The function is then the partial derivative of the target by that
+        argument, which it always gets as a float.
+    vectorized : bool
+        Whether to call the function on NumPy arrays of `dtype`, or of int64 for `integers`, with
+        the cases in shuffled order. An entry that differs from the call alone is reported as such.
+    invalid : bool
+        Whether to add cases outside the domain, at which the function must give NaN or an error.
     dtype : {"float64", "float32"}
         The format, to which the arguments are rounded.
     cases : iterable, optional
@@ -135,17 +176,24 @@ def verify(
     (False, 'trials')
     """
     with ModeGuard() as guard:
-        target, tolerance = read_target(target), read_tolerance(rtol, ulps, dtype)
+        selection = where, integers, max_k, dtype
+        inputs = Inputs(
+            read_target(target), *selection, wrt=wrt, invalid=invalid, vectorized=vectorized
+        )
+        target = inputs.target
+        tolerance = tolerance_for(target, rtol, ulps, dtype, atol)
         program = function if isinstance(function, Program) else None
         if not program and not callable(function):
             raise refusal("function", function, "must be a function")
+        if program and vectorized:
+            raise refusal("vectorized", vectorized, "needs a Python function")
         budget = read_int("budget", budget)
-        selection = Selection(target, where, integers, max_k, dtype)
-        judge = Judge(target, tolerance, function if callable(function) else None, current_limits())
+        subject = function if callable(function) else None
+        judge = Judge(target, tolerance, subject, current_limits(), inputs.dtypes, inputs.invalid)
         workers = Workers(executor, judge, guard)
         tally = Tally(Baseline(baseline, target.name))
-        sweep(workers, selection.of(cases), program, tally, Progress(progress))
-        causes, found, smallest = _examined(tally, tolerance, selection, workers, program, budget)
+        sweep(workers, inputs.of(cases), program, tally, Progress(progress), vectorized)
+        causes, found, smallest = _examined(tally, tolerance, inputs, workers, program, budget)
         limit = float(tolerance.limit)
         findings = Findings(
             target=target.name,
@@ -154,6 +202,8 @@ def verify(
             dtype=tolerance.format.name,
             rtol=None if tolerance.in_ulps else limit,
             ulps=limit if tolerance.in_ulps else None,
+            atol=float(tolerance.atol),
+            vectorized=bool(vectorized),
             counts={**tally.counts, "known": tally.known, "fixed": tally.fixed},
             problems=tally.problems,
             causes=causes,

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from gmpy2 import mpfr, mpq
 
@@ -32,6 +32,10 @@ from exactstat.verification.running.tolerance import FORMATS, Format
 
 # How the message starts if the process of the code under test crashed or was stopped.
 DIED = "its process"
+# A run is given up at this many such calls. Each costs a new process, and perhaps a whole time-out.
+MOST_DEATHS = 4
+
+T = TypeVar("T")
 
 _NAN = re.compile(r"|[-+]?nan|na|n/a|#n/a|#num!|null|none|missing|\.", re.IGNORECASE)
 # With this many digits or fewer, a decimal stands for the nearest number of the format.
@@ -59,6 +63,10 @@ class Answer(NamedTuple):
     entries: tuple[Entry, ...] = ()
     message: str | None = None
 
+    @property
+    def died(self) -> bool:
+        return (self.message or "").startswith(DIED)
+
 
 class Program:
     """Code that answers cases in batches, from outside this process.
@@ -79,10 +87,20 @@ class Program:
 
 
 class Proxy:
-    """Stands for a function in another process, which runs `call` there."""
+    """Stands for a function in another process."""
 
-    def __call__(self, arguments: Arguments, count: int) -> Answer:
+    def __call__(self, caller: Callable[..., T], *arguments: Any) -> T | Answer:
+        """`caller(function, *arguments)` in that process, or the Answer that it died."""
         raise NotImplementedError
+
+
+def where_it_lives(
+    caller: Callable[..., T], function: Callable[..., Any], *arguments: Any
+) -> T | Answer:
+    """`caller(function, *arguments)`, in the process that has the function."""
+    if isinstance(function, Proxy):
+        return function(caller, *arguments)
+    return caller(function, *arguments)
 
 
 def _raised(message: str) -> Answer:
@@ -149,20 +167,30 @@ def _read(items: list[Any]) -> Answer:
     return Answer(tuple(entries))
 
 
-def call(function: Callable[..., Any], arguments: Arguments, count: int) -> Answer:
-    """The answer, which should hold `count` numbers. The function runs in the caller's mode."""
-    if isinstance(function, Proxy):
-        return function(arguments, count)
+def error_of(error: BaseException) -> Answer:
+    return _raised(f"{type(error).__name__}: {error}")
+
+
+def answer_of(result: Any, count: int) -> Answer:
+    """What a function returned, which should hold `count` numbers."""
     try:
-        result = function(*as_passed(arguments))
         # An iterator runs the code under test, and may never end.
         items = list(islice(result, count + 1)) if is_array(result) else [result]
     except (Exception, SystemExit) as error:
-        return _raised(f"{type(error).__name__}: {error}")
+        return error_of(error)
     if len(items) > count:
         return _raised(f"returned more than {count} number{'s' * (count > 1)}")
     with default_environment():
         return _read(items)
+
+
+def call(function: Callable[..., Any], arguments: Arguments, count: int) -> Answer:
+    """The answer to one case. The function runs in the caller's mode."""
+    try:
+        result = function(*as_passed(arguments))
+    except (Exception, SystemExit) as error:
+        return error_of(error)
+    return answer_of(result, count)
 
 
 def _printed(word: str, number: mpq, format: Format) -> mpq:

@@ -8,6 +8,7 @@ import pickle
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from importlib.util import module_from_spec, spec_from_file_location
@@ -18,8 +19,7 @@ from typing import Any
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.numbers import refusal
-from exactstat.verification.cases import Arguments
-from exactstat.verification.running.answers import DIED, Answer, Proxy, call
+from exactstat.verification.running.answers import DIED, Answer, Proxy, T
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _IMPORT_SECONDS = 60
@@ -77,7 +77,8 @@ def serve() -> None:
             arguments, seconds = pickle.load(requests)
             _alarm(math.ceil(seconds) + _GRACE_SECONDS)
             if function is not None:
-                answer = call(function, *arguments)
+                caller, *rest = arguments
+                answer = caller(function, *rest)
             else:
                 try:
                     function = _load(*arguments)
@@ -99,7 +100,7 @@ class _Child:
             start_new_session=True,
         )
 
-    def ask(self, arguments: Any, seconds: float) -> Answer:
+    def ask(self, arguments: Any, seconds: float) -> Any:
         process, overdue = self.process, Event()
         assert process.stdin and process.stdout
 
@@ -112,7 +113,7 @@ class _Child:
         try:
             pickle.dump((arguments, seconds), process.stdin)
             process.stdin.flush()
-            answer: Answer = pickle.load(process.stdout)
+            answer = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             status = process.wait()
             how = timed_out(seconds) if overdue.is_set() else ending(status)
@@ -156,11 +157,11 @@ class Isolated(Proxy):
         if child := _children.pop(os.getpid(), None):
             child.close()
 
-    def __call__(self, arguments: Arguments, count: int) -> Answer:
+    def __call__(self, caller: Callable[..., T], *arguments: Any) -> T | Answer:
         if os.getpid() not in _children:
             self.__enter__()
         child = _children[os.getpid()]
-        answer = child.ask((arguments, count), self._timeout)
+        answer: T | Answer = child.ask((caller, *arguments), self._timeout)
         if child.process.returncode is not None:
             self.__exit__()
         return answer

@@ -6,14 +6,14 @@ import heapq
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
-from itertools import islice
+from itertools import count, islice
 
 from exactstat.arith.progress import Progress
 from exactstat.verification.cases import Case
-from exactstat.verification.judging import NO_ANSWER, NO_REFERENCE, STATUSES, Result
+from exactstat.verification.judging import NO_ANSWER, NO_REFERENCE, STATUSES, Chunk, Result
 from exactstat.verification.reports.baseline import Baseline
-from exactstat.verification.running.answers import DIED, Answer, Program
-from exactstat.verification.running.workers import Chunk, Workers
+from exactstat.verification.running.answers import DIED, MOST_DEATHS, Answer, Program
+from exactstat.verification.running.workers import Workers
 
 FIRST_KEPT = 2000
 FAILURES_KEPT = 10_000
@@ -21,8 +21,8 @@ FAILURES_KEPT = 10_000
 _LARGEST_CHUNK = 256
 # A program is started once for this many cases.
 _BATCH = 20_000
-# Each costs a new process, and perhaps a whole time-out.
-_MOST_DEATHS = 4
+# Arrays have one length, but for the last, since some libraries compile anew for each.
+_ARRAY_LENGTH = 1000
 
 _LEAVING_OUT = "To leave a case out on purpose, remove it, or use where= (in the command, --where)."
 
@@ -36,10 +36,17 @@ def _chunks(cases: Iterator[Case], program: Program | None) -> Iterator[Chunk]:
             answers.extend(program.answers(batch))
         rest = iter(batch)
         while chunk := list(islice(rest, min(4 + done // 32, _LARGEST_CHUNK))):
+            yield Chunk(chunk, [answers.popleft() for _ in chunk] if program else None, done)
             done += len(chunk)
-            yield chunk, [answers.popleft() for _ in chunk] if program else None
     if program:
         program.finish()
+
+
+def _arrays(cases: Iterator[Case]) -> Iterator[Chunk]:
+    for start in count(0, _ARRAY_LENGTH):
+        if not (chunk := list(islice(cases, _ARRAY_LENGTH))):
+            return
+        yield Chunk(chunk, None, start)
 
 
 class Tally:
@@ -103,14 +110,15 @@ def sweep(
     program: Program | None,
     tally: Tally,
     progress: Progress,
+    vectorized: bool,
 ) -> None:
     try:
-        for result in workers.judged(_chunks(cases, program)):
+        for result in workers.judged(_arrays(cases) if vectorized else _chunks(cases, program)):
             tally.add(result)
             progress.show(f"{tally.total:,} cases, {tally.failed:,} failed")
-            if tally.deaths == _MOST_DEATHS:
+            if tally.deaths == MOST_DEATHS:
                 tally.problems.append(
-                    f"The run was given up after {_MOST_DEATHS} calls that never returned."
+                    f"The run was given up after {MOST_DEATHS} calls that never returned."
                 )
                 break
     except BrokenExecutor as error:

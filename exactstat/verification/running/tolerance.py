@@ -15,6 +15,8 @@ from exactstat.arith.tree.functions import Real
 from exactstat.arith.tree.value import Value
 
 _TWO = mpq(2)
+# Vector and scalar routines for one elementary function may each be about two units off.
+_ULPS_BETWEEN_ROUTINES = mpq(4)
 
 
 def _size(x: Real) -> Real:
@@ -75,11 +77,15 @@ def read_format(dtype: Any) -> Format:
 
 
 class Tolerance(NamedTuple):
-    """A relative error of `limit`, or with `in_ulps` that many units in the last place."""
+    """A relative error of `limit`, or with `in_ulps` that many units in the last place.
+
+    An answer that fails by that measure still passes within a distance of `atol`.
+    """
 
     format: Format
     limit: mpq
     in_ulps: bool
+    atol: mpq = mpq(0)
 
     @property
     def relative(self) -> float:
@@ -118,6 +124,21 @@ class Tolerance(NamedTuple):
             allowed = allowed * _size(truth) / format.normal
         return -allowed <= gap <= allowed
 
+    def is_within_atol(self, answer: Real, truth: Real) -> bool:
+        # Beside the answer the truth may be all but 0, and to subtract it would look like a tie.
+        return bool(self.atol) and answer - self.atol <= truth <= answer + self.atol
+
+    def are_alike(self, one: Real | float, other: Real | float) -> bool:
+        """Whether two answers differ by no more than the tolerance, or in their last bits."""
+        if isinstance(one, float) or isinstance(other, float):  # NaN or an infinity
+            return repr(one) == repr(other)
+        last_bits = Tolerance(self.format, _ULPS_BETWEEN_ROUTINES, True)
+        return (
+            one == other
+            or any(x.accepts(one, other, other) for x in (self, last_bits))
+            or self.is_within_atol(one, other)
+        )
+
     def errors(self, answer: Real, near: Real) -> tuple[Real | float, Real | float]:
         """The relative error and the error in ulps, which may be past the range of doubles."""
         if isinstance(near, Value) and answer and self._is_subnormal(answer, near):
@@ -134,7 +155,7 @@ class Tolerance(NamedTuple):
         return k >= round(1 / self.format.default_rtol)
 
 
-def read_tolerance(rtol: Any, ulps: Any, dtype: Any) -> Tolerance:
+def read_tolerance(rtol: Any, ulps: Any, dtype: Any, atol: Any = 0) -> Tolerance:
     format = read_format(dtype)
     if ulps is not None and rtol is not None:
         raise refusal("ulps", ulps, "cannot be given together with rtol")
@@ -143,4 +164,7 @@ def read_tolerance(rtol: Any, ulps: Any, dtype: Any) -> Tolerance:
     top = 1 if ulps is None else 2 ** (format.bits - 1)
     if not isinstance(limit, mpq) or not 0 <= limit < top:
         raise refusal(name, given, f"must be at least 0 and below {top:,}")
-    return Tolerance(format, limit, ulps is not None)
+    distance = read_real("atol", 0 if atol is None else atol, position=True)
+    if not isinstance(distance, mpq) or not 0 <= distance < format.overflow:
+        raise refusal("atol", atol, f"must be at least 0, and in the range of {format.name}")
+    return Tolerance(format, limit, ulps is not None, distance)

@@ -10,14 +10,10 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from importlib import import_module
 
 from exactstat.arith.errors import DomainError
-from exactstat.verification.cases import Case
-from exactstat.verification.judging import Judge, Result
-from exactstat.verification.running.answers import Answer
+from exactstat.verification.judging import Chunk, Judge, Result
 from exactstat.verification.running.modes import Mode, ModeGuard
 
 _CHUNKS_IN_FLIGHT = 128
-
-Chunk = tuple[list[Case], list[Answer] | None]
 
 
 class Workers:
@@ -36,7 +32,7 @@ class Workers:
         if self._executor is None:
             for chunk in chunks:
                 with self._shield.lifted():
-                    results = self._judge(*chunk)
+                    results = self._judge(chunk)
                 yield from results
             return
         waiting: deque[Future[list[Result]]] = deque()
@@ -92,4 +88,4 @@ class _Task:
                 f"{error}): define them at the top level of a module that every worker can import"
             ) from None
         with self._mode.adopted():
-            return judge(*self._chunk)
+            return judge(self._chunk)
