@@ -1,0 +1,1 @@
+"""How many planted numerical faults the verifier catches and names: python -m benchmarks.planted"""
