@@ -9,9 +9,9 @@ from typing import NamedTuple
 from exactstat.arith.errors import ExactStatError
 from exactstat.arith.limits import at_most
 from exactstat.verification.diagnosis.conventions import Convention, conventions
-from exactstat.verification.diagnosis.evidence import LEAST_EVIDENCE, most
+from exactstat.verification.diagnosis.evidence import CHEAP, LEAST_EVIDENCE, cheaply, most
 from exactstat.verification.diagnosis.faults import Examination
-from exactstat.verification.diagnosis.search import CHEAP
+from exactstat.verification.diagnosis.search import Search
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.tolerance import Tolerance
 from exactstat.verification.target import Target, listed
@@ -79,7 +79,17 @@ def _evidence(
     return [x for x in matched if x.failed] if varied else []
 
 
-def diagnose(target: Target, tolerance: Tolerance, results: Sequence[Result]) -> list[Cause]:
+def has_second_route(target: Target, results: Sequence[Result]) -> bool:
+    """Whether any other algorithm stands ready to confirm the reference at a failure."""
+    failures = [x for x in results if x.failed][:_SAMPLE]
+    return not failures or any(
+        x.confirmed or cheaply(target._second_routes, x.arguments) != {} for x in failures
+    )
+
+
+def diagnose(
+    target: Target, tolerance: Tolerance, results: Sequence[Result], search: Search | None = None
+) -> list[Cause]:
     """One convention or erratum, or else the numerical faults, the most frequent first."""
     results = [x for x in not_skipped(results[:_MOST_RESULTS]) if not x.known]
     # Another formula has rounding errors of its own, so it is matched loosely.

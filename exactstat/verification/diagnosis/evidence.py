@@ -3,13 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
+from exactstat.arith.limits import at_most
 from exactstat.verification.cases import size
 from exactstat.verification.judging import Result
 
 # Fewer cases than this are no pattern.
 LEAST_EVIDENCE = 3
+# No reference that the diagnosis or the search makes up is dearer than these caps.
+CHEAP = {"terms": 100_000, "guard_digits": 1000, "fraction_digits": 100_000}
+
+T = TypeVar("T")
+
+
+def cheaply(work: Callable[..., T], *arguments: Any) -> T | None:
+    """None where the work is dear or fails: a reference owes nothing to a case that we made up."""
+    try:
+        with at_most(**CHEAP):
+            return work(*arguments)
+    except Exception:
+        return None
+
+
+def replaced(items: tuple[Any, ...], place: int, new: Any) -> tuple[Any, ...]:
+    return (*items[:place], new, *items[place + 1 :])
 
 
 def most(flags: Sequence[bool], share: float) -> bool:

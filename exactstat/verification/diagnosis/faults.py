@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from exactstat.verification.cases import entries, size
-from exactstat.verification.diagnosis.conditioning import Cancellation, cancellations
+from exactstat.verification.diagnosis.cancellations import Cancellation, cancellations
 from exactstat.verification.diagnosis.evidence import LEAST_EVIDENCE, most, trends
 from exactstat.verification.judging import NO_REFERENCE, Result
 from exactstat.verification.running.tolerance import FORMATS, Tolerance

@@ -17,12 +17,11 @@ from exactstat.verification.cases import (
     named,
     tidied,
 )
+from exactstat.verification.diagnosis.evidence import CHEAP
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.answers import DIED
 from exactstat.verification.target import Selection, listed
 
-# No new case has a reference that is dearer than these caps.
-CHEAP = {"terms": 100_000, "guard_digits": 1000, "fraction_digits": 100_000}
 # Shrinking keeps a failure plain to see: it may give up error only down to this.
 _PLAIN_ERROR = 1e-3
 _STARTS = 3

@@ -14,6 +14,8 @@ from exactstat.verification.reports.files import header
 
 _FLOATS = ("answer", "error", "ulps")
 _PLAIN = ("target", "arguments", "implementation", "dtype", "rtol", "ulps", "counts", "problems")
+# The first reports lack these, and get their defaults.
+_LATER = ("atol", "vectorized", "has_second_route")
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +34,9 @@ class Findings:
     found: Result | None
     smallest: Result | None
     results: list[Result]
+    atol: float = 0.0
+    vectorized: bool = False
+    has_second_route: bool = True
 
     @property
     def failed(self) -> int:
@@ -147,14 +152,15 @@ class Findings:
         'rtol 1e-12 in float64'
         """
         limit = f"rtol {self.rtol:g}" if self.ulps is None else f"{self.ulps:g} ulps"
-        return f"{limit} in {self.dtype}"
+        absolute = f" or atol {self.atol:g}" if self.atol else ""
+        return f"{limit}{absolute} in {self.dtype}"
 
     @default_environment()
     def _document(self) -> dict[str, Any]:
         return {
             **header("report"),
             "passed": self.passed,
-            **{key: getattr(self, key) for key in _PLAIN},
+            **{key: getattr(self, key) for key in _PLAIN + _LATER},
             "causes": [cause._asdict() for cause in self.causes],
             "found": self.found and _row(self.found),
             "smallest": self.smallest and _row(self.smallest),
@@ -177,6 +183,7 @@ def _result(row: dict[str, Any]) -> Result:
 def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     return {
         **{key: document[key] for key in _PLAIN},
+        **{key: document[key] for key in _LATER if key in document},
         "causes": [Cause(**x | {"cases": tuple(x["cases"])}) for x in document["causes"]],
         **{key: document[key] and _result(document[key]) for key in ("found", "smallest")},
         "results": list(map(_result, document["results"])),

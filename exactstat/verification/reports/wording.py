@@ -73,7 +73,8 @@ def line(findings: Findings, result: Result) -> str:
 def headline(findings: Findings) -> str:
     verdict = "PASSED" if findings.passed else "FAILED"
     target = f"{findings.target}({', '.join(findings.arguments)})"
-    return printable(f"{verdict}: {findings.implementation} as {target}, at {findings.tolerance}")
+    manner = findings.tolerance + ", on arrays" * findings.vectorized
+    return printable(f"{verdict}: {findings.implementation} as {target}, at {manner}")
 
 
 def tally(findings: Findings) -> str:
