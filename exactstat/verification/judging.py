@@ -42,6 +42,10 @@ NO_VALUE = "nan"
 _FIRST_ALONE = 2000
 _LONGEST_LIST_OF_NANS = 10_000
 _REFERENCE_DIGITS = 20
+# An error of up to this many ulps for each unit of the condition number is the problem's own.
+_STABLE_ULPS = 10
+# An answer with a larger relative error than this misleads.
+_GROSS_ERROR = 1e-3
 _LONGEST_FRACTION_DIGITS = 3_000_000
 _SECOND_ROUTE = {"terms": 2_000_000, "guard_digits": 2500, "fraction_digits": 1_000_000}
 
@@ -57,7 +61,7 @@ class Result(NamedTuple):
     answer : float or None
         The double nearest to what came back.
     reference : str
-        The truth, to 20 digits.
+        The truth, to 20 digits, or "nan" for invalid arguments.
     error, ulps : float
         The relative error, and the error in units in the last place.
     note : str
@@ -68,6 +72,9 @@ class Result(NamedTuple):
         Whether it failed, and a second route gave the same reference.
     known : bool
         Whether the baseline has this failure.
+    condition : float or None
+        The condition number Σ|xᵢ ∂f/∂xᵢ|/|f| over the arguments that are not whole, to two digits.
+        Only a failed run has these, and only where they are cheap.
 
     Examples
     --------
@@ -89,6 +96,7 @@ class Result(NamedTuple):
     entry: int | None = None
     confirmed: bool = False
     known: bool = False
+    condition: float | None = None
 
     @property
     def failed(self) -> bool:
@@ -115,9 +123,28 @@ class Result(NamedTuple):
         return DIFFERS in self.note
 
     @property
-    def _severity(self) -> tuple[bool, bool, bool, float]:
-        """A wrong number ranks above NaN and an exception, which at least give themselves away."""
-        return self.failed, not self.known, self.status == "inaccurate", self.error
+    def _is_ill_conditioned(self) -> bool:
+        """Whether it failed by no more than a few rounding errors in its arguments would cause."""
+        return self.failed and self.ulps <= _STABLE_ULPS * (self.condition or 0)
+
+    @property
+    def _severity(self) -> tuple[bool, bool, int, float]:
+        """First a number that misleads, then what gives itself away, then the loss of some digits.
+
+        Numbers that mislead are ranked by their distance from the truth, which is relative only
+        above 1: +12 for a logarithm of -2.6 matters more than 1e-7 for one of 1e-300.
+        """
+        rank, size = 1, self.error
+        if self._is_invalid or self.note == WITHIN_ATOL or self._is_ill_conditioned:
+            rank = 0
+        elif self.failed and (self.answer is None or not math.isfinite(self.answer)):
+            rank, size = 2, self.status == "inaccurate"
+        elif self.failed and self.answer is not None:
+            truth = float(self.reference)
+            gap = abs(self.answer - truth) / max(abs(truth), 1) if math.isfinite(truth) else 1
+            if (size := self.error if self.reference != "0" else gap) > _GROSS_ERROR:
+                rank, size = 3, gap
+        return self.failed, not self.known, rank, size
 
 
 def not_skipped(results: Sequence[Result]) -> list[Result]:

@@ -14,7 +14,8 @@ from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import refusal
 from exactstat.verification.cases import Case
 from exactstat.verification.catalogue import read_target
-from exactstat.verification.diagnosis import Cause, diagnose
+from exactstat.verification.diagnosis import Cause, diagnose, has_second_route
+from exactstat.verification.diagnosis.conditioning import conditioned
 from exactstat.verification.diagnosis.search import Search, complexity, fails_like, is_degenerate
 from exactstat.verification.judging import WITHIN_ATOL, Chunk, Judge, Result, tolerance_for
 from exactstat.verification.reports.baseline import Baseline
@@ -68,7 +69,8 @@ def _plain_causes(failures: Sequence[Result]) -> list[Cause]:
 
 
 def _examined(
-    tally: Tally,
+    kept: list[Result],
+    problems: list[str],
     tolerance: Tolerance,
     inputs: Inputs,
     workers: Workers,
@@ -82,18 +84,18 @@ def _examined(
             return list(workers.judged([Chunk([case]) for case in batch]))
         return list(workers.judged([Chunk(batch, program.answers(batch) if program else None)]))
 
-    kept = tally.kept()
     new = [x for x in kept if x.failed and not x.known]
     plain = _plain_causes(new)
     # Only in these is the error a measure of the algorithm at the case's own arguments.
     results = [x for x in kept if not (x._is_invalid or x._differs or x.note == WITHIN_ATOL)]
     if not (failures := [x for x in results if x.failed and not x.known]):
         return plain, None, _simplest(new, plain) if new else None
-    causes = diagnose(inputs.target, tolerance, results)
-    found, smallest = None, _simplest(failures, causes)
     hangs = any([x.note.startswith(("TimeoutError", DIED)) for x in kept])
-    if not hangs and not tally.problems and (not program or program.live):
-        search = Search(inputs, run, results, budget)
+    can_search = not hangs and not problems and (not program or program.live)
+    search = Search(inputs, run, results, budget) if can_search else None
+    causes = diagnose(inputs.target, tolerance, results, search)
+    found, smallest = None, _simplest(failures, causes)
+    if search:
         with suppress(BrokenExecutor):  # the verdict stands without the search
             found = search.worsen(failures)
             smallest = search.shrink(smallest)
@@ -193,7 +195,10 @@ def verify(
         workers = Workers(executor, judge, guard)
         tally = Tally(Baseline(baseline, target.name))
         sweep(workers, inputs.of(cases), program, tally, Progress(progress), vectorized)
-        causes, found, smallest = _examined(tally, tolerance, inputs, workers, program, budget)
+        results = conditioned(target, tally.kept())
+        causes, found, smallest = _examined(
+            results, tally.problems, tolerance, inputs, workers, program, budget
+        )
         limit = float(tolerance.limit)
         findings = Findings(
             target=target.name,
@@ -209,7 +214,8 @@ def verify(
             causes=causes,
             found=found,
             smallest=smallest,
-            results=tally.kept(),
+            results=results,
+            has_second_route=has_second_route(target, results),
         )
         return Report(findings._document())
 
