@@ -14,8 +14,8 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.value import read_digit_count
 from exactstat.verification.cases import Arguments, Case, cell_text, read_arguments, read_cell
-from exactstat.verification.catalogue import read_target, targets
-from exactstat.verification.judging import reference_text
+from exactstat.verification.catalogue import read_target
+from exactstat.verification.judging import NO_VALUE, invalidity, reference_text
 from exactstat.verification.reports.files import (
     VERSIONS,
     PathLike,
@@ -26,10 +26,12 @@ from exactstat.verification.reports.files import (
     reading,
     write_pieces,
 )
+from exactstat.verification.reports.languages import LANGUAGES
 from exactstat.verification.reports.suites import suite
-from exactstat.verification.target import Selection, Target, reason
+from exactstat.verification.running.inputs import Inputs
+from exactstat.verification.target import Target, reason
 
-FORMS = {".csv": "csv", ".json": "json", ".py": "pytest", ".r": "testthat"}
+FORMS = {".csv": "csv", ".json": "json", ".py": "pytest", ".r": "testthat", ".cpp": "cpp"}
 DEFAULT_DIGITS = 40
 
 
@@ -41,7 +43,8 @@ class Row(NamedTuple):
     id, kind, arguments
         Those of the case.
     reference : str or tuple of str
-        It is correctly rounded. A tuple stands for a result that is a list.
+        It is correctly rounded. A tuple stands for a result that is a list, and "nan" for
+        invalid arguments.
 
     Examples
     --------
@@ -136,13 +139,13 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
 
     def _pieces(self, format: str, **options: Any) -> Iterable[str]:
         read_choice("format", format, list(FORMS.values()))
-        if format in ("pytest", "testthat"):
-            source = self._source
-            target = targets[source] if isinstance(source, str) else source
-            return suite(format, target, self.cases(), self.dtype, **options)
+        if format in LANGUAGES:
+            return [suite(format, read_target(self._source), self.rows, self.dtype, **options)]
         for name, given in options.items():
-            if given is not None:
-                raise refusal(name, given, "applies only to a test file, for pytest or testthat")
+            if given is not None and (name, given) != ("atol", 0):
+                raise refusal(
+                    name, given, "applies only to a test file, for pytest, testthat or C++"
+                )
         if format == "csv":
             return self._csv()
         head = {
@@ -159,18 +162,26 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         format: str = "csv",
         *,
         function: str | None = None,
+        header: str | None = None,
         rtol: Any = None,
         ulps: Any = None,
+        atol: Any = 0,
+        baseline: PathLike | None = None,
     ) -> str:
         """The table, or a test file that needs no exactstat.
 
         Parameters
         ----------
-        format : {"csv", "json", "pytest", "testthat"}
+        format : {"csv", "json", "pytest", "testthat", "cpp"}
         function : str, optional
-            What a test file calls: "module:name", or R's name.
-        rtol, ulps : number, optional
+            What a test file calls: "module:name", or its name in R or C++.
+        header : str, optional
+            The file that a test in C++ includes for the function.
+        rtol, ulps, atol : number, optional
             The tolerance of a test file, as in `verify`.
+        baseline : path, optional
+            A file from `Report.to_baseline`. A test file expects its failures, and flags one
+            that is fixed.
 
         Returns
         -------
@@ -182,7 +193,8 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         >>> table.text().splitlines()[1]
         'case-1,own,3,0.25,9.00,nb_mean,float64,1'
         """
-        return "".join(self._pieces(format, function=function, rtol=rtol, ulps=ulps))
+        rule = {"rtol": rtol, "ulps": ulps, "atol": atol, "baseline": baseline}
+        return "".join(self._pieces(format, function=function, header=header, **rule))
 
     @default_environment()
     def write(
@@ -191,8 +203,11 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         format: str | None = None,
         *,
         function: str | None = None,
+        header: str | None = None,
         rtol: Any = None,
         ulps: Any = None,
+        atol: Any = 0,
+        baseline: PathLike | None = None,
     ) -> None:
         """Write `text` to a file.
 
@@ -200,11 +215,9 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         ----------
         path : path
         format : str, optional
-            By default, the one that the suffix names: .csv, .json, .py or .R.
-        function : str, optional
-            What a test file calls: "module:name", or R's name.
-        rtol, ulps : number, optional
-            The tolerance of a test file, as in `verify`.
+            By default, the one that the suffix names: .csv, .json, .py, .R or .cpp.
+        function, header, rtol, ulps, atol, baseline
+            For a test file, as in `text`.
 
         Examples
         --------
@@ -217,8 +230,10 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         """
         format = format or FORMS.get(Path(path).suffix.lower())
         if format is None:
-            raise refusal("path", path, "must end in .csv, .json, .py or .R, or come with a format")
-        write_pieces(path, self._pieces(format, function=function, rtol=rtol, ulps=ulps))
+            endings = ".csv, .json, .py, .R or .cpp"
+            raise refusal("path", path, f"must end in {endings}, or come with a format")
+        rule = {"rtol": rtol, "ulps": ulps, "atol": atol, "baseline": baseline}
+        write_pieces(path, self._pieces(format, function=function, header=header, **rule))
 
     @classmethod
     @default_environment()
@@ -278,15 +293,17 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
         return cls(records[0]["target"], names, rows, records[0]["dtype"])
 
 
-def _row(target: Target, case: Case, digits: int) -> Row:
+def _row(target: Target, case: Case, digits: int, invalid: bool) -> Row:
     try:
         truth = target._evaluate(target._formula, case.arguments)
         if isinstance(truth, list):
             return Row(*case, tuple([x.digits(digits) for x in truth]))
         return Row(*case, reference_text(target, truth, digits))
-    except ExactStatError as error:
-        raise type(error)(f"case {case.id}: {error}") from None
     except Exception as error:
+        if invalid and invalidity(target, case, error):
+            return Row(*case, NO_VALUE)
+        if isinstance(error, ExactStatError):
+            raise type(error)(f"case {case.id}: {error}") from None
         kind = DomainError if isinstance(error, ValueError) else ExactStatError
         raise kind(f"case {case.id} has no reference: {reason(error)}") from error
 
@@ -296,6 +313,8 @@ def reference_table(
     target: str | Target,
     digits: int = DEFAULT_DIGITS,
     *,
+    wrt: str | None = None,
+    invalid: bool = False,
     dtype: Any = "float64",
     cases: Iterable[Any] | None = None,
     where: Callable[..., Any] | None = None,
@@ -309,6 +328,10 @@ def reference_table(
     target : str or Target
     digits : int
         The significant digits of each result.
+    wrt : str, optional
+        An argument's name, for a table of the partial derivative by it.
+    invalid : bool
+        Whether to add cases outside the domain, as in `verify`. Their reference is "nan".
     cases : iterable, optional
         Tuples or mappings of arguments, in place of the target's own.
     where, integers, max_k, dtype
@@ -325,12 +348,13 @@ def reference_table(
     case-1,own,2,3,4,5,7.261257261e-6,kinv,float64,1
     """
     target, digits = read_target(target), read_digit_count(digits)
-    selection = Selection(target, where, integers, max_k, dtype)
+    selection = Inputs(target, where, integers, max_k, dtype, wrt=wrt, invalid=invalid)
+    target = selection.target
     rows: dict[str, Row] = {}
     for case in selection.of(cases):
         if case.id in rows:
             raise refusal("id", case.id, "is given to two cases")
-        rows[case.id] = _row(target, case, digits)
+        rows[case.id] = _row(target, case, digits, selection.invalid)
     if not rows:
         raise DomainError("no case is left for the table: loosen where, integers or max_k")
     return ReferenceTable(target, target.arguments, rows.values(), selection.format.name)

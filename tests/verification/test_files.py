@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.verification.reports.suites import accepted
+from exactstat.verification.running.isolation import Isolated
 from exactstat.verification.running.tolerance import read_tolerance
 from tests.conftest import ROOT
 from tests.verification import implementations as right
@@ -29,6 +30,7 @@ HOSTILE = '</td></title><script>document.title="run"</script><img src=x>]]>&\x1b
 ARMS = [((1, 3, 5), (2, 4, 6)), ((0.5,), (0.1,))]
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+needs_cpp = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
 
 
 def flawed(k, r, p):
@@ -109,15 +111,16 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     st.sampled_from([0, -130, -150, -1022, -1070, -1080, 1020]),
     st.sampled_from([(1e-12, None), (0.9, None), (None, 1), (None, 1000)]),
     st.sampled_from(["float64", "float32"]),
+    st.sampled_from([0, 0, 1e-30, 3]),
 )
-def test_a_test_file_has_the_same_rule(x, exponent, limits, dtype):
+def test_a_test_file_has_the_same_rule(x, exponent, limits, dtype, atol):
     truth = x * Fraction(2) ** exponent
     target = xs.Target("constant", ["x"], lambda x: truth, [0])
-    low, high = accepted(target, None, xs.Value(truth), read_tolerance(*limits, dtype))
+    low, high = accepted(target, None, xs.Value(truth), read_tolerance(*limits, dtype, atol))
 
     def passes(answer):
         options = {"rtol": limits[0], "ulps": limits[1], "dtype": dtype, "budget": 0}
-        return xs.verify(lambda x: answer, target, **options).passed
+        return xs.verify(lambda x: answer, target, atol=atol, **options).passed
 
     number = np.dtype(dtype).type
     if math.isinf(low):
@@ -144,9 +147,7 @@ def test_the_pytest_file_fails_where_verify_does(tmp_path):
     ]:
         table = xs.reference_table(target, cases=cases)
         table.write(tmp_path / f"test_{name}.py", function=f"mine:{name}")
-    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [sys.executable, "-m", "pytest", "-q"]
-    output = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    output = execute(sys.executable, "-m", "pytest", "-q", folder=tmp_path)
     assert "3 failed, 5 passed" in output.stdout
     assert set(re.findall(r"^FAILED \S+\[(.*?)\]", output.stdout, re.M)) == {"case-2"}
 
@@ -177,6 +178,199 @@ def test_the_testthat_file_and_the_doubles_that_r_reads(tmp_path):
     total = sum(len(xs.targets[name].cases()) for name in ("nb_cdf", "nb_ppf")) + 4
     assert verdict.split() == [str(total), "test-d.R"]
     assert list(map(float.fromhex, doubles.split())) == list(arguments)
+
+
+# What a function of k gives in two releases, where the truth is k + 1/2, and k < 0 is invalid.
+RELEASES = {
+    1: ("1.5", "1.5"),
+    2: ("2.5", "2.6"),  # a new failure
+    3: ("3.6", "3.5"),  # fixed
+    4: ("4.501", "4.502"),  # about as bad
+    5: ("5.501", "5.6"),  # far worse
+    6: ("nan", "error"),  # no number either way
+    7: ("error", "7.6"),  # another failure
+    8: ("inf", "8.6"),
+    9: ("9.5000001", "9.5000001"),  # within atol
+    10: ("10.6", "nan"),  # another failure
+    11: ("crash", "crash"),
+    -1: ("nan", "error"),
+    -2: ("error", "0"),  # a new failure
+    -3: ("0", "nan"),  # fixed
+}
+FLAGGED = {2: "", 3: "fixed", 5: "not the known", 7: "not the known", 10: "not the known"}
+FLAGGED |= {-2: "", -3: "fixed"}
+
+
+def half_more(k):
+    if k < 0:
+        raise ValueError("k must be at least 0")
+    return k + Fraction(1, 2)
+
+
+def execute(*command, folder):
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def python_of(answers):
+    words = {"error": "1 / 0", "crash": "os._exit(1)"}
+    lines = [f"    if k == {k}: return {words.get(x, x)}\n" for k, x in answers.items()]
+    return "import os\nfrom math import inf, nan\ndef fits(k):\n" + "".join(lines)
+
+
+def in_pytest(table, answers, folder, **options):
+    (folder / "mine.py").write_text(python_of(answers))
+    table.write(folder / "test_it.py", function="mine:fits", **options)
+    done = execute(sys.executable, "-B", "-m", "pytest", "-q", "--tb=short", folder=folder)
+    found = re.findall(r"^_+ test_accuracy\[(.*?)\] _.*?^E +(.*?)$", done.stdout, re.M | re.S)
+    assert done.returncode == bool(found) and " passed" in done.stdout
+    return dict(found)
+
+
+def in_testthat(table, answers, folder, **options):
+    words = {"error": "stop()", "crash": "quit(status = 9)", "nan": "sqrt(-1)", "inf": "Inf"}
+    lines = [f"if (k == {k}) return({words.get(x, x)})\n" for k, x in answers.items()]
+    (folder / "helper-mine.R").write_text("fits <- function(k) {\n" + "".join(lines) + "}\n")
+    table.write(folder / "test-it.R", function="fits", **options)
+    script = """
+        if (!requireNamespace("testthat")) quit(status = 7)
+        for (test in testthat::test_dir(".", reporter = "silent", stop_on_failure = FALSE))
+          for (x in test$results) cat(class(x)[1], "|", test$test, "|", x$message, "\\n")
+    """
+    done = execute("Rscript", "-e", script, folder=folder)
+    if done.returncode == 7:
+        pytest.skip("R's testthat is not installed")
+    assert not done.returncode and "_success" in done.stdout and "_warning" not in done.stdout
+    return dict(re.findall(r"_(?:failure|error) \| \S+ (\S+) \| (.*)", done.stdout))
+
+
+def compiled(table, header, folder, **options):
+    (folder / "mine.hpp").write_text(
+        "#include <cmath>\n#include <cstdlib>\n#include <vector>\n" + header
+    )
+    table.write(folder / "it.cpp", header="mine.hpp", **options)
+    flags = ["-std=c++17", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+    done = execute("g++", *flags, "it.cpp", "-o", "it", folder=folder)
+    assert not done.returncode, done.stderr
+    return str(folder / "it")
+
+
+def in_cpp(table, answers, folder, **options):
+    words = {"error": "throw 1", "crash": "std::abort()", "nan": "return NAN"}
+    words["inf"] = "return INFINITY"
+    lines = [f"if (k == {k}) {words.get(x, f'return {x}')};\n" for k, x in answers.items()]
+    header = "inline double fits(int k) {\n" + "".join(lines) + "return 0;}\n"
+    done = execute(compiled(table, header, folder, function="fits", **options), folder=folder)
+    found = re.findall(r"^(case-\d+): (.*)", done.stdout, re.M)
+    assert done.returncode == bool(found) and f"{len(found)} failed" in done.stdout
+    return dict(found)
+
+
+@pytest.fixture(scope="module")
+def with_baseline(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("baseline")
+    target = xs.Target("half", ["k"], half_more, list(RELEASES))
+    options = {"cases": list(RELEASES), "invalid": True}
+    (folder / "old.py").write_text(python_of({k: x[0] for k, x in RELEASES.items()}))
+    with Isolated(f"{folder / 'old.py'}:fits", 30) as function:
+        xs.verify(function, target, atol=1e-6, **options).to_baseline(folder / "known.json")
+    return xs.reference_table(target, **options), folder / "known.json"
+
+
+@pytest.mark.parametrize(
+    "runner",
+    [in_pytest, pytest.param(in_testthat, marks=needs_r), pytest.param(in_cpp, marks=needs_cpp)],
+)
+def test_a_file_with_a_baseline_flags_only_what_changed(runner, with_baseline, tmp_path):
+    table, baseline = with_baseline
+    before, after = (
+        runner(
+            table, {k: x[i] for k, x in RELEASES.items()}, tmp_path, baseline=baseline, atol=1e-6
+        )
+        for i in (0, 1)
+    )
+    assert not before
+    ks = {row.id: row.arguments[0] for row in table}
+    words = {ks[id]: "".join(re.findall("fixed|not the known", x)) for id, x in after.items()}
+    assert words == FLAGGED
+
+
+@needs_cpp
+def test_the_cpp_file_gives_its_answers_for_a_baseline(tmp_path, run):
+    header = "inline float erfc32(float x) { return 1 - std::erf(x); }\n"
+    table = xs.reference_table("erfc", dtype="float32")
+    program = compiled(table, header, tmp_path, function="erfc32")
+    flagged = subprocess.run([program], capture_output=True, text=True)
+    (answers := tmp_path / "answers.csv").write_bytes(
+        subprocess.check_output([program, "--answers"])
+    )
+    known, file = tmp_path / "known.json", tmp_path / "other.cpp"
+    run("verify", "erfc", "--dtype=float32", f"--results={answers}", f"--write-baseline={known}")
+    ids = [x["id"] for x in json.loads(known.read_text())["failures"]]
+    assert flagged.returncode == 1 and re.findall(r"^(\S+): failed", flagged.stdout, re.M) == ids
+    options = ["--function=erfc32", "--header=mine.hpp", f"--baseline={known}", f"-o{file}"]
+    run("table", "erfc", "--dtype=float32", *options)
+    program = compiled(table, header, tmp_path, function="erfc32", baseline=known)
+    assert file.read_text() == (tmp_path / "it.cpp").read_text()
+    assert f"{len(ids)} known, 0 failed" in subprocess.check_output([program], text=True)
+
+
+@needs_cpp
+@pytest.mark.parametrize(
+    ("target", "cases", "header"),
+    [
+        (
+            "prob_best",
+            [([1, 1], [2, 2]), ([1, 2], [2, 2]), ([1, 1, 1], [2, 2, 2])],
+            "template <class T> T f(const T& a, const T&) { return T(a.size(), 1.0 / a.size()); }",
+        ),
+        (
+            "bnb_ppf",
+            [(0.75, 1, 1, 1), (0.75, 1.0000000000000002, 1, 1), (0.75, 1, 1, 1.0)],
+            "inline double f(double, double r, double, double) { return r > 1 ? 2.5 : 3; }",
+        ),
+    ],
+)
+def test_lists_and_counts_in_cpp(target, cases, header, tmp_path):
+    table = xs.reference_table(target, cases=cases)
+    done = execute(compiled(table, header, tmp_path, function="f"), folder=tmp_path)
+    assert done.stdout.startswith("case-2: failed") and "2 passed, 0 known, 1 failed" in done.stdout
+
+
+def test_a_table_of_a_derivative_with_invalid_rows(tmp_path):
+    table = xs.reference_table("nb_mean", 5, wrt="r", invalid=True, cases=[(3, 0.25)])
+    first, *rest = table.rows
+    assert repr(first[2:]) == "((3.0, 0.25), '3.0000')" and {x.reference for x in rest} == {"nan"}
+    for path in tmp_path / "t.csv", tmp_path / "t.json":
+        table.write(path)
+        back = xs.ReferenceTable.read(path)
+        assert back.rows == table.rows and back.text("pytest") == table.text("pytest")
+    again = xs.verify(lambda r, p: (1 - p) / p, back.target, cases=back.cases(), invalid=True)
+    assert (again.checked, again.failed) == (len(table), len(rest))
+
+
+@pytest.mark.parametrize("format", ["pytest", "testthat", "cpp"])
+def test_only_names_get_into_a_test_file(format, tmp_path):
+    table = xs.reference_table("nb_mean", cases=[(3, 0.25)])
+    for name in "function", "header":
+        for text in HOSTILE, "a:b\n", "f(1)", 'a"', "", 3:
+            with pytest.raises(xs.DomainError, match=name):
+                table.text(format, **{name: text})
+    (path := tmp_path / "t.json").write_text(table.text("json").replace("case-1", r"\", 1, \""))
+    with pytest.raises(xs.DomainError, match="id = "):
+        xs.ReferenceTable.read(path).text(format)
+    with pytest.raises(xs.DomainError, match="was recorded for 'nb_sf'"):
+        table.text(format, baseline=STORED / "verifier-baseline-1.json")
+
+
+def test_what_a_file_cannot_hold_is_refused():
+    table = xs.reference_table("nb_mean", cases=[(2**53 + 1, 0.25)])
+    for format in "testthat", "cpp":
+        with pytest.raises(xs.DomainError, match="that a double holds"):
+            table.text(format)
+    for name in "atol", "baseline", "header":
+        with pytest.raises(xs.DomainError, match=f"{name} = .* only to a test file"):
+            table.text("csv", **{name: "1"})
 
 
 def test_json_and_junit(report, tmp_path):

@@ -7,15 +7,21 @@ from typing import Any
 
 import click
 
-from exactstat.cli.commands.selecting import FILE, chosen, selects_cases, tolerance_options
+from exactstat.cli.commands.selecting import (
+    EXISTING_FILE,
+    FILE,
+    chosen,
+    selects_cases,
+    tolerance_options,
+)
 
 
 @click.command(short_help="Reference values, or a ready test file, for other software.")
 @click.argument("target", required=False)
-@click.option("-o", "--output", type=FILE, help="Write a .csv, .json, .py or .R file.")
+@click.option("-o", "--output", type=FILE, help="Write a .csv, .json, .py, .R or .cpp file.")
 @click.option(
     "--format",
-    type=click.Choice(["csv", "json", "pytest", "testthat"]),
+    type=click.Choice(["csv", "json", "pytest", "testthat", "cpp"]),
     help="If the suffix of --output does not say [csv].",
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
@@ -27,8 +33,12 @@ from exactstat.cli.commands.selecting import FILE, chosen, selects_cases, tolera
     help="Digits of each reference [40].",
 )
 @click.option(
-    "--function", metavar="NAME", help="What a test file calls: module:name, or R's name."
+    "--function",
+    metavar="NAME",
+    help="What a test file calls: module:name, or its name in R or C++.",
 )
+@click.option("--header", metavar="PATH", help="What a test in C++ includes for the function.")
+@click.option("--baseline", type=EXISTING_FILE, help="Known failures, which a test file expects.")
 @tolerance_options
 @selects_cases
 def table(
@@ -37,10 +47,7 @@ def table(
     format: str | None,
     as_json: bool,
     digits: int,
-    function: str | None,
-    rtol: str | None,
-    ulps: str | None,
-    **selection: Any,
+    **options: Any,
 ) -> None:
     """The cases of TARGET with their true results. With no TARGET, list the targets.
 
@@ -49,7 +56,8 @@ def table(
     \b
     exactstat table bnb_sf --output cases.csv
     exactstat table kinv --output test_kinv.py --function mypackage:kinv --rtol 1e-10
-    exactstat table nb_pmf --output test-nb.R --function dnbinom
+    exactstat table nb_pmf --output test-nb.R --function dnbinom --baseline known.json
+    exactstat table erfc --output test_erfc.cpp --header cmath --function std::erfc
     """
     from exactstat.verification.catalogue import targets
     from exactstat.verification.tables import reference_table
@@ -60,10 +68,11 @@ def table(
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"--json and --format {format} cannot be used together")
     format = "json" if as_json else format
-    result = reference_table(target, digits, **chosen(targets[target], **selection))
+    for_a_test = {x: options.pop(x) for x in ("function", "header", "rtol", "ulps", "baseline")}
+    result = reference_table(target, digits, **chosen(targets[target], **options))
     if output is None:
-        text = result.text(format or "csv", function=function, rtol=rtol, ulps=ulps)
+        text = result.text(format or "csv", **for_a_test)
         click.echo(text.encode(), nl=False)  # as bytes, so that no platform changes the line ends
     else:
-        result.write(output, format, function=function, rtol=rtol, ulps=ulps)
+        result.write(output, format, **for_a_test)
         click.echo(f"Wrote {len(result):,} cases of {target} to {output}.", err=True)

@@ -1,57 +1,48 @@
-"""Ready test files, for pytest and for testthat.
+"""Ready test files, for pytest, testthat and C++.
 
 Each case carries the least and the greatest number that the pass rule accepts, so the file holds
-no second copy of the rule.
+no second copy of the rule. A known failure carries such bounds too.
 """
 
 from __future__ import annotations
 
+import json
 import math
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.value import Value
-from exactstat.verification.cases import Argument, Case, Number
-from exactstat.verification.judging import quantile_range, reference_text, verdict
+from exactstat.verification.cases import Case, read_name
+from exactstat.verification.judging import (
+    NO_VALUE,
+    quantile_range,
+    reference_text,
+    tolerance_for,
+    verdict,
+)
+from exactstat.verification.reports.baseline import Baseline, Known
 from exactstat.verification.reports.files import VERSIONS
+from exactstat.verification.reports.languages import LANGUAGES, Language
 from exactstat.verification.running.answers import Entry
-from exactstat.verification.running.tolerance import Tolerance, read_tolerance
+from exactstat.verification.running.tolerance import Tolerance
 from exactstat.verification.target import Target, listed
 
-_PYTHON_NAME = re.compile(r"([A-Za-z_][\w.]*):(([A-Za-z_]\w*)[\w.]*)", re.ASCII)
-_R_NAME = re.compile(r"([A-Za-z][\w.]*:::?)?[A-Za-z.][\w.]*", re.ASCII)
+if TYPE_CHECKING:
+    from exactstat.verification.tables import Row
 
-_PYTEST = """
+_HEADER = re.compile(r"[\w./+-]+", re.ASCII)
+_LEGEND = [
+    f"Written by exactstat, table format {VERSIONS['table']}. It does not need exactstat.",
+    "Each case: id, arguments, least and greatest answers that pass, true value.",
+    "Each known failure: id, least and greatest answers that count as the same failure.",
+    "Where there are no bounds, the answer must be NaN or an error. A fatal case is not run.",
 ]
 
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case[0])
-def test_accuracy(case):
-    _, arguments, lows, highs, truth = case
-    result = {function}(*arguments)
-    answers = [float(x) for x in {answers}]
-    assert len(answers) == len(lows)
-    for answer, low, high in zip(answers, lows, highs):
-        assert low <= answer <= high{whole}, f"the true value is {{truth}}"
-"""
-
-_TESTTHAT = """
-)
-
-for (case in cases) {{
-  testthat::test_that(paste("{target}", case[[1]]), {{
-    answer <- as.numeric(do.call({function}, case[[2]]))
-    inside <- length(answer) == length(case[[3]]) &&
-      all(case[[3]] <= answer & answer <= case[[4]]{whole})
-    got <- toString(sprintf("%.17g", answer))
-    testthat::expect(isTRUE(inside), paste0("got ", got, "; the true value is ", case[[5]]))
-  }})
-}}
-"""
+Bounds = list[tuple[float, float]]
 
 
 def accepted(target: Target, case: Case, truth: Value, tolerance: Tolerance) -> tuple[float, float]:
@@ -63,6 +54,7 @@ def accepted(target: Target, case: Case, truth: Value, tolerance: Tolerance) -> 
     if whole and not tolerance.covers_quantile(int(truth)):
         ks = quantile_range(target, case.arguments, int(truth), tolerance)
         return float(ks[0]), float(ks[-1])
+    text = truth.digits(tolerance.digits)
 
     def rounded(x: float) -> float:
         return float(tolerance.format.nearest(round(x, 0) if whole else x))
@@ -70,13 +62,14 @@ def accepted(target: Target, case: Case, truth: Value, tolerance: Tolerance) -> 
     def passes(x: float) -> bool:
         return (
             math.isfinite(x)
-            and verdict(target, tolerance, case, Entry(mpq(x)), truth).status == "ok"
+            and verdict(target, tolerance, case, Entry(mpq(x)), truth, text).status == "ok"
         )
 
     def edge(side: int) -> float:
         """By bisection, from the nearest number, which passes, out to one that fails."""
         unit = max(float(tolerance.format.spacing(mpq(nearest))), whole)
         reach = 2 * float(tolerance.allowed(mpq(nearest), mpq(nearest))) + 3 * unit
+        reach += 2 * float(tolerance.atol)
         inside, outside = nearest, nearest + side * reach
         outside = math.nextafter(outside, 0) if math.isinf(outside) else outside
         while (middle := inside + (outside - inside) / 2) not in (inside, outside):
@@ -86,72 +79,105 @@ def accepted(target: Target, case: Case, truth: Value, tolerance: Tolerance) -> 
     return (edge(-1), edge(1)) if passes(nearest) else (math.inf, -math.inf)
 
 
-def _python(x: Argument) -> str:
-    return repr(list(x) if isinstance(x, tuple) else x)
+def _as_known(target: Target, known: Known, truths: Sequence[Value]) -> Bounds:
+    """The answers that are the same failure. A file does not tell NaN from an error."""
+    if known.status != "inaccurate":
+        return []
+
+    def around(truth: Value) -> tuple[float, float]:
+        if math.isinf(middle := float(truth)) or math.isinf(known.largest_error):
+            return -math.inf, math.inf
+        size = max(truth, Value(1)) if target._scale == "quantile" else abs(truth)
+        reach = float(size * mpq(known.largest_error))
+        return math.nextafter(middle - reach, -math.inf), math.nextafter(middle + reach, math.inf)
+
+    return list(map(around, truths)) or [(-math.inf, math.inf)]
 
 
-def _r_number(x: Number) -> str:
-    """R may misread a long decimal by one unit, and never a hexadecimal float."""
-    if math.isinf(x):
-        return "Inf" if x > 0 else "-Inf"
-    if x == int(x) and abs(x) < 2**53:
-        return str(int(x))
-    mantissa, exponent = math.frexp(x)
-    # R reads a subnormal in hexadecimal as 0, and scales one exactly.
-    return float(x).hex() if exponent > -960 else f"{mantissa.hex()} * 2^-200 * 2^{exponent + 200}"
+def _spelled(language: Language, bounds: Bounds) -> dict[str, str]:
+    lows, highs = (language.literal(tuple([x[side] for x in bounds])) for side in (0, 1))
+    return {"lows": lows, "highs": highs}
 
 
-def _r(x: Argument) -> str:
-    if not isinstance(x, tuple):
-        return _r_number(x)
-    return f"c({', '.join(map(_r_number, x))})" if x else "numeric(0)"
+def _heading(language: Language, target: Target, tolerance: Tolerance) -> str:
+    limit = f"{float(tolerance.limit):g}"
+    limit = f"{limit} ulps" if tolerance.in_ulps else f"a relative error of {limit}"
+    if tolerance.atol:
+        limit += f", or an absolute one of {float(tolerance.atol):g}"
+    title = f"{target.name}, of ({', '.join(target.arguments)}) in {tolerance.format.name}"
+    lines = [f"{ascii(title)[1:-1]}, to {limit}.", *_LEGEND]
+    return "".join([f"{language.comment} {line}\n" for line in lines])
+
+
+def _callee(format: str, target: Target, function: Any, header: Any) -> dict[str, str]:
+    """The names by which a file finds the function. Only a name can get in, and never code."""
+    language = LANGUAGES[format]
+    if function is None:
+        name = re.sub(r"\W", "_", target.name.partition("(")[0])
+        function = f"implementation:{name}" if format == "pytest" else name
+    if not (match := isinstance(function, str) and language.function.fullmatch(function)):
+        raise refusal("function", function, f"must be a function's name, as in {language.example}")
+    if header is not None and format != "cpp":
+        raise refusal("header", header, "applies only to a test file in C++")
+    header = "implementation.hpp" if header is None else header
+    if not isinstance(header, str) or not _HEADER.fullmatch(header):
+        raise refusal("header", header, "must be a path to include, as in mylib/special.hpp")
+    return {"function": function, "header": header, **match.groupdict()}
+
+
+def _cpp_arguments(row: Row, dtype: str) -> str:
+    real = "double" if dtype == "float64" else "float"
+    return ", ".join(
+        f"std::vector<{real}>(arguments_[{i}].begin(), arguments_[{i}].end())"
+        if isinstance(x, tuple)
+        else f"{real}(*arguments_[{i}].begin())"
+        for i, x in enumerate(row.arguments)
+    )
 
 
 def suite(
     format: str,
     target: Target,
-    cases: Sequence[Case],
+    rows: Sequence[Row],
     dtype: str,
-    function: str | None,
+    *,
+    function: Any,
+    header: Any,
     rtol: Any,
     ulps: Any,
-) -> Iterator[str]:
-    tolerance, python = read_tolerance(rtol, ulps, dtype), format == "pytest"
-    name = re.sub(r"\W", "_", target.name)
-    function = function or (f"implementation:{name}" if python else name)
-    match = (_PYTHON_NAME if python else _R_NAME).fullmatch(function)
-    if not match:
-        example = "module:function" if python else "name or package::name"
-        raise refusal("function", function, f"must be a function's name, as in {example}")
-    limit = f"{float(tolerance.limit):g}"
-    yield (
-        f"# {target.name}({', '.join(target.arguments)}) in {dtype}, to "
-        f"{f'{limit} ulps' if tolerance.in_ulps else f'a relative error of {limit}'}.\n"
-        f"# Written by exactstat, table format {VERSIONS['table']}. It does not need exactstat.\n"
-        "# Each case: id, arguments, least and greatest answers that pass, true value.\n\n"
+    atol: Any,
+    baseline: Any,
+) -> str:
+    language, tolerance = LANGUAGES[format], tolerance_for(target, rtol, ulps, dtype, atol)
+    callee, failures = _callee(format, target, function, header), Baseline(baseline, target.name)
+    cases, known, fatal = [], [], []
+    for row in rows:
+        # A table may have been read from a file that someone edited.
+        case, id = Case(*row[:3]), f'"{read_name("id", row.id)}"'
+        is_invalid = row.reference == NO_VALUE
+        truths = [] if is_invalid else listed(target._evaluate(target._formula, case.arguments))
+        text = " ".join([reference_text(target, x, 20) for x in truths]) or NO_VALUE
+        bounds = _spelled(language, [accepted(target, case, x, tolerance) for x in truths])
+        arguments = ", ".join(map(language.literal, case.arguments))
+        cases.append(language.case.format(id=id, arguments=arguments, truth=f'"{text}"', **bounds))
+        if (failure := failures.known.get(case.arguments)) and failure.fatal:
+            fatal.append(id)
+        elif failure:
+            bounds = _spelled(language, _as_known(target, failure, truths))
+            known.append(language.known.format(id=id, **bounds))
+    whole = str(target._scale == "quantile")
+    gives_list = any([isinstance(row.reference, tuple) for row in rows])
+    body = language.file.substitute(
+        callee,
+        target=json.dumps(target.name),
+        cases="".join([f"\n{line}" for line in cases]),
+        known="".join([f"\n{line}" for line in known]),
+        fatal=", ".join(fatal),
+        whole=whole.lower(),
+        Whole=whole,
+        WHOLE=whole.upper(),
+        results="result" if gives_list else "[result]",
+        numbers="(std::begin(result), std::end(result))" if gives_list else "{double(result)}",
+        arguments=_cpp_arguments(rows[0], dtype),
     )
-    if python:
-        yield "from math import inf\n\nimport pytest\n\n"
-        yield f"from {match[1]} import {match[3]}\n\nCASES = ["
-    else:
-        yield "cases <- list("
-    write, truth = _python if python else _r, None
-    for index, case in enumerate(cases):
-        truth = target._evaluate(target._formula, case.arguments)
-        ends = [accepted(target, case, x, tolerance) for x in listed(truth)]
-        lows, highs = (write(side) for side in zip(*ends, strict=True))
-        arguments = ", ".join(map(write, case.arguments))
-        text = " ".join(reference_text(target, x, 20) for x in listed(truth))
-        if python:
-            yield f'\n    ("{case.id}", [{arguments}], {lows}, {highs}, "{text}"),'
-        else:
-            yield "," * bool(index)
-            yield f'\n  list("{case.id}", list({arguments}), {lows}, {highs}, "{text}")'
-    is_quantile = target._scale == "quantile"
-    if python:
-        answers = "result" if isinstance(truth, list) else "[result]"
-        whole = " and (low == high or answer.is_integer())" * is_quantile
-        yield _PYTEST.format(function=match[2], answers=answers, whole=whole)
-    else:
-        whole = " & answer == floor(answer)" * is_quantile
-        yield _TESTTHAT.format(target=target.name, function=function, whole=whole)
+    return _heading(language, target, tolerance) + "\n" * (format != "cpp") + body
