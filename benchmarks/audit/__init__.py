@@ -1,0 +1,1 @@
+"""The audit of other software, which docs/audit.md reports."""

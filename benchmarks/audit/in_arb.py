@@ -1,0 +1,198 @@
+"""The targets in Arb, from their definitions, to confirm each reference that a library fails."""
+
+import math
+from functools import partial
+
+import flint
+from flint import acb, arb, ctx
+
+import exactstat as xs
+from benchmarks.audit.serving import serve
+from tests.differential.standard import CONTINUOUS, tails
+from tests.test_conformance import FAMILIES, log_beta
+
+_PRECISIONS, _RIGHT_BITS, _DIGITS = (256, 1500, 6000, 24_000), 90, 25
+_UNSETTLED = arb("nan")
+
+
+def _of_successes(family, *shapes):
+    """A negative binomial's r, p and 1 - p."""
+    if family == "nb2":
+        mu, r = shapes
+        return r, r / (r + mu), mu / (r + mu)
+    r, x = shapes
+    return (r, x, 1 - x) if family == "nb" else (r, 1 / (1 + (-x).exp()), 1 / (1 + x.exp()))
+
+
+def _support(family, *shapes):
+    if family == "hypergeom":
+        total, marked, drawn = shapes
+        return max(marked + drawn - total, arb(0)), min(marked, drawn)
+    low = -math.inf if family in ("norm", "t") else arb(0)
+    return low, shapes[0] if family in (
+        "binom",
+        "betabinom",
+    ) else 1 if family == "beta" else math.inf
+
+
+def _density(family, x, *shapes):
+    low, high = _support(family, *shapes)
+    if x < low or x > high or (family not in CONTINUOUS and not x.is_integer()):
+        return arb(0)
+    if family == "f":  # in a form that holds at 0
+        m, n = shapes
+        rest = (m / n) ** (m / 2) * (1 + m * x / n) ** (-(m + n) / 2)
+        return x ** (m / 2 - 1) * rest / log_beta(m / 2, n / 2).exp()
+    return FAMILIES[family].density(x, *shapes)
+
+
+def _tails(family, x, *shapes):
+    """P(X <= x) and P(X > x)."""
+    low, high = _support(family, *shapes)
+    if x < low or x >= high:
+        return arb(int(x >= high)), arb(int(x < low))
+    if family == "t":
+        df = shapes[0]
+        outer = tails("f", x * x, arb(1), df)[1] / 2
+        return (outer, 1 - outer) if x < 0 else (1 - outer, outer)
+    if family in CONTINUOUS:
+        return tails(family, x, *shapes)
+    k = x.floor()
+    if family == "poisson":
+        return tails("gamma", shapes[0], k + 1)[::-1]
+    if k - low > 3000 and family == "binom":
+        return tails("beta", shapes[1], k + 1, shapes[0] - k)[::-1]
+    if k > 3000 and family.startswith("nb"):
+        r, p, _ = _of_successes(family, *shapes)
+        return tails("beta", p, r, k + 1)
+
+    def total(first, last):
+        count = int((last - first).unique_fmpz()) + 1
+        return sum(_density(family, first + i, *shapes) for i in range(count))
+
+    if high - k < 3000:
+        return total(low, k) if k - low < 3000 else 1 - total(k + 1, high), total(k + 1, high)
+    return (lower := total(low, k)), 1 - lower
+
+
+def _log_tail(side, family, x, *shapes):
+    own, other = _tails(family, x, *shapes)[:: 1 - 2 * side]
+    return arb("-inf") if own.is_zero() else (-other).log1p() if other < 0.5 else own.log()
+
+
+def _quantile(side, family, q, *shapes):
+    """exactstat's quantile, if Arb's tails on either side of it enclose q."""
+    target = xs.targets[f"{family}_{'isf' if side else 'ppf'}"]
+    guess = target.reference(*map(float, (q, *shapes)))
+    x = arb(guess.digits(60)).mid() if family in CONTINUOUS else arb(int(guess))
+    step = abs(x) * arb(2) ** -_RIGHT_BITS
+    ends = [(x - step).mid(), (x + step).mid()] if family in CONTINUOUS else [x - 1, x]
+    gaps = [(1 - 2 * side) * (_tails(family, y, *shapes)[side] - q) for y in ends]
+    if gaps[0] > 0 or gaps[1] < 0:
+        raise ArithmeticError("Arb's quantile lies elsewhere")
+    # No ball proves that q is exactly on a step.
+    on_the_step = ctx.prec == _PRECISIONS[-1] and gaps[1].rad() < q * arb(2) ** -5000
+    return x if gaps[0] <= 0 and (gaps[1] >= 0 or on_the_step) else _UNSETTLED
+
+
+def _moment(family, j, *shapes):
+    """E[X^j], or for a discrete law E[X (X - 1) … (X - j + 1)]."""
+
+    def falling(x):
+        return (x - j + 1).rising(j)
+
+    a, b, c = [*shapes, None, None][:3]
+    if family.startswith("nb"):
+        r, p, q = _of_successes(family, *shapes)
+        return r.rising(j) * (q / p) ** j
+    return {
+        "beta": lambda: a.rising(j) / (a + b).rising(j),
+        "gamma": lambda: a.rising(j),
+        "chi2": lambda: 2**j * (a / 2).rising(j),
+        "t": lambda: arb(0) if j % 2 else _moment("f", j // 2, arb(1), a),
+        "f": lambda: (b / a) ** j * (a / 2).rising(j) / falling(b / 2 - 1),
+        "binom": lambda: falling(a) * b**j,
+        "betabinom": lambda: falling(a) * _moment("beta", j, b, c),
+        "poisson": lambda: a**j,
+        "hypergeom": lambda: falling(b) * falling(c) / falling(a) if a >= j else arb(0),
+        "bnb": lambda: a.rising(j) * c.rising(j) / falling(b - 1),
+    }[family]()
+
+
+def _summary(method, family, *shapes):
+    m1, m2, m3, m4 = [_moment(family, j, *shapes) for j in (1, 2, 3, 4)]
+    if family not in CONTINUOUS:
+        m2, m3, m4 = m2 + m1, m3 + 3 * m2 + m1, m4 + 6 * m3 + 7 * m2 + m1
+    var = m2 - m1**2
+    return {
+        "mean": m1,
+        "var": var,
+        "std": var.sqrt(),
+        "skewness": (m3 - 3 * m1 * m2 + 2 * m1**3) / var.sqrt() ** 3,
+        "kurtosis": (m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4) / var**2 - 3,
+    }[method]
+
+
+def _log_density(*arguments):
+    return arb("-inf") if (density := _density(*arguments)).is_zero() else density.log()
+
+
+_METHODS = {
+    **dict.fromkeys(["pdf", "pmf"], _density),
+    **dict.fromkeys(["logpdf", "logpmf"], _log_density),
+    "cdf": lambda *x: _tails(*x)[0],
+    "sf": lambda *x: _tails(*x)[1],
+    "logcdf": partial(_log_tail, 0),
+    "logsf": partial(_log_tail, 1),
+    "ppf": partial(_quantile, 0),
+    "isf": partial(_quantile, 1),
+    **{x: partial(_summary, x) for x in ("mean", "var", "std", "skewness", "kurtosis")},
+}
+_FUNCTIONS = {
+    **{f"{x}_{name}": partial(method, x) for x in FAMILIES for name, method in _METHODS.items()},
+    "erfc": arb.erfc,
+    "digamma": arb.digamma,
+    "gammaln": lambda x: acb(x).lgamma().real,
+    "betaln": log_beta,
+    "hyp2f1": lambda a, b, c, z: z.hypgeom_2f1(a, b, c),
+    "hyp1f1": lambda a, b, z: z.hypgeom_1f1(a, b),
+    "log_ndtr": partial(_log_tail, 0, "norm"),
+    "betainc": lambda a, b, x: _tails("beta", x, a, b)[0],
+    "betaincc": lambda a, b, x: _tails("beta", x, a, b)[1],
+    "betaincinv": lambda a, b, q: _quantile(0, "beta", q, a, b),
+    "gammainc": lambda a, x: _tails("gamma", x, a)[0],
+    "gammaincc": lambda a, x: _tails("gamma", x, a)[1],
+    "gammaincinv": lambda a, q: _quantile(0, "gamma", q, a),
+    "gammainccinv": lambda a, q: _quantile(1, "gamma", q, a),
+}
+
+
+def _slope(function, place, *arguments):
+    """A central difference. Its step is so short that its own error is far below the digits."""
+    x = arguments[place]
+    step = (abs(x) or arb(1)) * arb(2) ** -(ctx.prec // 3 + 60)
+    above, below = (
+        function(*arguments[:place], y.mid(), *arguments[place + 1 :]) for y in (x + step, x - step)
+    )
+    return (above - below) / ((x + step).mid() - (x - step).mid())
+
+
+def settled(function, *arguments):
+    """At rising precision, until the ball is narrow."""
+    for bits in _PRECISIONS:
+        with ctx.workprec(bits):
+            value = function(*map(arb, arguments))
+            if not value.is_nan() and (value.is_exact() or value.rel_accuracy_bits() > _RIGHT_BITS):
+                return value.str(_DIGITS, radius=False).replace("[", "").replace("]", "")
+    raise ArithmeticError("Arb did not settle")
+
+
+FUNCTIONS = {name: partial(settled, function) for name, function in _FUNCTIONS.items()}
+FUNCTIONS |= {
+    f"{name}@{place}": partial(settled, partial(_slope, function, place))
+    for name, function in _FUNCTIONS.items()
+    for place in range(4)
+}
+
+if __name__ == "__main__":
+    serve(flint.__version__, FUNCTIONS, str)
