@@ -16,7 +16,6 @@ from gmpy2 import mpq, mpz
 
 import exactstat as xs
 from exactstat.arith.arrays import gammas as double_gammas
-from exactstat.arith.arrays import power_series as double_series
 from exactstat.arith.arrays.ball import Ball, ball_of, stacked
 from exactstat.arith.arrays.decimals import as_printed, shortest_decimals
 from exactstat.arith.arrays.elementary import exp, log, log_of_probability
@@ -195,15 +194,6 @@ def test_geometric_sums_that_are_slow_or_rise_first():
     assert_encloses(enclosed((a,), (mpq(1), mpq(1)), mpq(300)), arb(300).hypgeom_1f1(ball(a), 1))
 
 
-@pytest.mark.parametrize(("width", "bits"), [(0, 74), (0, 20), (2.0**-50, 74)])
-def test_a_power_series_in_doubles(width, bits, monkeypatch):
-    monkeypatch.setattr(double_series, "_BITS", bits)
-    for top in (0.01, 0.9):
-        x, truths = operands(7, width, top * 0.99, top)
-        found = double_series.sum_power_series((mpq(1, 3),), (mpq(1),), Ball(*x))
-        assert_holds(found, [(1 - truth) ** ball("-1/3") for truth in truths])
-
-
 @pytest.mark.parametrize("width", [0, 2.0**-45])
 def test_log_gamma_in_doubles(width):
     for span in [(1e-9, 1), (1, 13), (12, 12.5), (1e5, 1e6)]:
@@ -218,13 +208,6 @@ def test_numbers_as_balls():
     assert_holds(stacked([ball_of(Enclosure(mpz(4), mpz(5), -2))]), [arb(1.25)])
     x = np.array([0.1, 0.7, 0.5, 1e-6, 3e-40, *10 ** np.random.default_rng(0).uniform(-8, 0, 400)])
     assert_holds(as_printed(x), [ball(repr(y)) for y in x.tolist()])
-
-
-def test_the_incomplete_beta_function_of_too_few_points_to_sum():
-    thetas = ["0.45", "0.499", "0.55"]
-    x = as_printed(np.array(thetas, dtype=float))
-    found = incomplete.beta_tails(mpq(50), mpq(50), x, Ball(1.0).minus(x), upper=False)
-    assert_holds(found, [cdf_ball(50, 50, theta) for theta in thetas])
 
 
 def test_the_generating_function_over_a_wide_argument():
@@ -648,14 +631,6 @@ def test_a_bound_serves_only_the_sum_that_it_was_proven_for():
 def test_the_terms_before_a_bound_holds_are_counted_once():
     series = HypergeometricSum((Ratio((), (mpq(1),), mpq(10)),), None, Bound(2, head=20))
     assert_encloses(series.enclose_quickly(60), arb(10).exp(), 56)
-
-
-def test_the_tails_of_a_beta_law_next_to_the_edge_of_a_series():
-    # With a tiny b, the sum at the edge is nearly its bound.
-    for a, b in [(mpq(50), mpq(1, 1000)), (mpq(1, 1000), mpq(50))]:
-        x = np.array([float((a + 1) / (a + b + 2)) * (1 + k * 2.0**-49) for k in (-1, 1)])
-        found = incomplete.beta_tails(a, b, Ball(x), Ball(1.0).minus(Ball(x)), upper=True)
-        assert_holds(found, [1 - cdf_ball(a, b, y) for y in x.tolist()])
 
 
 @pytest.mark.parametrize("n", [1, 2, 9])

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from gmpy2 import mpq
 
 from exactstat.arith import bridge
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.tables import Estimated
+from exactstat.arith.arrays.values import Values, labelled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import may_exceed, read_choice, read_real
+from exactstat.arith.reading.arrays import broadcast, is_array
 from exactstat.arith.reading.domains import REAL
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import elementwise
+from exactstat.arith.reading.rows import FEWEST_TOGETHER, Rows
 from exactstat.arith.reading.types import Expression, Number, Numbers
 from exactstat.arith.tree.conditions import (
     all_of,
@@ -34,6 +37,9 @@ from exactstat.beta.second_routes import second_routes
 from exactstat.beta.series import alternating_term
 from exactstat.beta.shapes import Shapes
 from exactstat.special.record import Function, Show, call_latex
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.estimates import Estimate
 
 _LONGEST_DERIVED = 40
 _elementwise = default_environment()(elementwise)
@@ -79,6 +85,35 @@ def _kinv(method: str, a: Any, b: Any, c: Any, d: Any) -> Value:
             (integral.ordered_integral(shapes), forms.has_whole_shape(shapes)),
         )
     return restricted(value, all_of(domain))
+
+
+def _by_itself(a: Any, b: Any, c: Any, d: Any) -> Value:
+    return _kinv("auto", a, b, c, d)
+
+
+@default_environment()
+def _of_arrays(exponents: dict[str, Any]) -> Any:
+    """Where every exponent is above -1 no entry can be refused, so each waits to be asked for."""
+    arrays = broadcast(exponents)
+    named = zip(exponents.items(), arrays, strict=True)
+    varying = {name: array for (name, given), array in named if is_array(given)}
+    rows = Rows.of(exponents, arrays) if arrays[0].size >= FEWEST_TOGETHER else None
+    if not rows:
+        return elementwise(_by_itself, **exponents | varying)
+    from exactstat.beta.arrays import estimated_integral
+
+    def shapes(given: dict[str, Any]) -> Shapes:
+        return Shapes(*[read_real(name, x) + 1 for name, x in given.items()])
+
+    least = shapes(rows.one(0) | {name: x.min() for name, x in rows.columns.items()})
+    if is_symbolic(*least) or min(least) <= 0:
+        return elementwise(_by_itself, **exponents | varying)
+    table = Estimated(
+        arrays[0].size,
+        lambda i: integral.ordered_integral(shapes(rows.one(i))),
+        lambda picks: estimated_integral(shapes(rows.many(picks))),
+    )
+    return labelled(Values.shaped(table, arrays[0].shape), varying)
 
 
 @overload
@@ -130,8 +165,13 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     ):
         return integral.ordered_integral((mpq(a + 1), mpq(b + 1), mpq(c + 1), mpq(d + 1)))
     read_choice("method", method, integral.ROUTES)
-    result = _elementwise(partial(_kinv, method), a=a, b=b, c=c, d=d)
-    return bridge.closed(result) if method == "auto" else result
+    exponents = {"a": a, "b": b, "c": c, "d": d}
+    if method != "auto":
+        return _elementwise(partial(_kinv, method), **exponents)
+    several = any(map(is_array, exponents.values()))
+    return bridge.closed(
+        _of_arrays(exponents) if several else _elementwise(_by_itself, **exponents)
+    )
 
 
 def _written_out(place: int, b: mpq, *exponents: Real) -> Real:
@@ -159,6 +199,12 @@ class Kinv(Function, name="Kinv"):
             if place not in wrt and is_whole(b := exponents[place]) and 0 <= b < _LONGEST_DERIVED:
                 return partial(_written_out, place, b)
         return None
+
+    def estimate(self, *exponents: Any) -> Estimate:
+        from exactstat.arith.arrays.estimates import Estimate
+        from exactstat.beta.arrays import estimated_integral
+
+        return Estimate.of_scaled(estimated_integral(Shapes(*[x + 1 for x in exponents])))
 
     def is_positive(self, *arguments: Node) -> bool:
         return True

@@ -6,24 +6,29 @@ import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import wraps
+from functools import cached_property, wraps
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.arrays.tables import Joined
+from exactstat.arith.arrays.tables import FEWEST_ESTIMATED, Estimated, Joined
 from exactstat.arith.arrays.values import Values, labelled, titled
+from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
+from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.arrays import as_array, broadcast, is_array
 from exactstat.arith.reading.draws import read_rng, read_size
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import at_rows
+from exactstat.arith.reading.rows import FEWEST_TOGETHER, Rows
 from exactstat.arith.reading.types import Expression, Number, Numbers
 from exactstat.arith.storage import Stored
+from exactstat.arith.tree.functions import is_symbolic
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.law import Law, described
+from exactstat.distributions.law import POINTWISE, Law, described
+from exactstat.distributions.sources import Built, OnDemand
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -31,6 +36,8 @@ if TYPE_CHECKING:
 Parameter: TypeAlias = Number | Numbers | Expression
 
 _MOST_PLOTTED = 20
+# With more points than this to a discrete law, its own table by a recurrence is the quicker.
+_LONG_TABLE = 100
 
 
 class Broadcasting(Law):
@@ -45,16 +52,31 @@ class Broadcasting(Law):
 
 @default_environment()
 def _laws(family: type[Law], arguments: Mapping[str, Any]) -> LawArray:
-    arrays = broadcast(arguments)
-    rows, shape = zip(*[array.flat for array in arrays], strict=True), arrays[0].shape
+    inner = {name: x for name, x in arguments.items() if isinstance(x, LawArray)}
+    arrays = broadcast({**arguments, **{name: x._picks for name, x in inner.items()}})
+    shape, sources = arrays[0].shape, {name: x._source for name, x in inner.items()}
 
     def build(*row: Any) -> Any:
-        for name, entry in zip(arguments, row, strict=True):
+        given = dict(zip(arguments, row, strict=True))
+        for name, entry in given.items():
             if is_array(entry):
                 raise DomainError(f"{name} must have rows of one shape")
-        return family(**dict(zip(arguments, row, strict=True)))
+        return family(**given | {name: x.one(given[name]) for name, x in sources.items()})
 
-    return LawArray(family._tag, at_rows(build, enumerate(rows), shape), shape)
+    if arrays[0].size >= FEWEST_ESTIMATED and (rows := Rows.of(arguments, arrays)):
+        # One law of all the rows checks them together. If it objects, single ones say where.
+        source = OnDemand(family, rows, sources)
+        with suppress(DomainError, Imprecise):
+            if not source.many(slice(None))._symbolic:
+                return LawArray._of(family, source, _indices(shape))
+    entries = zip(*[array.flat for array in arrays], strict=True)
+    return LawArray(family._tag, at_rows(build, enumerate(entries), shape), shape)
+
+
+def _indices(shape: tuple[int, ...]) -> Any:
+    import numpy as np
+
+    return np.arange(math.prod(shape)).reshape(shape)
 
 
 def _boxed(items: Sequence[Any], shape: tuple[int, ...]) -> Any:
@@ -92,7 +114,19 @@ class LawArray(Stored, tag="LawArray"):
     """
 
     def __init__(self, family: str, laws: Sequence[Any], shape: tuple[int, ...]) -> None:
-        self._family, self._laws = Stored._by_tag[family], _boxed(laws, shape)
+        self._family, self._picks = Stored._by_tag[family], _indices(shape)
+        self._source: Built | OnDemand = Built(laws)
+
+    @classmethod
+    def _of(cls, family: type[Stored], source: Built | OnDemand, picks: Any) -> LawArray:
+        laws = cls.__new__(cls)
+        laws._family, laws._source, laws._picks = family, source, picks
+        return laws
+
+    @cached_property
+    @default_environment()
+    def _laws(self) -> Any:
+        return _boxed(list(map(self._source.one, self._picks.ravel().tolist())), self.shape)
 
     def _arguments(self) -> tuple[Any, ...]:
         return self._family._tag, list(self._laws.flat), self.shape
@@ -100,15 +134,16 @@ class LawArray(Stored, tag="LawArray"):
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape to which the parameters broadcast."""
-        return tuple(self._laws.shape)
+        return tuple(self._picks.shape)
 
     def __len__(self) -> int:
-        return len(self._laws)
+        return len(self._picks)
 
+    @default_environment()
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(found := self._laws[index], Law):
-            return found
-        return LawArray(self._family._tag, list(found.flat), found.shape)
+        if not (picks := self._picks[index]).ndim:
+            return self._source.one(int(picks))
+        return LawArray._of(self._family, self._source, picks)
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))
@@ -153,14 +188,39 @@ class LawArray(Stored, tag="LawArray"):
         order = np.argsort(owners, axis=None, kind="stable")
         return list(order.reshape(self._laws.size, -1)) if owners.size else []
 
-    def _owners(self) -> Any:
-        import numpy as np
-
-        return np.arange(self._laws.size).reshape(self.shape)
-
     def _each(self, function: Callable[..., Any], items: Sequence[Any]) -> list[Any]:
         """`function` of each law and its item. An error names the law's place."""
         return at_rows(function, enumerate(zip(self._laws.flat, items, strict=False)), self.shape)
+
+    def _together(self, method: str, arguments: Mapping[str, Any], owners: Any) -> Values | None:
+        """A method at one point for each of `owners`, whose doubles are worked out all at once."""
+        import numpy as np
+
+        from exactstat.arith.arrays.estimates import Estimate
+
+        source, ((name, given),) = self._source, arguments.items()
+        has_tables = hasattr(self._family, "pmf") and owners.size > _LONG_TABLE * self._picks.size
+        if owners.size < FEWEST_TOGETHER or isinstance(source, Built) or has_tables:
+            return None
+        fixed = None if is_array(given) else read_real(name, given, position=True, infinite=True)
+        points = Rows.of(arguments, [np.broadcast_to(given if fixed is None else 0, owners.shape)])
+        if not points or (fixed is not None and is_symbolic(fixed)):
+            return None
+        laws = self._picks.ravel()[owners.ravel()]
+
+        def estimate(picks: Any) -> Any:
+            x = (
+                Estimate.printed(points.columns[name][picks])
+                if fixed is None
+                else Estimate.of(fixed)
+            )
+            return source.many(laws[picks])._estimate(method, x)
+
+        @default_environment()
+        def entry(i: int) -> Any:
+            return getattr(source.one(laws[i]), method)(**points.one(i))
+
+        return Values.shaped(Estimated(owners.size, entry, estimate), owners.shape)
 
     @default_environment()
     def _call(self, name: str, arguments: dict[str, Any]) -> Any:
@@ -168,7 +228,9 @@ class LawArray(Stored, tag="LawArray"):
         import numpy as np
 
         varying = {key: as_array(key, x) for key, x in arguments.items() if is_array(x)}
-        owners, *arrays = broadcast({"parameters": self._owners(), **varying})
+        owners, *arrays = broadcast({"parameters": _indices(self.shape), **varying})
+        if name in POINTWISE and (together := self._together(name, arguments | varying, owners)):
+            return labelled(together, self._source.columns(self._picks) | varying)
         flat = dict(zip(varying, map(np.ravel, arrays), strict=True))
 
         given = {"law": self._laws, **varying}
@@ -199,7 +261,7 @@ class LawArray(Stored, tag="LawArray"):
 
         shape, generator = self.shape if size is None else read_size(size), read_rng(rng)
         try:
-            places = self._by_law(np.broadcast_to(self._owners(), shape))
+            places = self._by_law(np.broadcast_to(_indices(self.shape), shape))
         except ValueError:
             rule = f"must be a shape to which the parameters, of shape {self.shape}, broadcast"
             raise refusal("size", size, rule) from None

@@ -32,15 +32,14 @@ from exactstat.distributions.quantiles.continuous import continuous_quantile
 from exactstat.special.with_exp import deferred, log_tree, tree
 
 if TYPE_CHECKING:
-    from exactstat.arith.arrays.ball import Ball
-    from exactstat.arith.arrays.points import Points
+    from exactstat.arith.arrays.estimates import Estimate
 
 
 class ContinuousDistribution(IntervalLaw, Distribution):
     """A law with a density. A family supplies `_support`, `_density`, `_tail` and its moments."""
 
     def _density(self, x: Any) -> Description:
-        """The density at a point of the support, which may also be `Points`."""
+        """The density at a point of the support, which may also be an Estimate."""
         raise NotImplementedError
 
     def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]] | None:
@@ -85,14 +84,14 @@ class ContinuousDistribution(IntervalLaw, Distribution):
 
     @default_environment()
     def _densities(self, x: Any, *, logarithm: bool) -> Any:
-        def within(points: Points) -> Ball:
-            density = points.estimate(self._density(points))
-            return density.logarithm() if logarithm else density.ball()
-
-        estimate = partial(
-            self._estimated, within=within, beyond=[math.nan if logarithm else 0.0] * 2
+        return self._at_points(
+            "x", x, partial(self._density_at, logarithm), "log" * logarithm + "pdf"
         )
-        return self._at_points("x", x, partial(self._density_at, logarithm), estimate)
+
+    def _estimated_density(self, x: Estimate) -> Estimate:
+        from exactstat.arith.arrays.estimates import estimate
+
+        return estimate(self._density(x))
 
     @default_environment()
     def _quantiles(self, q: Any, *, upper: bool) -> Any:
@@ -249,13 +248,3 @@ class ContinuousDistribution(IntervalLaw, Distribution):
         '-1.00e-40'
         """
         return self._tails_at("x", x, upper=True, logarithm=True)
-
-
-def symmetric_tails(outer: Ball, x: Points, upper: bool) -> Ball:
-    """The tails of a law that is symmetric about 0, from P(|X| > |x|)."""
-    from exactstat.arith.arrays.ball import Ball
-
-    tails = outer.times(Ball(0.5)).filled()
-    large = (x.ball.high > 0) != upper
-    tails.put(large, Ball(1.0).minus(tails.take(large)))
-    return tails

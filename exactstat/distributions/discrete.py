@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, cast, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from gmpy2 import mpq
 
@@ -14,6 +14,7 @@ from exactstat.arith.arrays.positions import tabulate
 from exactstat.arith.arrays.recurrences import Logarithms, RunningSums, Terms
 from exactstat.arith.arrays.tables import Joined, Listed, Table
 from exactstat.arith.arrays.values import Values, labelled, titled
+from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import Undecided
@@ -58,6 +59,10 @@ from exactstat.distributions.law import log_of
 from exactstat.distributions.quantiles.discrete import QuantileSearch
 from exactstat.special.with_exp import deferred
 
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
+    from exactstat.arith.arrays.estimates import Estimate
+
 _read_position = partial(read_real, position=True, infinite=True)
 
 
@@ -93,6 +98,18 @@ class DiscreteDistribution(Distribution):
 
     def _tail(self, k: Real, upper: bool) -> Value:
         return self._tails(k)[upper]
+
+    def _estimated_density(self, k: Any) -> Estimate:
+        from exactstat.arith.arrays.estimates import estimate
+
+        if (formula := self._mass_formula(k)) is None:
+            raise Imprecise
+        return estimate(formula)
+
+    def _estimate(self, method: str, y: Estimate) -> Ball:
+        """Off the support, a Γ factor or a shape is not positive, which leaves NaN."""
+        y, low = y.only(y.is_whole()), self._support()[0]
+        return super()._estimate(method, y if type(low) is mpq and not low else y - low)
 
     def _centre(self) -> int | None:
         """For a law whose tails may be costly in its middle, about where that is."""

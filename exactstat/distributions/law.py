@@ -6,7 +6,7 @@ are already read. All the others are for users.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
@@ -18,10 +18,11 @@ from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import read_real
-from exactstat.arith.reading.arrays import as_array, as_doubles, is_array
+from exactstat.arith.reading.arrays import as_array, as_exact_doubles, is_array
 from exactstat.arith.reading.domains import Domain
 from exactstat.arith.reading.numbers import binary_twin, shown
 from exactstat.arith.reading.results import deliver, elementwise, held
+from exactstat.arith.reading.rows import FEWEST_TOGETHER
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.algebra import Product, Sum
 from exactstat.arith.tree.conditions import (
@@ -39,9 +40,10 @@ from exactstat.arith.tree.value import Value
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
-    from exactstat.arith.arrays.points import Points
+    from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
-_FEWEST_TOGETHER = 40
+POINTWISE = {log + name for log in ("", "log") for name in ("pdf", "pmf", "cdf", "sf")}
 MINUS_INFINITY = -INFINITY
 
 
@@ -100,6 +102,23 @@ class Law(Stored):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(described, self._arguments()))})"
 
+    def _estimated_tails(self, x: Estimate) -> Tails:
+        """Both tails at many points. Imprecise says to take them one by one."""
+        raise Imprecise
+
+    def _estimated_density(self, x: Estimate) -> Estimate:
+        """The same for the density or the mass."""
+        raise Imprecise
+
+    def _estimate(self, method: str, x: Estimate) -> Ball:
+        """One of the POINTWISE methods at many points. The parameters may be Estimates too."""
+        logarithm, upper = method.startswith("log"), method.endswith("sf")
+        if method.endswith(("cdf", "sf")):
+            tails = self._estimated_tails(x)
+            return tails.logarithm(upper) if logarithm else tails.side(upper)
+        density = self._estimated_density(x)
+        return density.logarithm() if logarithm else density.ball()
+
 
 class IntervalLaw(Law):
     """A law on an interval of the real line, whose tails are known."""
@@ -112,9 +131,18 @@ class IntervalLaw(Law):
         """P(X > x) if `upper`, and else P(X <= x), for x from the lower end to before the upper."""
         raise NotImplementedError
 
-    def _estimated_tail(self, x: Points, upper: bool) -> Ball:
-        """The same at many points inside the support. Imprecise says to take them one by one."""
-        raise Imprecise
+    def _estimate(self, method: str, x: Estimate) -> Ball:
+        import numpy as np
+
+        from exactstat.arith.arrays.ball import Ball
+
+        # The ends are doubles, so a point lies on the same side of one as its nearest double.
+        low, high = map(float, self._support())
+        result = super()._estimate(method, x.only((x.near > low) & (x.near < high))).filled()
+        outside = {"cdf": (0, 1), "sf": (1, 0), "pdf": (0, 0)}.get(method, ())
+        for rows, number in zip((x.near < low, x.near > high), outside, strict=False):
+            result.put(np.broadcast_to(rows, result.high.shape), Ball(float(number)))
+        return result
 
     @cached_property
     def _jumps(self) -> Container[mpq | None]:
@@ -148,55 +176,24 @@ class IntervalLaw(Law):
     def _tails_at(self, name: str, given: Any, *, upper: bool, logarithm: bool = False) -> Any:
         """A tail at a position, or at an array of them."""
         at = partial(self._tail_at, name, upper, logarithm)
-        tails = self._at_points(name, given, at, partial(self._estimated_tails, upper, logarithm))
+        tails = self._at_points(name, given, at, "log" * logarithm + ("sf" if upper else "cdf"))
         event = "log " * logarithm + ("P(X > x)" if upper else "P(X <= x)")
         return titled(tails, event) if name == "x" else tails
 
-    def _at_points(
-        self, name: str, given: Any, at: Callable[[Any], Real], estimate: Callable[[Any], Ball]
-    ) -> Any:
-        """Deliver `at` for a position or an array of them. `estimate` takes many doubles."""
+    def _at_points(self, name: str, given: Any, at: Callable[[Any], Real], method: str) -> Any:
+        """Deliver `at`, which is this method, for a position or an array of them."""
         if not is_array(given):
             return deliver(at(given), self._domain)
         array = as_array(name, given)
-        doubles = as_doubles(array) if array.size >= _FEWEST_TOGETHER else None
+        doubles = as_exact_doubles(array) if array.size >= FEWEST_TOGETHER else None
         if doubles is None or self._symbolic or (doubles != doubles).any():
             return elementwise(at, self._domain, **{name: array})
-        import numpy as np
+        from exactstat.arith.arrays.estimates import Estimate
 
         flat = doubles.flatten()
-        quietly = np.errstate(all="ignore")(lambda picks: estimate(flat[picks]))
-        table = Estimated(flat.size, lambda i: as_value(at(flat[i])), quietly)
+        table = Estimated(
+            flat.size,
+            lambda i: as_value(at(flat[i])),
+            lambda picks: self._estimate(method, Estimate.printed(flat[picks])),
+        )
         return labelled(Values.shaped(table, array.shape), {name: array})
-
-    def _estimated(self, x: Any, within: Callable[[Points], Ball], beyond: Sequence[float]) -> Ball:
-        """At the decimals that doubles print as. `beyond` has the values on the support's sides."""
-        import numpy as np
-
-        from exactstat.arith.arrays.ball import Ball
-        from exactstat.arith.arrays.decimals import as_printed
-        from exactstat.arith.arrays.points import Points
-
-        low, high = map(float, self._support())
-        # Rounding keeps order, so a double beyond a rounded end stands for a decimal beyond it.
-        inside = (x > low) & (x < high) & (abs(x) > 2.0**-390) & (abs(x) < 2.0**390)
-        result = Ball(np.where(x > high, beyond[1], np.where(x < low, beyond[0], np.nan))).filled()
-        if inside.any():
-            result.put(inside, within(Points(as_printed(x[inside]))))
-        return result
-
-    def _estimated_tails(self, upper: bool, logarithm: bool, x: Any) -> Ball:
-        from exactstat.arith.arrays.elementary import log_of_probability
-
-        def tails(upper: bool) -> Ball:
-            within = partial(self._estimated_tail, upper=upper)
-            return self._estimated(x, within, (float(upper), float(not upper)))
-
-        return log_of_probability(tails(upper), tails(not upper)) if logarithm else tails(upper)
-
-
-def modest(shape: Real) -> mpq:
-    """A shape for `_estimated_tail`, which needs a fraction well in the range of doubles."""
-    if not (isinstance(shape, mpq) and 2.0**-80 < shape < 2.0**80):
-        raise Imprecise
-    return shape

@@ -49,6 +49,8 @@ from exactstat.special.incomplete_beta import beta_cdf_by_series
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+    from exactstat.arith.arrays.tails import Tails
+
 _MOST_SUCCESSES, _MOST_PARTS = 200, 40
 # Up to this many trials, the exact fraction is the quickest way to a tail.
 _SHORT_WAIT = 24
@@ -162,6 +164,9 @@ class Wait(DiscreteDistribution):
             return mass - upper, upper
         lower = summation(self._mass, k + 1)
         return lower, mass - lower
+
+    def _estimated_tails(self, k: Any) -> Tails:
+        return self._law._estimated_excess(self._r, k + 1)
 
     def _mass_table(self, span: range) -> Table | None:
         entry, law = entry_of(self._mass, span), self._law

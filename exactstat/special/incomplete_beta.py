@@ -44,13 +44,12 @@ from exactstat.arith.tree.value import Value
 from exactstat.special.record import FUNCTIONS, Function
 
 if TYPE_CHECKING:
-    from exactstat.arith.arrays.ball import Ball
+    from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
 _ONE, _HALF, _NEAR_ONE = mpq(1), mpq(1, 2), mpq(7, 8)
 # Up to here a whole b is expanded, which gives an elementary closed form.
 _LONGEST_EXPANSION = 50
-# With fewer entries on a side, single ones are the quicker.
-_FEWEST = 24
 _SLOWEST = 0.99
 # A number below 2^-this is not written as a fraction, unless it is given as one.
 _MINUTE_BITS = 20_000
@@ -84,7 +83,7 @@ def power_series(a: Any, b: Any, x: Any, y: Any) -> Description:
     return Description([(a + b, 1), (a + 1, -1), (b, -1)], (), [(x, a), (y, b)], sum=terms)
 
 
-def by_parts(a: mpq, b: mpq, x: mpq, y: mpq, terms: int | None = None) -> Description:
+def by_parts(a: Any, b: Any, x: Any, y: Any, terms: int | None = None) -> Description:
     """Integrate by parts, over and over: each step takes (a, b) to (a + 1, b - 1).
 
     What is left after a term is that term times a ∫ (t/x)^(a-1) ((1-t)/(1-x))^(b-1) dt/x, at the
@@ -196,43 +195,17 @@ def beta_cdf_by_binomial_series(a: mpq, b: mpq, x: mpq) -> Value:
     return power(x, a) / (a * beta_function(a, b)) * series([a, 1 - b], [a + 1, 1], x)
 
 
-def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball | None = None, *, upper: bool) -> Ball:
-    """I_x(a, b), or its complement, for an array with 0 < x < 1 and shapes from 2^-80 to 2^80."""
-    import numpy as np
-
-    from exactstat.arith.arrays import ball
+def beta_tails(a: Any, b: Any, x: Any, y: Any) -> Tails:
+    """I_x(a, b) and its complement, for Estimates or single numbers, with 0 < x < 1."""
     from exactstat.arith.arrays.estimates import Estimate, estimate
-    from exactstat.arith.arrays.power_series import sum_power_series
+    from exactstat.arith.arrays.tails import Tails
 
-    def small_side(a: mpq, b: mpq, x: Ball, y: Ball, negligible: int) -> Ball:
-        """For x up to (a + 1)/(a + b + 2), where the series lies between 1 and a + b + 2.
+    def lower(a: Any, b: Any, x: Any, y: Any) -> Estimate:
+        return estimate(by_parts(a, b, x, y))
 
-        Each of its ratios is at most x max(1, (a + b)/(a + 1)), and so at most 1 - 1/(a + b + 2).
-        That bound serves where it is too slow, and where the result is below 2^negligible anyway.
-        """
-        formula = power_series(a, b, Estimate(x), Estimate(y))
-        first = estimate(formula).ball()
-        sums = ball.Ball(*np.outer([1, 0, float(a + b + 2)], np.ones_like(x.high)))
-        rows = np.log2(first.high * sums.error) + first.exponent >= negligible
-        # The largest x sets the length of the series, which only many entries make worth while.
-        rows &= x.high < min(1 - 8 / (rows.sum() + 1), _SLOWEST)
-        above, below, _ = cast(HypergeometricSum, formula.sum).ratios[0]
-        if rows.sum() >= _FEWEST and (found := sum_power_series(above, below, x.take(rows))):
-            sums.put(rows, found)
-        return first.times(sums)
-
-    y, edge = y or ball.ONE.minus(x), float((a + 1) / (a + b + 2))
-    result = ball.Ball(np.full(len(x.high), np.nan)).filled()
-    # Next to the edge, the high part of a ball may lie on the other side. The low part, the error
-    # and the rounding of the edge come to under 8 units of 2^-53.
-    sides = x.high < edge * (1 - 2.0**-50), x.high > edge * (1 + 2.0**-50)
-    for is_high, rows in enumerate(sides):
-        if rows.any():
-            arguments = (b, a, y, x) if is_high else (a, b, x, y)
-            near, rest = (part.take(rows) for part in arguments[2:])
-            small = small_side(*arguments[:2], near, rest, -1080 if is_high == upper else -60)
-            result.put(rows, small if is_high == upper else ball.ONE.minus(small))
-    return result
+    near_a, near_b, near_x, near_y = (Estimate.of(number).near for number in (a, b, x, y))
+    is_upper = near_x * (near_b + 1) > near_y * (near_a + 1)
+    return Tails.by_side(is_upper, lower, lambda a, b, x, y: lower(b, a, y, x), a, b, x, y)
 
 
 def beta_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
@@ -275,6 +248,17 @@ def beta_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
     return above(low) - above(high)
 
 
+def _estimated_share(a: Estimate, b: Estimate, low: Estimate, high: Estimate) -> Estimate | None:
+    """I_high(a, b) - I_low(a, b). A limit that is 0 or 1 throughout leaves one tail."""
+
+    def tail(x: Estimate, upper: bool) -> Estimate:
+        return beta_tails(a, b, x, 1 - x).estimate(upper)
+
+    if low.is_just(0):
+        return None if high.is_just(1) else tail(high, False)
+    return tail(low, True) if high.is_just(1) else tail(high, False) - tail(low, False)
+
+
 class BetaIntegral(Function, name="betainc"):
     arguments = {"a": REAL, "b": REAL, "low": UNIT, "high": UNIT}
     has_monotone_partials = True
@@ -285,6 +269,10 @@ class BetaIntegral(Function, name="betainc"):
         if not (integral := beta_integral(a, b, low, high)).is_finite:
             raise DomainError("the integral diverges: a limit at 0 or 1 needs a positive shape")
         return plain(integral)
+
+    def estimate(self, a: Estimate, b: Estimate, low: Estimate, high: Estimate) -> Estimate | None:
+        share = _estimated_share(a, b, low, high)
+        return None if share is None else share * a.gamma() * b.gamma() / (a + b).gamma()
 
     def derivative(self, which: int, a: Real, b: Real, *limits: Real) -> Real | None:
         if which < 2:
@@ -298,6 +286,9 @@ class RegularizedBetaIntegral(BetaIntegral, name="betainc_regularized"):
 
     def value(self, a: Real, b: Real, low: Real, high: Real) -> Real:
         return plain(beta_cdf(a, b, high) - beta_cdf(a, b, low))
+
+    def estimate(self, a: Estimate, b: Estimate, low: Estimate, high: Estimate) -> Estimate | None:
+        return _estimated_share(a, b, low, high)
 
     def derivative(self, which: int, a: Real, b: Real, *limits: Real) -> Real | None:
         slope = super().derivative(which, a, b, *limits)

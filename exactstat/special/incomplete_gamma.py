@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from gmpy2 import mpq, mpz
@@ -44,18 +43,14 @@ from exactstat.special.transforms import ScaledLowerGamma
 from exactstat.special.with_exp import E, enclosed, tree
 
 if TYPE_CHECKING:
-    from exactstat.arith.arrays.ball import Ball
     from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
 _ZERO, _ONE, _HALF = mpq(0), mpq(1), mpq(1, 2)
 # A sum whose tail may be more times its first term than this is long, so its cost is predicted.
 _LARGEST_TAIL = 10**9
 # Up to this shape, a closed form is written out.
 _LONGEST_EXPANSION = 50
-# With fewer entries, single ones are the quicker.
-_FEWEST = 24
-# The levels of the continued fraction that are taken in doubles, and above them in balls.
-_DEEP_LEVELS, _TOP_LEVELS = 40, 10
 
 
 def power_series(a: Any, x: Any) -> Description:
@@ -243,66 +238,20 @@ def _steps_by_parts(a: mpq, x: mpq, bits: int) -> int:
     return min(ratio.predict_terms(bits + 20, min(positive, current_limits().terms)), positive)
 
 
-def _r_of_array(a: mpq, x: Ball) -> Ball:
-    """R(a) for x > a + 4, by parts from R(a - n). If that shape is above 1, its bound will do.
+def gamma_tails(a: Any, x: Any) -> Tails:
+    """P(a, x) and Q(a, x), for Estimates or single numbers, with x > 0."""
+    from exactstat.arith.arrays.estimates import Estimate, estimate
+    from exactstat.arith.arrays.tails import Tails
 
-    If not, it is x/t_1 in Legendre's fraction t_n = x + (n - a)(1 - n/(n + t_(n+1))). Each t_n
-    lies between x and x + n, and rises with the next. A level in doubles is off by under 2^-50.
-    """
-    import numpy as np
+    def lower(a: Any, x: Any) -> Estimate:
+        return estimate(power_series(a, x))
 
-    from exactstat.arith.arrays import ball
+    def upper(a: Any, x: Any) -> Estimate:
+        return estimate(by_parts(a, x, None))
 
-    steps = _steps_by_parts(a, mpq(x.high.min()), 70)
-    least = a - steps
-    if least > 1:
-        r = ball.Ball(1.0, 0.0, 2 * float(a) / (x.high - float(a) + 1))
-    else:
-        spread = x.error + x.high * 2.0**-50
-        near, slack = x.high + np.outer([-1, 1], spread), np.array([[1 - 2.0**-49], [1 + 2.0**-49]])
-        ends = near + np.array([[0.0], [_DEEP_LEVELS + 1.0]])
-        for n in range(_DEEP_LEVELS, _TOP_LEVELS, -1):
-            ends = (near + float(n - least) * ends / (n + ends)) * slack
-        level = ball.Ball(ends[0], 0.0, ends[1] - ends[0])
-        for n in range(_TOP_LEVELS, 0, -1):
-            part = level.plus(ball.Ball(float(n))).reciprocal().times(ball.ball_of(n * (least - n)))
-            level = part.plus(x.plus(ball.ball_of(n - least)))
-        r = x.times(level.reciprocal())
-    inverse = x.reciprocal()
-    for n in range(steps):
-        r = ball.ONE.plus(r.times(inverse.times(ball.ball_of(least + n))))
-    return r
-
-
-def gamma_tails(a: mpq, x: Ball, *, upper: bool) -> Ball:
-    """Q(a, x) or P(a, x) for an array of x from 2^-400 to 2^400, and an a from 2^-80 to 2^80."""
-    import numpy as np
-
-    from exactstat.arith.arrays import ball
-    from exactstat.arith.arrays.points import Points
-    from exactstat.arith.arrays.power_series import sum_power_series
-
-    result = ball.Ball(np.full(len(x.high), np.nan)).filled()
-    # Up to the last edge the complement of P keeps enough bits. A sum's error is set by its largest
-    # x, so the sums that grow are taken apart.
-    edges = [0, float(a) + 1, float(a) + 2.5 * math.sqrt(a) + 5, math.inf]
-    for low, high in pairwise(edges):
-        rows = (x.high > low) & (x.high <= high)
-        if rows.sum() < _FEWEST:
-            continue
-        own = x.take(rows)
-        formula = power_series(a, Points(own))
-        first, is_upper = Points.estimate(formula).ball(), high == math.inf
-        if is_upper:
-            if _steps_by_parts(a, mpq(own.high.min()), 70) > 20 * rows.sum():
-                continue
-            sums: Ball | None = _r_of_array(a, own).times(own.reciprocal()).times(ball.ball_of(a))
-        else:
-            sums = sum_power_series(*cast(HypergeometricSum, formula.sum).ratios[0][:2], own)
-        if sums is not None:
-            side = first.times(sums)
-            result.put(rows, side if is_upper == upper else ball.ONE.minus(side))
-    return result
+    # Up to here the complement of P keeps enough bits, and the continued fraction of Q is slow.
+    is_upper = Estimate.of(x).near > Estimate.of(a).near + 4
+    return Tails.by_side(is_upper, lower, upper, a, x)
 
 
 class LowerGamma(Function, name="lowergamma"):
@@ -319,17 +268,8 @@ class LowerGamma(Function, name="lowergamma"):
         # As a difference, so that the two functions are seen to sum to Γ(a).
         return whole * share if type(share.node) is IncompleteGamma else whole - whole * (1 - share)
 
-    def estimate(self, a: Estimate, x: Estimate) -> Estimate | None:
-        """For one shape that is a double."""
-        import numpy as np
-
-        from exactstat.arith.arrays.estimates import Estimate, in_range
-
-        shape, points = a.plain(), x.checked().plain()
-        if np.ndim(shape.high) or shape.low or shape.error or not 2.0**-80 < shape.high < 2.0**80:
-            return None
-        share = gamma_tails(mpq(shape.high), points, upper=self.is_upper)
-        return Estimate(in_range(share.in_units())) * a.gamma()
+    def estimate(self, a: Estimate, x: Estimate) -> Estimate:
+        return gamma_tails(a, x).estimate(self.is_upper) * a.gamma()
 
     def derivative(self, which: int, a: Real, x: Real) -> Real | None:
         if not which:
@@ -363,9 +303,8 @@ class LowerShare(LowerGamma, name="gammainc"):
             return mpq(bool(x) != self.is_upper)
         return gamma_tail(a, x, self.is_upper)
 
-    def estimate(self, a: Estimate, x: Estimate) -> Estimate | None:
-        integral = super().estimate(a, x)
-        return integral and integral * a.gamma().reciprocal()
+    def estimate(self, a: Estimate, x: Estimate) -> Estimate:
+        return gamma_tails(a, x).estimate(self.is_upper)
 
     def derivative(self, which: int, a: Real, x: Real) -> Real | None:
         slope = super().derivative(which, a, x)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactstat.arith.arrays.ball import Ball, joined
-from exactstat.arith.arrays.estimates import Estimate, in_range
+from exactstat.arith.arrays.estimates import Estimate
 from exactstat.arith.arrays.tables import BLOCK
 from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.errors import ExactStatError
@@ -22,7 +22,7 @@ from exactstat.symbolic.trees import Walk
 
 def _operation(x: Any) -> Callable[..., Estimate | None] | None:
     if x.is_Add:
-        return lambda *terms: reduce(operator.add, terms).checked()
+        return lambda *terms: reduce(operator.add, terms)
     if x.is_Mul:
         return lambda *factors: reduce(operator.mul, factors)
     if x.is_Pow or isinstance(x, HeldPower):
@@ -57,7 +57,7 @@ def estimate_formula(
             if operation := _operation(x):
                 result = operation(*[done[id(part)] for part in parts])
             else:
-                result = Estimate(in_range(Ball(arrays[x][start : start + BLOCK])))
+                result = Estimate.exact(arrays[x][start : start + BLOCK])
             if result is None:
                 return None
             done[id(x)] = result

@@ -17,7 +17,7 @@ from exactstat.arith.arrays.values import Values, labelled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arguments import numeric, read_real
-from exactstat.arith.reading.arrays import as_doubles, as_integers, broadcast, is_array
+from exactstat.arith.reading.arrays import as_exact_doubles, broadcast, is_array
 from exactstat.arith.reading.lookup import entry_at
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import at_rows, elementwise
@@ -149,11 +149,8 @@ def _estimated(walk: Walk, expr: Any, flat: dict[str, Any], varying: list[str]) 
             except DomainError:
                 return None
             continue
-        if (doubles := as_doubles(column)) is None:
-            whole = as_integers(column)
-            if whole is None or abs(whole).max() > 2**53:
-                return None
-            doubles = whole.astype(float)
+        if (doubles := as_exact_doubles(column)) is None:
+            return None
         # Any other rule holds throughout if it does at both ends and nearest to 0.
         declared = {name for name in _ASSUMPTIONS if symbol.assumptions0.get(name)}
         if not (abs(doubles) < math.inf).all() or declared & {"noninteger", "even", "odd"}:

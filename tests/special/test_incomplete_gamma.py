@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.arith.arrays.ball import Ball
+from exactstat.arith.arrays.estimates import Estimate
 from exactstat.arith.enclosures import sums
 from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.special import incomplete_gamma
@@ -93,25 +93,10 @@ def test_an_array_encloses(a):
     x = np.linspace(0.1, 3 * float(a) + 20, 700)
     with ctx.workprec(400), np.errstate(all="ignore"):
         for upper in (False, True):
-            found = gamma_tails(a, Ball(x), upper=upper)
+            found = gamma_tails(a, Estimate.exact(x)).side(upper)
             assert np.isnan(found.nearest()).mean() < 0.1
             for i in range(0, len(x), 9):
                 assert_encloses(found.take(i).enclosure(), truths(a, F(x[i]))[upper])
-
-
-@pytest.mark.parametrize("a", ["1/3", "3001/3"])
-def test_the_continued_fraction_and_the_parts_of_an_array_enclose(a, monkeypatch):
-    """Cut short, so that what is left out is the largest error."""
-    monkeypatch.setattr(incomplete_gamma, "_DEEP_LEVELS", 3)
-    monkeypatch.setattr(incomplete_gamma, "_TOP_LEVELS", 1)
-    monkeypatch.setattr(incomplete_gamma, "_steps_by_parts", lambda a, *_: min(int(a), 60))
-    a = mpq(a)
-    x = float(a) + np.array([90.0, 200.0])
-    found = incomplete_gamma._r_of_array(a, Ball(x))
-    with ctx.workprec(2000):
-        for i, point in enumerate(map(arb, x)):
-            r = point.gamma_upper(ball(a)) * point.exp() / point ** ball(a - 1)
-            assert_encloses(found.take(i).enclosure(), r)
 
 
 @pytest.mark.parametrize(("a", "x"), [("1/3", 100), ("3001/3", 1200)])

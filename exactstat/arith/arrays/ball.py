@@ -143,14 +143,15 @@ class Ball(NamedTuple):
         return renormalised(high, low, error + UNDERFLOW, self.exponent + other.exponent)
 
     def reciprocal(self) -> Ball:
-        """One step of Newton's method, for a relative error e/|x| of at most 1/2.
+        """One step of Newton's method. Over the ball, 1/x moves by at most e/(|x| (|x| - e)).
 
-        Over the ball, 1/x then moves by at most e/(|x| (|x| - e)) <= 2e/x².
+        A ball that comes too near 0 for that difference to keep its digits gets no bound.
         """
         high = 1 / self.high
         back, size = high * self.high, abs(high)
         low = ((1 - back) - two_product_error(high, self.high, back) - high * self.low) * high
-        error = (2 * self.error * size + _SECOND_ORDER) * size
+        relative = self.error * size
+        error = (relative / np.maximum(0.999999 - relative, 0) + _SECOND_ORDER) * size
         return renormalised(high, low, error, -self.exponent)
 
     def cumsum(self) -> Ball:

@@ -8,19 +8,25 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any, cast
 
 import numpy as np
+from gmpy2 import mpq
 
-from exactstat.arith.arrays.ball import ONE, UNDERFLOW, Ball, ball_of
+from exactstat.arith.arrays import sums
+from exactstat.arith.arrays.ball import ONE, UNDERFLOW, Ball, Floats, ball_of
+from exactstat.arith.arrays.decimals import as_printed
 from exactstat.arith.arrays.elementary import exp, log
 from exactstat.arith.arrays.gammas import log_gamma
 from exactstat.arith.enclosures import via_mpfr
 from exactstat.arith.enclosures.enclosure import Imprecise
+from exactstat.arith.enclosures.sums import HypergeometricSum
+from exactstat.arith.reading.domains import Domain
 from exactstat.arith.tree.description import Description
-from exactstat.arith.tree.functions import Operand, as_node, as_value
+from exactstat.arith.tree.functions import Many, Operand, as_node, as_value
 
-# The product of two numbers within 2^±this, and its rounding error, neither overflow nor underflow.
-_RANGE = 400
+# A number within 2^±this, its reciprocal and their rounding errors neither overflow nor underflow.
+_RANGE = 900
 _WHOLE_POWERS = range(1, 17)
 _BITS = 120
 
@@ -33,29 +39,87 @@ def in_range(x: Ball) -> Ball:
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """factor·e^power for plain balls, so that a ratio of Γ factors cannot overflow."""
+class Estimate(Many):
+    """factor·e^power for plain balls, so that a ratio of Γ factors cannot overflow.
+
+    It mixes with fractions and Values, so the formula for one point serves for many.
+    """
 
     factor: Ball = ONE
     power: Ball | None = None
+    # Indexing would otherwise make it iterable, and so an array to the readers of arguments.
+    __iter__ = None
 
     @classmethod
     def of(cls, x: Estimate | Operand) -> Estimate:
         """Raises Imprecise for a number that is out of range."""
         if isinstance(x, Estimate):
             return x
-        if type(x) is int and x == 1:
-            return cls()
+        if isinstance(x, int | mpq) and -(2**53) < x < 2**53 and int(x) == x:
+            return cls() if x == 1 else cls(Ball(float(x)))
         enclosure = as_node(x).enclosure(_BITS) if as_value(x).is_finite else None
         if enclosure is None or abs(enclosure.magnitude) > _RANGE:
             raise Imprecise
-        return cls(in_range(ball_of(enclosure)))
+        return cls(ball_of(enclosure))
+
+    @classmethod
+    def exact(cls, doubles: Floats) -> Estimate:
+        return cls(Ball(doubles))
+
+    @classmethod
+    def printed(cls, doubles: Floats) -> Estimate:
+        """The decimals that these doubles print as."""
+        usable = (abs(doubles) > 2.0**-_RANGE) & (abs(doubles) < 2.0**_RANGE)
+        decimals = as_printed(np.where(usable, doubles, 1))
+        return cls(decimals.where(usable, Ball(np.where(doubles == 0, 0, np.nan))))
+
+    @classmethod
+    def of_scaled(cls, x: Ball) -> Estimate:
+        """For a ball with an exponent."""
+        return cls(x._replace(exponent=0), _product(Ball(x.exponent * 1.0), log(Ball(2.0))))
+
+    @property
+    def near(self) -> Any:
+        """Doubles near the entries, for a choice between routes that are all right."""
+        return self.plain().high
+
+    def __getitem__(self, rows: Any) -> Estimate:
+        """Some entries. A single number stands for all of them."""
+        return Estimate(self.plain().take(rows))
+
+    def only(self, usable: Any) -> Estimate:
+        """With NaN in the other entries."""
+        return self if np.all(usable) else Estimate(self.plain().where(usable, Ball(np.nan)))
+
+    def is_positive(self) -> Any:
+        high, _, error, _ = self.plain()
+        return high > 2 * error
+
+    def is_whole(self) -> Any:
+        high, low, error, _ = self.plain()
+        return (high % 1 == 0) & (low == 0) & (error == 0)
+
+    def is_just(self, number: int) -> bool:
+        """Whether this is that one number, and no array."""
+        return self.power is None and not np.ndim(self.factor.high) and self.factor == Ball(number)
+
+    def is_within(self, domain: Domain) -> bool:
+        x, low, error, _ = self.plain()
+        if np.any(low) or np.any(error):
+            raise Imprecise
+        ends = [mpq(end) for end in (x.min(), x.max()) if np.isfinite(end)]
+        is_whole = not domain.whole or bool(self.is_whole().all())
+        return len(ends) == 2 and domain.poles and is_whole and all(map(domain.holds, ends))
 
     def ball(self) -> Ball:
-        return self.factor if self.power is None else exp(self.power).times(self.factor)
+        if self.power is None:
+            return self.factor
+        # A result that rounds to 0 still has a sign.
+        has_sign = abs(self.factor.high) > 2 * self.factor.error
+        return exp(self.power).times(self.factor.where(has_sign, Ball(np.nan)))
 
     def plain(self) -> Ball:
-        return self.factor if self.power is None else in_range(self.ball().in_units())
+        return self.factor if self.power is None else self.ball().in_units()
 
     def logarithm(self) -> Ball:
         if self.factor is ONE and self.power is not None:
@@ -66,58 +130,88 @@ class Estimate:
         return Estimate(ONE, self.plain())
 
     def log(self) -> Estimate:
-        return Estimate(in_range(self.logarithm()))
+        return Estimate(self.logarithm())
 
-    def __rsub__(self, other: Operand) -> Estimate:
-        return Estimate.of(other) - self
+    def __neg__(self) -> Estimate:
+        return Estimate(self.factor.negated(), self.power)
 
     def __add__(self, other: Estimate | Operand) -> Estimate:
         return Estimate(self.plain().plus(Estimate.of(other).plain()))
 
     def __sub__(self, other: Estimate | Operand) -> Estimate:
-        return Estimate(self.plain().minus(Estimate.of(other).plain()))
+        return self + -other
 
-    def checked(self) -> Estimate:
-        """A sum may pass through 0 on its way. Any other step needs its operands in range."""
-        return self if self.factor is ONE else Estimate(in_range(self.factor), self.power)
+    def __rsub__(self, other: Operand) -> Estimate:
+        return -self + other
 
-    def __mul__(self, other: Estimate) -> Estimate:
-        factors = [x.factor for x in (self, other) if x.factor is not ONE] or [ONE]
-        powers = [x.power for x in (self, other) if x.power is not None]
-        factor = in_range(reduce(Ball.times, factors)) if len(factors) > 1 else factors[0]
+    def __mul__(self, other: Estimate | Operand) -> Estimate:
+        both = self, Estimate.of(other)
+        factors = [x.factor for x in both if x.factor is not ONE] or [ONE]
+        powers = [x.power for x in both if x.power is not None]
+        factor = _product(*factors) if len(factors) > 1 else factors[0]
         return Estimate(factor, reduce(Ball.plus, powers) if powers else None)
 
+    __radd__, __rmul__ = __add__, __mul__
+
     def reciprocal(self) -> Estimate:
-        factor = ONE if self.factor is ONE else self.factor.reciprocal()
+        factor = ONE if self.factor is ONE else in_range(self.factor).reciprocal()
         return Estimate(factor, self.power and self.power.negated())
+
+    def __truediv__(self, other: Estimate | Operand) -> Estimate:
+        return self * Estimate.of(other).reciprocal()
+
+    def __rtruediv__(self, other: Operand) -> Estimate:
+        return self.reciprocal() * other
 
     def __pow__(self, exponent: Estimate) -> Estimate:
         y = exponent.plain()
         if isinstance(y.high, float) and not (y.low or y.error) and abs(y.high) in _WHOLE_POWERS:
             base = self if y.high > 0 else self.reciprocal()
             return reduce(Estimate.__mul__, [base] * int(abs(y.high)))
-        power = self.logarithm().times(y)  # which needs no relative accuracy, but may underflow
-        return Estimate(ONE, power._replace(error=power.error + UNDERFLOW))
+        return Estimate(ONE, _product(self.logarithm(), y))
 
     def gamma(self) -> Estimate:
-        high, low, error, _ = self.checked().plain()
+        high, low, error, _ = in_range(self.plain())
         power, divisor = log_gamma(
             Ball(np.atleast_1d(np.where(high > 0, high, np.nan)), low, error)
         )
-        return Estimate(ONE if divisor is ONE else in_range(divisor.reciprocal()), power)
+        return Estimate(ONE if divisor is ONE else divisor.reciprocal(), power)
+
+
+def _product(x: Ball, y: Ball) -> Ball:
+    """Of any size. An overflow leaves NaN by itself."""
+    product = x.times(y)
+    return product._replace(error=product.error + UNDERFLOW)
 
 
 def estimate(formula: Description) -> Estimate:
-    """The factors of a formula, some of whose numbers are Estimates. Its sum is not taken."""
-    varying, fixed = [], []
+    """A formula, some of whose numbers are Estimates."""
+    varying, fixed = [Estimate.of(formula.factor)], []
     for x, n in formula.all_gammas():
         if isinstance(x, Estimate):
             varying += [x.gamma() if n > 0 else x.gamma().reciprocal()] * abs(n)
-        else:
+        elif type(x) is not mpq or x not in (1, 2):
             fixed.append((x, n))
-    varying += [Estimate.of(x).checked() ** Estimate.of(y) for x, y in formula.powers if y]
-    if fixed or formula.factor != 1:
+    powers = [(x, y) for x, y in formula.powers if isinstance(y, Estimate) or y]
+    varying += [Estimate.of(x) ** Estimate.of(y) for x, y in powers]
+    if fixed:
         # The constant may be far out of range, so it joins as a logarithm.
-        constant = Description(gammas=fixed, factor=formula.factor).value().node.enclosure(200)
+        constant = Description(gammas=fixed).value().node.enclosure(200)
         varying.append(Estimate(ONE, ball_of(via_mpfr.log(constant, 200))))
+    if formula.sum:
+        varying.append(Estimate(_summed(formula.sum)))
     return reduce(Estimate.__mul__, varying)
+
+
+def _summed(terms: HypergeometricSum) -> Ball:
+    """A sum with a Bound, or with no upper parameter, or else an expansion by parts."""
+
+    def balls(numbers: Any) -> list[Ball]:
+        return [Estimate.of(x).plain() for x in numbers]
+
+    ratios = [sums.Ratios(balls(x.upper), balls(x.lower), *balls([x.z])) for x in terms.ratios]
+    if terms.bound:
+        return sums.bounded_sums(ratios, cast("Any", terms.bound.factor))
+    (ratio,) = ratios
+    size = max([np.size(x.high) for x in (*ratio.upper, *ratio.lower, ratio.z)])
+    return (sums.sums_by_parts if ratio.upper else sums.falling_sums)(ratio, size)

@@ -30,8 +30,8 @@ _BREAK_EVEN = 64
 # A table may hold this many times the digits that one fraction may.
 _FRACTIONS_IN_A_TABLE = 100
 FEWEST_ESTIMATED = 12
-# Arrays of this length stay in the cache from one pass of NumPy to the next.
-BLOCK = 1 << 12
+# Arrays of this length stay near the processor, and share the fixed cost of a sum's many passes.
+BLOCK = 1 << 14
 _EXACT = 0
 
 
@@ -189,7 +189,7 @@ class Estimated(Table):
 
         nearest = np.full(picks.size, np.nan)
         for start in range(0, picks.size, BLOCK) if picks.size >= FEWEST_ESTIMATED else ():
-            with suppress(Imprecise):
+            with suppress(Imprecise), np.errstate(all="ignore"):
                 block = slice(start, start + BLOCK)
                 nearest[block] = self._estimate(picks[block]).nearest()
         return self._completed(nearest, picks)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from gmpy2 import mpq
 
@@ -15,7 +15,7 @@ from exactstat.arith.tree.conditions import (
     Condition,
     finite,
 )
-from exactstat.arith.tree.functions import Real, as_value, is_symbolic
+from exactstat.arith.tree.functions import Many, Real, as_value, is_symbolic
 from exactstat.arith.tree.value import Value, node_of
 
 # A Value given as an argument is used as a fraction if it is one of about this size or less.
@@ -29,6 +29,8 @@ def read_real(name: str, given: Any, *, position: bool = False, infinite: bool =
         return mpq(given)
     if type(given) in _PLAIN and type(number := read_number(given, position=position)) is mpq:
         return number
+    if isinstance(given, Many):
+        return cast(Real, given)
     node = node_of(given, name, position=position)
     if type(node) is Constant:
         return node.number

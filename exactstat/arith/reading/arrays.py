@@ -148,6 +148,15 @@ def as_doubles(array: Any) -> Any | None:
     return array.astype(float, copy=False) if is_doubles else None
 
 
+def as_exact_doubles(array: Any) -> Any | None:
+    """The same, where a whole number below 2^53 may also stand for its double."""
+    if array.dtype == object and set(map(type, array.flat)) <= {int, float}:
+        is_exact = all([type(x) is float or abs(x) < 2**53 for x in array.flat])
+    else:
+        is_exact = array.dtype.kind in "iu" and (abs(array.astype(float)) < 2**53).all()
+    return array.astype(float) if is_exact else as_doubles(array)
+
+
 def entry_name(name: str, flat_index: int, shape: tuple[int, ...]) -> str:
     """How a message names one entry of an array, such as y[2, 0]."""
     strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]

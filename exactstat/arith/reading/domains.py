@@ -19,7 +19,7 @@ from exactstat.arith.tree.conditions import (
     negated,
     whole,
 )
-from exactstat.arith.tree.functions import Real, as_value, is_symbolic, is_whole
+from exactstat.arith.tree.functions import Many, Real, as_value, is_symbolic, is_whole
 
 
 class Domain(NamedTuple):
@@ -43,6 +43,8 @@ class Domain(NamedTuple):
             above = low is None or (x > low if self.open_low else x >= low)
             below = high is None or (x < high if self.open_high else x <= high)
             return above and below and (not self.whole or x.is_integer())
+        if isinstance(x, Many):
+            return x.is_within(self)
         if not as_value(x).is_finite and not self.infinite:
             return False
         return all_of(

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeGuard
+from typing import Any, TypeGuard, cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosures.enclosure import Enclosure, hull
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, hull
 from exactstat.arith.enclosures.hypergeometric import rising_product
 from exactstat.arith.tree.algebra import Constant, Infinite, linear
 from exactstat.arith.tree.elementary import Pi
@@ -29,6 +29,22 @@ Operand = Real | int
 SHORT_PRODUCT = 48
 PI = Value(Pi())
 INFINITY = Value(math.inf)
+
+
+class Many:
+    """The base of arrays of numbers that a formula takes in place of one Real.
+
+    A branch on one raises Imprecise, which tells the caller to take the entries one by one.
+    """
+
+    def is_within(self, domain: Any) -> bool:
+        """Whether every entry is surely in this Domain."""
+        raise NotImplementedError
+
+    def _refuse(self, *_: object) -> Any:
+        raise Imprecise
+
+    __bool__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
 
 
 def as_node(x: Operand) -> Node:
@@ -47,7 +63,9 @@ def as_real(node: Node) -> Real:
 
 def plain(x: Operand) -> Real:
     """x as an `mpq`, if it is one already in all but type."""
-    return as_real(x.node) if isinstance(x, Value) else mpq(x)
+    if isinstance(x, Value):
+        return as_real(x.node)
+    return cast(Real, x) if isinstance(x, Many) else mpq(x)
 
 
 def is_symbolic(*xs: Operand) -> bool:

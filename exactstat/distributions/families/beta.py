@@ -19,7 +19,6 @@ from exactstat.beta.shapes import Shapes
 from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.draws import log_gamma_draws
-from exactstat.distributions.law import modest
 from exactstat.distributions.mixing.law import KnownLaw, stay_positive
 from exactstat.distributions.quantiles.continuous import continuous_quantile
 from exactstat.special.incomplete_beta import (
@@ -30,8 +29,8 @@ from exactstat.special.incomplete_beta import (
 )
 
 if TYPE_CHECKING:
-    from exactstat.arith.arrays.ball import Ball
-    from exactstat.arith.arrays.points import Points
+    from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
 
 class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
@@ -78,9 +77,8 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
     def _mass_up_to(self, theta: Real) -> Value:
         return beta_cdf(*self._shapes, theta)
 
-    def _estimated_tail(self, x: Points, upper: bool) -> Ball:
-        alpha, beta = map(modest, self._shapes)
-        return beta_tails(alpha, beta, x.ball, upper=upper)
+    def _estimated_tails(self, x: Estimate) -> Tails:
+        return beta_tails(*self._shapes, x, 1 - x)
 
     def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]]:
         alpha, beta = self._shapes
@@ -122,6 +120,11 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
 
     def _exceeds(self, a: Real, b: Real) -> Value:
         return order_probability(Shapes(plain(a), plain(b), *self._shapes))
+
+    def _estimated_excess(self, a: Any, b: Any) -> Tails:
+        from exactstat.beta.arrays import order_tails
+
+        return order_tails(Shapes(a, b, *self._shapes))
 
     def _log_odds_against(self, size: int, rng: Any) -> Any:
         alpha, beta = self._shapes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
@@ -34,6 +34,9 @@ from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.moments import Moments
 from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.distributions.waits import Wait
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.tails import Tails
 
 _ZERO = mpq(0)
 # Above this many trials NumPy's draws lose accuracy.
@@ -92,6 +95,10 @@ class Binomial(DiscreteDistribution, tag="Binomial", scipy="binom"):
     def _tails(self, k: Real) -> tuple[Value, Value]:
         wait, failures = self._wait(k)
         return wait._tails(failures)[::-1]
+
+    def _estimated_tails(self, k: Any) -> Tails:
+        wait, failures = self._wait(k)
+        return wait._estimated_tails(failures).swapped()
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         wait, failures = self._wait(mpq(floor(x)))

@@ -24,15 +24,14 @@ from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.draws import log_gamma_draws
 from exactstat.distributions.families.beta import Beta
-from exactstat.distributions.law import modest
 from exactstat.special.incomplete_beta import (
     beta_cdf,
     beta_tails,
 )
 
 if TYPE_CHECKING:
-    from exactstat.arith.arrays.ball import Ball
-    from exactstat.arith.arrays.points import Points
+    from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
 _ZERO = mpq(0)
 
@@ -80,9 +79,8 @@ class FisherF(ContinuousDistribution, tag="FisherF", scipy="f"):
         lower = beta_cdf(self._a, self._b, near, rest)
         return 1 - lower if upper else lower
 
-    def _estimated_tail(self, x: Points, upper: bool) -> Ball:
-        near, rest = self._shares(x)
-        return beta_tails(modest(self._a), modest(self._b), near.ball, rest.ball, upper=upper)
+    def _estimated_tails(self, x: Estimate) -> Tails:
+        return beta_tails(self._a, self._b, *self._shares(x))
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         return Beta(self._a, self._b)._second_tails(self._shares(x)[0])

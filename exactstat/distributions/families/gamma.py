@@ -18,13 +18,12 @@ from exactstat.distributions.base import CONVENTIONS, Convention
 from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.draws import log_gamma_draws
-from exactstat.distributions.law import modest
 from exactstat.special.incomplete_gamma import gamma_tail, gamma_tails, second_gamma_cdfs
 from exactstat.special.with_exp import E
 
 if TYPE_CHECKING:
-    from exactstat.arith.arrays.ball import Ball
-    from exactstat.arith.arrays.points import Points
+    from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
 _ZERO, _ONE = mpq(0), mpq(1)
 
@@ -65,9 +64,9 @@ class Gamma(ContinuousDistribution, tag="Gamma"):
         shape, rate = self._shape_and_rate
         return gamma_tail(shape, x * rate, upper)
 
-    def _estimated_tail(self, x: Points, upper: bool) -> Ball:
+    def _estimated_tails(self, x: Estimate) -> Tails:
         shape, rate = self._shape_and_rate
-        return gamma_tails(modest(shape), (x * rate).ball, upper=upper)
+        return gamma_tails(shape, x * rate)
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         shape, rate = cast("tuple[mpq, mpq]", self._shape_and_rate)

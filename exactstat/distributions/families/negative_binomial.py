@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.domains import NOT_NEGATIVE, POSITIVE, REAL, Domain
@@ -12,6 +12,7 @@ from exactstat.arith.tree.conditions import (
 )
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import (
+    Many,
     Real,
     as_value,
     is_symbolic,
@@ -31,6 +32,8 @@ _FORMS = {"p": CHANCE, "mean": NOT_NEGATIVE, "logit": REAL}
 def _chance(form: str, r: Real, x: Real) -> Real:
     if form != "logit":
         return x if form == "p" else r / (r + x)
+    if isinstance(x, Many):
+        return cast(Real, 1 / (1 + (-cast(Any, x)).exp()))
     # The larger of p and 1 - p is held as 1 less the smaller, so that neither cancels.
     if not is_symbolic(x) and x > 0:
         return 1 - 1 / (1 + as_value(x).exp())

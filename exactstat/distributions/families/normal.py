@@ -24,15 +24,15 @@ from exactstat.arith.tree.summation import summation
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.base import CONVENTIONS, Convention
 from exactstat.distributions.broadcasting import Parameter
-from exactstat.distributions.continuous import ContinuousDistribution, symmetric_tails
+from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.law import MINUS_INFINITY
 from exactstat.special.error_function import erfc, erfcinv
 from exactstat.special.incomplete_gamma import gamma_tail, gamma_tails
 from exactstat.special.with_exp import E
 
 if TYPE_CHECKING:
-    from exactstat.arith.arrays.ball import Ball
-    from exactstat.arith.arrays.points import Points
+    from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
 _HALF = mpq(1, 2)
 _ROOT_TWO = Value(2).sqrt()
@@ -79,9 +79,9 @@ class Normal(ContinuousDistribution, tag="Normal"):
             return 1 - erfc(plain(_ROOT_TWO * (-z / 2))) / 2
         return erfc(plain(_ROOT_TWO * (z / 2))) / 2
 
-    def _estimated_tail(self, x: Points, upper: bool) -> Ball:
+    def _estimated_tails(self, x: Estimate) -> Tails:
         z = self._score(x)
-        return symmetric_tails(gamma_tails(_HALF, (z * z / 2).ball, upper=True), z, upper)
+        return gamma_tails(_HALF, z * z / 2).of_symmetric(z, upper=True)
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         z = self._score(x)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
@@ -24,8 +24,12 @@ from exactstat.distributions.draws import poisson_draws
 from exactstat.special.incomplete_beta import (
     rough,
 )
-from exactstat.special.incomplete_gamma import gamma_tail, second_gamma_cdfs
+from exactstat.special.incomplete_gamma import gamma_tail, gamma_tails, second_gamma_cdfs
 from exactstat.special.with_exp import E, log_tree
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
 # Above this mean, rounding its logarithm would shift the draws by a visible part of their spread.
 _LARGEST_BY_LOGARITHM = 10**19
@@ -68,6 +72,9 @@ class Poisson(DiscreteDistribution, tag="Poisson", scipy="poisson"):
     def _tails(self, k: Real) -> tuple[Value, Value]:
         lower = self._tail(k, False)
         return lower, 1 - lower
+
+    def _estimated_tails(self, k: Estimate) -> Tails:
+        return gamma_tails(k + 1, self._mean).swapped()
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         shape, mean = mpq(floor(x) + 1), cast(mpq, self._mean)

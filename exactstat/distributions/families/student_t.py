@@ -24,17 +24,17 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.broadcasting import Parameter
-from exactstat.distributions.continuous import ContinuousDistribution, symmetric_tails
+from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.draws import log_gamma_draws
-from exactstat.distributions.law import MINUS_INFINITY, modest
+from exactstat.distributions.law import MINUS_INFINITY
 from exactstat.special.incomplete_beta import (
     beta_cdf,
     beta_tails,
 )
 
 if TYPE_CHECKING:
-    from exactstat.arith.arrays.ball import Ball
-    from exactstat.arith.arrays.points import Points
+    from exactstat.arith.arrays.estimates import Estimate
+    from exactstat.arith.arrays.tails import Tails
 
 _ZERO, _ONE, _HALF = mpq(0), mpq(1), mpq(1, 2)
 
@@ -89,10 +89,8 @@ class StudentT(ContinuousDistribution, tag="StudentT", scipy="t"):
         outer = beta_cdf(half, _HALF, *self._shares(x)) / 2
         return outer if x < 0 else 1 - outer
 
-    def _estimated_tail(self, x: Points, upper: bool) -> Ball:
-        near, rest = self._shares(x)
-        outer = beta_tails(modest(self._df / 2), _HALF, near.ball, rest.ball, upper=False)
-        return symmetric_tails(outer, x, upper)
+    def _estimated_tails(self, x: Estimate) -> Tails:
+        return beta_tails(self._df / 2, _HALF, *self._shares(x)).of_symmetric(x, upper=False)
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         half, size = self._df / 2, abs(x)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Any, cast, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from gmpy2 import mpq
 
@@ -12,6 +12,7 @@ from exactstat.arith.arrays.positions import tabulate
 from exactstat.arith.arrays.recurrences import Terms, combined
 from exactstat.arith.arrays.tables import Joined, Table
 from exactstat.arith.arrays.values import Values
+from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.enclosures.hypergeometric import Ratio, height
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import may_exceed, read_real
@@ -30,6 +31,9 @@ from exactstat.arith.tree.description import Description, positive_ratio
 from exactstat.arith.tree.functions import INFINITY, Real, as_value, is_symbolic
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.law import IntervalLaw, Law
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.tails import Tails
 
 _ZERO, _ONE = mpq(0), mpq(1)
 # Longer parameters make single steps too costly to take with no prediction of cost.
@@ -162,6 +166,10 @@ class MixingLaw(Law):
     def _exceeds(self, a: Real, b: Real) -> Value | None:
         """P(W < u) for an independent W ~ Beta(a, b), where that needs no sum of moments."""
         return None
+
+    def _estimated_excess(self, a: Any, b: Any) -> Tails:
+        """The same as a lower tail, for Estimates. Imprecise says to take them one by one."""
+        raise Imprecise
 
     def _mass_at_zero(self) -> Real:
         return mpq(0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
@@ -20,7 +20,10 @@ from exactstat.arith.tree.functions import Real, as_value, is_symbolic
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.broadcasting import Broadcasting, Parameter
 from exactstat.distributions.mixing.law import KnownLaw
-from exactstat.special.incomplete_beta import beta_cdf
+from exactstat.special.incomplete_beta import beta_cdf, beta_tails
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.tails import Tails
 
 
 class PointMass(KnownLaw, Broadcasting, tag="PointMass"):
@@ -74,6 +77,9 @@ class PointMass(KnownLaw, Broadcasting, tag="PointMass"):
 
     def _exceeds(self, a: Real, b: Real) -> Value:
         return beta_cdf(a, b, self._point)
+
+    def _estimated_excess(self, a: Any, b: Any) -> Tails:
+        return beta_tails(a, b, self._point, 1 - self._point)
 
     def _mass_at_zero(self) -> Real:
         return indicator(equal(self._point, 0))

@@ -36,13 +36,13 @@ KILLED_BY = {
         ),
         Mutation(
             "Ball.reciprocal",
-            "(2 * self.error * size + _SECOND_ORDER) * size",
+            "(relative / np.maximum(0.999999 - relative, 0) + _SECOND_ORDER) * size",
             "_SECOND_ORDER * size",
         ),
         Mutation(
             "Ball.reciprocal",
-            "(2 * self.error * size + _SECOND_ORDER) * size",
-            "(2 * self.error * size) * size",
+            "(relative / np.maximum(0.999999 - relative, 0) + _SECOND_ORDER) * size",
+            "relative / np.maximum(0.999999 - relative, 0) * size",
         ),
         Mutation("ball_of", "float(upper - lower) + abs(low) * ROUNDING", "float(upper - lower)"),
         Mutation("ball_of", "float(upper - lower) + abs(low) * ROUNDING", "abs(low) * ROUNDING"),
@@ -79,11 +79,6 @@ KILLED_BY = {
             "Ball.times",
             "renormalised(high, low, error + UNDERFLOW, self.exponent + other.exponent)",
             "renormalised(high, low, error, self.exponent + other.exponent)",
-        ),
-        Mutation(
-            "Ball.reciprocal",
-            "2 * self.error * size + _SECOND_ORDER",
-            "self.error * size + _SECOND_ORDER",
         ),
         Mutation(
             "Ball.cumsum",
@@ -137,17 +132,6 @@ KILLED_BY = {
         ),
     ],
     ("test_bounds.py",): [
-        Mutation("sum_power_series", "2 * float(factor) * (high[-1] + error[-1])", "0"),
-        Mutation(
-            "sum_power_series",
-            "2 * float(factor) * (high[-1] + error[-1]) + rounding[exact:].max(initial=0)",
-            "2 * float(factor) * (high[-1] + error[-1]) + 0",
-        ),
-        Mutation(
-            "sum_power_series",
-            "2.0**-100 * exact**2 + 2 * size * y_error / y",
-            "2.0**-100 * exact**2 + 0",
-        ),
         Mutation(
             "", "_MARGIN = 2.0**-40", "_MARGIN = 0.0", beside=["step - 2 * distance < _MARGIN"]
         ),
@@ -156,18 +140,30 @@ KILLED_BY = {
             "Ball(sign * x, sign * low, 2 * ROUNDING * np.abs(low))",
             "Ball(sign * x, sign * low, 0 * low)",
         ),
-        Mutation("Estimate.__pow__", "power._replace(error=power.error + UNDERFLOW)", "power"),
-        Mutation(
-            "beta_tails",
-            "x.high < edge * (1 - 2.0**-50), x.high > edge * (1 + 2.0**-50)",
-            "x.high < edge * 1.1, x.high > edge * 1.1",
-        ),
+        Mutation("_product", "product._replace(error=product.error + UNDERFLOW)", "product"),
     ],
-    ("test_bounds.py", "test_incomplete.py"): [
-        Mutation("beta_tails.small_side", "[1, 0, float(a + b + 2)]", "[1, 0, 1]"),
+    ("test_arrays_of_laws.py",): [
+        Mutation("Ball.reciprocal", "relative / np.maximum(0.999999 - relative, 0)", "relative"),
+        Mutation("_between", "(high - low) / 2 + ROUNDING * high", "(high - low) / 4"),
+        Mutation(
+            "_run", "slope * later.error * (1 + relative) + total * relative", "total * relative"
+        ),
+        Mutation(
+            "_run", "slope * later.error * (1 + relative) + total * relative", "slope * later.error"
+        ),
+        Mutation("_geometric", "2 / rest", "0.7 / rest"),
+        Mutation(
+            "_gauss_fraction",
+            "2 + 2 * even.in_doubles(plan.start)",
+            "1 + even.in_doubles(plan.start) / 100",
+        ),
+        Mutation("_gauss_fraction", "even.rounding + 2 * ROUNDING", "-ROUNDING / 2"),
+        Mutation("in_range", "(size < 2.0**_RANGE) & (size > 2.0**-_RANGE)", "size > 0"),
+        Mutation("_small_side", "2 * (size + 4)", "1.01"),
+        Mutation("Tails.by_side", "[Estimate.of(x).is_positive() for x in arguments]", "[True]"),
+        Mutation("Ratios.in_doubles", "result * ((x.high + n) + x.low)", "result * (x.high + n)"),
     ],
     ("test_evaluate_arrays.py",): [
-        Mutation("in_range", "(size < 2.0**_RANGE) & (size > 2.0**-_RANGE)", "size < 2.0**_RANGE"),
         Mutation(
             "Estimate.gamma",
             "np.atleast_1d(np.where(high > 0, high, np.nan))",

@@ -9,8 +9,6 @@ KILLED_BY = {
         Mutation("_enclose_lower", "1 << min(max(lost, 0), 8 * bits)", "1"),
         Mutation("_enclose_r", "factor = int(_most_of_r(a, x)) + 1", "factor = 1"),
         Mutation("_enclose_r", "lambda n: _most_of_r(a - n, x)", "None"),
-        Mutation("_r_of_array", "2 * float(a) / (x.high - float(a) + 1)", "0.0"),
-        Mutation("_r_of_array", "ball.Ball(ends[0], 0.0, ends[1] - ends[0])", "ball.Ball(ends[0])"),
         Mutation("_ByContinuedFraction.enclose", "between(x, x + depth + 1)", "between(x, x)"),
         Mutation(
             "_ByContinuedFraction.enclose",

@@ -1,0 +1,204 @@
+"""Arrays in which every argument varies, against Arb and against each entry taken by itself."""
+
+import pickle
+
+import numpy as np
+import pytest
+from flint import arb, ctx
+from gmpy2 import mpq
+
+import exactstat as xs
+from exactstat.arith.arrays import sums
+from exactstat.arith.arrays.ball import Ball
+from exactstat.arith.arrays.estimates import Estimate
+from exactstat.beta.arrays import estimated_integral, order_tails
+from exactstat.beta.shapes import Shapes
+from exactstat.special.incomplete_beta import beta_tails
+from exactstat.special.incomplete_gamma import gamma_tails
+from tests.test_bounds import assert_holds
+
+SIZE = 60
+
+
+def spread(rng, low, high, size=SIZE):
+    """Log-uniform, and whole or a half in one entry of three."""
+    x = np.exp(rng.uniform(np.log(low), np.log(high), size))
+    return np.where(rng.random(size) < 1 / 3, np.ceil(2 * x) / 2, x)
+
+
+def counts(rng, high):
+    return np.floor(spread(rng, 0.3, high)).astype(int)
+
+
+def shapes(rng, count):
+    return [spread(rng, 1e-3, 3e3) for _ in range(count)]
+
+
+LAWS = {
+    "beta": lambda g: xs.Beta(*shapes(g, 2)),
+    "beta, one fixed": lambda g: xs.Beta("7/3", *shapes(g, 1)),
+    "gamma": lambda g: xs.Gamma(*shapes(g, 2)),
+    "chi2": lambda g: xs.ChiSquared(*shapes(g, 1)),
+    "normal": lambda g: xs.Normal(g.normal(size=SIZE), *shapes(g, 1)),
+    "t": lambda g: xs.StudentT(*shapes(g, 1)),
+    "f": lambda g: xs.FisherF(*shapes(g, 2)),
+    "poisson": lambda g: xs.Poisson(*shapes(g, 1)),
+    "binomial": lambda g: xs.Binomial(counts(g, 3000), g.random(SIZE)),
+    "beta-binomial": lambda g: xs.Binomial(counts(g, 300), xs.Beta(*shapes(g, 2))),
+    "nb": lambda g: xs.NegativeBinomial(*shapes(g, 1), g.random(SIZE)),
+    "nb by mean": lambda g: xs.NegativeBinomial(*shapes(g, 1), mean=spread(g, 0.1, 300)),
+    "nb by logit": lambda g: xs.NegativeBinomial(*shapes(g, 1), logit=g.normal(size=SIZE)),
+    "trials": lambda g: xs.MNB(1 + counts(g, 9), xs.Beta(spread(g, 2, 30), spread(g, 0.1, 30))),
+}
+# These are worked out one by one.
+SINGLY = {
+    "hypergeometric": lambda g: xs.Hypergeometric(100, counts(g, 90), counts(g, 90)),
+    "mixture": lambda g: xs.MNB(1 + counts(g, 9), xs.Discrete({"1/3": 1, "1/2": 1})),
+}
+
+
+@pytest.mark.parametrize("name", LAWS | SINGLY)
+def test_every_method_gives_the_doubles_of_single_calls(name):
+    rng = np.random.default_rng(len(name))
+    laws = (LAWS | SINGLY)[name](rng)
+    density = "pmf" if hasattr(laws, "pmf") else "pdf"
+    x = np.nan_to_num(laws.rvs(rng=rng).astype(float), posinf=1.0).clip(-1e6, 1e6)
+    x[:5] = 0, -1, 1, 2.5, 40
+    for method in density, "cdf", "sf", f"log{density}", "logcdf", "logsf":
+        together = getattr(laws, method)(x)
+        alone = [float(getattr(law, method)(y)) for law, y in zip(laws, x.tolist(), strict=True)]
+        assert together.floats().tolist() == alone
+        if name in LAWS:
+            with np.errstate(all="ignore"):
+                settled = together._table._estimate(np.arange(SIZE)).nearest()
+            assert np.isfinite(settled).mean() > 0.5
+
+
+def test_an_array_of_laws_is_still_its_laws():
+    alphas = np.arange(1, 61)
+    laws = xs.Beta(alphas, [[1], [2.5]])
+    cdfs = laws.cdf("1/2")
+    alphas[:] = 7
+    assert laws[1, 3] == xs.Beta(4, 2.5) and laws[0, 5:][1] == xs.Beta(7, 1)
+    assert cdfs[0].rationals() == [mpq(1, 2**n) for n in range(1, 61)]
+    assert cdfs.floats()[0].tolist() == [0.5**n for n in range(1, 61)]
+    assert laws[0, ::-1].cdf(0.5).floats().tolist() == [0.5**n for n in range(60, 0, -1)]
+    assert pickle.loads(pickle.dumps(laws)) == laws
+    assert r"\alpha" in cdfs[0, :3].latex() and "3.0" not in cdfs[0, :3].latex()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: xs.Beta(x - 0.5, 1), r"alpha = -0.5: must be greater than 0, at \[0\]"),
+        (lambda x: xs.Binomial(x / 2, 0.5), r"n = 0.5: must be a whole number.*at \[1\]"),
+        (lambda x: xs.Binomial(3, x / 58), r"p = 1.01.*: must lie between 0 and 1, at \[59\]"),
+        (lambda x: xs.Poisson(np.where(x == 7, np.nan, x)), r"mean = nan.*at \[7\]"),
+        (lambda x: xs.Poisson(x).cdf(np.where(x == 7, np.nan, x)), r"y = nan.*at \[7\]"),
+        (lambda x: xs.kinv(5 - x, 1, 1, 1), r"a = -1.0: must be greater than -1.*at \[6\]"),
+        (lambda x: xs.evaluate("betainc_regularized(2, 3, 0, x)", x=x / 58), r"at \[59\]"),
+        (lambda x: xs.evaluate("betainc_regularized(a, 3, 0, 0.1)", a=x - 0.5), r"at \[0\]"),
+        (lambda x: xs.evaluate("lowergamma(a, 3)", a=x - 0.5), r"at \[0\]"),
+    ],
+)
+def test_a_wrong_entry_is_named(call, message):
+    with pytest.raises(xs.DomainError, match=message):
+        call(np.arange(60.0))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "betainc_regularized(a, b, 0, x)",
+        "betainc_regularized(a, b, x, 1)",
+        "betainc(a, b, 0.2, x)",
+        "betainc(2, 3, 0.2, x)",
+        "lowergamma(a, b)/gamma(a)",
+        "uppergamma(a, b*x)",
+        "Kinv(a, b, x, 2)",
+    ],
+)
+def test_a_formula_gives_the_doubles_of_single_calls(formula):
+    rng = np.random.default_rng(3)
+    a, b, x = spread(rng, 0.01, 100), spread(rng, 0.01, 100), rng.random(SIZE)
+    together = xs.evaluate(formula, a=a, b=b, x=x)
+    alone = [float(xs.evaluate(formula, a=p, b=q, x=y)) for p, q, y in zip(a, b, x, strict=True)]
+    assert together.floats().tolist() == alone
+    assert np.isfinite(together._table._estimate(np.arange(SIZE)).nearest()).mean() > 0.5
+
+
+def test_kinv_gives_the_doubles_of_single_calls():
+    exponents = [x - 1 for x in shapes(np.random.default_rng(4), 4)]
+    alone = [float(xs.kinv(*row)) for row in zip(*exponents, strict=True)]
+    assert xs.kinv(*exponents).floats().tolist() == alone
+
+
+@pytest.fixture(params=[None, (-13.0, -13.0), (-4.0, -9.0), (1.0, -70.0), (-90.0, -90.0)])
+def any_plan(request, monkeypatch):
+    """So that the part left out, the part in doubles and the part in balls each set the error."""
+    if request.param:
+        monkeypatch.setattr(sums, "_IN_DOUBLES", request.param[0])
+        monkeypatch.setattr(sums, "_NEGLIGIBLE", request.param[1])
+    with np.errstate(all="ignore"), ctx.workprec(600):
+        yield
+
+
+def assert_mostly_holds(found, truths):
+    bounded = np.setdiff1d(np.arange(len(truths)), found.unbounded())
+    assert len(bounded) > len(truths) / 2
+    assert_holds(found.take(bounded), [truths[i] for i in bounded])
+
+
+def test_the_balls_of_the_incomplete_beta_function_hold(any_plan):
+    rng = np.random.default_rng(5)
+    a, b = spread(rng, 1e-3, 300, 150), spread(rng, 1e-3, 300, 150)
+    x = rng.beta(a / 3 + 1, b / 3 + 1)
+    point = Estimate.exact(x)
+    found = beta_tails(Estimate.exact(a), Estimate.exact(b), point, 1 - point)
+    rows = zip(a, b, x, strict=True)
+    assert_mostly_holds(found.side(False), [arb(y).beta_lower(p, q, True) for p, q, y in rows])
+
+
+def test_the_balls_of_the_incomplete_gamma_function_hold(any_plan):
+    rng = np.random.default_rng(6)
+    a = spread(rng, 1e-3, 300, 150)
+    x = 3 * rng.gamma(a / 3 + 1)
+    found = gamma_tails(Estimate.exact(a), Estimate.exact(x)).side(True)
+    assert_mostly_holds(found, [arb(y).gamma_upper(p, True) for p, y in zip(a, x, strict=True)])
+
+
+def test_the_balls_of_the_ordered_integral_hold(any_plan):
+    """With a whole γ, the inner integral is a polynomial in u times (1 - u)^δ."""
+    rng = np.random.default_rng(7)
+    rows = [
+        spread(rng, 0.01, 90),
+        spread(rng, 0.01, 90),
+        1.0 + counts(rng, 60),
+        spread(rng, 0.01, 90),
+    ]
+
+    def beta(p, q):
+        return p.gamma() * q.gamma() / (p + q).gamma()
+
+    def probability(a, b, c, d):
+        terms = [d.rising(i) / arb.fac_ui(i) * beta(a + i, b + d) for i in range(int(float(c)))]
+        return sum(terms) / beta(a, b)
+
+    exact = [list(map(arb, row)) for row in zip(*rows, strict=True)]
+    given = Shapes(*map(Estimate.exact, rows))
+    assert_mostly_holds(order_tails(given).side(False), [probability(*x) for x in exact])
+    integrals = [probability(*x) * beta(*x[:2]) * beta(*x[2:]) for x in exact]
+    assert_mostly_holds(estimated_integral(given), integrals)
+
+
+def test_a_shape_just_above_a_whole_number_keeps_its_last_ratio():
+    b, x = mpq(3) + mpq(1, 3 * 10**9), np.linspace(0.5, 0.85, 40)
+    ratio = sums.Ratios([Estimate.of(1 - b).plain()], [], Ball(-x))
+    truths = [arb(y) / (3 * 10**9) for y in x.tolist()]
+    assert_holds(Ball(step := ratio.in_doubles(2.0), 0.0, step * ratio.rounding), truths)
+
+
+@np.errstate(all="ignore")
+def test_a_reciprocal_near_underflow_has_a_true_bound_or_none():
+    x = 1.1 * 2.0 ** np.arange(700, 1000)
+    assert_mostly_holds((1 / Estimate.exact(x)).ball(), [1 / arb(y) for y in x.tolist()])
