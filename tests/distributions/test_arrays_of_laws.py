@@ -20,6 +20,12 @@ from tests.test_bounds import assert_holds
 SIZE = 60
 
 
+@pytest.fixture(autouse=True)
+def precise():
+    with ctx.workprec(600):
+        yield
+
+
 def spread(rng, low, high, size=SIZE):
     """Log-uniform, and whole or a half in one entry of three."""
     x = np.exp(rng.uniform(np.log(low), np.log(high), size))
@@ -139,7 +145,7 @@ def any_plan(request, monkeypatch):
     if request.param:
         monkeypatch.setattr(sums, "_IN_DOUBLES", request.param[0])
         monkeypatch.setattr(sums, "_NEGLIGIBLE", request.param[1])
-    with np.errstate(all="ignore"), ctx.workprec(600):
+    with np.errstate(all="ignore"):
         yield
 
 
