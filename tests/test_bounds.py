@@ -198,7 +198,7 @@ def test_geometric_sums_that_are_slow_or_rise_first():
 def test_log_gamma_in_doubles(width):
     for span in [(1e-9, 1), (1, 13), (12, 12.5), (1e5, 1e6)]:
         x, truths = operands(8, width, *span)
-        logs, divisor = double_gammas.log_gamma(Ball(*x))
+        logs, divisor, _ = double_gammas.log_gamma(Ball(*x))
         steps = [truth.rising(12 * (truth < 12)) for truth in truths]
         assert_holds(logs, [(x.gamma() * y).log() for x, y in zip(truths, steps, strict=True)])
         assert_holds(Ball(*np.broadcast_arrays(*divisor[:3], x[0])[:3]), steps)

@@ -272,7 +272,7 @@ class BetaIntegral(Function, name="betainc"):
 
     def estimate(self, a: Estimate, b: Estimate, low: Estimate, high: Estimate) -> Estimate | None:
         share = _estimated_share(a, b, low, high)
-        return None if share is None else share * a.gamma() * b.gamma() / (a + b).gamma()
+        return None if share is None else share * cast("Estimate", FUNCTIONS["beta"].estimate(a, b))
 
     def derivative(self, which: int, a: Real, b: Real, *limits: Real) -> Real | None:
         if which < 2:

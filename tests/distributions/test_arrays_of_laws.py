@@ -15,6 +15,7 @@ from exactstat.beta.arrays import estimated_integral, order_tails
 from exactstat.beta.shapes import Shapes
 from exactstat.special.incomplete_beta import beta_tails
 from exactstat.special.incomplete_gamma import gamma_tails
+from exactstat.special.record import FUNCTIONS
 from tests.test_bounds import assert_holds
 
 SIZE = 60
@@ -208,3 +209,13 @@ def test_a_shape_just_above_a_whole_number_keeps_its_last_ratio():
 def test_a_reciprocal_near_underflow_has_a_true_bound_or_none():
     x = 1.1 * 2.0 ** np.arange(700, 1000)
     assert_mostly_holds((1 / Estimate.exact(x)).ball(), [1 / arb(y) for y in x.tolist()])
+
+
+@np.errstate(all="ignore")
+def test_huge_gamma_factors_cancel_without_loss():
+    rng = np.random.default_rng(8)
+    a, b = spread(rng, 1e-3, 1e13), spread(rng, 1e-3, 100)
+    found = FUNCTIONS["beta"].estimate(Estimate.exact(a), Estimate.exact(b)).logarithm()
+    pairs = zip(map(arb, a), map(arb, b), strict=True)
+    assert_holds(found, [p.lgamma() + q.lgamma() - (p + q).lgamma() for p, q in pairs])
+    assert found.error.max() < 2.0**-50

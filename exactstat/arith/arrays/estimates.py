@@ -6,6 +6,7 @@ through every step, so at any other point the formula is sure to have a value.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, cast
@@ -29,6 +30,8 @@ from exactstat.arith.tree.functions import Many, Operand, as_node, as_value
 _RANGE = 900
 _WHOLE_POWERS = range(1, 17)
 _BITS = 120
+# Above this, the logarithm of Γ has too few places left for a quotient to be rounded from it.
+_HUGE = 2.0**16
 
 
 def in_range(x: Ball) -> Ball:
@@ -171,11 +174,25 @@ class Estimate(Many):
         return Estimate(ONE, _product(self.logarithm(), y))
 
     def gamma(self) -> Estimate:
-        high, low, error, _ = in_range(self.plain())
-        power, divisor = log_gamma(
-            Ball(np.atleast_1d(np.where(high > 0, high, np.nan)), low, error)
-        )
-        return Estimate(ONE if divisor is ONE else divisor.reciprocal(), power)
+        return _gamma_product([(self, 1)])
+
+
+def _gamma_product(points: Sequence[tuple[Estimate, int]]) -> Estimate:
+    """Π Γ(x)^n, where each n is ±1."""
+    balls = [in_range(x.only(x.near > 0).plain()) for x, _ in points]
+    largest = reduce(np.maximum, [x.high for x in balls])
+    is_huge = len(points) > 1 and np.any(largest > _HUGE)
+    # The scale is at least 2^-80, so its product with a raised argument cannot underflow.
+    scale = Ball(1 / np.clip(largest, 1, 2.0**80)) if is_huge else None
+    result, exponent = Estimate(), Estimate.of(0)
+    for x, (_, n) in zip(balls, points, strict=True):
+        high = np.broadcast_to(x.high, np.shape(largest)) if is_huge else x.high
+        power, divisor, own = log_gamma(x._replace(high=np.atleast_1d(high)), scale)
+        above = Estimate(ONE, power) if n > 0 else Estimate(divisor, power.negated())
+        result *= above / Estimate(divisor) if n > 0 else above
+        if scale:
+            exponent += Estimate(own.negated() if n > 0 else own)
+    return result * Estimate(scale) ** exponent if scale else result
 
 
 def _product(x: Ball, y: Ball) -> Ball:
@@ -186,12 +203,12 @@ def _product(x: Ball, y: Ball) -> Ball:
 
 def estimate(formula: Description) -> Estimate:
     """A formula, some of whose numbers are Estimates."""
-    varying, fixed = [Estimate.of(formula.factor)], []
-    for x, n in formula.all_gammas():
-        if isinstance(x, Estimate):
-            varying += [x.gamma() if n > 0 else x.gamma().reciprocal()] * abs(n)
-        elif type(x) is not mpq or x not in (1, 2):
-            fixed.append((x, n))
+    varying, gammas = [Estimate.of(formula.factor)], formula.all_gammas()
+    if points := [(x, n) for x, n in gammas if isinstance(x, Estimate)]:
+        varying.append(_gamma_product(points))
+    fixed = [
+        (x, n) for x, n in gammas if not isinstance(x, Estimate) and not (type(x) is mpq and x == 1)
+    ]
     powers = [(x, y) for x, y in formula.powers if isinstance(y, Estimate) or y]
     varying += [Estimate.of(x) ** Estimate.of(y) for x, y in powers]
     if fixed:

@@ -57,20 +57,29 @@ def _log_root() -> Ball:
     return ball_of(via_mpfr.log_two_pi(_BITS)).times(_HALF)
 
 
-def log_gamma(x: Ball) -> tuple[Ball, Ball]:
-    """L and R with Γ(x) = e^L / R, for a flat array of x > 0 with a small relative error."""
-    small, divisor = np.flatnonzero(x.high < _LEAST), ONE
-    if small.size:
-        # x (x + 1) … (x + 11) is the product of y + j (11 - j) over j < 6, for y = x (x + 11).
-        near = x.take(small)
-        y = near.times(near.plus(Ball(11.0)))
-        pairs = y.plus(Ball(np.array([[0.0], [10], [18], [24], [28], [30]])))
-        triple = pairs.take(slice(3)).times(pairs.take(slice(3, 6)))
-        divisor = Ball(np.ones_like(x.high), np.zeros_like(x.high), np.zeros_like(x.high))
-        divisor.put(small, reduce(Ball.times, _rows(triple)))
-        x = x.plus(Ball(_LEAST * (x.high < _LEAST).astype(float)))
-    main = x.minus(_HALF).times(log(x)).minus(x)
-    return main.plus(_stirling_rest(x.reciprocal(), 13).plus(_log_root())), divisor
+def _raised(x: Ball) -> tuple[Ball, Ball]:
+    """y >= 12 and R with Γ(x) = Γ(y)/R."""
+    if not (small := np.flatnonzero(x.high < _LEAST)).size:
+        return x, ONE
+    # x (x + 1) … (x + 11) is the product of y + j (11 - j) over j < 6, for y = x (x + 11).
+    near = x.take(small)
+    y = near.times(near.plus(Ball(11.0)))
+    pairs = y.plus(Ball(np.array([[0.0], [10], [18], [24], [28], [30]])))
+    triple = pairs.take(slice(3)).times(pairs.take(slice(3, 6)))
+    divisor = Ball(np.ones_like(x.high), np.zeros_like(x.high), np.zeros_like(x.high))
+    divisor.put(small, reduce(Ball.times, _rows(triple)))
+    return x.plus(Ball(_LEAST * (x.high < _LEAST).astype(float))), divisor
+
+
+def log_gamma(x: Ball, scale: Ball | None = None) -> tuple[Ball, Ball, Ball]:
+    """L, R and p with Γ(x) = e^L / (R scale^p), for a flat array of x > 0 in tight balls.
+
+    A scale near 1/x keeps L small. Two huge Γ that share a scale then lose little as they cancel.
+    """
+    x, divisor = _raised(x)
+    exponent = x.minus(_HALF)
+    main = exponent.times(log(x if scale is None else x.times(scale))).minus(x)
+    return main.plus(_stirling_rest(x.reciprocal(), 13).plus(_log_root())), divisor, exponent
 
 
 def _rows(x: Ball) -> list[Ball]:

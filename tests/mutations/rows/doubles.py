@@ -164,10 +164,6 @@ KILLED_BY = {
         Mutation("Ratios.in_doubles", "result * ((x.high + n) + x.low)", "result * (x.high + n)"),
     ],
     ("test_evaluate_arrays.py",): [
-        Mutation(
-            "Estimate.gamma",
-            "np.atleast_1d(np.where(high > 0, high, np.nan))",
-            "np.atleast_1d(high)",
-        ),
+        Mutation("_gamma_product", "x.only(x.near > 0).plain()", "x.plain()"),
     ],
 }
