@@ -8,7 +8,7 @@ import numbers
 import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
 from exactstat.arith.enclosures.rounding import exact_double
@@ -18,13 +18,14 @@ from exactstat.arith.reading.numbers import read_number, refusal
 Number = int | float
 Argument = Number | tuple[Number, ...]
 Arguments = tuple[Argument, ...]
+Option = TypeVar("Option")
 
 # Such a name is plain text in a CSV cell, a Python string and an R string alike.
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_. -]{0,99}(?<! )")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,300}")
 # A larger whole number is drawn as a float: it would not fit R's integers.
 _LARGEST_INT = 2**31 - 1
-# No case that is made up has a tail or a quantile at a larger k, so that a loop over k soon ends.
+# Unless `max_k` asks for it, no tail or quantile is at a larger k, so that a loop over k soon ends.
 LONGEST_LOOP = 2000
 
 
@@ -148,6 +149,12 @@ class Draws:
         """Uniform in its logarithm."""
         return float(f"{low * (high / low) ** self.uniform():.3g}")
 
+    def sign(self) -> int:
+        return 1 if self.uniform() < 0.5 else -1
+
+    def choice(self, options: Sequence[Option]) -> Option:
+        return options[int(len(options) * self.uniform())]
+
     def whole(self, low: float, high: float) -> int:
         return round(self.real(low + 1, high + 1)) - 1
 
@@ -171,10 +178,12 @@ class Kind(NamedTuple):
     name: str
     drawn: int
     draw: Callable[[Draws], Arguments | None] | None
-    fixed: Sequence[Arguments] = ()
+    fixed: Iterable[Arguments] = ()
 
 
 def default_cases(kinds: Sequence[Kind]) -> Iterable[Case]:
+    """Two kinds may have one name, and a case that both give comes once."""
+    cases: dict[Case, None] = {}
     for kind in kinds:
         draws = Draws(kind.name)
         inputs: list[Arguments | None] = list(kind.fixed)
@@ -182,7 +191,8 @@ def default_cases(kinds: Sequence[Kind]) -> Iterable[Case]:
             assert kind.draw
             draws.integral = not index % 2
             inputs.append(kind.draw(draws))
-        yield from (named(kind.name, arguments) for arguments in dict.fromkeys(inputs) if arguments)
+        cases |= dict.fromkeys([named(kind.name, x) for x in inputs if x])
+    return list(cases)
 
 
 def random_cases(kinds: Sequence[Kind], seed: int) -> Iterator[Case]:

@@ -39,7 +39,8 @@ class BuiltIn(Target, tag="targets"):
         self._fractional = [
             key
             for key, domain in definition.domains.items()
-            if (domain and (domain.low, domain.high) == (0, 1)) or (key == "x" and self._method)
+            if (domain and (domain.low, domain.high) == (0, 1))
+            or (key == "x" and (self._method or name == "log_ndtr"))
         ]
 
     def _arguments(self) -> tuple[Any, ...]:
@@ -85,9 +86,10 @@ class BuiltIn(Target, tag="targets"):
         return _default_cases(self.name)
 
     def _random_cases(self, seed: int) -> Iterator[Case]:
-        # A kind with no default case is one that the family always refuses, or nearly.
-        usable = {case.kind for case in self._default_cases()}
-        return random_cases([x for x in self._definition.kinds() if x.name in usable], seed)
+        return random_cases((self._definition.random_kinds or self._definition.kinds)(), seed)
+
+    def _long_cases(self) -> Iterable[Case]:
+        return default_cases(self._definition.long_kinds())
 
     def _step(self, k: int, arguments: Arguments) -> Value:
         law = self._law(arguments[1:])

@@ -15,12 +15,13 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import as_value, plain
 from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import Arguments, Case
-from exactstat.verification.target import Target, Truth, as_truth, quick_truth
+from exactstat.verification.target import Target, Truth, as_truth, quick_limits, quick_truth
+from exactstat.verification.targets.approximations import agree, checked_by
 
 # In a name, as in "nb_logpmf wrt r".
 WRT = " wrt "
 # A central difference with a relative step of 2^-64 is right to about 38 digits.
-_STEP_BITS, _AGREED_DIGITS = 64, 24
+_STEP_BITS = 64
 
 
 class Derivative(Target, tag="Target.derivative"):
@@ -55,7 +56,7 @@ class Derivative(Target, tag="Target.derivative"):
         domain = function._domain(self._wrt)
         if domain and numbers[self._place] in (domain.low, domain.high):
             raise DomainError(f"there is no derivative at an end of the domain of {self._wrt}")
-        if self._traced and not _agree(as_value(self._traced(*numbers)), value):
+        if self._traced and not agree(as_value(self._traced(*numbers)), value):
             raise DomainError("the reference takes another branch there than at symbols")
         if function._inverse is not None:
             numbers[function._inverse] = plain(value)
@@ -71,14 +72,14 @@ class Derivative(Target, tag="Target.derivative"):
             return self._truths[arguments]
         return super()._evaluate(formula, arguments)
 
-    def _difference(self, arguments: Arguments, bits: int) -> Value:
+    def _difference(self, arguments: Arguments, effort: int) -> Value:
         numbers, domain = list(self._exact(arguments)), self._domain(self._wrt)
         x = numbers[self._place]
         ends = [0, *([domain.low, domain.high] if domain else [])]
         gaps = [abs(mpq(x) - end) for end in ends if end is not None and end != x]
         # A power of 2 keeps the numbers short.
         least = min([mpq(1), *gaps])
-        bits += least.denominator.bit_length() - least.numerator.bit_length()
+        bits = effort * _STEP_BITS + least.denominator.bit_length() - least.numerator.bit_length()
         step = (mpq if isinstance(x, mpq) else Fraction)(1, 2**bits)
 
         def at(x: Any) -> Value:
@@ -88,16 +89,8 @@ class Derivative(Target, tag="Target.derivative"):
         return (at(x + step) - at(x - step)) / (2 * step)
 
     def _second_routes(self, arguments: Arguments) -> dict[str, Truth]:
-        """The reference, if a central difference agrees with it.
-
-        A difference has no bound on its error, so it contradicts only once a shorter step agrees.
-        """
         slope = cast(Value, self._evaluate(self._formula, arguments))
-        if _agree(first := self._difference(arguments, _STEP_BITS), slope):
-            return {"central difference": slope}
-        if _agree(second := self._difference(arguments, 3 * _STEP_BITS), slope):
-            return {"central difference": slope}
-        return {"central difference": second} if _agree(first, second) else {}
+        return {**checked_by("central difference", slope, partial(self._difference, arguments))}
 
     def _domain(self, argument: str) -> Domain | None:
         return self._of._domain(argument)
@@ -111,22 +104,26 @@ class Derivative(Target, tag="Target.derivative"):
     def _quick(self, case: Case) -> Truth | None:
         return quick_truth(partial(self._formula, *self._exact(case.arguments)))
 
+    def _those_with_one(self, cases: Iterable[Case]) -> Iterator[Case]:
+        for case in cases:
+            if (truth := self._quick(case)) is not None:
+                self._truths[case.arguments] = truth
+                yield case
+
     def _default_cases(self) -> Sequence[Case]:
         if self._cases is None:
-            cases = list(self._of._default_cases())
-            truths = {case.arguments: self._quick(case) for case in cases}
-            self._truths = {key: x for key, x in truths.items() if x is not None}
-            self._cases = [case for case in cases if case.arguments in self._truths]
+            given = list(self._of._default_cases())
+            cases = list(self._those_with_one(given))
+            if given and not cases:  # this raises the reason
+                with quick_limits():
+                    self._slope_at(*self._exact(given[0].arguments)).digits(20)
+            self._cases = cases
         return self._cases
 
+    def _long_cases(self) -> Iterable[Case]:
+        return self._those_with_one(self._of._long_cases())
+
     def _random_cases(self, seed: int) -> Iterator[Case]:
-        return (x for x in self._of._random_cases(seed) if self._quick(x) is not None)
-
-
-def _agree(x: Value, y: Value) -> bool:
-    if not x.is_finite or not y.is_finite:
-        return False
-    if not x or not y:
-        return not x and not y
-    low, high = (x / y).bounds(_AGREED_DIGITS + 1)
-    return bool(max(1 - low, high - 1) < mpq(1, 10**_AGREED_DIGITS))
+        stream = self._of._random_cases(seed)
+        self._default_cases()  # with none of these, the stream would never give one
+        return (x for x in stream if self._quick(x) is not None)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from gmpy2 import mpq
@@ -21,6 +22,7 @@ from exactstat.arith.storage import Stored
 from exactstat.arith.tree.functions import as_value
 from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import (
+    LONGEST_LOOP,
     Arguments,
     Case,
     as_passed,
@@ -214,6 +216,10 @@ class Target(Stored, tag="Target"):
     def _default_cases(self) -> Iterable[Case]:
         return self._own
 
+    def _long_cases(self) -> Iterable[Case]:
+        """Those that code which loops over k may never finish."""
+        return ()
+
     def _random_cases(self, seed: int) -> Iterator[Case]:
         raise DomainError(f"{self.name} is not a built-in target: draw its cases yourself")
 
@@ -245,7 +251,7 @@ class Target(Stored, tag="Target"):
         *,
         where: Callable[..., Any] | None = None,
         integers: bool | Sequence[str] = False,
-        max_k: int | None = None,
+        max_k: float | None = None,
         dtype: Any = "float64",
     ) -> list[Case]:
         """The default cases, the same on every run.
@@ -276,13 +282,17 @@ def as_truth(result: Any) -> Truth:
     return list(map(_as_exact, values))
 
 
+def quick_limits() -> AbstractContextManager[Limits]:
+    return limits(**_QUICK)
+
+
 def quick_truth(formula: Callable[[], Any]) -> Truth | None:
     """A reference with its digits worked out, or None if it has no value there, or is dear.
 
     The cost is counted and not timed, so the answer is the same on every machine.
     """
     try:
-        with limits(**_QUICK):
+        with quick_limits():
             truth = as_truth(formula())
             for value in listed(truth):
                 value.digits(_QUICK_DIGITS)
@@ -317,7 +327,7 @@ class Selection:
     """Which cases an implementation is meant to handle, and in which format it gets them."""
 
     def __init__(
-        self, target: Target, where: Any, integers: Any, max_k: int | None, dtype: Any
+        self, target: Target, where: Any, integers: Any, max_k: float | None, dtype: Any
     ) -> None:
         self.target, self.max_k = target, max_k
         self.format: Format = read_format(dtype)
@@ -331,7 +341,8 @@ class Selection:
         self._whole = {target.arguments.index(name) for name in names}
         if max_k is not None and "k" not in target.arguments and target._scale != "quantile":
             raise refusal("max_k", max_k, f"needs a target with a k, which {target.name} is not")
-        if max_k is not None and not isinstance(read_argument("max_k", max_k), (int, float)):
+        is_limit = max_k is not None and not (isinstance(max_k, float) and max_k == math.inf)
+        if is_limit and not isinstance(read_argument("max_k", max_k), (int, float)):
             raise refusal("max_k", max_k, "must be a number")
 
     def admitted(self, case: Case) -> Case | None:
@@ -370,6 +381,8 @@ class Selection:
         """The user's cases, or with None the target's, as a stream."""
         target = self.target
         stream = target._default_cases() if cases is None else target._read_cases(cases)
+        if cases is None and (self.max_k or 0) > LONGEST_LOOP:
+            stream = chain(stream, target._long_cases())
         return filter(None, map(self.admitted, stream))
 
 

@@ -21,42 +21,65 @@ from exactstat.verification.targets.distribution_kinds import BY_FAMILY
 from exactstat.verification.targets.invalid import outside
 from exactstat.verification.targets.methods import MOMENTS, QUANTILES, methods
 
+Kinds = Callable[[], Sequence[Kind]]
+
 
 class Definition(NamedTuple):
-    """The reference and the second routes take each number as an `mpq`, and a row as a tuple.
-
-    For a method of a distribution, `law` makes that from its parameters. `symbolic` gives the
-    formula that is differentiated, if the reference does not. For an `inverse`, that is the
-    function which it inverts, in the argument at that place. `never` has, for each argument, values
-    that no convention admits.
-    """
+    """The reference and the second routes take each number as an `mpq`, and a row as a tuple."""
 
     domains: Mapping[str, Domain | None]
     reference: Formula
     second_routes: Formula
-    kinds: Callable[[], Sequence[Kind]]
+    kinds: Kinds
     scale: str = "number"
+    # For a method of a distribution, its name, and what makes the law from its parameters.
     method: str = ""
     law: Callable[..., Any] | None = None
+    # The formula that is differentiated, if the reference does not give it. For an `inverse`, it
+    # is the function that is inverted, in the argument at that place.
     symbolic: Formula | None = None
     inverse: int | None = None
+    # For each argument, values that no convention admits.
     never: Mapping[str, Sequence[float]] = {}
+    # The kinds of random cases, if they are not `kinds`, and those that only `max_k` brings in.
+    random_kinds: Kinds | None = None
+    long_kinds: Kinds = tuple
 
 
+# Stan's names, which differ from those of the family's own parameters.
+_RENAMED = {"nb2": ("mu", "phi")}
 # The tails of these are then no sums over k, whose derivatives would be taken term by term.
 _AS_INTEGRALS: dict[str, Formula] = {"nb": NegativeBinomial}
+# Inside these K⁻¹ is finite, and its hard cases lie at their edge.
+_EXPONENTS = dict.fromkeys("abcd", Domain("must be greater than -1", -1, open_low=True))
+_TWO_BETAS = dict.fromkeys(["alpha1", "beta1", "alpha2", "beta2"], POSITIVE)
+_ONE_BETA = dict.fromkeys("ab", POSITIVE)
+
+
+def _with_corners(
+    definition: Definition, domains: Mapping[str, Domain | None] | None = None
+) -> Definition:
+    """Cases that were chosen by hand, and then those from the domains."""
+    chosen, given = definition.kinds, (domains or definition.domains, definition.reference)
+    return definition._replace(
+        kinds=lambda: [*chosen(), *hard_cases.at_corners(*given)],
+        random_kinds=lambda: [*chosen(), *hard_cases.of_function(*given, whole_range=False)[1:]],
+    )
 
 
 def _of_function(record: Function) -> Definition:
-    def cases() -> Sequence[Kind]:
-        chosen = kinds.BY_FUNCTION.get(str(record.target))
-        return chosen or hard_cases.of_function(record.arguments, record)
-
-    return Definition(record.arguments, record, record.second_routes, cases)
+    domains, routes = record.arguments, record.second_routes
+    if record.target == "kinv":
+        return _with_corners(Definition(domains, record, routes, lambda: kinds.KINV), _EXPONENTS)
+    # Some library continues each function of one argument past our domain, and R's take any x.
+    never = outside({name: x for name, x in domains.items() if name != "x"})
+    cases = partial(hard_cases.of_function, domains, record)
+    return Definition(domains, record, routes, cases, never=never)
 
 
 def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
-    _, parameters, build = CONVENTIONS[prefix]
+    _, own_names, build = CONVENTIONS[prefix]
+    parameters = dict(zip(_RENAMED.get(prefix, own_names), own_names.values(), strict=True))
     point: dict[str, Domain] = {}
     if method in QUANTILES:
         point, scale = {"q": UNIT}, "quantile" if discrete else "number"
@@ -72,29 +95,100 @@ def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
     def routes(*numbers: mpq) -> Any:
         return second_routes.of_law(build(*numbers[len(point) :]), method, *numbers[: len(point)])
 
-    def cases() -> Sequence[Kind]:
-        if prefix in BY_FAMILY:
-            return BY_FAMILY[prefix](method)
-        return hard_cases.of_method(parameters, build, method, reference)
-
     def symbolic(*symbols: Any) -> Any:
         law = _AS_INTEGRALS.get(prefix, build)(*symbols[len(point) :])
         return getattr(law, QUANTILES.get(method, method))(*symbols[: len(point)])
 
-    domains, inverse = {**point, **parameters}, 0 if method in QUANTILES else None
-    never = outside(domains, zero=prefix in ("t", "f"))
+    hard = hard_cases.OfMethod(prefix, parameters, build, method, reference, discrete)
+
+    def drawn() -> Sequence[Kind]:
+        """Their ids hold the family's own names, and stored results are joined on ids."""
+        if prefix in BY_FAMILY:
+            return BY_FAMILY[prefix](method)
+        if point:
+            return hard._replace(parameters=own_names).at_quantiles()
+        return hard_cases.of_function(own_names, reference, whole_range=False)
+
+    def at_random() -> Sequence[Kind]:
+        derived = (
+            hard.at_random() if point else hard_cases.of_function(parameters, reference, False)
+        )
+        return [*drawn(), *derived[1:]] if prefix in BY_FAMILY else derived
+
+    domains = {**point, **parameters}
+    corners = hard.at_corners if point else partial(hard_cases.at_corners, parameters, reference)
     return Definition(
-        domains, reference, routes, cases, scale, method, build, symbolic, inverse, never
+        domains,
+        reference,
+        routes,
+        lambda: [*drawn(), *corners()],
+        scale,
+        method,
+        build,
+        symbolic,
+        inverse=0 if method in QUANTILES else None,
+        never=outside(domains, zero=prefix in ("t", "f")),
+        random_kinds=at_random,
+        long_kinds=partial(hard.at_corners, long=True) if point and discrete else tuple,
     )
 
 
+def _with_the_point_last(prefix: str, method: str, domains: Mapping[str, Domain]) -> Definition:
+    """A method of a continuous family, as `scipy.special` has it."""
+    of = _of_method(prefix, method, discrete=False)
+
+    def turned(function: Any) -> Formula:
+        return lambda *numbers: function(numbers[-1], *numbers[:-1])
+
+    def moved(arguments: Any) -> Any:
+        return arguments and (*arguments[1:], arguments[0])
+
+    def kind(x: Kind) -> Kind:
+        draw = x.draw
+        return x._replace(draw=draw and (lambda d: moved(draw(d))), fixed=map(moved, x.fixed))
+
+    return Definition(
+        domains,
+        turned(of.reference),
+        turned(of.second_routes),
+        lambda: list(map(kind, of.kinds())),
+        of.scale,
+        symbolic=turned(of.symbolic),
+        inverse=len(domains) - 1 if method in QUANTILES else None,
+        never=outside({name: x for name, x in domains.items() if name != "x"}),
+        random_kinds=lambda: list(map(kind, (of.random_kinds or of.kinds)())),
+    )
+
+
+_SPECIAL = {
+    "betainc": ("beta", "cdf", {**_ONE_BETA, "x": UNIT}),
+    "betaincc": ("beta", "sf", {**_ONE_BETA, "x": UNIT}),
+    "betaincinv": ("beta", "ppf", {**_ONE_BETA, "y": UNIT}),
+    "betainccinv": ("beta", "isf", {**_ONE_BETA, "y": UNIT}),
+    "gammaincinv": ("gamma", "ppf", {"a": POSITIVE, "y": UNIT}),
+    "gammainccinv": ("gamma", "isf", {"a": POSITIVE, "y": UNIT}),
+    "log_ndtr": ("norm", "logcdf", {"x": REAL}),
+}
+
 _OWN = {
-    "prob_less": Definition(
-        dict.fromkeys(["alpha1", "beta1", "alpha2", "beta2"], POSITIVE),
-        references.less,
-        second_routes.less,
-        lambda: kinds.PROB_LESS,
-        "probability",
+    "betaln": Definition(
+        _ONE_BETA,
+        references.log_beta,
+        second_routes.log_beta,
+        lambda: [
+            *hard_cases.of_function(_ONE_BETA, references.log_beta),
+            *hard_cases.at_corners(_ONE_BETA, references.log_beta),
+        ],
+    ),
+    "prob_less": _with_corners(
+        Definition(
+            _TWO_BETAS,
+            references.less,
+            second_routes.less,
+            lambda: kinds.PROB_LESS,
+            "probability",
+            never=outside(_TWO_BETAS),
+        )
     ),
     "prob_best": Definition(
         {"alphas": ROW, "betas": ROW},
@@ -115,12 +209,14 @@ _OWN = {
         references.mixing_moment,
         second_routes.mixing_moment,
         lambda: kinds.MIXING_MOMENT,
+        never=outside({"r": WHOLE, "t": WHOLE}),
     ),
     "mixing_cdf": Definition(
         {"values": ROW, "theta": UNIT, "order": WHOLE},
         references.mixing_cdf,
         second_routes.mixing_cdf,
         lambda: kinds.MIXING_CDF,
+        never=outside({"order": WHOLE}),
     ),
 }
 
@@ -132,6 +228,7 @@ def definitions() -> dict[str, Callable[[], Definition]]:
         for record in FUNCTIONS.values()
         if record.target
     }
+    found |= {name: partial(_with_the_point_last, *x) for name, x in _SPECIAL.items()}
     found |= {name: partial(_OWN.__getitem__, name) for name in _OWN}
     for prefix, convention in CONVENTIONS.items():
         discrete = issubclass(convention.family, DiscreteDistribution)

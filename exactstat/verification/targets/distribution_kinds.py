@@ -198,5 +198,5 @@ def _of_method(mixed: bool, method: str) -> list[Kind]:
     return BNB if mixed else NB
 
 
-# By the prefix of the targets. They take the place of the cases from the family's domains.
+# By the prefix of the targets. They take the place of the cases drawn from the family's domains.
 BY_FAMILY = {"nb": partial(_of_method, False), "bnb": partial(_of_method, True)}

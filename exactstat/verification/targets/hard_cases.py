@@ -1,7 +1,8 @@
-"""Hard cases from the declared domains, for a target that has none chosen by hand.
+"""Hard cases from the declared domains.
 
-Each argument is drawn from its ordinary range or from one of its extreme regimes, alone and in
-pairs. A draw is dropped if the core refuses it, so a constraint between arguments needs no word.
+Some are drawn by the `recipes`. The others are corners, where one or two parameters are 1e-10, 1e10
+or the like. A case is dropped if the core refuses it, so a constraint between arguments needs no
+word.
 """
 
 from __future__ import annotations
@@ -10,146 +11,92 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
-from itertools import combinations, product
-from typing import Any
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
 from exactstat.arith.errors import DomainError, TooLarge, Undecided
-from exactstat.arith.limits import Limits, limits
 from exactstat.arith.reading.domains import Domain
 from exactstat.distributions.discrete import DiscreteDistribution
-from exactstat.verification.cases import LONGEST_LOOP, Draws, Kind, Number, tidied
-from exactstat.verification.target import Formula, as_truth, listed
-from exactstat.verification.targets.methods import MOMENTS, QUANTILES
+from exactstat.verification.cases import LONGEST_LOOP, Draws, Kind, Number, mapped, tidied
+from exactstat.verification.target import Formula, quick_limits, quick_truth
+from exactstat.verification.targets.methods import QUANTILES
+from exactstat.verification.targets.recipes import (
+    GUESSES,
+    PLACES,
+    Guess,
+    Numbers,
+    Recipe,
+    Regimes,
+    crossed,
+    placed,
+    recipes,
+)
 
-Draw = Callable[[Draws], float]
-Numbers = tuple[Number, ...]
 Domains = Mapping[str, Domain | None]
+Draw = Callable[[Draws], Numbers | None]
 
-# A case must have its reference within these limits, whatever those of the user are.
-_QUICK = Limits(terms=30_000, guard_digits=1000, fraction_digits=20_000)._asdict()
-_REFUSED = (DomainError, TooLarge, Undecided)
-_DIGITS = 22
 _TRIES = 6
-# About how many cases have no argument in an extreme regime, how many one, and how many two.
-_ORDINARY, _SINGLES, _PAIRS = 24, 24, 24
-# The probability beyond a point, and whether that is above it.
-_TAILS = {
-    "lower-tail": (1e-20, 1e-3, False),
-    "upper-tail": (1e-20, 1e-3, True),
-    "far-lower-tail": (1e-307, 1e-20, False),
-    "far-upper-tail": (1e-307, 1e-20, True),
-}
+_TAILS = [place for place in PLACES if place != "ordinary"]
 # Below this q, a loop that waits for the cdf to reach 1 - q may never end.
 _LEAST_UPPER_LEVEL = 1e-11
 
 
-def _sign(d: Draws) -> int:
-    return 1 if d.uniform() < 0.5 else -1
-
-
-def _inward(domain: Domain, low: float, high: float, d: Draws) -> float:
-    """A number whose distance from the domain's end, or else from 0, is between these two."""
-    gap = (
-        d.whole(low, high)
-        if domain.whole
-        else d.shape(low, high)
-        if low > 0.1
-        else d.real(low, high)
-    )
-    if domain.low is not None:
-        return domain.low + gap
-    return _sign(d) * gap if domain.high is None else domain.high - gap
-
-
-def _ordinary(domain: Domain, d: Draws) -> float:
-    if domain.low is None or domain.high is None:
-        return _inward(domain, 2, 40, d) if domain.whole else _inward(domain, 0.5, 10, d)
-    x = domain.low + (domain.high - domain.low) * (0.05 + 0.9 * d.uniform())
-    return round(x, 0 if domain.whole else 3)
-
-
-def _beside(centre: int, side: int, d: Draws) -> float:
-    """With a side of 0, on either side."""
-    gap = (side or _sign(d)) * d.real(1e-12, 1e-2)
-    return round(centre + gap, 14) if centre else gap
-
-
-def _constant(x: int, d: Draws) -> int:
-    return x
-
-
-def _regimes(domain: Domain, *, alone: bool, whole_range: bool) -> Iterator[tuple[str, Draw]]:
-    """The extreme regimes. With `whole_range`, they reach nearly to the ends of the doubles."""
-    ends = (domain.low, 1, domain.open_low), (domain.high, -1, domain.open_high)
-    edges = [edge for edge in ends if edge[0] is not None] or [(0, 0, not domain.poles)]
-    for end, side, is_open in edges:
-        assert end is not None
-        if domain.whole:
-            yield f"near-{end}", partial(_constant, end + (side or 1))
-        else:
-            yield f"near-{end}" if end else "tiny", partial(_beside, end, side)
-        if alone and not is_open:
-            yield f"at-{end}", partial(_constant, end)
-        if alone and whole_range and not end and not domain.whole:
-            yield "near-underflow", partial(_inward, domain, 1e-307, 1e-20)
-    if domain.low is None or domain.high is None:
-        yield "large", partial(_inward, domain, 20, 2000)
-        yield "huge", partial(_inward, domain, 1e4, 1e9 if domain.whole else 1e15)
-        if alone and not domain.whole:
-            yield "near-1", partial(_beside, 1, 0)
-        if alone and whole_range and not domain.whole:
-            yield "near-overflow", partial(_inward, domain, 1e20, 1e300)
-    if not domain.poles:
-        yield "near-a-pole", lambda d: _beside(-d.whole(1, 100), 0, d)
-
-
-def _settings(
-    given: Domains, *, whole_range: bool = False
-) -> Iterator[tuple[str, int, Callable[[Draws], Numbers]]]:
-    """The name of each kind of case, how many it has, and what draws its arguments."""
-    domains = {name: domain for name, domain in given.items() if domain}
-
-    def extremes(name: str, alone: bool) -> list[tuple[str, str, Draw]]:
-        regimes = _regimes(domains[name], alone=alone, whole_range=whole_range)
-        return [(name, *regime) for regime in regimes]
-
-    def draw(extreme: Mapping[str, Draw], d: Draws) -> Numbers:
-        draws = (extreme.get(name, partial(_ordinary, x)) for name, x in domains.items())
-        return tuple([tidied(x(d)) for x in draws])
-
-    singles = [(x,) for name in domains for x in extremes(name, True)]
-    pairs = [
-        pair
-        for names in combinations(domains, 2)
-        for pair in product(*[extremes(name, False) for name in names])
-    ]
-    yield "ordinary", _ORDINARY, partial(draw, {})
-    for group, total in (singles, _SINGLES), (pairs, _PAIRS):
-        for chosen in group:
-            label = "-".join(f"{name}-{regime}" for name, regime, _ in chosen)
-            extreme = {name: regime for name, _, regime in chosen}
-            yield label, max(total // len(group), 1), partial(draw, extreme)
+def is_quick(reference: Formula, arguments: Sequence[Any]) -> bool:
+    return quick_truth(lambda: reference(*[mapped(mpq, x) for x in arguments])) is not None
 
 
 def _kind(
-    reference: Formula, name: str, count: int, draw: Callable[[Draws], Numbers | None]
+    admits: Callable[[Numbers], bool], name: str, count: int, draw: Draw, tries: int = _TRIES
 ) -> Kind:
-    def with_a_quick_reference(d: Draws) -> Numbers | None:
-        for _ in range(_TRIES):
-            with suppress(*_REFUSED), limits(**_QUICK):
-                if (arguments := draw(d)) is not None:
-                    for value in listed(as_truth(reference(*map(mpq, arguments)))):
-                        value.digits(_DIGITS)
+    def admitted(d: Draws) -> Numbers | None:
+        for _ in range(tries):
+            with suppress(DomainError, TooLarge, Undecided), quick_limits():
+                if (arguments := draw(d)) is not None and admits(arguments):
                     return arguments
         return None
 
-    return Kind(name, count, with_a_quick_reference)
+    return Kind(name, count, admitted)
 
 
-def of_function(domains: Domains, reference: Formula) -> list[Kind]:
-    return [_kind(reference, *setting) for setting in _settings(domains, whole_range=True)]
+def of_function(domains: Domains, reference: Formula, whole_range: bool = True) -> list[Kind]:
+    admits = partial(is_quick, reference)
+    return [_kind(admits, *x[:2], x.draw) for x in recipes(domains, whole_range=whole_range)]
+
+
+def _corner_values(domain: Domain, place: int) -> Regimes:
+    low, high = domain.low, domain.high
+    if domain.whole:
+        paired: list[tuple[str, float]] = [("near-0", (low or 0) + 1), ("huge", 10**9)]
+        return Regimes(30 // (place + 1), [*paired, ("large", 10**5)], paired)
+    if low is None:  # a logarithm, as a rule: e^40 absorbs 1, and e^750 overflows
+        paired = [("large", 40), ("large", -40), ("huge", 750), ("huge", -750)]
+        return Regimes(0.5, [("tiny", 1e-10), *paired], paired)
+    label = f"near-{low}" if low else "tiny"
+    paired, alone = (
+        [(label, low + 1e-10)],
+        [(label, low + x) for x in (1e-5, 1e-20) if low + x > low],
+    )
+    if high is None:
+        paired += [(f"at-{low + 1}", low + 1), ("huge", 1e10)]
+        alone += [("large", 1e5), ("huge", 1e20)]
+    else:
+        paired.append((f"near-{high}", high - 1e-10))
+        alone.append((f"near-{high}", high - 2**-53))
+    return Regimes(
+        (3, 2.5, 5, 4)[place % 4] if high is None else (low + high) / 2, paired + alone, paired
+    )
+
+
+def corners(domains: Domains) -> Iterator[tuple[str, Numbers]]:
+    """Each parameter tiny, huge and beside each edge, alone and in pairs. The first is ordinary."""
+    values = {name: _corner_values(x, i) for i, (name, x) in enumerate(domains.items()) if x}
+    return ((kind, tuple(map(tidied, row))) for kind, _, row in crossed(values))
+
+
+def at_corners(domains: Domains, reference: Formula) -> list[Kind]:
+    admits = partial(is_quick, reference)
+    return [Kind(kind, 0, None, filter(admits, [row])) for kind, row in list(corners(domains))[1:]]
 
 
 @lru_cache(4096)  # the methods of a family share their points
@@ -168,63 +115,131 @@ def _quantile(build: Formula, parameters: Numbers, level: float, upper: bool) ->
 def _level(tail: str | None, d: Draws) -> tuple[float, bool]:
     """In that tail, or for any other name in the bulk. With None, in any of these."""
     if tail is None:
-        tail = ["", "", *_TAILS][int(6 * d.uniform())]
+        tail = d.choice(["", "", *_TAILS])
     if tail not in _TAILS:
         return round(0.01 + 0.49 * d.uniform(), 3), d.uniform() < 0.5
-    low, high, upper = _TAILS[tail]
-    return d.real(low, high), upper
+    return PLACES[tail][1].draw(d), "upper" in tail
 
 
-def _at_a_level(
-    build: Formula, method: str, tail: str | None, draw: Callable[[Draws], Numbers], d: Draws
-) -> Numbers | None:
-    """Parameters, with a quantile of their law as the point, or with its level as q.
+class OfMethod(NamedTuple):
+    """The cases of one method of a family, which takes a point or a level q."""
 
-    Where the quantile is costly or no double, the mean stands in for it as a point.
-    """
-    parameters, (level, upper) = draw(d), _level(tail, d)
-    law, x = build(*map(mpq, parameters)), _quantile(build, parameters, level, upper)
-    discrete = isinstance(law, DiscreteDistribution)
-    if x is None and method not in QUANTILES and math.isfinite(mean := float(law.mean())):
-        x = tidied(round(mean)) if discrete else mean
-    if x is None or (discrete and abs(x) > LONGEST_LOOP and "pmf" not in method):
-        return None
-    if method not in QUANTILES:
-        # At the last point a tail is 0 or 1, which is an edge and no tail.
-        return x - (discrete and "pmf" not in method and x == law._support()[1]), *parameters
-    if upper != (method == "isf") and level < _LEAST_UPPER_LEVEL:
-        return None
-    # Code that adds up the masses would never end from a first one of 0.
-    if discrete and (
-        (upper and level < _LEAST_UPPER_LEVEL) or not float(law.pmf(law._support()[0]))
-    ):
-        return None
-    return level if upper == (method == "isf") else round(1 - level, 14), *parameters
+    prefix: str
+    parameters: Domains
+    build: Formula
+    method: str
+    reference: Formula
+    discrete: bool
 
+    def _law(self, parameters: Numbers) -> Any:
+        return self.build(*map(mpq, parameters))
 
-def _at_an_end(build: Formula, draw: Callable[[Draws], Numbers], d: Draws) -> Numbers | None:
-    parameters = draw(d)
-    end = float(build(*map(mpq, parameters))._support()[d.uniform() < 0.5])
-    return (tidied(end), *parameters) if math.isfinite(end) else None
+    def _guess(self, *parameters: Number) -> Guess:
+        if self.prefix in GUESSES:
+            return GUESSES[self.prefix](*parameters)
+        law = self._law(parameters)
+        low, high = map(float, law._support())
+        if self.discrete:
+            return Guess("count", max(low, min(high, 0)) + 3, 9, low, high)
+        return Guess("sinh" if low < 0 else "odds" if high == 1 else "log", 1, 1)
 
+    def _is_long(self, arguments: Numbers) -> bool:
+        """Whether code that adds up the masses would not soon end."""
+        if not self.discrete or "pmf" in self.method:
+            return False
+        if self.method not in QUANTILES:
+            return abs(arguments[0]) > LONGEST_LOOP
+        q, law = arguments[0], self._law(arguments[1:])
+        if (q if self.method == "isf" else 1 - q) < _LEAST_UPPER_LEVEL:
+            return True
+        # A sum that starts from a mass of 0 never rises.
+        if not float(law.pmf(first := law._support()[0])) or abs(first) > LONGEST_LOOP:
+            return True
+        return bool(law.sf(LONGEST_LOOP) > (mpq(q) if self.method == "isf" else 1 - mpq(q)))
 
-def _one_of(draws: Sequence[Callable[[Draws], Numbers]], d: Draws) -> Numbers:
-    return draws[int(len(draws) * d.uniform())](d)
+    def _admits(self, arguments: Numbers, long: bool = False) -> bool:
+        with suppress(DomainError, TooLarge, Undecided), quick_limits():
+            if self._is_long(arguments) != long:
+                return False
+            if self.method not in QUANTILES:
+                return is_quick(self.reference, arguments)
+            # No double tells apart quantiles that round to an end of the support.
+            upper = self.method == "isf"
+            return _quantile(self.build, arguments[1:], arguments[0], upper) is not None
+        return False
 
+    def _at_a_level(self, tail: str | None, among: Sequence[Recipe], d: Draws) -> Numbers | None:
+        """Parameters, with a quantile of their law as the point, or with its level as q.
 
-def of_method(domains: Domains, build: Formula, method: str, reference: Formula) -> list[Kind]:
-    settings: list[Any] = list(_settings(domains))
-    if method not in MOMENTS:
-        at, (_, count, ordinary) = partial(_at_a_level, build, method), settings[0]
+        Where the quantile is costly or no double, the mean stands in for it as a point.
+        """
+        method, discrete = self.method, self.discrete
+        parameters = (d.choice(among) if tail else among[0]).draw(d)
+        level, upper = _level(tail, d)
+        law, x = self._law(parameters), _quantile(self.build, parameters, level, upper)
+        if x is None and method not in QUANTILES and math.isfinite(mean := float(law.mean())):
+            x = tidied(round(mean)) if discrete else mean
+        if x is None or (discrete and abs(x) > LONGEST_LOOP and "pmf" not in method):
+            return None
+        if method not in QUANTILES:
+            # At the last point a tail is 0 or 1, which is an edge and no tail.
+            return x - (discrete and "pmf" not in method and x == law._support()[1]), *parameters
+        if level < _LEAST_UPPER_LEVEL and (upper != (method == "isf") or (discrete and upper)):
+            return None
+        if discrete and not float(law.pmf(law._support()[0])):
+            return None
+        return level if upper == (method == "isf") else round(1 - level, 14), *parameters
+
+    def _at_an_end(self, recipe: Recipe, d: Draws) -> Numbers | None:
+        parameters = recipe.draw(d)
+        end = float(self._law(parameters)._support()[d.uniform() < 0.5])
+        return (tidied(end), *parameters) if math.isfinite(end) else None
+
+    def at_quantiles(self) -> list[Kind]:
+        ordinary, *extreme = recipes(self.parameters)
         # An ordinary law on a finite support has no far tail.
-        wide = [
-            ordinary,
-            *[draw for name, _, draw in settings if name.partition("-")[2] == "large"],
+        wide = [ordinary, *[x for x in extreme if x.kind.partition("-")[2] == "large"]]
+        settings: list[tuple[str, int, Draw]] = [
+            (ordinary.kind, ordinary.drawn, partial(self._at_a_level, "", [ordinary])),
+            *[("edge", 4, partial(self._at_an_end, ordinary))] * (self.method not in QUANTILES),
+            *[(tail, 6, partial(self._at_a_level, tail, wide)) for tail in _TAILS],
+            *[(x.kind, x.drawn, partial(self._at_a_level, None, [x])) for x in extreme],
         ]
-        settings = [
-            ("ordinary", count, partial(at, "", ordinary)),
-            *[("edge", 4, partial(_at_an_end, build, ordinary))] * (method not in QUANTILES),
-            *[(tail, 6, partial(at, tail, partial(_one_of, wide))) for tail in _TAILS],
-            *[(name, count, partial(at, None, draw)) for name, count, draw in settings[1:]],
+        return [_kind(partial(is_quick, self.reference), *setting) for setting in settings]
+
+    def _points(self, parameters: Numbers, is_ordinary: bool) -> Iterator[float]:
+        if self.method in QUANTILES:
+            yield from (1e-10, 1e-300, 0.5 + 1e-10, 1 - 1e-10) if is_ordinary else (0.3,)
+            yield from [1e-10] * self.discrete
+            return
+        guess = self._guess(*parameters)
+        if self.discrete:
+            yield from (x for x in (guess.first, guess.first + 1) if x <= guess.last)
+            yield from (guess.point(z) for z in (0, 5))
+            yield from [x for x in (10**4, 10**6, 10**10) if is_ordinary and x < guess.last]
+        elif not is_ordinary:
+            yield from (0.75, guess.point(0.5), guess.point(-5))
+        elif guess.link == "odds":
+            yield from (1e-10, 1e-100, 1e-300, 1 - 1e-10, 1 - 2**-53)
+        else:
+            sizes = (1e-300, 1e-100, 1e-10, 1e3, 1e5, 1e10, 1e100, 1e150, 1e200)
+            yield from (x * sign for x in sizes for sign in (1, -1)[: 1 + (guess.link == "sinh")])
+
+    def at_corners(self, long: bool = False) -> list[Kind]:
+        """With `long`, those that are otherwise left out for the sake of code that loops."""
+
+        def cases(row: Numbers, is_ordinary: bool) -> Iterator[Numbers]:
+            with suppress(DomainError):
+                points = dict.fromkeys(map(tidied, self._points(row, is_ordinary)))
+                yield from (case for x in points if self._admits(case := (x, *row), long))
+
+        return [
+            Kind(kind if i else "far-point", 0, None, cases(row, not i))
+            for i, (kind, row) in enumerate(corners(self.parameters))
         ]
-    return [_kind(reference, *setting) for setting in settings]
+
+    def at_random(self) -> list[Kind]:
+        ordinary, *extreme = recipes(self.parameters)
+        every = [ordinary, *[ordinary._replace(kind=tail) for tail in _TAILS], *extreme]
+        draw = partial(placed, self._guess, self.method)
+        return [_kind(self._admits, x.kind, 0, partial(draw, x), 1) for x in every]

@@ -41,7 +41,7 @@ def _rare_events(d: Draws) -> Arguments:
     return _shapes(*[(20, 80), (trials, 1.1 * trials)] * 2)(d)
 
 
-_KINV = [
+KINV = [
     Kind("ordinary", 30, _shapes(*[(1, 8)] * 4, less=1), [(2, 3, 4, 5), (1.5, 2.5, 0.5, 3.25)]),
     Kind(
         "edge",
@@ -56,9 +56,6 @@ _KINV = [
     Kind("lopsided", 10, _shapes((20, 200), (1, 4), (1, 4), (20, 200))),
     Kind("underflow", 4, near(4, 300, 1000), [(599, 599, 599, 599), (258, 258, 258, 258)]),
 ]
-
-# By the target of a record. They take the place of the cases from its domains.
-BY_FUNCTION = {"kinv": _KINV}
 
 PROB_LESS = [
     Kind("ordinary", 30, _shapes(*[(1, 15)] * 4), [(2, 3, 3, 2)]),
@@ -106,6 +103,15 @@ PROB_BEST = [
     Kind("lower-tail", 8, _one_far_behind),
     Kind("many-arms", 2, _arms((6, 8), (2, 12), (10, 30))),
     ladder("exponents", lambda n: ((2, n), (n, 3)), *RUNGS),
+    *[
+        Kind(
+            name,
+            0,
+            None,
+            [((x, 2), (3, 4)), ((3, 2), (x, 4)), ((x, 2 * x), (3, 4)), ((3, 2), (x, 2 * x))],
+        )
+        for name, x in (("tiny-shapes", 1e-10), ("huge-shapes", 1e10))
+    ],
 ]
 
 
@@ -131,6 +137,13 @@ POINTWISE_CDF = [
     Kind("alternating", 10, _samples((15, 80), (1, 20), (2, 30), (4, 12))),
     Kind("wrong-order", 4, _samples((20, 60), (8, 30), (1, 10), (8, 10))),
     Kind("underflow", 2, _samples((600, 700), (1, 20), (1, 25), (4, 5))),
+    # In single precision, or under a tolerance for ties, these times would be equal.
+    Kind(
+        "near-ties",
+        0,
+        None,
+        [((x, 3 * x), (x * (1 + 2**-40), 2 * x), x) for x in (1e-300, 1, 1e300)],
+    ),
 ]
 
 
@@ -155,6 +168,7 @@ MIXING_MOMENT = [
         [((*range(1, n + 1), 1), 1, n) for n in (7, 13, 21, 27, 35, 43, 49, 55, 63)],
     ),
     Kind("overflow", 6, _waits((5, 15), 150, (180, 400), (1, 3))),
+    Kind("huge-wait", 0, None, [((1, 2, 10**9), 1, 3), ((10**9, 10**9 + 1), 10**9, 10**9 + 2)]),
 ]
 
 
@@ -172,4 +186,6 @@ MIXING_CDF = [
     Kind("edge", 0, None, [((1, 2, 7), 0.0, 4), ((1, 2, 7), 1.0, 4), ((1,), 0.5, 1)]),
     Kind("past-the-data", 8, _feller((3, 15), 6, (7, 14))),
     Kind("alternating", 20, _feller((15, 40), 60, (12, 60))),
+    Kind("near-an-edge", 0, None, [((1, 2, 7), x, 4) for x in (1e-10, 1 - 1e-10)]),
+    Kind("huge-wait", 0, None, [((1, 2, 10**9), 0.5, 4)]),
 ]

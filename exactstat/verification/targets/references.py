@@ -10,9 +10,9 @@ from gmpy2 import mpq
 
 from exactstat.arith.enclosures.transforms import choose
 from exactstat.arith.reading.columns import same_length
-from exactstat.arith.reading.domains import read_int
+from exactstat.arith.reading.domains import POSITIVE, read_int
 from exactstat.arith.reading.numbers import read_text, refusal
-from exactstat.arith.tree.functions import floor
+from exactstat.arith.tree.functions import beta_function, floor
 from exactstat.distributions.comparisons import prob_best, prob_less
 from exactstat.distributions.families.beta import Beta
 from exactstat.mnb.waiting import WaitingTimes
@@ -20,6 +20,10 @@ from exactstat.mnb.waiting import WaitingTimes
 
 def less(alpha1: mpq, beta1: mpq, alpha2: mpq, beta2: mpq) -> Any:
     return prob_less(Beta(alpha1, beta1), Beta(alpha2, beta2))
+
+
+def log_beta(a: mpq, b: mpq) -> Any:
+    return beta_function(POSITIVE.check("a", a), POSITIVE.check("b", b)).log()
 
 
 def best(alphas: Sequence[mpq], betas: Sequence[mpq]) -> Any:

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 from itertools import zip_longest
-from typing import Any
+from typing import Any, cast
 
 from gmpy2 import mpq
 
@@ -32,7 +32,14 @@ from exactstat.beta.orders.named import ROUTES, best_by
 from exactstat.beta.second_routes import second_routes as of_integral
 from exactstat.beta.shapes import Shapes
 from exactstat.distributions.base import Distribution
+from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.discrete import DiscreteDistribution
+from exactstat.distributions.families.beta import Beta
+from exactstat.distributions.families.fisher_f import FisherF
+from exactstat.distributions.families.gamma import Gamma
+from exactstat.distributions.families.normal import Normal
+from exactstat.distributions.families.student_t import StudentT
+from exactstat.special.record import FUNCTIONS
 from exactstat.verification.targets.methods import MOMENTS, QUANTILES
 
 Routes = dict[str, Any]
@@ -106,7 +113,7 @@ def _times(polynomial: Sequence[mpq], c: mpq | int) -> list[mpq]:
     return [x + c * y for x, y in zip([_ZERO, *polynomial], [*polynomial, _ZERO], strict=True)]
 
 
-def _moment(law: DiscreteDistribution, method: str) -> Routes:
+def _raw_by_masses(law: DiscreteDistribution, order: int) -> list[mpq] | None:
     """From A(k + 1) P(k + 1) = B(k) P(k) with A(0) = 0, where X counts from the support's start.
 
     Summed over k with the weight (k + 1)^j, that is E[(X + 1)^j B(X) - X^j A(X)] = 0. Where this
@@ -115,41 +122,113 @@ def _moment(law: DiscreteDistribution, method: str) -> Routes:
     ratio, is_finite = law._mass_ratio, is_whole(law._last)
     # On a finite support, B must also be 0 at the last point.
     if ratio is None or (is_finite and -law._last not in ratio.upper):
-        return {}
+        return None
     common = [] if 1 in ratio.lower else [mpq(1)]
     a = reduce(_times, [c - 1 for c in (*ratio.lower, *common)], [mpq(1)])
     b = reduce(_times, [*ratio.upper, *common], [ratio.z])
-    order, raw = MOMENTS[method], [mpq(1)]
+    raw = [mpq(1)]
     for j in range(order):
         difference = [y - x for x, y in zip_longest(a, b, fillvalue=_ZERO)]
         leading = difference[j + 1]
         if any(difference[j + 2 :]) or (not leading and is_finite):
-            return {}
+            return None
         if leading >= 0 and not is_finite:
-            return {"recurrence": INFINITY}
+            break
         raw.append(-sum([c * m for c, m in zip(difference, raw, strict=False)], _ZERO) / leading)
         a, b = _times(a, 0), _times(b, 1)
+    return raw
+
+
+def _raw_by_slope(law: ContinuousDistribution, order: int) -> list[mpq] | None:
+    """From Pearson's equation Q f' = P f, by which the derivative of x^j Q f integrates to 0."""
+    if (slope := law._log_slope()) is None:
+        return None
+    (p0, p1), (q0, q1, q2) = cast("tuple[tuple[mpq, ...], ...]", slope)
+    raw = [mpq(1)]
+    for j in range(order):
+        if (leading := p1 + (j + 2) * q2) >= 0:
+            break
+        raw.append(-((p0 + (j + 1) * q1) * raw[j] + j * q0 * raw[j - 1]) / leading)
+    return raw
+
+
+def _moment(law: Any, method: str) -> Routes:
+    """From the raw moments, whose list ends before the first that diverges."""
+    order, is_discrete = MOMENTS[method], isinstance(law, DiscreteDistribution)
+    if (raw := (_raw_by_masses if is_discrete else _raw_by_slope)(law, order)) is None:
+        return {}
+    if len(raw) <= order:
+        return {"recurrence": INFINITY}
 
     def central(n: int) -> mpq:
         return sum([choose(n, i) * raw[i] * (-raw[1]) ** (n - i) for i in range(n + 1)], _ZERO)
 
-    result: Real = law._support()[0] + raw[1] if order == 1 else central(order)
+    result: Real = (
+        raw[1] + (law._support()[0] if is_discrete else 0) if order == 1 else central(order)
+    )
     if order > 2:
         result = result / power(central(2), mpq(order, 2)) - 3 * (order == 4)
     return {"recurrence": power(result, mpq(1, 2)) if method == "std" else result}
 
 
+def _log_gamma(x: mpq) -> Real:
+    (by_duplication,) = FUNCTIONS["loggamma"].second_routes(x).values()
+    return by_duplication
+
+
+def log_beta(a: mpq, b: mpq) -> Routes:
+    return {"duplication": _log_gamma(a) + _log_gamma(b) - _log_gamma(a + b)}
+
+
+def _of_ratio(a: mpq, b: mpq, y: Real) -> Real:
+    """The log density of log y, where y is a ratio of Gamma variables with the shapes a and b."""
+    kernel = a * as_value(y).log() - (a + b) * as_value(1 + y).log()
+    return kernel + _log_gamma(a + b) - _log_gamma(a) - _log_gamma(b)
+
+
+def _of_gamma(a: mpq, y: mpq) -> Real:
+    """The same for one Gamma variable."""
+    return a * as_value(y).log() - y - _log_gamma(a)
+
+
+def _log_density(law: Any, x: mpq) -> Routes:
+    """By a change of variable from Gamma laws, with each Γ by the duplication formula."""
+    low, high = law._support()
+    if not low < x < high:
+        return {}
+    # The density of an even law is smooth at 0, where this change of variable is not.
+    x, stretch = x or mpq(1, 2**2000), None
+    values, half = law._values, mpq(1, 2)
+    if isinstance(law, Beta):
+        inner, stretch = _of_ratio(*cast("tuple[mpq, mpq]", law._shapes), x / (1 - x)), x * (1 - x)
+    elif isinstance(law, Gamma):
+        shape, rate = cast("tuple[mpq, mpq]", law._shape_and_rate)
+        inner = _of_gamma(shape, rate * x)
+    elif isinstance(law, FisherF):
+        inner = _of_ratio(values[0] / 2, values[1] / 2, x * values[0] / values[1])
+    elif isinstance(law, StudentT):
+        inner = _of_ratio(half, values[0] / 2, x * x / values[0])
+    elif isinstance(law, Normal):
+        inner = _of_gamma(half, x * x / 2)
+    else:
+        return {}
+    return {"change of variable": inner - as_value(stretch or abs(x)).log()}
+
+
 def of_law(law: Distribution, method: str, *point: mpq) -> Routes:
-    """The routes to any method of any family. A density has none, and nor have its moments."""
+    """The routes to any method of any family."""
+    if method.endswith("pdf"):
+        logarithms = _log_density(law, *point)
+        return {name: x.exp() if method == "pdf" else x for name, x in logarithms.items()}
     if method.startswith("log"):
         return {name: as_value(p).log() for name, p in of_law(law, method[3:], *point).items()}
     if method in QUANTILES:
         return _quantile(law, method, *point)
     if method in ("cdf", "sf"):
         return {name: p if method == "cdf" else 1 - p for name, (p,) in _cdfs(law, *point).items()}
-    if not isinstance(law, DiscreteDistribution):
-        return {}
-    return _mass(law, *point) if method == "pmf" else _moment(law, method)
+    return (
+        _mass(cast(DiscreteDistribution, law), *point) if method == "pmf" else _moment(law, method)
+    )
 
 
 def _mixing_moments(values: Sequence[mpq], r: int, t: int) -> list[mpq]:
