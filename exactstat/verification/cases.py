@@ -24,7 +24,7 @@ Option = TypeVar("Option")
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_. -]{0,99}(?<! )")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,300}")
 # A larger whole number is drawn as a float: it would not fit R's integers.
-_LARGEST_INT = 2**31 - 1
+LARGEST_INT = 2**31 - 1
 # Unless `max_k` asks for it, no tail or quantile is at a larger k, so that a loop over k soon ends.
 LONGEST_LOOP = 2000
 
@@ -129,7 +129,7 @@ def read_cell(name: str, cell: str) -> Argument:
 
 def tidied(x: Number) -> Number:
     """A whole number of modest size as an int, which is what a loop needs."""
-    return int(x) if x == int(x) and abs(x) <= _LARGEST_INT else float(x)
+    return int(x) if x == int(x) and abs(x) <= LARGEST_INT else float(x)
 
 
 def named(kind: str, arguments: Arguments) -> Case:

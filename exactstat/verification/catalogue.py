@@ -21,8 +21,8 @@ from exactstat.verification.cases import (
     mapped,
     random_cases,
 )
-from exactstat.verification.derivative import WRT
-from exactstat.verification.target import Formula, Target, Truth, as_truth
+from exactstat.verification.formula import NAME, FormulaTarget
+from exactstat.verification.target import WRT, Formula, Target, Truth, as_truth
 from exactstat.verification.targets.definitions import definitions
 from exactstat.verification.targets.invalid import invalid_cases
 
@@ -158,4 +158,6 @@ def read_target(given: Any) -> Target:
     if isinstance(given, str) and WRT in given:
         name, *variables = given.split(WRT)
         return reduce(lambda target, x: target._derivative(x), variables, read_target(name))
+    if isinstance(given, str) and (match := NAME.fullmatch(given)):
+        return FormulaTarget.from_name(match)
     return targets[given]

@@ -15,11 +15,9 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import as_value, plain
 from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import Arguments, Case
-from exactstat.verification.target import Target, Truth, as_truth, quick_limits, quick_truth
+from exactstat.verification.target import WRT, Target, Truth, as_truth, quick_limits, quick_truth
 from exactstat.verification.targets.approximations import agree, checked_by
 
-# In a name, as in "nb_logpmf wrt r".
-WRT = " wrt "
 # A central difference with a relative step of 2^-64 is right to about 38 digits.
 _STEP_BITS = 64
 

@@ -37,6 +37,8 @@ from exactstat.verification.running.tolerance import Format, read_format
 Formula = Callable[..., Any]
 Truth = Value | list[Value]
 
+# In the name of a derivative, as in "nb_logpmf wrt r".
+WRT = " wrt "
 # A table has these columns beside the arguments.
 _RESERVED = ("id", "kind", "reference", "target", "dtype", "format")
 # A case that we make up must have its reference within these limits, whatever the user's are.
@@ -109,12 +111,45 @@ class Target(Stored, tag="Target"):
         self._derivatives: dict[str, Target] = {}
         self._own = counted("cases", self._read_cases(cases))
 
+    @staticmethod
+    @default_environment()
+    def from_formula(formula: Any, /, **domains: Any) -> Target:
+        """The target that a formula defines. It makes its own hard cases.
+
+        Those lie at the ends of the domains, over the whole range of exponents, beside the zeros of
+        the formula and of its parts, and where a part overflows or underflows.
+
+        Parameters
+        ----------
+        formula : str or sympy.Expr
+            Any that `evaluate` takes. Text is parsed, and never run.
+        **domains : tuple or range
+            For each variable, in the order of the arguments: its two ends, which may be infinite,
+            or a range of whole numbers. Points at which the formula has no value are left out.
+
+        Returns
+        -------
+        Target
+
+        Examples
+        --------
+        >>> import math
+        >>> softplus = xs.Target.from_formula("log(1 + exp(x))", x=(-math.inf, math.inf))
+        >>> xs.verify(lambda x: math.log(1 + math.exp(x)), softplus).passed
+        False
+        >>> xs.verify(lambda x: max(x, 0) + math.log1p(math.exp(-abs(x))), softplus).passed
+        True
+        """
+        from exactstat.verification.formula import FormulaTarget
+
+        return FormulaTarget(formula, domains)
+
     def _arguments(self) -> tuple[Any, ...]:
         cases = [{"id": x.id, "kind": x.kind, **self._by_name(x.arguments)} for x in self._own]
         return self.name, self.arguments, self._formula, cases, self._confirm
 
     def __repr__(self) -> str:
-        return f"<Target {self.name}({', '.join(self.arguments)})>"
+        return f"<Target {signature(self.name, self.arguments)}>"
 
     def _by_name(self, arguments: Arguments) -> dict[str, Any]:
         return dict(zip(self.arguments, as_passed(arguments), strict=True))
@@ -221,11 +256,13 @@ class Target(Stored, tag="Target"):
         return ()
 
     def _random_cases(self, seed: int) -> Iterator[Case]:
-        raise DomainError(f"{self.name} is not a built-in target: draw its cases yourself")
+        raise DomainError(
+            f"{self.name} has no domains: draw its cases yourself, or see from_formula"
+        )
 
     @default_environment()
     def random_cases(self, count: int, seed: int = 0) -> Iterator[Case]:
-        """Fresh cases of the default kinds, for `cases=`. Only a built-in target has them.
+        """Fresh cases of the default kinds, for `cases=`. A target must know its domains.
 
         Parameters
         ----------
@@ -271,6 +308,14 @@ class Target(Stored, tag="Target"):
         (2, 3, 0.254)
         """
         return list(Selection(self, where, integers, max_k, dtype).of(None))
+
+
+def signature(name: str, arguments: Sequence[str]) -> str:
+    """A target as it is shown: `nb_sf(k, r, p) wrt r`. A formula's name has its arguments."""
+    function, wrt, variables = name.partition(WRT)
+    if " = " in function:
+        return name.replace(";", ", ")
+    return f"{function}({', '.join(arguments)}){wrt}{variables}"
 
 
 def as_truth(result: Any) -> Truth:

@@ -1,12 +1,14 @@
-"""The options that `table` and `verify` share: which cases, and to what tolerance."""
+"""The options that `table` and `verify` share: which target, which cases, and to what tolerance."""
 
 from __future__ import annotations
 
 import math
 import operator
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -34,12 +36,87 @@ _RELATIONS = {
     ">": operator.gt,
 }
 _CONDITION = re.compile(rf"\s*(\w+)\s*({'|'.join(_RELATIONS)})\s*(\S+)\s*")
+_DOMAIN = re.compile(r"\s*(\w+)\s*=\s*((?i:whole)\s*:)?([^=]*?[^.])\.\.([^.].*)")
+_WORD = re.compile(r"[\w.-]*")
 
 
 tolerance_options = together(
     click.option("--rtol", metavar="X", help="The relative error allowed [1e-12; float32 1e-5]."),
     click.option("--ulps", metavar="N", help="Or the error allowed in units in the last place."),
 )
+
+
+selects_target = together(
+    click.option(
+        "--domain",
+        multiple=True,
+        metavar="X=LOW..HIGH",
+        help="Of each variable of a formula, in order: x=0..inf, or n=whole:1..100.",
+    ),
+    click.option("--wrt", metavar="NAME", help="The partial derivative in this argument."),
+)
+
+
+def _domains(texts: Sequence[str]) -> dict[str, Any]:
+    from exactstat.verification.cases import LARGEST_INT
+
+    domains: dict[str, Any] = {}
+    for text in texts:
+        rule = "must be as in x=0..inf, or for whole numbers n=whole:1..100"
+        if not (match := _DOMAIN.fullmatch(text.replace("\N{MINUS SIGN}", "-"))):
+            raise refusal("--domain", text, rule)
+        name, whole, *ends = match.groups()
+        try:
+            low, high = [float(x.replace("oo", "inf")) for x in ends]
+        except ValueError:
+            raise refusal("--domain", text, rule) from None
+        if name in domains or not low < high:
+            raise refusal("--domain", text, "must come once for a name, with the lower end first")
+        if whole:
+            low, high = (math.copysign(LARGEST_INT, x) if math.isinf(x) else x for x in (low, high))
+        domains[name] = range(math.ceil(low), math.floor(high) + 1) if whole else (low, high)
+    return domains
+
+
+def _imported(text: str) -> Any:
+    from exactstat.verification.running.isolation import _load
+    from exactstat.verification.target import Target, reason
+
+    try:
+        with redirect_stdout(sys.stderr):  # what a module prints is no part of a table
+            found = _load(*text.rsplit(":", 1))
+    except (Exception, SystemExit) as error:
+        why = reason(error) if isinstance(error, Exception) else "it exits on import"
+        raise refusal("TARGET", text, f"cannot be imported: {why}") from None
+    if not isinstance(found, Target):
+        raise refusal("TARGET", text, f"must be an exactstat.Target, not a {type(found).__name__}")
+    return found
+
+
+def named_target(text: str, domain: Sequence[str], wrt: str | None) -> Target:
+    """A built-in target, a formula, or a user's own as module:name."""
+    from exactstat.verification.catalogue import read_target, targets
+    from exactstat.verification.formula import NAME
+    from exactstat.verification.target import WRT, Target
+
+    if domain and (":" in text or text in targets):
+        raise click.UsageError(f"--domain is for a formula, which {text} is not")
+    target: Target
+    if ":" in text:
+        target = _imported(text)
+    elif not domain and (_WORD.fullmatch(text.partition(WRT)[0]) or NAME.fullmatch(text)):
+        target = read_target(text)
+    elif not domain:
+        raise click.UsageError("a formula needs a --domain for each variable, as in x=-inf..inf")
+    else:
+        target = Target.from_formula(text, **_domains(domain))
+    return target if wrt is None else target._derivative(wrt)
+
+
+def _largest_k(context: click.Context, option: click.Parameter, k: float | None) -> float | None:
+    if k is not None and not k >= 0:
+        raise click.BadParameter(f"{k} must be at least 0")
+    return int(k) if k is not None and k.is_integer() else k
 
 
 def _encoding(context: click.Context, option: click.Parameter, name: str) -> str:
@@ -63,7 +140,11 @@ selects_cases = together(
     click.option("--integers", is_flag=True, help="Only cases whose shapes are all whole."),
     click.option("--integer", multiple=True, metavar="NAME", help="Only cases where it is whole."),
     click.option(
-        "--max-k", type=click.IntRange(min=0), metavar="K", help="The largest k or quantile."
+        "--max-k",
+        type=float,
+        callback=_largest_k,
+        metavar="K",
+        help="The largest k or quantile. Above 2000, or inf, it adds cases.",
     ),
     click.option("--drop-missing", is_flag=True, help="Leave out rows of --cases with a gap."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of --cases."),
@@ -161,7 +242,7 @@ def chosen(
     where: Sequence[str],
     integers: bool,
     integer: Sequence[str],
-    max_k: int | None,
+    max_k: float | None,
     **reading: Any,
 ) -> dict[str, Any]:
     """The options of `selects_cases`, as the library takes them."""

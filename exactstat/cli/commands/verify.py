@@ -14,7 +14,9 @@ from exactstat.cli.commands.selecting import (
     FILE,
     Reading,
     chosen,
+    named_target,
     selects_cases,
+    selects_target,
     tolerance_options,
 )
 from exactstat.cli.plots import plot_option, saved_figure
@@ -37,7 +39,11 @@ _MOST_JOBS_ON_WINDOWS = 61
     metavar="SECONDS",
     help="For each call, or each start of the command [60].",
 )
+@selects_target
 @tolerance_options
+@click.option("--atol", default="0", metavar="X", help="An absolute error that also passes [0].")
+@click.option("--vectorized", is_flag=True, help="Call the function on whole arrays.")
+@click.option("--invalid", is_flag=True, help="Invalid arguments must give NaN or an error.")
 @selects_cases
 @click.option("--baseline", type=EXISTING_FILE, help="Known failures, which do not count.")
 @click.option("--write-baseline", type=FILE, help="Record the failures of this run.")
@@ -70,20 +76,23 @@ def verify(
 ) -> None:
     """Check an implementation of TARGET, and say where it is wrong and why.
 
-    A command gets the cases as CSV on standard input, and prints CSV with the columns id and
-    value. `exactstat table` lists the targets. The exit status is 1 if the check fails.
+    TARGET is a name that `exactstat table` lists, a formula with a --domain for each variable, or
+    your own Target as module:name. A command gets the cases as CSV on standard input, and prints
+    CSV with the columns id and value. The exit status is 1 if the check fails.
 
     \b
     exactstat verify bnb_sf scipy.stats:betanbinom.sf --html report.html
     exactstat verify nb_sf --command "Rscript examples/nb_sf.R"
     exactstat verify kinv --results answers.csv --rtol 1e-10
+    exactstat verify "log(1 + exp(x))" mine:softplus --domain x=-inf..inf
+    exactstat verify nb_logpmf mine:score --wrt r
     """
     from concurrent.futures import ProcessPoolExecutor
 
     from exactstat.cli.files.programs import ExternalCommand, ResultsFile
-    from exactstat.verification.catalogue import targets
     from exactstat.verification.running.isolation import Isolated
     from exactstat.verification.running.tolerance import FORMATS
+    from exactstat.verification.target import Selection
     from exactstat.verification.verify import verify as check
 
     if [function, results, command].count(None) != 2:
@@ -91,14 +100,20 @@ def verify(
     for path in filter(None, [write_baseline, junit, html, plot]):
         if not path.parent.is_dir():  # better known before a long run than after it
             raise click.UsageError(f"cannot write {path}: there is no folder {path.parent}")
-    goal, format = targets[target], FORMATS[options["dtype"]]
-    settings = {name: options.pop(name) for name in ("rtol", "ulps", "baseline", "budget")}
+    goal, format = (
+        named_target(target, options.pop("domain"), options.pop("wrt")),
+        FORMATS[options["dtype"]],
+    )
+    passed_on = "rtol", "ulps", "atol", "vectorized", "invalid", "baseline", "budget"
+    settings = {name: options.pop(name) for name in passed_on}
     settings |= chosen(goal, **options)
     reading = Reading(options["encoding"], options["sheet"])
     subject: Any
     with ExitStack() as stack:
         if results is not None:
-            spare = {case.id for case in goal.cases(dtype=format.name)}
+            ours = [*goal.cases(), *goal._long_cases(), *goal._invalid_cases()]
+            selection = Selection(goal, None, False, None, format.name)
+            spare = {case.id for case in map(selection.admitted, ours) if case}
             subject = ResultsFile(results, reading, column, format, spare)
         elif command is not None:
             subject = ExternalCommand(command, timeout, goal, column, format, reading.encoding)

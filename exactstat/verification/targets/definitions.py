@@ -67,14 +67,25 @@ def _with_corners(
     )
 
 
+def _from_domains(definition: Definition) -> Definition:
+    """A function's cases from its domains, and then any that were chosen by hand."""
+    chosen, given = definition.kinds, (definition.domains, definition.reference)
+    return definition._replace(
+        kinds=lambda: [*hard_cases.of_function(*given), *hard_cases.at_corners(*given), *chosen()]
+    )
+
+
 def _of_function(record: Function) -> Definition:
     domains, routes = record.arguments, record.second_routes
     if record.target == "kinv":
         return _with_corners(Definition(domains, record, routes, lambda: kinds.KINV), _EXPONENTS)
     # Some library continues each function of one argument past our domain, and R's take any x.
     never = outside({name: x for name, x in domains.items() if name != "x"})
-    cases = partial(hard_cases.of_function, domains, record)
-    return Definition(domains, record, routes, cases, never=never)
+    return _from_domains(
+        Definition(
+            domains, record, routes, lambda: kinds.ZEROS.get(str(record.target), ()), never=never
+        )
+    )
 
 
 def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
@@ -93,7 +104,7 @@ def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
         return getattr(build(*numbers[len(point) :]), method)(*numbers[: len(point)])
 
     def routes(*numbers: mpq) -> Any:
-        return second_routes.of_law(build(*numbers[len(point) :]), method, *numbers[: len(point)])
+        return second_routes.of_method(prefix, method, build(*numbers[len(point) :]), *numbers)
 
     def symbolic(*symbols: Any) -> Any:
         law = _AS_INTEGRALS.get(prefix, build)(*symbols[len(point) :])
@@ -171,14 +182,8 @@ _SPECIAL = {
 }
 
 _OWN = {
-    "betaln": Definition(
-        _ONE_BETA,
-        references.log_beta,
-        second_routes.log_beta,
-        lambda: [
-            *hard_cases.of_function(_ONE_BETA, references.log_beta),
-            *hard_cases.at_corners(_ONE_BETA, references.log_beta),
-        ],
+    "betaln": _from_domains(
+        Definition(_ONE_BETA, references.log_beta, second_routes.log_beta, tuple)
     ),
     "prob_less": _with_corners(
         Definition(

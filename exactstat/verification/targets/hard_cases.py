@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
@@ -37,6 +38,7 @@ Domains = Mapping[str, Domain | None]
 Draw = Callable[[Draws], Numbers | None]
 
 _TRIES = 6
+_DECADES = [float(f"2.7e{n}") for n in range(-16, 17, 2)]
 _TAILS = [place for place in PLACES if place != "ordinary"]
 # Below this q, a loop that waits for the cdf to reach 1 - q may never end.
 _LEAST_UPPER_LEVEL = 1e-11
@@ -66,37 +68,53 @@ def of_function(domains: Domains, reference: Formula, whole_range: bool = True) 
 
 def _corner_values(domain: Domain, place: int) -> Regimes:
     low, high = domain.low, domain.high
+    paired: list[tuple[str, float]]
     if domain.whole:
-        paired: list[tuple[str, float]] = [("near-0", (low or 0) + 1), ("huge", 10**9)]
-        return Regimes(30 // (place + 1), [*paired, ("large", 10**5)], paired)
+        paired = [("near-0", (low or 0) + 1), ("huge", 10**9)]
+        return Regimes(30 // (place + 1), [*paired, ("large", 1900), ("huge", 10**10)], paired)
     if low is None:  # a logarithm, as a rule: e^40 absorbs 1, and e^750 overflows
-        paired = [("large", 40), ("large", -40), ("huge", 750), ("huge", -750)]
-        return Regimes(0.5, [("tiny", 1e-10), *paired], paired)
+        paired = [("large", -40), ("huge", 750)]
+        return Regimes(0.5, [("tiny", 1e-10), ("large", 40), ("huge", -750), *paired], paired)
     label = f"near-{low}" if low else "tiny"
-    paired, alone = (
-        [(label, low + 1e-10)],
-        [(label, low + x) for x in (1e-5, 1e-20) if low + x > low],
-    )
+    paired, alone = [(label, low + 1e-10)], [(label, low + 1e-20)] * (not low)
     if high is None:
         paired += [(f"at-{low + 1}", low + 1), ("huge", 1e10)]
-        alone += [("large", 1e5), ("huge", 1e20)]
+        alone += [("large", 1700), ("huge", 1e20)]
     else:
         paired.append((f"near-{high}", high - 1e-10))
         alone.append((f"near-{high}", high - 2**-53))
-    return Regimes(
-        (3, 2.5, 5, 4)[place % 4] if high is None else (low + high) / 2, paired + alone, paired
-    )
+    ordinary = (3, 2.5, 5, 4)[place % 4] if high is None else (low + high) / 2
+    return Regimes(ordinary, paired + alone, paired)
 
 
-def corners(domains: Domains) -> Iterator[tuple[str, Numbers]]:
+def corners(domains: Domains) -> list[tuple[str, Numbers]]:
     """Each parameter tiny, huge and beside each edge, alone and in pairs. The first is ordinary."""
     values = {name: _corner_values(x, i) for i, (name, x) in enumerate(domains.items()) if x}
-    return ((kind, tuple(map(tidied, row))) for kind, _, row in crossed(values))
+    return [(kind, tuple(map(tidied, row))) for kind, _, row in crossed(values)]
+
+
+def _decades(domains: Domains) -> Iterator[tuple[str, Numbers]]:
+    """Code that switches to a series is often wrong only within a decade or two of the switch."""
+    _, ordinary = corners(domains)[0]
+    for i, (name, domain) in enumerate(domains.items()):
+        for x in _DECADES if domain else ():
+            if domain and domain.holds(mpq(y := (domain.low or 0) + x)):
+                yield f"{name}-decades", (*ordinary[:i], tidied(y), *ordinary[i + 1 :])
+
+
+def _vast_pairs(domains: Domains) -> Iterator[tuple[str, Numbers]]:
+    """A product of two of these leaves the doubles, where the result need not."""
+    _, ordinary = corners(domains)[0]
+    free = [name for name, x in domains.items() if x and x.low == 0 and not x.whole]
+    for pair, size in product(combinations(free, 2), (1e-170, 1e160)):
+        given = dict(zip(pair, (size, 2 * size), strict=True))
+        row = [given.get(name, x) for name, x in zip(domains, ordinary, strict=True)]
+        yield "-".join([*pair, "vast" if size > 1 else "minute"]), tuple(row)
 
 
 def at_corners(domains: Domains, reference: Formula) -> list[Kind]:
-    admits = partial(is_quick, reference)
-    return [Kind(kind, 0, None, filter(admits, [row])) for kind, row in list(corners(domains))[1:]]
+    rows = [*corners(domains)[1:], *_decades(domains), *_vast_pairs(domains)]
+    return [Kind(kind, 0, None, filter(partial(is_quick, reference), [row])) for kind, row in rows]
 
 
 @lru_cache(4096)  # the methods of a family share their points
@@ -161,7 +179,7 @@ class OfMethod(NamedTuple):
         with suppress(DomainError, TooLarge, Undecided), quick_limits():
             if self._is_long(arguments) != long:
                 return False
-            if self.method not in QUANTILES:
+            if self.method not in QUANTILES or arguments[0] in (0, 1):
                 return is_quick(self.reference, arguments)
             # No double tells apart quantiles that round to an end of the support.
             upper = self.method == "isf"
@@ -207,35 +225,41 @@ class OfMethod(NamedTuple):
         ]
         return [_kind(partial(is_quick, self.reference), *setting) for setting in settings]
 
-    def _points(self, parameters: Numbers, is_ordinary: bool) -> Iterator[float]:
+    def _far_points(self, ordinary: Numbers) -> Sequence[float]:
         if self.method in QUANTILES:
-            yield from (1e-10, 1e-300, 0.5 + 1e-10, 1 - 1e-10) if is_ordinary else (0.3,)
-            yield from [1e-10] * self.discrete
-            return
-        guess = self._guess(*parameters)
+            levels = [1e-300, 1e-10, 1 - 1e-10]
+            return levels if self.discrete else [*levels, 0, 1, 0.5 - 1.3e-6, 0.5 + 1.3e-12]
+        guess = self._guess(*ordinary)
         if self.discrete:
-            yield from (x for x in (guess.first, guess.first + 1) if x <= guess.last)
-            yield from (guess.point(z) for z in (0, 5))
-            yield from [x for x in (10**4, 10**6, 10**10) if is_ordinary and x < guess.last]
-        elif not is_ordinary:
-            yield from (0.75, guess.point(0.5), guess.point(-5))
-        elif guess.link == "odds":
-            yield from (1e-10, 1e-100, 1e-300, 1 - 1e-10, 1 - 2**-53)
-        else:
-            sizes = (1e-300, 1e-100, 1e-10, 1e3, 1e5, 1e10, 1e100, 1e150, 1e200)
-            yield from (x * sign for x in sizes for sign in (1, -1)[: 1 + (guess.link == "sinh")])
+            return [x for x in (10**4, 10**6, 10**10) if x < guess.last]
+        sizes = [1e-300, 1e-100, *_DECADES, 1e100, 1e150, 1e200]
+        if guess.link == "odds":
+            return [*[x for x in sizes if x < 1], 1 - 1e-5, 1 - 1e-10, 1 - 2**-53]
+        return sizes + [-x for x in sizes if guess.link == "sinh"]
+
+    def _points(self, parameters: Numbers, is_corner: bool) -> Sequence[float]:
+        if self.method in QUANTILES:
+            return [0.3, 1e-10][: is_corner * (1 + self.discrete)]
+        guess = self._guess(*parameters)
+        if not is_corner:
+            return [guess.point(1.5)]
+        if not self.discrete:
+            return [0.75, guess.point(0.5), guess.point(-5)]
+        first = [x for x in (guess.first, guess.first + 1) if x <= guess.last]
+        return [*first, guess.point(0), guess.point(5)]
 
     def at_corners(self, long: bool = False) -> list[Kind]:
         """With `long`, those that are otherwise left out for the sake of code that loops."""
 
-        def cases(row: Numbers, is_ordinary: bool) -> Iterator[Numbers]:
-            with suppress(DomainError):
-                points = dict.fromkeys(map(tidied, self._points(row, is_ordinary)))
-                yield from (case for x in points if self._admits(case := (x, *row), long))
+        def kind(name: str, row: Numbers, points: Sequence[float]) -> Kind:
+            cases = [(x, *row) for x in dict.fromkeys(map(tidied, points))]
+            return Kind(name, 0, None, (x for x in cases if self._admits(x, long)))
 
+        (_, ordinary), *extreme = corners(self.parameters)
         return [
-            Kind(kind if i else "far-point", 0, None, cases(row, not i))
-            for i, (kind, row) in enumerate(corners(self.parameters))
+            kind("far-point", ordinary, self._far_points(ordinary)),
+            *[kind(name, row, self._points(row, True)) for name, row in extreme],
+            *[kind(name, row, self._points(row, False)) for name, row in _decades(self.parameters)],
         ]
 
     def at_random(self) -> list[Kind]:

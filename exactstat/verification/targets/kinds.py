@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from exactstat.verification.cases import Arguments, Draws, Kind
+from exactstat.verification.cases import Arguments, Draws, Kind, tidied
 
 Range = tuple[float, float]
 Draw = Callable[[Draws], Arguments]
@@ -56,6 +56,15 @@ KINV = [
     Kind("lopsided", 10, _shapes((20, 200), (1, 4), (1, 4), (20, 200))),
     Kind("underflow", 4, near(4, 300, 1000), [(599, 599, 599, 599), (258, 258, 258, 258)]),
 ]
+
+
+def _beside(*zeros: float) -> list[Kind]:
+    gaps = [side * 1.3 * float(f"1e-{n}") for n in (3, 6, 9, 12, 15) for side in (-1, 1)]
+    return [Kind("zero", 0, None, [(tidied(x + gap),) for x in zeros for gap in (0, *gaps)])]
+
+
+# By the name of a target of one argument. A zero is given by the double nearest to it.
+ZEROS = {"gammaln": _beside(1, 2), "digamma": _beside(1.4616321449683622, -0.5040830082644554)}
 
 PROB_LESS = [
     Kind("ordinary", 30, _shapes(*[(1, 15)] * 4), [(2, 3, 3, 2)]),
@@ -142,7 +151,7 @@ POINTWISE_CDF = [
         "near-ties",
         0,
         None,
-        [((x, 3 * x), (x * (1 + 2**-40), 2 * x), x) for x in (1e-300, 1, 1e300)],
+        [((x, 3 * x), (x * (1 + 2**-40), 2 * x), x) for x in (1e-200, 1, 1e200)],
     ),
 ]
 

@@ -34,12 +34,7 @@ from exactstat.beta.shapes import Shapes
 from exactstat.distributions.base import Distribution
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.discrete import DiscreteDistribution
-from exactstat.distributions.families.beta import Beta
-from exactstat.distributions.families.fisher_f import FisherF
-from exactstat.distributions.families.gamma import Gamma
-from exactstat.distributions.families.normal import Normal
-from exactstat.distributions.families.student_t import StudentT
-from exactstat.special.record import FUNCTIONS
+from exactstat.verification.targets import textbook
 from exactstat.verification.targets.methods import MOMENTS, QUANTILES
 
 Routes = dict[str, Any]
@@ -171,64 +166,44 @@ def _moment(law: Any, method: str) -> Routes:
     return {"recurrence": power(result, mpq(1, 2)) if method == "std" else result}
 
 
-def _log_gamma(x: mpq) -> Real:
-    (by_duplication,) = FUNCTIONS["loggamma"].second_routes(x).values()
-    return by_duplication
+def _by_cumulants(method: str, r: mpq, logit: mpq) -> Routes:
+    """The moments of a negative binomial law whose p is irrational, which the recurrence lacks."""
+    odds = as_value(-logit).exp()
+    variance = r * odds * (1 + odds)
+    moments = {
+        "mean": r * odds,
+        "var": variance,
+        "std": variance.sqrt(),
+        "skewness": (1 + 2 * odds) / variance.sqrt(),
+        "kurtosis": 6 / r + 1 / variance,
+    }
+    return {"cumulants": moments[method]}
 
 
 def log_beta(a: mpq, b: mpq) -> Routes:
-    return {"duplication": _log_gamma(a) + _log_gamma(b) - _log_gamma(a + b)}
+    return {"duplication": textbook.log_beta(a, b)}
 
 
-def _of_ratio(a: mpq, b: mpq, y: Real) -> Real:
-    """The log density of log y, where y is a ratio of Gamma variables with the shapes a and b."""
-    kernel = a * as_value(y).log() - (a + b) * as_value(1 + y).log()
-    return kernel + _log_gamma(a + b) - _log_gamma(a) - _log_gamma(b)
+def of_method(prefix: str, method: str, law: Distribution, *numbers: mpq) -> Routes:
+    """The routes to any method of any family, at the arguments of its target."""
+    if method in MOMENTS:
+        return _by_cumulants(method, *numbers) if prefix == "nb_logit" else _moment(law, method)
+    if (
+        method[-3:] in ("pdf", "pmf")
+        and (x := textbook.log_density(prefix, law, *numbers)) is not None
+    ):
+        return {"textbook formula": x if method.startswith("log") else x.exp()}
+    return _at_a_point(law, method, numbers[0])
 
 
-def _of_gamma(a: mpq, y: mpq) -> Real:
-    """The same for one Gamma variable."""
-    return a * as_value(y).log() - y - _log_gamma(a)
-
-
-def _log_density(law: Any, x: mpq) -> Routes:
-    """By a change of variable from Gamma laws, with each Γ by the duplication formula."""
-    low, high = law._support()
-    if not low < x < high:
-        return {}
-    # The density of an even law is smooth at 0, where this change of variable is not.
-    x, stretch = x or mpq(1, 2**2000), None
-    values, half = law._values, mpq(1, 2)
-    if isinstance(law, Beta):
-        inner, stretch = _of_ratio(*cast("tuple[mpq, mpq]", law._shapes), x / (1 - x)), x * (1 - x)
-    elif isinstance(law, Gamma):
-        shape, rate = cast("tuple[mpq, mpq]", law._shape_and_rate)
-        inner = _of_gamma(shape, rate * x)
-    elif isinstance(law, FisherF):
-        inner = _of_ratio(values[0] / 2, values[1] / 2, x * values[0] / values[1])
-    elif isinstance(law, StudentT):
-        inner = _of_ratio(half, values[0] / 2, x * x / values[0])
-    elif isinstance(law, Normal):
-        inner = _of_gamma(half, x * x / 2)
-    else:
-        return {}
-    return {"change of variable": inner - as_value(stretch or abs(x)).log()}
-
-
-def of_law(law: Distribution, method: str, *point: mpq) -> Routes:
-    """The routes to any method of any family."""
-    if method.endswith("pdf"):
-        logarithms = _log_density(law, *point)
-        return {name: x.exp() if method == "pdf" else x for name, x in logarithms.items()}
+def _at_a_point(law: Distribution, method: str, x: mpq) -> Routes:
     if method.startswith("log"):
-        return {name: as_value(p).log() for name, p in of_law(law, method[3:], *point).items()}
+        return {name: as_value(p).log() for name, p in _at_a_point(law, method[3:], x).items()}
     if method in QUANTILES:
-        return _quantile(law, method, *point)
+        return _quantile(law, method, x)
     if method in ("cdf", "sf"):
-        return {name: p if method == "cdf" else 1 - p for name, (p,) in _cdfs(law, *point).items()}
-    return (
-        _mass(cast(DiscreteDistribution, law), *point) if method == "pmf" else _moment(law, method)
-    )
+        return {name: p if method == "cdf" else 1 - p for name, (p,) in _cdfs(law, x).items()}
+    return _mass(law, x) if isinstance(law, DiscreteDistribution) else {}
 
 
 def _mixing_moments(values: Sequence[mpq], r: int, t: int) -> list[mpq]:
