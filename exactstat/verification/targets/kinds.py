@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from exactstat.verification.cases import Arguments, Draws, Kind
+from exactstat.verification.cases import Arguments, Draws, Kind, tidied
 
 Range = tuple[float, float]
 Draw = Callable[[Draws], Arguments]
@@ -41,7 +41,7 @@ def _rare_events(d: Draws) -> Arguments:
     return _shapes(*[(20, 80), (trials, 1.1 * trials)] * 2)(d)
 
 
-_KINV = [
+KINV = [
     Kind("ordinary", 30, _shapes(*[(1, 8)] * 4, less=1), [(2, 3, 4, 5), (1.5, 2.5, 0.5, 3.25)]),
     Kind(
         "edge",
@@ -57,8 +57,14 @@ _KINV = [
     Kind("underflow", 4, near(4, 300, 1000), [(599, 599, 599, 599), (258, 258, 258, 258)]),
 ]
 
-# By the target of a record. They take the place of the cases from its domains.
-BY_FUNCTION = {"kinv": _KINV}
+
+def _beside(*zeros: float) -> list[Kind]:
+    gaps = [side * 1.3 * float(f"1e-{n}") for n in (3, 6, 9, 12, 15) for side in (-1, 1)]
+    return [Kind("zero", 0, None, [(tidied(x + gap),) for x in zeros for gap in (0, *gaps)])]
+
+
+# By the name of a target of one argument. A zero is given by the double nearest to it.
+ZEROS = {"gammaln": _beside(1, 2), "digamma": _beside(1.4616321449683622, -0.5040830082644554)}
 
 PROB_LESS = [
     Kind("ordinary", 30, _shapes(*[(1, 15)] * 4), [(2, 3, 3, 2)]),
@@ -106,6 +112,15 @@ PROB_BEST = [
     Kind("lower-tail", 8, _one_far_behind),
     Kind("many-arms", 2, _arms((6, 8), (2, 12), (10, 30))),
     ladder("exponents", lambda n: ((2, n), (n, 3)), *RUNGS),
+    *[
+        Kind(
+            name,
+            0,
+            None,
+            [((x, 2), (3, 4)), ((3, 2), (x, 4)), ((x, 2 * x), (3, 4)), ((3, 2), (x, 2 * x))],
+        )
+        for name, x in (("tiny-shapes", 1e-10), ("huge-shapes", 1e10))
+    ],
 ]
 
 
@@ -131,6 +146,13 @@ POINTWISE_CDF = [
     Kind("alternating", 10, _samples((15, 80), (1, 20), (2, 30), (4, 12))),
     Kind("wrong-order", 4, _samples((20, 60), (8, 30), (1, 10), (8, 10))),
     Kind("underflow", 2, _samples((600, 700), (1, 20), (1, 25), (4, 5))),
+    # In single precision, or under a tolerance for ties, these times would be equal.
+    Kind(
+        "near-ties",
+        0,
+        None,
+        [((x, 3 * x), (x * (1 + 2**-40), 2 * x), x) for x in (1e-200, 1, 1e200)],
+    ),
 ]
 
 
@@ -155,6 +177,7 @@ MIXING_MOMENT = [
         [((*range(1, n + 1), 1), 1, n) for n in (7, 13, 21, 27, 35, 43, 49, 55, 63)],
     ),
     Kind("overflow", 6, _waits((5, 15), 150, (180, 400), (1, 3))),
+    Kind("huge-wait", 0, None, [((1, 2, 10**9), 1, 3), ((10**9, 10**9 + 1), 10**9, 10**9 + 2)]),
 ]
 
 
@@ -172,4 +195,6 @@ MIXING_CDF = [
     Kind("edge", 0, None, [((1, 2, 7), 0.0, 4), ((1, 2, 7), 1.0, 4), ((1,), 0.5, 1)]),
     Kind("past-the-data", 8, _feller((3, 15), 6, (7, 14))),
     Kind("alternating", 20, _feller((15, 40), 60, (12, 60))),
+    Kind("near-an-edge", 0, None, [((1, 2, 7), x, 4) for x in (1e-10, 1 - 1e-10)]),
+    Kind("huge-wait", 0, None, [((1, 2, 10**9), 0.5, 4)]),
 ]
