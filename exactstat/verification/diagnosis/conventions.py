@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -14,6 +15,9 @@ from exactstat.arith.tree.functions import gamma_ratio, series
 from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import mapped
 from exactstat.verification.catalogue import BuiltIn
+from exactstat.verification.derivative import Derivative
+from exactstat.verification.diagnosis.evidence import replaced
+from exactstat.verification.diagnosis.substitutions import Substitution, parametrisations
 from exactstat.verification.target import Formula, Target
 from exactstat.verification.targets import references
 
@@ -27,6 +31,7 @@ class Convention(NamedTuple):
     text: str
     formula: Formula
     family: str = "convention"
+    argument: str = ""
 
 
 def _after(f: Formula, change: Callable[[Value], Any]) -> Formula:
@@ -74,7 +79,14 @@ def _of_distribution(target: BuiltIn) -> Iterator[Convention]:
             "It works from 1 - q in doubles, which loses a small q. Invert the upper tail itself."
         )
         rounded = _before(f, [0], lambda q: 1 - mpq(1 - float(q)))
-        yield Convention("one-minus-cdf", text, rounded, "numerical")
+        yield Convention("one-minus-cdf", text, rounded, "numerical", "q")
+    if name == "std":
+        yield Convention("var-for-std", "It is the variance.", _after(f, lambda x: x * x))
+    if "marked" in names:
+        text = "It takes the marked and the unmarked, as R does, for the total and the marked."
+        yield Convention(
+            "parametrisation", text, lambda *xs: f(*xs[:-3], xs[-3] + xs[-2], xs[-3], xs[-1])
+        )
     if name == "var":
         yield Convention("std-for-var", "It is the standard deviation.", _after(f, Value.sqrt))
     if name == "kurtosis":
@@ -162,13 +174,62 @@ def _of_built_in(target: BuiltIn) -> Iterator[Convention]:
         yield Convention("shapes-for-exponents", text, _before(f, shapes, lambda x: x - 1))
 
 
+def substituted(target: Target, substitution: Substitution) -> Convention:
+    name, text, change, argument, family = substitution
+
+    def formula(*numbers: Any) -> Any:
+        floats = tuple(
+            [mapped(lambda x: x if isinstance(x, int) else float(x), y) for y in numbers]
+        )
+        return target._formula(*target._exact(change(floats)))
+
+    return Convention(name, text, formula, family, argument)
+
+
+def _differenced(f: Formula, place: int) -> Formula:
+    """A central difference. Its step is long enough to bear the rounding in a substitution."""
+
+    def formula(*xs: Any) -> Any:
+        step = Fraction(abs(float(xs[place])) or 1) / 2**18
+        step = mpq(step) if isinstance(xs[place], mpq) else step
+        high, low = (Value(f(*replaced(xs, place, xs[place] + x))) for x in (step, -step))
+        return (high - low) / (2 * step)
+
+    return formula
+
+
+def _of_derivative(target: Derivative) -> Iterator[Convention]:
+    f, place, wrt = target._formula, target._place, target._wrt
+    yield Convention("sign", "It is minus the target.", _after(f, lambda x: -x))
+    text = "It is the derivative by {}, not by " + f"{wrt}."
+    for scale, factor in ("log", lambda x: x), ("logit", lambda x: x * (1 - x)):
+        yield Convention(
+            "other-derivative",
+            text.format(f"{scale}({wrt})"),
+            lambda *xs, factor=factor: f(*xs) * factor(xs[place]),
+        )
+    for i, name in enumerate(target.arguments):
+        if i != place:
+            other = _differenced(target._of._formula, i)
+            yield Convention("other-derivative", text.format(name), other)
+    for x in conventions(target._of):
+        text = f"It is the derivative of another function. That one{x.text.removeprefix('It')}"
+        yield x._replace(text=text, formula=_differenced(x.formula, place))
+
+
 def conventions(target: Target) -> Iterator[Convention]:
     """The most specific come first."""
+    if isinstance(target, Derivative):
+        yield from _of_derivative(target)
+        return
     if isinstance(target, BuiltIn):
         yield from _of_built_in(target)
-    f = target._formula
-    for (i, first), (j, second) in combinations(enumerate(target.arguments), 2):
+    f, names = target._formula, target.arguments
+    for (i, first), (j, second) in combinations(enumerate(names), 2):
         yield Convention("swapped", f"It has {first} and {second} swapped.", _swapped(f, i, j))
+    for turn in (1, -1) if len(names) > 2 else ():
+        text = f"It takes the arguments in the order {', '.join(names[-turn:] + names[:-turn])}."
+        yield Convention("swapped", text, lambda *xs, n=turn: f(*xs[n:], *xs[:n]))
     for name, text, change in (
         ("complement", "1 minus the target", lambda x: 1 - x),
         ("reciprocal", "1 over the target", lambda x: 1 / x),
@@ -176,5 +237,6 @@ def conventions(target: Target) -> Iterator[Convention]:
         ("logarithm", "the logarithm of the target", Value.log),
         ("no-logarithm", "the target without its logarithm", Value.exp),
     ):
-        if name != "no-logarithm" or target._scale == "log":
+        if name != "no-logarithm" or target._scale == "log" or not target._method:
             yield Convention(name, f"It is {text}.", _after(f, change))
+    yield from (substituted(target, x) for x in parametrisations(target))

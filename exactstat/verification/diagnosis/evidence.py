@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from exactstat.arith.limits import at_most
 from exactstat.verification.cases import size
@@ -18,6 +18,29 @@ CHEAP = {"terms": 100_000, "guard_digits": 1000, "fraction_digits": 100_000}
 T = TypeVar("T")
 
 
+class Fault(NamedTuple):
+    """A Cause in the making, with the failures themselves."""
+
+    name: str
+    text: str
+    failures: list[Result]
+    family: str = "numerical"
+    argument: str = ""
+
+
+def truth_of(result: Result) -> float:
+    return float(result.reference)
+
+
+def answer_of(result: Result) -> float:
+    return math.nan if result.answer is None else result.answer
+
+
+def is_regular(result: Result) -> bool:
+    """Whether the answer and the truth are both finite, and neither is 0."""
+    return 0 < abs(answer_of(result)) < math.inf and 0 < abs(truth_of(result)) < math.inf
+
+
 def cheaply(work: Callable[..., T], *arguments: Any) -> T | None:
     """None where the work is dear or fails: a reference owes nothing to a case that we made up."""
     try:
@@ -29,6 +52,16 @@ def cheaply(work: Callable[..., T], *arguments: Any) -> T | None:
 
 def replaced(items: tuple[Any, ...], place: int, new: Any) -> tuple[Any, ...]:
     return (*items[:place], new, *items[place + 1 :])
+
+
+def rounded(x: float, digits: int) -> float:
+    return float(f"{x:.{digits}g}")
+
+
+def spread(items: Sequence[T], count: int) -> list[T]:
+    """At most `count` of the items, evenly spaced, and starting with the first."""
+    count = min(count, len(items))
+    return [items[i * len(items) // count] for i in range(count)]
 
 
 def most(flags: Sequence[bool], share: float) -> bool:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from itertools import islice
 
-from exactstat.arith.limits import at_most
 from exactstat.verification.cases import (
     LONGEST_LOOP,
-    Argument,
     Arguments,
     Case,
     Number,
@@ -17,7 +16,7 @@ from exactstat.verification.cases import (
     named,
     tidied,
 )
-from exactstat.verification.diagnosis.evidence import CHEAP
+from exactstat.verification.diagnosis.evidence import cheaply, replaced, rounded
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.answers import DIED
 from exactstat.verification.target import Selection, listed
@@ -40,14 +39,6 @@ def complexity(arguments: Arguments) -> float:
     return sum(cost(x) for argument in arguments for x in entries(argument))
 
 
-def _rounded(x: float, digits: int) -> float:
-    return float(f"{x:.{digits}g}")
-
-
-def _with(items: tuple[Argument, ...], place: int, new: Argument) -> Arguments:
-    return (*items[:place], new, *items[place + 1 :])
-
-
 class Search:
     """Tries new cases, `budget` of them at most, which the implementation is meant to handle.
 
@@ -62,6 +53,7 @@ class Search:
         budget: int,
     ) -> None:
         self._selection, self._run, self._budget = selection, run, budget
+        self._for_experiments = budget // 2
         self._seen = {x.arguments: x for x in results}
         columns = zip(*[x.arguments for x in not_skipped(results)], strict=True)
         numbers = [[x for argument in column for x in entries(argument)] for column in columns]
@@ -82,27 +74,25 @@ class Search:
                 if low <= option <= high:
                     new = self._typed(place, option)
                     inner = (*old[:i], new, *old[i + 1 :]) if isinstance(old, tuple) else new
-                    yield _with(arguments, place, inner)
+                    yield replaced(arguments, place, inner)
 
-    def _admitted(self, arguments: Arguments) -> Case | None:
+    def _admitted(self, arguments: Arguments, longest: float) -> Case | None:
         target = self._selection.target
-        try:
-            with at_most(**CHEAP):
-                case = self._selection.admitted(named("search", arguments))
-                if case is None or (count := target._count(case.arguments) or 0) > LONGEST_LOOP:
-                    return None
-                if target._scale == "quantile" and count:  # which is the reference itself
-                    return case
-                for value in listed(target._evaluate(target._formula, case.arguments)):
-                    float(value)
-        except Exception:  # the search made this case up, so the reference owes it nothing
+        case = self._selection.admitted(named("search", arguments))
+        if case is None or (count := target._count(case.arguments) or 0) > longest:
             return None
+        if target._scale != "quantile" or not count:  # which is the reference itself
+            for value in listed(target._evaluate(target._formula, case.arguments)):
+                float(value)
         return case
 
-    def _try(self, candidates: Iterable[Arguments], most: int) -> list[Result]:
+    def _try(
+        self, candidates: Iterable[Arguments], most: int, longest: float = LONGEST_LOOP
+    ) -> list[Result]:
         """The results of the first candidates. Those that have been run before are free."""
         wanted = list(dict.fromkeys(candidates))
-        fresh = filter(None, (self._admitted(x) for x in wanted if x not in self._seen))
+        unseen = (x for x in wanted if x not in self._seen)
+        fresh = filter(None, (cheaply(self._admitted, x, longest) for x in unseen))
         cases = {x.arguments: x for x in islice(fresh, max(min(most, self._budget), 0))}
         self._budget -= len(cases)
         old = [self._seen[x] for x in wanted if x in self._seen]
@@ -111,6 +101,25 @@ class Search:
         if any([x.note.startswith(DIED) for x in new]):
             self._budget = 0
         return old + new
+
+    def probe(self, start: Result, changes: Iterable[Mapping[int, float]]) -> list[Result]:
+        """The results with the numbers at some places changed, as far as they can be had.
+
+        Such experiments get half the budget. Code that has answered at a large k may be asked
+        at about that k again.
+        """
+        candidates = []
+        for change in changes:
+            if all([self._ranges[i][0] <= x <= self._ranges[i][1] for i, x in change.items()]):
+                moved = {i: self._typed(i, x) for i, x in change.items()}
+                candidates.append(tuple([moved.get(i, x) for i, x in enumerate(start.arguments)]))
+        before, count = self._budget, self._selection.target._count(start.arguments) or 0
+        try:
+            results = self._try(candidates, self._for_experiments, max(LONGEST_LOOP, 1.1 * count))
+        except BrokenExecutor:
+            results, self._budget = [], 0
+        self._for_experiments -= before - self._budget
+        return not_skipped(results)
 
     def worsen(self, failures: Sequence[Result]) -> Result | None:
         """Climb from the worst finite errors with half the budget. None, if nothing is worse."""
@@ -124,7 +133,7 @@ class Search:
         for factor in (10, 3, 1.5, 1.1) if starts else ():
 
             def nearby(x: Number, factor: float = factor) -> list[float]:
-                return [_rounded(x * factor, 3), _rounded(x / factor, 3)]
+                return [rounded(x * factor, 3), rounded(x / factor, 3)]
 
             candidates = [
                 variant
@@ -137,12 +146,12 @@ class Search:
 
     def _simpler(self, arguments: Arguments, place: int) -> Iterator[Arguments]:
         def options(x: Number) -> list[float]:
-            return [_rounded(x, 1), *_LADDER, *[_rounded(x / y, 1) for y in (100, 10, 2, 0.1)]]
+            return [rounded(x, 1), *_LADDER, *[rounded(x / y, 1) for y in (100, 10, 2, 0.1)]]
 
         if isinstance(old := arguments[place], tuple) and len(old) > 1:
             half = len(old) // 2
             for start, stop in (0, half), (half, len(old)), *[(i, i + 1) for i in range(len(old))]:
-                yield _with(arguments, place, old[:start] + old[stop:])
+                yield replaced(arguments, place, old[:start] + old[stop:])
                 # Lists of one length may belong together.
                 yield tuple(
                     x[:start] + x[stop:] if isinstance(x, tuple) and len(x) == len(old) else x
