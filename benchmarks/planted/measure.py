@@ -34,14 +34,18 @@ class Outcome(NamedTuple):
     by_chance: float
     seconds: float
 
+    def _is_labelled(self, cause):
+        return cause in self.labels or cause.partition(":")[0] in self.labels
+
     @property
     def is_wrong(self):
-        """Whether any cause that was named is not among the labels."""
-        return any(not {x, x.partition(":")[0]} & set(self.labels) for x in self.named)
+        """Whether any cause that was named is not among the labels, or blames another argument."""
+        names = [x.partition(":")[0] for x in self.labels]
+        return not all(self._is_labelled(x) or x in names for x in self.named)
 
     @property
     def is_right(self):
-        return bool(self.named) and not self.is_wrong
+        return any(map(self._is_labelled, self.named)) and not self.is_wrong
 
     def __str__(self):
         verdict = "missed" if not self.caught else "WRONG" if self.is_wrong else "unnamed"
@@ -90,9 +94,7 @@ def outcomes(faults):
                     progress=False,
                 )
                 seconds = time.process_time() - start
-                named = [
-                    f"{x.name}:{getattr(x, 'argument', '')}".rstrip(":") for x in report.causes
-                ]
+                named = [f"{x.name}:{x.argument}".rstrip(":") for x in report.causes]
                 hits = [not all(practice.passes(function, *x) for x in cases) for cases in samples]
                 caught, by_chance = bool(report.failures), sum(hits) / len(hits)
                 yield Outcome(name, new or old, labels.split(), caught, named, by_chance, seconds)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from exactstat.arith.environment import default_environment
 from exactstat.verification.cases import read_arguments
 from exactstat.verification.diagnosis import Cause
-from exactstat.verification.judging import Result, not_skipped
+from exactstat.verification.judging import WITHIN_ATOL, Result, not_skipped
 from exactstat.verification.reports.files import header
 
 _FLOATS = ("answer", "error", "ulps")
@@ -166,6 +167,11 @@ class Findings:
             "smallest": self.smallest and _row(self.smallest),
             "results": list(map(_row, self.results)),
         }
+
+
+def measured(results: Sequence[Result]) -> list[Result]:
+    """Those whose relative error says how accurate the code is."""
+    return [x for x in not_skipped(results) if not x._is_invalid and x.note != WITHIN_ATOL]
 
 
 def _row(result: Result) -> dict[str, Any]:

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from html import escape
 
 from exactstat.verification.cases import Argument, cell_text
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.reports import wording
-from exactstat.verification.reports.findings import Findings
-from exactstat.verification.reports.plots import COLOURS, chart, svg
+from exactstat.verification.reports.findings import Findings, measured
+from exactstat.verification.reports.maps import Map, failure_map
+from exactstat.verification.reports.plots import (
+    COLOURS,
+    MAP_BANDS,
+    STABLE,
+    chart,
+    condition_chart,
+    shade,
+    svg,
+)
 
 _WORST_SHOWN = 25
 _STYLE = """
@@ -28,6 +38,8 @@ td > span { white-space: nowrap }
 svg text { font-size: 12px; fill: #444 }
 circle { opacity: .7 }
 .grid { stroke: #e4e4e4 } .axis { stroke: #666 } .limit { stroke: #666; stroke-dasharray: 5 4 }
+.stable { stroke: #2e8b57; stroke-width: 1.5; fill: none }
+.map td, .map th { text-align: center; border: 1px solid #fff; white-space: nowrap }
 """
 
 
@@ -61,7 +73,37 @@ def _row(findings: Findings, result: Result) -> list[object]:
         answer,
         result.reference,
         wording.error_size(findings, result) if result.status in ("ok", "inaccurate") else "",
+        wording.condition_text(result),
     ]
+
+
+def _map(grid: Map) -> str:
+    across, up = grid.across, grid.up
+
+    def cell(i: int, j: int) -> str:
+        return f'<td style="background:{shade(grid, (i, j))}">{grid.text((i, j))}</td>'
+
+    rows = [
+        _tag("th", f"{up.name} {up.label(j)}") + "".join(cell(i, j) for i in across.bands)
+        for j in reversed(up.bands)
+    ]
+    rows.append("".join(_tag("th", x) for x in (across.name, *map(across.label, across.bands))))
+    lines = "".join(f"<tr>{x}</tr>" for x in rows)
+    return f'{_tag("p", f"{grid.title}.")}<div class="table map"><table>{lines}</table></div>'
+
+
+def _plots(findings: Findings) -> Iterable[str]:
+    title = cache(partial(wording.line, findings))
+    keys = [f'<span style="color:{colour}">●</span> {group}' for group, colour in COLOURS.items()]
+    keys.append("Dashes mark the tolerance. Errors are clipped at both ends.")
+    yield _tag("h2", "Error across each argument")
+    yield f"<p>{' &emsp; '.join(keys)}</p>"
+    plots = [svg(chart(findings, i), title) for i in range(len(findings.arguments))]
+    yield f'<div class="plots">{"".join(plots)}</div>'
+    if data := condition_chart(findings):
+        yield _tag("h2", "Error against the condition number")
+        yield _tag("p", f"The green line is {STABLE}. Above it, the algorithm is at fault.")
+        yield f'<div class="plots">{svg(data, title)}</div>'
 
 
 def _body(findings: Findings) -> Iterable[str]:
@@ -74,27 +116,20 @@ def _body(findings: Findings) -> Iterable[str]:
         for cause in findings.causes:
             name = _tag("strong", f"{cause.name} ({cause.family}).")
             yield f"<p>{name} {_tag('span', wording.cause_text(cause))}</p>"
-        if not findings.causes:
-            yield _tag("p", wording.NO_CAUSE)
-        yield _tag("p", wording.confirmation(findings))
+        yield from (_tag("p", x) for x in wording.remarks(findings))
     for label, result in wording.highlights(findings):
         yield _tag("div", label) + _tag("pre", wording.line(findings, result))
     if not findings.checked:
         return
-    yield _tag("h2", "Error across each argument")
-    keys = [f'<span style="color:{colour}">●</span> {group}' for group, colour in COLOURS.items()]
-    keys.append("Dashes mark the tolerance. Errors are clipped at both ends.")
-    yield f"<p>{' &emsp; '.join(keys)}</p>"
-    charts = [chart(findings, i) for i in range(len(findings.arguments))]
-    # Every chart has the same cases, in the same order.
-    titles = [wording.line(findings, point.result) for point in charts[0].points]
-    plots = [svg(data, titles) for data in charts]
-    yield f'<div class="plots">{"".join(plots)}</div>'
+    if grid := failure_map(findings, MAP_BANDS):
+        yield _tag("h2", "Where it fails") + _map(grid)
+    if measured(findings.results):
+        yield from _plots(findings)
     yield _tag("h2", "The worst cases")
     checked = not_skipped(findings.results)
     worst = sorted(checked, key=lambda x: x._severity, reverse=True)[:_WORST_SHOWN]
     measure = "error" if findings.ulps is None else "ulps"
-    headings = ["case", *findings.arguments, "status", "answer", "true value", measure]
+    headings = ["case", *findings.arguments, "status", "answer", "true value", measure, "condition"]
     yield _table(headings, [_row(findings, x) for x in worst])
     kept = len(checked) < findings.checked
     yield _tag("h2", "By kind" + f", among the {len(checked):,} cases kept" * kept)

@@ -1,22 +1,27 @@
-"""The error across one argument: the points, and their plot in SVG and in matplotlib."""
+"""The error against an argument or the condition number, in SVG and matplotlib, and the map."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
+from exactstat.arith.errors import DomainError
 from exactstat.arith.extras import axes_or_new, plot_text
 from exactstat.arith.reading.arguments import read_choice
+from exactstat.arith.reading.numbers import refusal
 from exactstat.verification.cases import size
 from exactstat.verification.diagnosis.evidence import trends
-from exactstat.verification.judging import Result, not_skipped
-from exactstat.verification.reports.findings import Findings
+from exactstat.verification.judging import _STABLE_ULPS, Result
+from exactstat.verification.reports.findings import Findings, measured
+from exactstat.verification.reports.maps import Map, axis_name, edge_text, failure_map
 from exactstat.verification.reports.wording import error_text, printable
 from exactstat.verification.running.tolerance import FORMATS
 
 COLOURS = {"ok": "#2a7ab0", "inaccurate": "#d1495b", "NaN, infinite or raised": "#222222"}
+STABLE = "what rounding the arguments may cause"
+MAP_BANDS = 8
 _MOST_POINTS = 2500
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 440, 280, 62, 42, 16
 
@@ -29,7 +34,7 @@ class Point(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """Errors are clipped to the range from `floor` to `ceiling`."""
+    """Errors are clipped to the range from `floor` to `ceiling`. `stable` is a line to draw."""
 
     x_label: str
     y_label: str
@@ -37,6 +42,7 @@ class Chart(NamedTuple):
     limit: float
     floor: float
     ceiling: float
+    stable: Sequence[tuple[float, float]] = ()
 
     def warp(self) -> tuple[Callable[[float], float], float | None]:
         """The x scale, and where it turns from linear to logarithmic, if it does."""
@@ -47,25 +53,50 @@ class Chart(NamedTuple):
         return lambda x: math.copysign(math.log10(abs(x) + unit) - math.log10(unit), x), unit
 
 
-def chart(findings: Findings, place: int) -> Chart:
-    checked = not_skipped(findings.results)[:_MOST_POINTS]
+def _chart(findings: Findings, x_label: str, placed: Sequence[tuple[float, Result]]) -> Chart:
     unit = FORMATS[findings.dtype].unit
     limit, scale = (findings.rtol, 1.0) if findings.ulps is None else (findings.ulps, 1 / unit)
     floor, ceiling = unit / 100 * scale, 100 * scale
     names = list(COLOURS)
     points = [
         Point(
-            size(x.arguments[place]),
+            place,
             min(max(x.error if findings.ulps is None else x.ulps, floor), ceiling),
             names[x.failed + (x.failed and math.isinf(x.error) and not error_text(findings, x))],
             x,
         )
-        for x in checked
+        for place, x in placed[:_MOST_POINTS]
     ]
-    is_list = bool(checked) and isinstance(checked[0].arguments[place], tuple)
-    x_label = "largest of " * is_list + findings.arguments[place]
     y_label = "relative error" if findings.ulps is None else "error in ulps"
     return Chart(x_label, y_label, points, max(limit or 0, floor), floor, ceiling)
+
+
+def chart(findings: Findings, place: int) -> Chart:
+    results = measured(findings.results)
+    placed = [(size(x.arguments[place]), x) for x in results]
+    return _chart(findings, axis_name(findings, results, place), placed)
+
+
+def condition_chart(findings: Findings) -> Chart | None:
+    """None, where no case has a condition number."""
+    placed = [
+        (max(x.condition, 1), x) for x in measured(findings.results) if x.condition is not None
+    ]
+    if not placed:
+        return None
+    data = _chart(findings, "condition number (at least 1)", placed)
+    # An ulp is at most twice the spacing below 1, relative to the number.
+    slope = _STABLE_ULPS * (2 * FORMATS[findings.dtype].unit if findings.ulps is None else 1)
+    low, high = min(x.x for x in data.points), max(x.x for x in data.points)
+    places = [low * (high / low) ** (i / 40) for i in range(41)]
+    return data._replace(stable=[(x, min(slope * x, data.ceiling)) for x in places])
+
+
+def shade(grid: Map, cell: tuple[int, int]) -> str:
+    """Pale blue where all passed, and from pale to full red by the share that failed."""
+    if not grid.failed[cell]:
+        return f"{COLOURS['ok']}{'26' if grid.checked[cell] else '00'}"
+    return f"{COLOURS['inaccurate']}{round(50 + 170 * grid.failed[cell] / grid.checked[cell]):02x}"
 
 
 def _x_ticks(data: Chart, low: float, high: float) -> list[float]:
@@ -89,7 +120,7 @@ def _tick_text(x: float) -> str:
     )
 
 
-def svg(data: Chart, titles: list[str]) -> str:
+def svg(data: Chart, title: Callable[[Result], str]) -> str:
     warp, _ = data.warp()
     xs = [point.x for point in data.points]
     low, high = min(xs), max(xs)
@@ -127,9 +158,12 @@ def svg(data: Chart, titles: list[str]) -> str:
     parts += [rule(base, "axis"), rule(up(data.limit), "limit")]
     parts += [
         f'<circle cx="{across(p.x)}" cy="{up(p.error)}" r="3" fill="{COLOURS[p.group]}">'
-        f"<title>{escape(title)}</title></circle>"
-        for p, title in zip(data.points, titles, strict=True)
+        f"<title>{escape(title(p.result))}</title></circle>"
+        for p in data.points
     ]
+    if data.stable:
+        corners = " ".join(f"{across(x)},{up(error)}" for x, error in data.stable)
+        parts.append(f'<polyline class="stable" points="{corners}"/>')
     parts.append(text((_LEFT + right) / 2, _HEIGHT - 6, data.x_label))
     parts.append(text(-base / 2, 12, data.y_label, 'text-anchor="middle" transform="rotate(-90)"'))
     label = escape(f"{data.y_label} against {data.x_label}")
@@ -137,13 +171,43 @@ def svg(data: Chart, titles: list[str]) -> str:
     return "".join([opening, *parts, "</svg>"])
 
 
-def plot(findings: Findings, ax: Any, argument: str | None) -> Any:
+def plot(findings: Findings, ax: Any, argument: str | None, kind: str | None) -> Any:
     names = findings.arguments
-    if argument is None:
-        trend = trends(names, not_skipped(findings.results))
-        argument = max(trend, key=lambda name: abs(trend[name]))
-    data = chart(findings, names.index(read_choice("argument", argument, names)))
-    ax = axes_or_new(ax)
+    if kind is not None:
+        kind = read_choice("kind", kind, ["error", "map", "condition"])
+    if argument is not None and kind not in (None, "error"):
+        raise refusal("argument", argument, 'needs the kind "error"')
+    wants_map = kind == "map" or (kind is None and argument is None and len(names) > 1)
+    if wants_map and (grid := failure_map(findings, MAP_BANDS)):
+        ax = _draw_map(grid, axes_or_new(ax))
+    elif kind == "map":
+        raise DomainError("a map needs a dozen cases, of which some passed and some failed")
+    elif kind == "condition":
+        if not (data := condition_chart(findings)):
+            raise DomainError("no case has a condition number: only a failed run finds them")
+        ax = _draw_chart(data, axes_or_new(ax))
+    else:
+        if argument is None:
+            trend = trends(names, measured(findings.results))
+            argument = max(trend, key=lambda name: abs(trend[name]))
+        data = chart(findings, names.index(read_choice("argument", argument, names)))
+        ax = _draw_chart(data, axes_or_new(ax))
+    ax.set_title(plot_text(printable(f"{findings.implementation} as {findings.target}")))
+    return ax
+
+
+def _draw_map(grid: Map, ax: Any) -> Any:
+    for i, j in grid.checked:
+        ax.fill_between([i, i + 1], j, j + 1, facecolor=shade(grid, (i, j)), edgecolor="white")
+        ax.text(i + 0.5, j + 0.5, grid.text((i, j)), ha="center", va="center", fontsize="small")
+    for axis, drawn in (grid.across, ax.xaxis), (grid.up, ax.yaxis):
+        drawn.set_ticks(axis.bands[1:], list(map(edge_text, axis.edges)))
+    ax.set(xlim=(0, len(grid.across.bands)), ylim=(0, len(grid.up.bands)), ylabel=grid.up.name)
+    ax.set_xlabel(f"{grid.across.name}\nEach cell has its failed/checked cases.")
+    return ax
+
+
+def _draw_chart(data: Chart, ax: Any) -> Any:
     warp, unit = data.warp()
     if unit is not None:
         import numpy as np
@@ -160,7 +224,8 @@ def plot(findings: Findings, ax: Any, argument: str | None) -> Any:
         if points := [point[:2] for point in data.points if point.group == group]:
             ax.scatter(*zip(*points, strict=True), s=16, color=colour, alpha=0.75, label=group)
     ax.axhline(data.limit, color="grey", linestyle="--", label="tolerance")
-    title = plot_text(printable(f"{findings.implementation} as {findings.target}"))
-    ax.set(yscale="log", xlabel=data.x_label, ylabel=f"{data.y_label} (clipped)", title=title)
+    if data.stable:
+        ax.plot(*zip(*data.stable, strict=True), color="#2e8b57", label=STABLE)
+    ax.set(yscale="log", xlabel=data.x_label, ylabel=f"{data.y_label} (clipped)")
     ax.legend()
     return ax

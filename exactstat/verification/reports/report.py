@@ -30,8 +30,10 @@ class Report(Findings, Stored, tag="Report"):
 
     Attributes
     ----------
-    target, arguments, implementation, dtype, rtol, ulps
-        What was checked, and to what tolerance.
+    target, arguments, implementation, dtype, rtol, ulps, atol, vectorized
+        What was checked, how, and to what tolerance.
+    has_second_route : bool
+        False if the run failed, and the target has no other algorithm to confirm its reference.
     counts : dict
         The cases of each status, with "known" and "fixed" for the baseline.
     problems : list of str
@@ -96,15 +98,20 @@ class Report(Findings, Stored, tag="Report"):
         return wording.summary(self)
 
     @default_environment()
-    def plot(self, ax: Axes | None = None, argument: str | None = None) -> Axes:
-        """Draw the error against an argument.
+    def plot(
+        self, ax: Axes | None = None, argument: str | None = None, kind: str | None = None
+    ) -> Axes:
+        """Draw where the failures lie, or the error against an argument or the condition number.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
             By default, those of a new figure.
         argument : str, optional
-            By default, the one that the error follows most.
+            The one to draw the error against. By default, the one that the error follows most.
+        kind : {"map", "error", "condition"}, optional
+            By default the map, if no argument is given, the target has several, and some cases
+            passed and some failed. Otherwise the error.
 
         Returns
         -------
@@ -115,7 +122,7 @@ class Report(Findings, Stored, tag="Report"):
         >>> xs.verify(lambda r, p: r / p, "nb_mean").plot(argument="p").get_xlabel()
         'p'
         """
-        return cast("Axes", plot(self, ax, argument))
+        return cast("Axes", plot(self, ax, argument, kind))
 
     @default_environment()
     def to_json(self, path: PathLike | None = None) -> str:

@@ -16,12 +16,13 @@ from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import as_passed
 from exactstat.verification.diagnosis import Cause
 from exactstat.verification.judging import IN_FULL, STATUSES, Result, not_skipped
-from exactstat.verification.reports.findings import Findings
+from exactstat.verification.reports.findings import Findings, measured
+from exactstat.verification.reports.maps import failure_map
 from exactstat.verification.running.numerals import decimal
 from exactstat.verification.running.tolerance import read_tolerance
 
 NO_CAUSE = "No known cause fits the evidence."
-_WIDTH = 100
+_WIDTH, _BANDS = 100, 5
 
 
 def printable(text: str) -> str:
@@ -54,6 +55,10 @@ def error_text(findings: Findings, result: Result) -> str:
     return "" if size == "inf" else text
 
 
+def condition_text(result: Result) -> str:
+    return "" if result.condition is None else f"{result.condition:.2g}"
+
+
 def line(findings: Findings, result: Result) -> str:
     """One case, in a form to paste into a bug report."""
     arguments = ", ".join(map(repr, as_passed(result.arguments)))
@@ -64,7 +69,8 @@ def line(findings: Findings, result: Result) -> str:
     if result.status == "raised":
         got = f"fails with {result.note!r}"
         return printable(f"{call} {got}; the true value{entry} is {result.reference}")
-    remarks = [error_text(findings, result), result.note]
+    condition = f"condition number {condition_text(result)}" * result._is_ill_conditioned
+    remarks = [error_text(findings, result), condition, result.note]
     aside = f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
     truth = f"the true value is {result.reference}"
     return printable(f"{call}{entry} gives {result.answer!r}; {truth}{aside}")
@@ -97,12 +103,14 @@ def problems(findings: Findings) -> list[str]:
 
 
 def cause_text(cause: Cause) -> str:
-    return f"{cause.text} Evidence: {len(cause.cases):,} cases."
+    return f"{cause.text} Evidence: {len(cause.cases):,} case{'s' * (len(cause.cases) > 1)}."
 
 
 def highlights(findings: Findings) -> Iterator[tuple[str, Result]]:
     skipped = next((x for x in findings.results if x.status == "skipped"), None)
     worst = findings.worst
+    if worst and not worst.failed and not measured([worst]):
+        worst = None
     for label, result in (
         ("Simplest", findings.smallest),
         ("Worst" if worst and worst.failed else "Worst pass", worst),
@@ -121,33 +129,96 @@ def by_kind(findings: Findings) -> list[tuple[str, int, int]]:
 
 
 def confirmation(findings: Findings) -> str:
-    failures = findings.failures
-    confirmed = sum(x.confirmed for x in failures)
-    kept = " kept" * (len(failures) < findings.failed)
-    share = f"{confirmed:,} of {len(failures):,} failures{kept}"
-    if not confirmed:
+    """Empty, where no failure has a reference."""
+    if not (failures := measured(findings.failures)):
+        return ""
+    if not findings.has_second_route:
+        return "The target has no second route, so its reference rests on one algorithm."
+    if not (confirmed := sum(x.confirmed for x in failures)):
         return (
             "No second route confirms the reference at these failures: it rests on one algorithm."
         )
+    kept = " kept" * (len(findings.failures) < findings.failed)
+    share = f"{confirmed:,} of {len(failures):,} failures{kept}"
     return f"A second route confirms the reference at {share}."
+
+
+def conditioning(findings: Findings) -> str:
+    """Whether the problem or the algorithm is at fault. It is empty if that is beside the point."""
+    rated = [x for x in findings.failures if x.condition is not None]
+    if not rated or any([x.family in ("convention", "erratum") for x in findings.causes]):
+        return ""
+
+    def typical(results: list[Result]) -> str:
+        case = sorted(results, key=lambda x: x.ulps)[(len(results) - 1) // 2]
+        return (
+            f"a typical one is off by {case.ulps:.2g} ulps at a condition number of "
+            f"{condition_text(case)}"
+        )
+
+    def count(results: list[Result]) -> str:
+        return f"{len(results):,} failure{'s' * (len(results) > 1)}"
+
+    inherent = [x for x in rated if x._is_ill_conditioned]
+    unstable = [x for x in rated if not x._is_ill_conditioned]
+    sentences = []
+    if unstable:
+        sentences.append(
+            f"The algorithm, and not the problem, is at fault in {count(unstable)}: "
+            f"{typical(unstable)}."
+        )
+    if inherent:
+        sentences.append(
+            f"The problem is ill-conditioned at {count(inherent)}, where rounding the arguments "
+            f"would do as much: {typical(inherent)}."
+        )
+    if unrated := findings.failed - len(rated):
+        sentences.append(f"No condition number was found for {unrated:,} more.")
+    return " ".join(sentences)
+
+
+def remarks(findings: Findings) -> list[str]:
+    """What follows the causes."""
+    is_explained = findings.causes or all([x._is_ill_conditioned for x in findings.failures])
+    texts = ["" if is_explained else NO_CAUSE, conditioning(findings), confirmation(findings)]
+    return list(filter(None, texts))
+
+
+def _map_lines(findings: Findings) -> list[str]:
+    if not (grid := failure_map(findings, _BANDS)):
+        return []
+    rows = [
+        [
+            grid.up.label(j),
+            *[
+                grid.text((i, j)) if grid.failed[i, j] else "." * bool(grid.checked[i, j])
+                for i in grid.across.bands
+            ],
+        ]
+        for j in reversed(grid.up.bands)
+    ]
+    rows.append(["", *map(grid.across.label, grid.across.bands)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
+    return [printable(f"{grid.title}, with a dot where all passed:"), *[f"  {x}" for x in lines]]
 
 
 def summary(findings: Findings) -> str:
     paragraphs = [tally(findings), *[f"Problem: {x}" for x in problems(findings)]]
     if findings.failed:
+        paragraphs += [f"Cause, {x.name}: {cause_text(x)}" for x in findings.causes]
+        paragraphs += remarks(findings)
         kinds = [f"{kind} {n}/{total}" for kind, n, total in by_kind(findings) if n]
         if len(findings.results) >= findings.checked:
             paragraphs.append(
                 f"Failures by kind: {', '.join(kinds[:12])}{', …' * (len(kinds) > 12)}."
             )
-        paragraphs += [f"Cause, {x.name}: {cause_text(x)}" for x in findings.causes] or [NO_CAUSE]
-        paragraphs.append(confirmation(findings))
     wrapped = [
         textwrap.fill(printable(text), _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
         for text in paragraphs
     ]
     cases = [f"{label}:\n  {line(findings, result)}" for label, result in highlights(findings)]
-    return "\n".join([headline(findings), *wrapped, *cases])
+    return "\n".join([headline(findings), *wrapped, *_map_lines(findings), *cases])
 
 
 def junit(findings: Findings) -> str:
