@@ -53,7 +53,7 @@ def _condition(target: Target, result: Result) -> float | None:
         slopes = []
         for step in _STEP, -_STEP:
             moved = replaced(arguments, place, _scaled(arguments[place], index, 1 + step))
-            slopes.append(float((truth(moved) / middle - 1) / mpq(step)))
+            slopes.append(float(truth(moved) / middle - 1) / float(step))
         if not math.isclose(*slopes, rel_tol=_AGREEMENT, abs_tol=10.0 ** -(_PLACES + 2)):
             return None
         total += abs(sum(slopes)) / 2

@@ -190,8 +190,7 @@ def _differenced(f: Formula, place: int) -> Formula:
     """A central difference. Its step is long enough to bear the rounding in a substitution."""
 
     def formula(*xs: Any) -> Any:
-        step = Fraction(abs(float(xs[place])) or 1) / 2**18
-        step = mpq(step) if isinstance(xs[place], mpq) else step
+        step = (mpq if isinstance(xs[place], mpq) else Fraction)(abs(float(xs[place])) or 1) / 2**18
         high, low = (Value(f(*replaced(xs, place, xs[place] + x))) for x in (step, -step))
         return (high - low) / (2 * step)
 

@@ -87,8 +87,8 @@ def _constant(rest: Offset, as_factor: bool) -> str:
 def _are_varied(results: Sequence[Result]) -> bool:
     """An offset that is the same only because an argument is the same is no constant."""
     columns = zip(*[x.arguments for x in results], strict=True)
-    sides = {x.answer for x in results}, {truth_of(x) for x in results}
-    return min(map(len, sides)) >= LEAST_EVIDENCE and all([len(set(x)) > 1 for x in columns])
+    counts = [len(set(map(side, results))) for side in (answer_of, truth_of)]
+    return min(counts) >= LEAST_EVIDENCE and all([len(set(x)) > 1 for x in columns])
 
 
 def dropped_constant(names: Sequence[str], failures: Sequence[Result], unit: float) -> Fault | None:

@@ -11,6 +11,7 @@ from itertools import accumulate, combinations
 from typing import NamedTuple
 
 from exactstat.verification.cases import size
+from exactstat.verification.diagnosis.evidence import LEAST_EVIDENCE
 from exactstat.verification.judging import Result
 from exactstat.verification.reports.findings import Findings, measured
 from exactstat.verification.running.sweep import FIRST_KEPT
@@ -91,10 +92,15 @@ def _edges(values: Sequence[float], failed: Sequence[bool], count: int) -> list[
         gain = max(whole - left - right, 0) * (len(cuts) - 2 < _TELLING_EDGES)
         return gain, min(cut - start, stop - cut)
 
+    edges = set()
     while free and len(cuts) - 2 < count:
         free.remove(best := max(free, key=worth))
+        gain, room = worth(best)
+        # An edge that only shares out the cases may move a little, to a rounder number.
+        slack = 0 if gain else room // 4
+        edges.add(_roundest(pairs[best - 1 - slack][0], pairs[best + slack][0]))
         cuts = sorted([*cuts, best])
-    return [_roundest(pairs[i - 1][0], pairs[i][0]) for i in cuts[1:-1]]
+    return sorted(edges)
 
 
 def axis_name(findings: Findings, results: Sequence[Result], place: int) -> str:
@@ -110,7 +116,7 @@ def failure_map(findings: Findings, bands: int) -> Map | None:
         if not x.known and all([math.isfinite(size(y)) for y in x.arguments])
     ]
     failed = [x.failed for x in results]
-    if len(results) < _LEAST_CASES or len(set(failed)) < 2:
+    if len(results) < _LEAST_CASES or not LEAST_EVIDENCE <= sum(failed) < len(failed):
         return None
     axes = []
     for place in range(len(findings.arguments)):

@@ -181,7 +181,7 @@ def plot(findings: Findings, ax: Any, argument: str | None, kind: str | None) ->
     if wants_map and (grid := failure_map(findings, MAP_BANDS)):
         ax = _draw_map(grid, axes_or_new(ax))
     elif kind == "map":
-        raise DomainError("a map needs a dozen cases, of which some passed and some failed")
+        raise DomainError("a map needs a dozen cases, with a pass and three failures among them")
     elif kind == "condition":
         if not (data := condition_chart(findings)):
             raise DomainError("no case has a condition number: only a failed run finds them")

@@ -149,29 +149,19 @@ def conditioning(findings: Findings) -> str:
     if not rated or any([x.family in ("convention", "erratum") for x in findings.causes]):
         return ""
 
-    def typical(results: list[Result]) -> str:
-        case = sorted(results, key=lambda x: x.ulps)[(len(results) - 1) // 2]
-        return (
-            f"a typical one is off by {case.ulps:.2g} ulps at a condition number of "
-            f"{condition_text(case)}"
-        )
+    def told(results: list[Result]) -> tuple[str, str]:
+        case = max(results, key=lambda x: (x.ulps < math.inf, x.ulps / max(x.condition or 1, 1)))
+        count = f"{len(results):,} failure{'s' * (len(results) > 1)}"
+        return count, f"{case.ulps:.2g} ulps at a condition number of {condition_text(case)}"
 
-    def count(results: list[Result]) -> str:
-        return f"{len(results):,} failure{'s' * (len(results) > 1)}"
-
-    inherent = [x for x in rated if x._is_ill_conditioned]
-    unstable = [x for x in rated if not x._is_ill_conditioned]
     sentences = []
-    if unstable:
+    if unstable := [x for x in rated if not x._is_ill_conditioned]:
         sentences.append(
-            f"The algorithm, and not the problem, is at fault in {count(unstable)}: "
-            f"{typical(unstable)}."
+            "The algorithm is at fault in {}, by as much as {}.".format(*told(unstable))
         )
-    if inherent:
-        sentences.append(
-            f"The problem is ill-conditioned at {count(inherent)}, where rounding the arguments "
-            f"would do as much: {typical(inherent)}."
-        )
+    if inherent := [x for x in rated if x._is_ill_conditioned]:
+        text = "The problem is ill-conditioned at {}: rounding the arguments would do as much ({})."
+        sentences.append(text.format(*told(inherent)))
     if unrated := findings.failed - len(rated):
         sentences.append(f"No condition number was found for {unrated:,} more.")
     return " ".join(sentences)
