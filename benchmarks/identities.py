@@ -9,8 +9,8 @@ from benchmarks.harness import Row, timed
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import HIGHEST_ORDER
-from exactstat.identities.telescoping import telescope
 from exactstat.symbolic.parsing import parse_formula
+from exactstat.symbolic.sums.telescoping import telescope
 from tests.known_identities import IDENTITIES
 
 # The summands of the left sides, as Maxima reads them.
@@ -26,7 +26,7 @@ MAXIMA = {
 def our_order(sides, where):
     reader = Reader(Domain(sides, where), "n")
     sums = [term for term in reader.difference(sides) if term.last is not None]
-    return next(i for i in range(HIGHEST_ORDER + 1) if telescope(sums, i, reader))
+    return next(i for i in range(HIGHEST_ORDER + 1) if telescope(sums, i, reader.ring))
 
 
 def by_maxima(summand, repeats):

@@ -19,8 +19,8 @@ from exactstat.identities.checker import Certificate, check
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
-from exactstat.identities.terms import NoProof, Term
 from exactstat.symbolic.parsing import parse_formula
+from exactstat.symbolic.sums.terms import NoProof, Term
 from tests.known_identities import IDENTITIES
 
 # EXACTSTAT_ROUNDS=30 makes thousands of cases.

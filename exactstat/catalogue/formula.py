@@ -24,7 +24,7 @@ from exactstat.catalogue.registry import Catalogue
 from exactstat.catalogue.values import SPELLINGS, Given, indexed_names, lowest, names_in, value_at
 from exactstat.identities.domain import Domain
 from exactstat.identities.search import find_certificate
-from exactstat.identities.terms import NoProof
+from exactstat.symbolic.sums.terms import NoProof
 from exactstat.typesetting.displays import Symbols
 from exactstat.typesetting.entry import latex
 

@@ -14,7 +14,7 @@ from typing import Any
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
 from exactstat.identities.shifts import reduced
-from exactstat.identities.terms import (
+from exactstat.symbolic.sums.terms import (
     NoProof,
     Polynomial,
     Term,

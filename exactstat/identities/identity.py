@@ -17,9 +17,9 @@ from exactstat.arith.tree.value import Value
 from exactstat.identities.domain import Domain
 from exactstat.identities.proof import Proof, prove
 from exactstat.identities.sampling import DIGITS, Sampler
-from exactstat.identities.terms import NoProof
 from exactstat.symbolic.parsing import parse_formula
 from exactstat.symbolic.parts import Structure
+from exactstat.symbolic.sums.terms import NoProof
 
 _POINTS_BEFORE_PROOF, _POINTS_AFTER = 12, 188
 _MOST_SYMBOLS = 26

@@ -11,7 +11,7 @@ from exactstat.identities.checker import Certificate, check
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
-from exactstat.identities.terms import NoProof, Polynomial, Term, split
+from exactstat.symbolic.sums.terms import NoProof, Polynomial, Term, split
 from exactstat.typesetting.displays import Row, Symbols, display, one_line
 from exactstat.typesetting.entry import latex
 

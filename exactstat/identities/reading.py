@@ -14,7 +14,9 @@ import sympy
 from sympy.polys.rings import ring
 
 from exactstat.identities.domain import Domain
-from exactstat.identities.terms import (
+from exactstat.symbolic.functions import record_of
+from exactstat.symbolic.parts import named
+from exactstat.symbolic.sums.terms import (
     LONGEST_SHIFT,
     NoProof,
     Polynomial,
@@ -23,11 +25,10 @@ from exactstat.identities.terms import (
     expanded,
     has_whole_slopes,
     is_whole,
+    looks_positive,
     times,
     varies,
 )
-from exactstat.symbolic.functions import record_of
-from exactstat.symbolic.parts import named
 
 Fact = tuple[Polynomial, bool]  # line >= 0, or line > 0 if the flag is set
 Bound = dict[Any, Polynomial]
@@ -94,13 +95,6 @@ class Reader:
         """Whether the line is shown to be positive throughout the domain."""
         return bool(line.is_linear) and _is_impossible([(-line, False), *self.facts, *more])
 
-    def looks_positive(self, line: Polynomial) -> bool:
-        """Its sign in the middle of a long sum. This only chooses between forms that are valid."""
-        if not is_whole(line):
-            return True
-        middle = self.ring.zero if self.last is None else self.last / 2
-        return bool(constant(line.compose(self.k, middle).compose(self.n, 10**6)) > 0)
-
     def fraction(self, x: Any, bound: Bound) -> tuple[Polynomial, Polynomial] | None:
         """A numerator and a denominator, if x is a rational function."""
         one = self.ring.one
@@ -149,32 +143,13 @@ class Reader:
             raise NoProof(f"{named(x)} is not linear, with integer slopes")
         return found[0]
 
-    def divided(self, term: Term, denominator: Polynomial) -> Term:
-        if not denominator:
-            raise NoProof("a denominator is 0")
-        if denominator.is_ground:
-            return term.over(denominator)
-        scale, factors = denominator.factor_list()
-        term = term.scaled(1 / scale)
-        for factor, count in factors:
-            if not varies(factor):
-                term *= Term(self.ring.one, powers=((factor, self.ring(-count)),))
-            elif factor.is_linear:
-                multiple, line = factor.clear_denoms()
-                sign = 1 if self.looks_positive(line) else -1
-                for _ in range(count):
-                    term = term.over(sign * line).scaled(sign * multiple)
-            else:
-                raise NoProof("a denominator is not a product of linear factors")
-        return term
-
     def terms(self, x: Any, bound: Bound, sign: int = 1) -> list[Term]:
         """x, or 1/x if the sign is -1."""
         if isinstance(x, sympy.UnevaluatedExpr):
             return self.terms(x.args[0], bound, sign)
         if (found := self.fraction(x, bound)) is not None:
             top, bottom = found[::sign]
-            return [self.divided(Term(top), bottom)]
+            return [Term(top).divided(bottom, self.last)]
         if x.is_Mul:
             return self.product([self.terms(y, bound, sign) for y in x.args])
         if x.is_Add and sign > 0:
@@ -245,7 +220,7 @@ class Reader:
             inside = [] if self.last is None else [(self.k, False), (self.last - self.k, False)]
             if self.value is None and not self.is_positive(top, *inside):
                 raise NoProof(f"{top} is not known to be positive, as {name} needs")
-        elif not self.looks_positive(x if name == "RisingFactorial" else top):
+        elif not looks_positive(x if name == "RisingFactorial" else top, self.last):
             return Term(one, (1 + y - top,), (1 - top, *below), ((-one, y),))
         return Term(one, (top,), (top - y, *below))
 

@@ -13,8 +13,8 @@ from sympy.polys.polyerrors import HeuristicGCDFailed
 from exactstat.identities.checker import Certificate, PoleInRange, check
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
-from exactstat.identities.telescoping import telescope
-from exactstat.identities.terms import NoProof
+from exactstat.symbolic.sums.telescoping import telescope
+from exactstat.symbolic.sums.terms import NoProof
 
 HIGHEST_ORDER = 4
 _WIDEST_MARGIN = 3
@@ -45,7 +45,7 @@ def _by_induction(sides: tuple[Any, Any], domain: Domain, name: str, offset: Any
     for step in (64, 32, 16, 8, 4, 2, 1):
         first += step * reader.is_positive(reader.n - (first + step) + 1)
     for order in range(HIGHEST_ORDER + 1):
-        if found := telescope(sums, order, reader):
+        if found := telescope(sums, order, reader.ring):
             break
     else:
         raise NoProof(f"the sums have no recurrence of order {HIGHEST_ORDER} or less")

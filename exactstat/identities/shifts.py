@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from exactstat.identities.terms import NoProof, Polynomial, Term, constant, floor
+from exactstat.symbolic.sums.terms import NoProof, Polynomial, Term, constant, floor
 
 Shapes = tuple[Polynomial, ...]
 _MOST_STEPS = 24

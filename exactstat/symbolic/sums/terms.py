@@ -59,6 +59,15 @@ def is_whole(line: Polynomial) -> bool:
     return all(c.denominator == 1 and not any(m[2:]) for m, c in line.items())
 
 
+def looks_positive(line: Polynomial, last: Polynomial) -> bool:
+    """Its sign in the middle of a long sum. This only chooses between forms that are valid."""
+    if not is_whole(line):
+        return True
+    k, n = line.ring.gens[:2]
+    middle = line.ring.zero if last is None else last / 2
+    return bool(constant(line.compose(k, middle).compose(n, 10**6)) > 0)
+
+
 @dataclass(frozen=True)
 class Term:
     """coefficient · Π Γ(above) / Π Γ(below) · Π base^line, where no base has k or n in it.
@@ -99,6 +108,25 @@ class Term:
         if line.is_ground:
             return self.scaled(1 / constant(line))
         return replace(self, above=(*self.above, line), below=(*self.below, line + 1))
+
+    def divided(self, denominator: Polynomial, last: Polynomial) -> Term:
+        """The term over a polynomial, within a sum up to `last` if that is not None."""
+        if denominator.is_ground:
+            return self.over(denominator)
+        ring = denominator.ring
+        scale, factors = denominator.factor_list()
+        term = self.scaled(1 / scale)
+        for factor, count in factors:
+            if not varies(factor):
+                term *= Term(ring.one, powers=((factor, ring(-count)),))
+            elif factor.is_linear:
+                multiple, line = factor.clear_denoms()
+                sign = 1 if looks_positive(line, last) else -1
+                for _ in range(count):
+                    term = term.over(sign * line).scaled(sign * multiple)
+            else:
+                raise NoProof("a denominator is not a product of linear factors")
+        return term
 
     def at(self, variable: Polynomial, value: Any) -> Term:
         """The summand, with a line in the place of k or n."""

@@ -13,8 +13,7 @@ from typing import Any
 
 from sympy.polys.matrices import DomainMatrix
 
-from exactstat.identities.reading import Reader
-from exactstat.identities.terms import (
+from exactstat.symbolic.sums.terms import (
     NoProof,
     Polynomial,
     Term,
@@ -34,6 +33,7 @@ class _Equation:
     def __init__(self, term: Term, order: int) -> None:
         ring = term.coefficient.ring
         k, n = ring.gens[:2]
+        self.last = term.last
         self.bare = replace(term, coefficient=ring.one, last=None)
         _, unit, own = split(self.bare)
         if not unit:
@@ -80,11 +80,11 @@ class _Equation:
         self.powers = range(degree, -1, -1)
         self.columns = [upper * (k + 1) ** j - lower * k**j for j in self.powers]
 
-    def mate(self, solution: list[Polynomial], reader: Reader) -> Term:
+    def mate(self, solution: list[Polynomial]) -> Term:
         """Each denominator joins a Γ where it can, so that it brings no pole of its own."""
-        x = sum(
-            (y * reader.k**j for y, j in zip(solution, self.powers, strict=True)), reader.ring.zero
-        )
+        ring = self.bare.coefficient.ring
+        k = ring.gens[0]
+        x = sum((y * k**j for y, j in zip(solution, self.powers, strict=True)), ring.zero)
         x = expanded(x, self.factors)
         above, below = list(self.bare.above), list(self.bare.below)
         waiting = list((-self.factors).elements())
@@ -101,7 +101,7 @@ class _Equation:
         mate = Term(x, tuple(above), tuple(below), self.bare.powers)
         for divisor in waiting:
             quotient, rest = mate.coefficient.div(divisor)
-            mate = reader.divided(mate, divisor) if rest else replace(mate, coefficient=quotient)
+            mate = mate.divided(divisor, self.last) if rest else replace(mate, coefficient=quotient)
         return mate
 
 
@@ -149,11 +149,11 @@ def _value(x: Polynomial, point: list[int]) -> Any:
 
 
 def telescope(
-    sums: list[Term], order: int, reader: Reader
+    sums: list[Term], order: int, ring: Any
 ) -> tuple[tuple[Polynomial, ...], tuple[Term, ...]] | None:
     """An operator of this order that makes every summand telescope, and their mates."""
     equations = [_Equation(term, order) for term in sums]
-    start, zero = sum(len(x.columns) for x in equations), reader.ring.zero
+    start, zero = sum(len(x.columns) for x in equations), ring.zero
     if start > _MOST_UNKNOWNS:
         raise NoProof("the search for a recurrence has too many unknowns")
     rows = [[zero] * (start + order + 1)]
@@ -163,9 +163,9 @@ def telescope(
         degree = max(0, *[y.degree(0) for y in columns])
         rows += [[y.coeff_wrt(0, j) for y in columns] for j in range(degree + 1)]
     # Most orders have no solution, and one numerical point shows that cheaply.
-    point = [1009 + 317 * i**3 for i in range(reader.ring.ngens)]
+    point = [1009 + 317 * i**3 for i in range(ring.ngens)]
     numbers = [[_value(x, point) for x in row] for row in rows]
-    _, pivots = DomainMatrix(numbers, (len(rows), len(rows[0])), reader.ring.domain).rref()
+    _, pivots = DomainMatrix(numbers, (len(rows), len(rows[0])), ring.domain).rref()
     if sum(j >= start for j in pivots) > order:
         return None
     if (vector := _solve(rows, len(rows[0]), start)) is None:
@@ -173,8 +173,8 @@ def telescope(
     operator = vector[start:]
     while not operator[-1]:
         operator.pop()
-    content = reduce(reader.ring.domain.gcd, [x.content() for x in operator])
+    content = reduce(ring.domain.gcd, [x.content() for x in operator])
     content *= 1 if operator[-1].LC > 0 else -1
     entries = (x / content for x in vector)
-    mates = [x.mate([next(entries) for _ in x.columns], reader) for x in equations]
+    mates = [x.mate([next(entries) for _ in x.columns]) for x in equations]
     return tuple(x / content for x in operator), tuple(mates)
