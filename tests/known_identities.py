@@ -24,4 +24,23 @@ IDENTITIES = {
     "Oh": (f"Sum({OH}, (i,0,b))", "Kinv(a,b,c,d)", None),
     "Beta mixture": ("binomial(y-1,r-1)*Sum((-1)^j*binomial(y-r,j)*beta(a+r+j,b)/beta(a,b), (j,0,y-r))", "binomial(y-1,r-1)*beta(a+r,b+y-r)/beta(a,b)", "y >= r >= 1 and a > 0 and b > 0"),
 }
+BINOMIAL, BETA_BINOMIAL = "binomial(n,k)*p^k*(1-p)^(n-k)", "binomial(n,k)*beta(a+k,b+n-k)/beta(a,b)"
+# What an author in statistics brings.
+STATISTICAL = {
+    "binomial kurtosis": (f"Sum((k-n*p)^4*{BINOMIAL}, (k,0,n))", "n*p*(1-p)*(1+3*(n-2)*p*(1-p))", None),
+    "binomial mgf": (f"Sum({BINOMIAL}*exp(t*k), (k,0,n))", "(1-p+p*exp(t))^n", None),
+    "binomial tail": (f"Sum({BINOMIAL}, (k,r,n))", "Sum(binomial(k-1,r-1)*p^r*(1-p)^(k-r), (k,r,n))", "n >= r >= 1"),
+    "De Moivre": (f"Sum((k-n*p)*{BINOMIAL}, (k,m,n))", "m*binomial(n,m)*p^m*(1-p)^(n-m+1)", "n >= m"),
+    "hypergeometric mean": ("Sum(k*binomial(K,k)*binomial(N-K,n-k)/binomial(N,n), (k,0,n))", "n*K/N", "N >= n >= 1"),
+    "beta-binomial": (f"Sum(k^2*{BETA_BINOMIAL}, (k,0,n))", "n*a*(n*(1+a)+b)/((a+b)*(a+b+1))", "a > 0 and b > 0"),
+    "Poisson convolution": ("Sum(exp(-a)*a^k/factorial(k)*exp(-b)*b^(n-k)/factorial(n-k), (k,0,n))", "exp(-a-b)*(a+b)^n/factorial(n)", None),
+    "arcsine": ("Sum(binomial(2*k,k)*binomial(2*n-2*k,n-k), (k,0,n))", "4^n", None),
+    "Banach": ("Sum(k*binomial(2*n-k,n)/2^(2*n-k), (k,0,n))", "(2*n+1)*binomial(2*n,n)/4^n - 1", None),
+    "largest exponential": ("Sum((-1)^(k+1)*binomial(n,k)/k, (k,1,n))", "harmonic(n)", None),
+    "weighted squares": ("Sum(k*binomial(n,k)^2, (k,0,n))", "n*binomial(2*n-1,n-1)", None),
+    "negative binomial": ("binomial(-r,n)", "(-1)^n*binomial(r+n-1,n)", "integer(n) and n >= 0"),
+    "central": ("binomial(2*n,n)", "(-4)^n*binomial(-1/2,n)", "integer(n) and n >= 0"),
+    "normal moments": ("2^n*gamma(n+1/2)/sqrt(pi)", "factorial(2*n)/(2^n*factorial(n))", "integer(n) and n >= 0"),
+    "restricted mean": ("Kinv(a+1,b,c,d)/Kinv(a,b,c,d)", "(a+1 - beta(a+c+2,b+d+2)/Kinv(a,b,c,d))/(a+b+2)", None),
+}
 # fmt: on

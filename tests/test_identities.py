@@ -5,8 +5,8 @@ import math
 import os
 import pickle
 import random
-import shutil
-import subprocess
+import re
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
@@ -19,12 +19,15 @@ from exactstat.identities.checker import Certificate, check
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
+from exactstat.identities.shifts import RULES
 from exactstat.symbolic.parsing import parse_formula
 from exactstat.symbolic.sums.terms import NoProof, Term
-from tests.known_identities import IDENTITIES
+from tests.known_identities import IDENTITIES, STATISTICAL
+from tests.tex import compiled, needs_tex
 
-# EXACTSTAT_ROUNDS=30 makes thousands of cases.
+# EXACTSTAT_ROUNDS=100 makes thousands of cases.
 ROUNDS = int(os.environ.get("EXACTSTAT_ROUNDS", "1"))
+KNOWN = IDENTITIES | STATISTICAL
 SUMS = {name: x for name, x in IDENTITIES.items() if "Sum" in x[0] and ",n))" in x[0]}
 
 
@@ -42,9 +45,9 @@ def is_proven(*identity):
     return True
 
 
-@pytest.mark.parametrize("name", IDENTITIES)
+@pytest.mark.parametrize("name", KNOWN)
 def test_a_known_identity_is_proven_and_refuted_when_spoiled(name):
-    left, right, where = IDENTITIES[name]
+    left, right, where = KNOWN[name]
     result = xs.check_identity(left, right, where)
     assert result.status == "proven" and result and result.proof.check()
     spoiled = xs.check_identity(left, f"{right} + 1e-50", where)
@@ -94,6 +97,16 @@ def test_near_misses_are_not_proven():
         ("0^n", "0", "integer(n) and n >= 0"),
         ("1/gamma(1-n)", "0", "integer(n) and n >= 0"),
         ("1/gamma(1-n)", "0", "n >= 1"),
+        ("(-1)^m", "1", "integer(m)"),
+        ("x^m", "(-x)^m", "integer(m)"),
+        ("(x^2)^(m/2)", "x^m", "integer(m)"),
+        ("exp(x*y)", "exp(x)*exp(y)"),
+        ("binomial(x,-1)", "1/(x+1)"),
+        ("Sum(binomial(n,k), (k,0,n))", "2^n", "n + 1 >= 0"),
+        ("Sum(binomial(n,k), (k,0,n))", "2^n", "Abs(n) < 4"),
+        ("Sum(binomial(n,k), (k,0,n))", "2^n", "n == -1 or n > 0"),
+        ("Sum(binomial(n,k), (k,0,n))", "2^n", "n >= m >= -1"),
+        ("1/Kinv(a,b,c,d)", "1/Kinv(c,d,a,b)"),
         ("Kinv(a,b,c,d)", "Kinv(c,d,a,b)"),
         ("Kinv(a,b,c,d)", "Kinv(b,a,d,c)"),
         ("Kinv(a,b,a+1,b)", "beta(a+1,b+1)*beta(a+2,b+1)/2"),
@@ -133,8 +146,76 @@ def test_whatever_is_proven_holds_at_degenerate_points():
                     gap = xs.evaluate(f"1 + {left} - ({right})", n=n, a=a)
                 except xs.DomainError:
                     continue
-                assert abs(gap - 1) < 1e-40, (left, right, n, a)
+                assert -1e-40 < gap - 1 < 1e-40, (left, right, n, a)
     assert proven >= 5
+
+
+def holds_at_degenerate_points(left, right, where, draw):
+    sides, domain = posed(left, right, where)
+    numbers = [*map(Fraction, range(-3, 5)), Fraction(1, 2), Fraction(-3, 2)]
+    for _ in range(25):
+        point = {name: draw.choice(numbers) for name in domain.names}
+        try:
+            if point in domain:
+                one, other = (xs.evaluate(side, **point) for side in sides)
+                assert -1e-40 < one - other < 1e-40, (left, right, where, point)
+        except xs.DomainError:
+            continue
+
+
+def test_a_misprint_is_proven_only_if_it_is_true():
+    """One number, sign or letter is changed, or the conditions are widened."""
+    draw = random.Random(4)
+    for _, (left, right, where) in product(range(ROUNDS), KNOWN.values()):
+        texts = [left, right, where or "True"]
+        place = draw.choice([0, 0, 1, 1, 2 * bool(where)])
+        found = draw.choice([*re.finditer(r"\d+|\b[a-hm-z]\b|[+-]", texts[place])])
+        changed = f"({found[0]}{draw.choice(['+1', '-1', '-2'])})"
+        changed = {"+": "-", "-": "+"}.get(found[0], changed)
+        texts[place] = texts[place][: found.start()] + changed + texts[place][found.end() :]
+        with suppress(xs.DomainError):  # such as integer((n+1))
+            if is_proven(*texts):
+                holds_at_degenerate_points(*texts, draw)
+
+
+RULES_OF_THUMB = [
+    ("binomial(X,Y)", "binomial(X,X-Y)"),
+    ("binomial(X,Y)", "(-1)^Y*binomial(Y-X-1,Y)"),
+    ("binomial(X,Y)", "binomial(X-1,Y) + binomial(X-1,Y-1)"),
+    ("binomial(X,Y)", "ff(X,Y)/factorial(Y)"),
+    ("rf(X,Y)", "(-1)^Y*ff(-X,Y)"),
+    ("rf(X,Y)*rf(X+Y,-Y)", "1"),
+    ("rf(2*X,2*Y)", "4^Y*rf(X,Y)*rf(X+1/2,Y)"),
+    ("1/gamma(X)", "X/gamma(X+1)"),
+    ("1/(gamma(X)*gamma(1-X))", "0"),
+    ("(-1)^Y/(gamma(X)*gamma(1-X))", "1/(gamma(X+Y)*gamma(1-X-Y))"),
+    ("(-1)^(2*Y)", "1"),
+    ("(a*a)^Y", "a^(2*Y)"),
+    ("a*a^Y", "a^(Y+1)"),
+    ("exp(a*Y)*exp(X)", "exp(a)^Y*E^X"),
+    ("harmonic(X+1) - harmonic(X)", "1/(X+1)"),
+]
+
+
+def test_a_rule_with_exceptions_is_proven_only_where_it_has_none():
+    """With an integer parameter m, in domains that hold poles and jumps, alone and in a sum."""
+    draw, proven = random.Random(5), 0
+    for _, rule in product(range(3 * ROUNDS), RULES_OF_THUMB):
+        summed = draw.random() < 0.4
+        parts = ["n", "-n", "m", "n-m", "m+n", "a", "a-n", "0", "1/2"] + [
+            "k",
+            "n-k",
+            "m-k",
+        ] * summed
+        x, y = (f"({draw.choice(parts)}+{draw.randint(-1, 1)})" for _ in "xy")
+        sides = [side.replace("X", x).replace("Y", y) + "+0*(a+m+n)" for side in rule]
+        sides = [f"Sum({side}, (k,0,n))" if summed else side for side in sides]
+        bounds = [f"n >= {draw.randint(-2, 1)}", draw.choice(["m >= 0", "m <= n", "m >= -2"])]
+        where = ["integer(m, n)", *bounds, draw.choice(["a > 0", "a < 0", "a > -9"])]
+        if is_proven(*sides, where):
+            proven += 1
+            holds_at_degenerate_points(*sides, where, draw)
+    assert proven >= 10
 
 
 def test_shifts_of_kinv_that_are_proven_hold_at_integers():
@@ -204,6 +285,28 @@ def test_a_late_counterexample_has_both_values():
     assert n >= 40 and result.values == (2**n, 2**n + math.comb(n, 40))
 
 
+@pytest.mark.parametrize(
+    ("error", "least"),
+    [("binomial(n,1000)", 1000), ("1/gamma(n-777)", 778), ("binomial(0,3*n-1203)", 401)],
+)
+def test_the_constants_of_a_formula_show_where_to_look(error, least):
+    result = xs.check_identity("Sum(binomial(n,k), (k,0,n))", f"2^n + {error}")
+    assert result.counterexample["n"] >= least
+
+
+def test_a_proof_names_a_point_where_one_side_has_no_value():
+    result = xs.check_identity("Sum(x^k, (k,0,n))", "(1 - x^(n+1))/(1 - x)")
+    assert result.gap == ("right", {"n": 0, "x": 1}) and "right side has none" in repr(result)
+    assert xs.check_identity("(x^2 - 169)/(x - 13)", "x + 13").gap == ("left", {"x": 13})
+    assert xs.check_identity("(x^2 - 169)/(x - 13)", "x + 13", "x != 13").gap is None
+
+
+@pytest.mark.parametrize("where", ["n < 9", "n != 4", "m + n >= 1", "m <= n"])
+def test_a_condition_that_gives_no_start_leaves_the_start_at_0(where):
+    result = xs.check_identity("Sum(binomial(n,k), (k,0,n))", "2^n", where)
+    assert result.status == "proven" and result.domain.endswith("n >= 0")
+
+
 def test_sympy_assumptions_give_the_domain():
     m, n, r, k = sympy.symbols("m n r k", integer=True, nonnegative=True)
     total = sympy.Sum(sympy.binomial(m, k) * sympy.binomial(n, r - k), (k, 0, r))
@@ -241,26 +344,65 @@ def test_a_proof_survives_a_pickle():
     assert result.status == "proven" and result.proof.check()
 
 
-def test_a_formula_of_the_catalogue_is_proven_only_as_it_stands():
-    formula = xs.formulas["kinv-recurrence-delta"]
+PROVEN = [name for name, formula in xs.formulas.items() if formula.reduction]
+
+
+@pytest.mark.parametrize("name", PROVEN)
+def test_a_formula_of_the_catalogue_is_proven_only_as_it_stands(name):
+    formula = xs.formulas[name]
     assert formula.status == "proven"
     assert replace(formula, written=2 * formula.written).status == "tested"
 
 
+def test_a_tested_formula_has_no_proof():
+    with pytest.raises(xs.DomainError, match="kinv-series is tested"):
+        xs.formulas["kinv-series"].proof()
+
+
+@pytest.mark.parametrize(
+    ("name", "derivation"),
+    [
+        ("kinv-mirror", "Substitute $1-v$"),
+        ("kinv-complement", "fill the unit square"),
+        ("kinv-recurrence-alpha", "The derivative of $u^{s_1}"),
+        ("kinv-recurrence-delta", "The derivative of $v^{s_3}"),
+    ],
+)
+def test_the_proof_of_a_rule_derives_it(name, derivation):
+    assert derivation in xs.formulas[name].proof()
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_each_printed_rule_is_true(name):
+    text = RULES[name][0].replace("s_", "s").replace("B(", "beta(")
+    text = re.sub(r"J(?!\()", "J(s1, s2, s3, s4)", text)
+    text = re.sub(r"J\((.*?), (.*?), (.*?), (.*?)\)", r"Kinv(\1-1, \2-1, \3-1, \4-1)", text)
+    sides = re.sub(r"([\d)]) (?=[Kb])", r"\1*", text).split("=")
+    left, right = (xs.evaluate(side, s1=2, s2=3, s3=5, s4=7) for side in sides)
+    assert left == right
+
+
+def test_headings_are_refused_for_what_is_no_table():
+    proof = xs.check_identity("x", "x").proof
+    for thing in (proof, xs.formulas["beta-pmf"], xs.errata["monotone-sign"]):
+        with pytest.raises(xs.DomainError, match="headings"):
+            xs.latex(thing, headings=["a"])
+
+
 def test_the_command(run):
     assert run("identity", "-x*(1-x)", "x^2-x").exit_code == 0
-    assert run("identity", "exp(x)^2", "exp(2*x)").exit_code == 3
+    assert run("identity", "sin(2*x)", "2*sin(x)*cos(x)").exit_code == 3
     assert run("identity", "x +", "1").exit_code == 2
     result = run("identity", "x^2", "x", "--json")
     assert result.exit_code == 1 and json.loads(result.stdout)["counterexample"] == {"x": "2"}
+    gap = json.loads(run("identity", "x/x", "1", "--json").stdout)["gap"]
+    assert gap == {"side": "left", "at": {"x": "0"}}
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@needs_tex
 def test_the_proofs_compile_and_fit_the_page(tmp_path):
-    names = ["boundary", "Dixon", "Strehl", "complement", "Beta mixture", "Pascal"]
-    body = "\n\n".join(xs.latex(xs.check_identity(*IDENTITIES[x]).proof) for x in names)
-    head = r"\documentclass{article}\usepackage{amsmath,amssymb}\begin{document}"
-    (tmp_path / "proofs.tex").write_text(f"{head}\n{body}\n\\end{{document}}", "utf-8")
-    command = ["pdflatex", "-interaction=nonstopmode", "proofs.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout
+    names = KNOWN if ROUNDS > 1 else ["cubes", "Dixon", "Strehl", "Oh", "central", "binomial mgf"]
+    proofs = [xs.latex(xs.check_identity(*KNOWN[name]).proof) for name in names]
+    names = PROVEN if ROUNDS > 1 else ["beta-pmf", "restricted-mean-u"]
+    proofs += [xs.formulas[name].proof() for name in names]
+    assert "Overfull" not in compiled(tmp_path, "\n\n".join(proofs), "amsmath,amssymb")

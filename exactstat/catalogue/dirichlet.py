@@ -13,6 +13,7 @@ from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Formula, Step, formulas
 from exactstat.catalogue.integral import ordered
 from exactstat.catalogue.notation import ForEach, i, j, k, l, notation, quantity, t, whole
+from exactstat.catalogue.proving import equals
 from exactstat.catalogue.registry import OH, OURS
 from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.symbolic.cases import first_case
@@ -267,6 +268,11 @@ def _pointwise(name: str, group: int, lhs: Any, title: str) -> Formula:
         "`a_1` and `a_2` are group 1's prior weights "
         "plus its counts, less 1, and `b_1` and `b_2` are those of group 2.",
         steps=[Step(written.replace(Kinv, ordered), reason)],
+        reduction=equals(
+            1 - Kinv(a2 + int(group == 1), a1, b2 + int(group == 2), b1) / Kinv(a2, a1, b2, b1),
+            f"The estimate is {reason}. A factor `{'uv'[group - 1]}` in the integrand raises one "
+            "exponent by 1, which gives the left side of this identity.",
+        ),
     )
 
 

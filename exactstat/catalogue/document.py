@@ -16,6 +16,7 @@ from exactstat.catalogue.prose import Prose, unbraced
 from exactstat.catalogue.registry import OH, OURS, TALK
 from exactstat.typesetting.displays import Row, Symbols, display, one_line
 from exactstat.typesetting.entry import latex
+from exactstat.typesetting.grids import refuse_labels
 from exactstat.typesetting.text import text_latex
 
 _RELATIONS = {"<=": r"\leq", ">=": r"\geq"}
@@ -45,8 +46,15 @@ def _definitions(pairs: Iterable[tuple[Any, Any]], symbols: Symbols) -> list[Row
 
 @latex.register
 def _formula(
-    thing: Formula, digits: int | None = None, env: str | None = None, symbols: Symbols = None
+    thing: Formula,
+    digits: int | None = None,
+    env: str | None = None,
+    symbols: Symbols = None,
+    *,
+    headings: Any = None,
+    labels: Any = None,
 ) -> str:
+    refuse_labels(headings, labels)
     return display([_statement(thing), *_definitions(thing.where, symbols)], env, symbols)
 
 
@@ -69,8 +77,15 @@ def _number(value: Value, digits: int) -> str:
 
 @latex.register
 def _erratum(
-    thing: Erratum, digits: int | None = None, env: str | None = None, symbols: Symbols = None
+    thing: Erratum,
+    digits: int | None = None,
+    env: str | None = None,
+    symbols: Symbols = None,
+    *,
+    headings: Any = None,
+    labels: Any = None,
 ) -> str:
+    refuse_labels(headings, labels)
     for name, given in (("env", env), ("symbols", symbols)):
         if given is not None:
             raise refusal(name, given, "does not apply to an erratum, which is text")
@@ -98,7 +113,7 @@ def _formula_section(formula: Formula) -> str:
         rf"\subsection{{{text_latex(formula.title)}}}",
         rf"\texttt{{{formula.name}}} \hfill \textit{{{_AUTHORS[formula.source]}}}\nopagebreak",
         latex(formula, env="align*").replace(r" \displaybreak[0]", ""),
-        f"For {conditions}.\n\n{formula.note.latex()}",
+        f"For {conditions}. It is {formula.status}.\n\n{formula.note.latex()}",
     ]
     if formula.steps:
         parts += [r"\paragraph{Derivation.}", derivation_latex(formula, explained=False)]

@@ -13,7 +13,7 @@ from exactstat.arith.tree.functions import Real, as_value
 from exactstat.arith.tree.value import Value
 from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Formula, Step, formulas
-from exactstat.catalogue.mixtures import MOMENTS, AnyLaw, of_law, under_laws
+from exactstat.catalogue.mixtures import MOMENTS, AnyLaw, by_linearity, of_law, under_laws
 from exactstat.catalogue.notation import (
     COUNT,
     LAMBDA,
@@ -82,6 +82,7 @@ def moments_from_pmf(name: str) -> Formula:
         AT_T,
         remark="`π_y = P(Y = y)`. This inverts the sum that gives `π` from `λ`.",
         steps=steps,
+        reduction=by_linearity(u**t),
     )
 
 

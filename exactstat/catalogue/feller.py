@@ -13,7 +13,7 @@ from sympy import Sum, binomial
 from exactstat.catalogue import routes
 from exactstat.catalogue.estimators import COUNTS, SAMPLE, sample_of, spread
 from exactstat.catalogue.formula import Formula, Step, formulas
-from exactstat.catalogue.mixtures import AnyLaw, of_law, under_laws
+from exactstat.catalogue.mixtures import INSIDE, LINEAR, AnyLaw, at_point_mass, of_law, under_laws
 from exactstat.catalogue.notation import (
     COUNT,
     DIFFERENCE,
@@ -38,6 +38,7 @@ from exactstat.catalogue.notation import (
     whole,
     y,
 )
+from exactstat.catalogue.proving import Claim, Reduction
 from exactstat.catalogue.registry import OURS, TALK
 from exactstat.mnb.failures import Failures
 from exactstat.mnb.waiting import WaitingTimes
@@ -58,8 +59,19 @@ def _at_most(law: routes.Joint, m: int, theta: Fraction) -> Fraction:
     return routes.chance(law, m, lambda run: sum(run) <= floor(m * theta))
 
 
+# F at a point mass, where k is the floor of mθ: the chance of at most k successes in m trials.
+_AT_MOST = Sum(binomial(m, s) * u**s * (1 - u) ** (m - s), (s, 0, k))
+_MEANING = "There `F_m(θ)` is the chance of at most `k` successes in `m` trials. "
+
+
 @entry
 def feller_cdf(name: str) -> Formula:
+    def claims(written: Any) -> list[Claim]:
+        total = written.xreplace({K: k})
+        if not isinstance(total, Sum) or total.limits != _AT_MOST.limits:
+            return []
+        return [(_AT_MOST.function, at_point_mass(total.function), [*INSIDE, *whole(s), s <= m])]
+
     # Success k + 1 comes after trial m.
     tail = Failures(leaf(k + 1), AnyLaw(), whole_r=True)._tail(leaf(m - k - 1), True).expr
     tail = reindexed(tail, s).xreplace({k: K})
@@ -77,11 +89,19 @@ def feller_cdf(name: str) -> Formula:
         remark="It tends to the distribution function of `Q` at each point of continuity. "
         "`λ_0 = 1`.",
         steps=[Step(mixed, "the chance of at most `k` successes in `m` trials")],
+        reduction=Reduction(LINEAR + _MEANING + "The sums are equal term by term.", claims),
     )
 
 
 @entry
 def feller_cdf_tails(name: str) -> Formula:
+    def claims(written: Any) -> list[Claim]:
+        total = written.xreplace({K: k, BEYOND(j): (1 - u) ** j})
+        return [
+            (at_point_mass(BEYOND(j), 1), (1 - u) ** j, [*INSIDE, *whole(j)]),
+            (_AT_MOST, total, [*INSIDE, *whole(k), k < m]),
+        ]
+
     weight = (-1) ** (j - m + K) * binomial(j - 1, m - K - 1) * binomial(m, j)
     return Formula(
         name,
@@ -93,6 +113,7 @@ def feller_cdf_tails(name: str) -> Formula:
         of_law(_at_most),
         AT_THETA,
         remark="Here `r = 1`, and `π_y = P(Y = y)`.",
+        reduction=Reduction(LINEAR + _MEANING + "The first identity gives `P(Y > j)`.", claims),
     )
 
 

@@ -17,13 +17,13 @@ from exactstat.arith.reading.arrays import is_array
 from exactstat.arith.reading.domains import read_int
 from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.tree.value import Value
-from exactstat.catalogue.notation import LOWEST, Notation, abbreviations, spelled_out
+from exactstat.catalogue.notation import LOWEST, abbreviations, spelled_out
 from exactstat.catalogue.ordering import as_text
 from exactstat.catalogue.prose import Prose
+from exactstat.catalogue.proving import Reduction, proof_of
 from exactstat.catalogue.registry import Catalogue
 from exactstat.catalogue.values import SPELLINGS, Given, indexed_names, lowest, names_in, value_at
-from exactstat.identities.domain import Domain
-from exactstat.identities.search import find_certificate
+from exactstat.identities.proof import Proof
 from exactstat.symbolic.sums.terms import NoProof
 from exactstat.typesetting.displays import Symbols
 from exactstat.typesetting.entry import latex
@@ -83,6 +83,8 @@ class Formula:
     conditions : tuple of sympy.Basic
     steps : sequence of Step
         Its derivation.
+    reduction : Reduction or None
+        Why it follows from the identities in its `proof`.
 
     Examples
     --------
@@ -103,6 +105,7 @@ class Formula:
     further: Sequence[Given] = ()
     remark: str = ""
     steps: Sequence[Step] = ()
+    reduction: Reduction | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "conditions", tuple(self.conditions))
@@ -138,24 +141,45 @@ class Formula:
         return sorted(names_in(self.expr), key=lambda name: (name.lower(), name))
 
     @cached_property
-    def status(self) -> str:
-        """Either "proven", as `check_identity` proves, or "tested", as `check` tests."""
-        # A statement, or a left side that is only a name, leaves no two formulas to compare.
-        if self.lhs is None or any(not type(x).meaning for x in self.lhs.atoms(Notation)):
-            return "tested"
-        where: list[Any] = []
-        for condition in self.conditions:
-            if isinstance(condition, sympy.Contains) and condition.args[0].is_Symbol:
-                letter, numbers = condition.args
-                where += [f"integer({letter})", sympy.Ge(letter, numbers.inf, evaluate=False)]
-            elif isinstance(condition, sympy.Rel):
-                where.append(condition)
-        sides = spelled_out(self.lhs), self.expr
+    def _proofs(self) -> list[Proof]:
+        claims = self.reduction.claims(self.written) if self.reduction else ()
         try:
-            find_certificate(sides, Domain(sides, where))
+            return [proof_of(claim, self.conditions) for claim in claims]
         except NoProof:
-            return "tested"
-        return "proven"
+            return []
+
+    @property
+    def status(self) -> str:
+        """Either "proven", as `proof` shows, or "tested", as `check` tests."""
+        return "proven" if self._proofs else "tested"
+
+    def proof(self, symbols: Symbols = None) -> str:
+        """Why the formula follows from some identities, and the checked proof of each.
+
+        Parameters
+        ----------
+        symbols : mapping, optional
+            The LaTeX for its letters, as for `latex`.
+
+        Returns
+        -------
+        str
+            Paragraphs of LaTeX.
+
+        Raises
+        ------
+        DomainError
+            If its `status` is "tested".
+
+        Examples
+        --------
+        >>> print(xs.formulas["beta-pmf"].proof())  # doctest: +ELLIPSIS
+        The probabilities are an alternating sum of the moments ...
+        """
+        if not (self.reduction and self._proofs):
+            raise DomainError(f"{self.name} is tested, and has no proof")
+        proofs = [latex(proof, symbols=symbols) for proof in self._proofs]
+        return "\n\n".join([Prose(self.reduction.reason).latex(), *proofs]).lstrip()
 
     @property
     def needs(self) -> str:

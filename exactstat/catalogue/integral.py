@@ -34,6 +34,7 @@ from exactstat.catalogue.notation import (
     whole,
     x,
 )
+from exactstat.catalogue.proving import equals
 from exactstat.catalogue.registry import OH, OURS
 from exactstat.survival.cell import pair_mean
 from exactstat.symbolic.cases import first_case
@@ -63,6 +64,7 @@ T = notation(
 K = Kinv(a, b, c, d)
 FINITE = [a > -1, d > -1, a + c > -2, b + d > -2]
 FINITE_SHAPES = [alpha > 0, delta > 0, alpha + gamma > 0, beta + delta > 0]
+AS_IT_STANDS = equals(I(*GREEK))
 POSITIVE = [shape > 0 for shape in GREEK]
 # Integrals are checked where their integrands are sums of powers: at whole b and d.
 WHOLE_B = [(2, 3, 4, 5), (Fraction(1, 2), 2, Fraction(-4, 3), 1)]
@@ -134,7 +136,9 @@ def kinv_alternating(name: str) -> Formula:
         first_case(kinv(a, b, c, d, method="alternating")),
         [*FINITE[:3], *whole(b)],
     )
-    return _in_exponents(name, "Oh's alternating sum", written, conditions, steps=steps)
+    return _in_exponents(
+        name, "Oh's alternating sum", written, conditions, steps=steps, reduction=equals(K)
+    )
 
 
 @entry
@@ -158,13 +162,17 @@ def kinv_hypergeometric(name: str) -> Formula:
 @entry
 def kinv_mirror(name: str) -> Formula:
     written = ordered_integral(SHAPES.mirrored()).expr
-    return _in_shapes(name, "The mirror symmetry", _abbreviated(written), FINITE_SHAPES)
+    return _in_shapes(
+        name, "The mirror symmetry", _abbreviated(written), FINITE_SHAPES, reduction=AS_IT_STANDS
+    )
 
 
 @entry
 def kinv_complement(name: str) -> Formula:
     written = SHAPES.square().value() - ordered_integral(SHAPES.swapped())
-    return _in_shapes(name, "The complement", _abbreviated(written.expr), POSITIVE)
+    return _in_shapes(
+        name, "The complement", _abbreviated(written.expr), POSITIVE, reduction=AS_IT_STANDS
+    )
 
 
 def _mean(which: int) -> Any:
@@ -202,7 +210,12 @@ def kinv_recurrence_alpha(name: str) -> Formula:
         ),
     ]
     return _in_shapes(
-        name, "The recurrence in the first shape", _recurrence(), FINITE_SHAPES, steps=steps
+        name,
+        "The recurrence in the first shape",
+        _recurrence(),
+        FINITE_SHAPES,
+        steps=steps,
+        reduction=AS_IT_STANDS,
     )
 
 
@@ -210,7 +223,9 @@ def kinv_recurrence_alpha(name: str) -> Formula:
 def kinv_recurrence_delta(name: str) -> Formula:
     mirror = dict(zip(GREEK, GREEK[::-1], strict=True))
     written = _recurrence().xreplace({**mirror, H: H}).replace(I, lambda *p: I(*p[::-1]))
-    return _in_shapes(name, "The recurrence in the last shape", written, FINITE_SHAPES)
+    return _in_shapes(
+        name, "The recurrence in the last shape", written, FINITE_SHAPES, reduction=AS_IT_STANDS
+    )
 
 
 @entry
@@ -227,7 +242,14 @@ def kinv_positive(name: str) -> Formula:
     ]
     written = ordered_integral(SHAPES, "positive").expr
     conditions = [*FINITE_SHAPES[:2], FINITE_SHAPES[3], *whole(gamma, least=1)]
-    return _in_shapes(name, "A finite sum of positive terms", written, conditions, steps=steps)
+    return _in_shapes(
+        name,
+        "A finite sum of positive terms",
+        written,
+        conditions,
+        steps=steps,
+        reduction=AS_IT_STANDS,
+    )
 
 
 @entry
@@ -258,18 +280,37 @@ def prob_less(name: str) -> Formula:
     written = _abbreviated(order_probability(SHAPES).expr)
     remark = "`U` has the Beta law with the shapes `α` and `β`, and `V` that with `γ` and `δ`."
     lhs, title = quantity("P(U < V)", "P(U < V)"), "One Beta variable below another"
-    return _in_shapes(name, title, written, POSITIVE, lhs=lhs, route=route, remark=remark)
-
-
-@entry
-def restricted_mean_u(name: str) -> Formula:
-    lhs = quantity(r"E[U \mid U < V]", "E[U | U < V]")
+    reduction = equals(
+        I(*GREEK) / (sympy.beta(alpha, beta) * sympy.beta(gamma, delta)),
+        "The left side of this identity is the integral of the joint density over `u < v`.",
+    )
     return _in_shapes(
-        name, "The mean of the smaller", _mean(0), POSITIVE, lhs=lhs, route=_raised(0)
+        name, title, written, POSITIVE, lhs=lhs, route=route, remark=remark, reduction=reduction
+    )
+
+
+def _restricted_mean(name: str, title: str, which: int) -> Formula:
+    letter, place = "UV"[which], 2 * which
+    return _in_shapes(
+        name,
+        title,
+        _mean(which),
+        POSITIVE,
+        lhs=quantity(rf"E[{letter} \mid U < V]", f"E[{letter} | U < V]"),
+        route=_raised(place),
+        reduction=equals(
+            I(*[z + int(index == place) for index, z in enumerate(GREEK)]) / I(*GREEK),
+            f"A factor `{letter.lower()}` in the integrand raises one shape by 1, so the mean is "
+            "the left side of this identity.",
+        ),
     )
 
 
 @entry
+def restricted_mean_u(name: str) -> Formula:
+    return _restricted_mean(name, "The mean of the smaller", 0)
+
+
+@entry
 def restricted_mean_v(name: str) -> Formula:
-    lhs = quantity(r"E[V \mid U < V]", "E[V | U < V]")
-    return _in_shapes(name, "The mean of the larger", _mean(1), POSITIVE, lhs=lhs, route=_raised(2))
+    return _restricted_mean(name, "The mean of the larger", 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from math import prod
@@ -20,6 +21,7 @@ from exactstat.catalogue.notation import (
     JOINT,
     LAMBDA,
     LOWEST,
+    PI,
     OverQ,
     alpha,
     beta,
@@ -31,11 +33,13 @@ from exactstat.catalogue.notation import (
     quantity,
     r,
     reindexed,
+    spelled_out,
     t,
     u,
     whole,
     y,
 )
+from exactstat.catalogue.proving import Claim, Reduction, equals
 from exactstat.catalogue.registry import OURS, TALK
 from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
@@ -84,6 +88,35 @@ AT_Y = under_laws({"r": 3, "y": 7}, {"r": 1, "y": 4})
 AT_R = under_laws({"r": 3}, {"r": 1})
 
 
+LINEAR = (
+    "Both sides are linear in the mixing law `Q`, and polynomials at a point mass `u`. So it is "
+    "enough to take one with `0 < u < 1`. "
+)
+INSIDE = [u > 0, u < 1]
+
+
+def waits(y: Any, r: Any = r) -> Any:
+    """P(Y = y) at a point mass u, which defines the law."""
+    return binomial(y - 1, r - 1) * u**r * (1 - u) ** (y - r)
+
+
+def at_point_mass(expr: Any, r: Any = r) -> Any:
+    """A formula in λ, m and π, for the mixing law that is all at u."""
+    meanings: dict[Any, Callable[..., Any]] = {
+        LAMBDA: lambda k: u**k,
+        JOINT: lambda j, k: u**j * (1 - u) ** k,
+        PI: lambda y: waits(y, r),
+    }
+    return spelled_out(expr).replace(
+        lambda x: isinstance(x, sympy.Indexed), lambda x: meanings[x.base](*x.indices)
+    )
+
+
+def by_linearity(left: Any) -> Reduction:
+    """For a formula whose left side is `left` at a point mass."""
+    return Reduction(LINEAR, lambda written: [(left, at_point_mass(written), INSIDE)])
+
+
 def _pmf_integral() -> Any:
     return binomial(y - 1, r - 1) * OverQ(first_case(PointMass(u).joint_moment(r, y - r)))
 
@@ -120,11 +153,17 @@ def mnb_pmf_alternating(name: str) -> Formula:
         AT_Y,
         remark=MOMENTS,
         steps=[Step(_pmf_integral(), "by definition"), Step(expanded, "expand `(1 − u)^{y − r}`")],
+        reduction=by_linearity(waits(y)),
     )
 
 
 @entry
 def mnb_sf(name: str) -> Formula:
+    def claims(written: Any) -> list[Claim]:
+        tail = at_point_mass(written)
+        return [(tail.subs(y, r - 1), 1, INSIDE), (tail.subs(y, y - 1) - tail, waits(y), INSIDE)]
+
+    reason = "The tail is 1 at `y = r − 1`, and falls by `P(Y = y)` at each later `y`."
     return Formula(
         name,
         "The upper tail, in positive terms",
@@ -135,6 +174,7 @@ def mnb_sf(name: str) -> Formula:
         of_law(routes.outlasts),
         AT_Y,
         remark=JOINTS,
+        reduction=Reduction(LINEAR + reason, claims),
     )
 
 
@@ -150,6 +190,7 @@ def moment_differences(name: str) -> Formula:
         of_law(lambda law, j, k: law(j, k)),
         under_laws({"j": 2, "k": 3}, {"j": 0, "k": 4}),
         remark=JOINTS,
+        reduction=by_linearity(at_point_mass(JOINT[j, k])),
     )
 
 
@@ -278,9 +319,17 @@ def _under_beta(
 @entry
 def beta_pmf(name: str) -> Formula:
     written = first_case(MNB(r, Beta(alpha, beta)).pmf(y))
-    return _under_beta(
+    alternating = mnb_pmf_alternating().written.xreplace(
+        {LAMBDA[r + k]: sympy.beta(alpha + r + k, beta) / sympy.beta(alpha, beta)}
+    )
+    reason = (
+        "The probabilities are an alternating sum of the moments, which is proven for any "
+        "mixing law. The Beta law has `λ_k = B(α + k, β)/B(α, β)`."
+    )
+    formula = _under_beta(
         name, "The probabilities under Beta mixing", PMF, written, SUPPORT, routes.waits, y=6
     )
+    return replace(formula, reduction=equals(alternating, reason))
 
 
 @entry

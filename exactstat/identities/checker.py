@@ -9,7 +9,8 @@ parameters, and by continuity (see `reading`) wherever both sides have a value.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
@@ -19,6 +20,7 @@ from exactstat.symbolic.sums.terms import (
     Polynomial,
     Term,
     cancels,
+    canonical,
     constant,
     floor,
     has_whole_slopes,
@@ -43,6 +45,16 @@ class Certificate:
     operator: tuple[Polynomial, ...] = ()
     mates: tuple[Term, ...] = ()
     margin: int = 0
+
+
+class Findings(NamedTuple):
+    """The n from which the recurrence is used, and what its operator leaves there.
+
+    The first group of terms comes from what is outside the sums, and the others from one sum each.
+    """
+
+    start: int = 0
+    groups: tuple[list[Term], ...] = ()
 
 
 class PoleInRange(NoProof):
@@ -120,17 +132,21 @@ def _boundary(term: Term, mate: Term, certificate: Certificate, large: _Threshol
     return left
 
 
+def _cancel(terms: list[Term]) -> bool:
+    return cancels(terms) or cancels(map(canonical, terms))
+
+
 def _is_zero(terms: list[Term]) -> bool:
     """For terms with neither k nor n. `cancels` refuses a Γ at a pole."""
     _require(all(term.last is None for term in terms), "a sum is left")
-    return cancels([x for term in terms for x in reduced(term)])
+    return _cancel([x for term in terms for x in reduced(term)])
 
 
-def check(sides: tuple[Any, Any], domain: Domain, certificate: Certificate) -> int:
-    """Raise NoProof unless the identity follows. Return the n from which the recurrence is used."""
+def check(sides: tuple[Any, Any], domain: Domain, certificate: Certificate) -> Findings:
+    """Raise NoProof unless the identity follows."""
     if certificate.variable is None:
         _require(_is_zero(Reader(domain, None).difference(sides)), "the sides do not cancel")
-        return 0
+        return Findings()
     reader = Reader(domain, certificate.variable, certificate.offset)
     n, first, operator = reader.n, certificate.first, certificate.operator
     _require(reader.is_positive(n - first + 1), "the domain starts before the induction")
@@ -150,13 +166,13 @@ def check(sides: tuple[Any, Any], domain: Domain, certificate: Certificate) -> i
         for i, a in enumerate(operator)
         for x in reduced(term.at(n, n + i).scaled(a))
     ]
+    groups = [left]
     for term, mate in zip(sums, certificate.mates, strict=True):
-        left += _boundary(term, mate, certificate, large)
-    for term in left:
+        groups.append(_boundary(term, mate, certificate, large))
+    for term in chain(*groups):
         large.finite(term)
-    _require(
-        cancels([x for x in left if not large.vanishes(x)]), "the boundary terms do not cancel"
-    )
+    groups = [[term for term in group if not large.vanishes(term)] for group in groups]
+    _require(_cancel([*chain(*groups)]), "the boundary terms do not cancel")
     large.nonzero(operator[-1])
     initial = range(first, large.start + len(operator) - 1)
     _require(len(initial) <= MOST_INITIAL_VALUES, "too many initial values are needed")
@@ -164,4 +180,4 @@ def check(sides: tuple[Any, Any], domain: Domain, certificate: Certificate) -> i
         _require(
             _is_zero(reader.difference(sides, value)), f"the sides do not cancel at {n} = {value}"
         )
-    return large.start
+    return Findings(large.start, tuple(groups))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import sympy
 
-from exactstat.arith.errors import DomainError
+from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.reading.numbers import refusal
 from exactstat.symbolic.evaluation import evaluate
 from exactstat.symbolic.parsing import parse_formula
@@ -55,10 +57,33 @@ def _clauses(where: Any) -> Iterator[Any]:
         raise refusal("where", where, _RULE)
 
 
-def _bounds_below(condition: Any, name: str) -> bool:
+def exponent_of(x: Any) -> Any:
+    """y, if x is e to the y."""
+    if x is sympy.E:
+        return sympy.S.One
+    return x.args[-1] if isinstance(x, sympy.exp) or (x.is_Pow and x.args[0] is sympy.E) else None
+
+
+def _names(x: Any) -> set[str]:
+    return {symbol.name for symbol in Structure(x).symbols}
+
+
+def _bounds_below(condition: Any, name: str, bounded: set[str]) -> bool:
+    """Whether it says where a symbol starts: n + 3 >= 0, Abs(n) < 4, or n >= m for a bounded m."""
+    with suppress(ExactStatError):
+        if _names(condition) == {name} and evaluate(_truth(condition), **{name: -(10**9)}) == 0:
+            return True
     if not isinstance(condition, (sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)):
         return False
-    return str(condition.gts) == name and not Structure(condition.lts).symbols
+    above = [x for x in sympy.Add.make_args(condition.gts) if _names(x)]
+    return list(map(str, above)) == [name] and _names(condition.lts) <= bounded
+
+
+def _truth(condition: Any) -> Any:
+    """A formula that is 1 where the condition holds, and 0 elsewhere."""
+    pair = sympy.functions.elementary.piecewise.ExprCondPair
+    cases = raw(pair, sympy.S.One, condition), raw(pair, sympy.S.Zero, sympy.true)
+    return raw(sympy.Piecewise, *cases)
 
 
 class Domain:
@@ -67,12 +92,7 @@ class Domain:
     def __init__(self, sides: tuple[Any, Any], where: Any) -> None:
         clauses = list(_clauses(where))
         self.conditions = [x for x in clauses if not isinstance(x, str) and x is not sympy.true]
-        pair = sympy.functions.elementary.piecewise.ExprCondPair
-        self._tests = [
-            raw(sympy.Piecewise, raw(pair, sympy.S.One, x), raw(pair, sympy.S.Zero, sympy.true))
-            for x in self.conditions
-        ]
-        found = {x for part in (*sides, *self._tests) for x in Structure(part).symbols}
+        found = {x for part in (*sides, *self.conditions) for x in Structure(part).symbols}
         self.symbols = sorted(found, key=lambda x: x.name)
         names = [x.name for x in self.symbols]
         for x in self.symbols:
@@ -89,21 +109,26 @@ class Domain:
             sign = next((kind for key, kind in _SIGNS.items() if x.assumptions0.get(key)), None)
             if sign:
                 self.conditions.append(raw(sign, x, sympy.S.Zero))
-        loops = [x for side in sides for x in side.atoms(sympy.Sum, sympy.Product)]
+        parts = [x for side in sides for x in sympy.preorder_traversal(side)]
+        exponents = [y for y in map(exponent_of, parts) if y is not None]
+        self.has_exp = bool(exponents)
+        self.rates = {name for y in exponents for name in _names(y)}
+        loops = [x for x in parts if isinstance(x, (sympy.Sum, sympy.Product))]
         ends = [end for loop in loops for limits in loop.args[1:] for end in limits[1:]]
         ends = [end for end in ends if not end.has(sympy.floor, sympy.ceiling)]
-        counts = {x.name for end in ends for x in Structure(end).symbols} & set(names)
-        self._counts = []
+        counts = {name for end in ends for name in _names(end)} & set(names)
+        bounded = counts | {y for y in names for x in self.conditions if _bounds_below(x, y, set())}
         for name in sorted(counts - {x.name for x in self.symbols if x.is_integer}):
             self.integers.add(name)
-            if not any(_bounds_below(x, name) for x in self.conditions):
-                self._counts.append(name)
+            if not any(_bounds_below(x, name, bounded - {name}) for x in self.conditions):
                 self.conditions.append(raw(sympy.Ge, sympy.Symbol(name), sympy.S.Zero))
+
+    @cached_property
+    def _tests(self) -> list[Any]:
+        return list(map(_truth, self.conditions))
 
     def __contains__(self, point: Mapping[str, Fraction]) -> bool:
         if any(point[name].denominator > 1 for name in self.integers):
-            return False
-        if any(point[name] < 0 for name in self._counts):
             return False
         for x in self.symbols:
             number = sympy.Rational(point[x.name])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
@@ -22,6 +23,7 @@ from exactstat.symbolic.parts import Structure
 from exactstat.symbolic.sums.terms import NoProof
 
 _POINTS_BEFORE_PROOF, _POINTS_AFTER = 12, 188
+_TURNING_POINTS, _LARGEST_AFTER_PROOF = 100, 30
 _MOST_SYMBOLS = 26
 
 
@@ -45,6 +47,9 @@ class IdentityCheck:
         For "proven". `xs.latex` writes it out.
     reason : str or None
         For "tested", why no proof was found.
+    gap : tuple of str and dict, or None
+        For "proven", a side ("left" or "right") and a point of the domain at which that side has
+        no value though the other has one, if such a point was seen.
     """
 
     status: Literal["proven", "refuted", "tested"]
@@ -55,6 +60,7 @@ class IdentityCheck:
     values: tuple[Value, Value] | None = None
     proof: Proof | None = None
     reason: str | None = None
+    gap: tuple[str, dict[str, int | Fraction]] | None = None
 
     def __bool__(self) -> bool:
         if self.status == "tested":
@@ -63,7 +69,7 @@ class IdentityCheck:
 
     def __repr__(self) -> str:
         if self.values:
-            point = ", ".join(f"{name} = {x}" for name, x in (self.counterexample or {}).items())
+            point = _point_text(self.counterexample or {})
             left, right = map(_shown, self.values)
             gap = f", which differ by {(self.values[0] - self.values[1]).digits(3)}"
             close = self.values[0].digits(12) == self.values[1].digits(12)
@@ -72,12 +78,23 @@ class IdentityCheck:
             )
         domain = f" for {self.domain}" * bool(self.domain)
         if self.status == "proven":
-            return f"proven{domain}, wherever both sides have a value"
+            claim = f"proven{domain}, wherever both sides have a value"
+            if self.gap:
+                return f"{claim}. The {self.gap[0]} side has none at {_point_text(self.gap[1])}"
+            return claim
         points = f"{self.points} point{'s' * (self.points != 1)}"
         return (
             f"tested{domain}: the sides agree to {self.digits} digits at {points}. "
             f"No proof was found: {self.reason}"
         )
+
+
+def _point_text(point: dict[str, int | Fraction]) -> str:
+    return ", ".join(f"{name} = {x}" for name, x in point.items())
+
+
+def _plain(point: dict[str, Fraction]) -> dict[str, int | Fraction]:
+    return {name: int(x) if x.denominator == 1 else x for name, x in point.items()}
 
 
 def _shown(value: Value) -> str:
@@ -144,13 +161,14 @@ def _checked(sides: tuple[Any, Any], domain: Domain) -> IdentityCheck:
             reason = str(fault)
         if proof is None or not sampler.agreed:
             sampler.run(_POINTS_AFTER)
+        sampler.run_turning_points(_TURNING_POINTS, _LARGEST_AFTER_PROOF if proof else math.inf)
     if sampler.counterexample is not None:
-        point = {
-            name: int(x) if x.denominator == 1 else x for name, x in sampler.counterexample.items()
-        }
+        point = _plain(sampler.counterexample)
         return IdentityCheck("refuted", str(domain), sampler.agreed, DIGITS, point, sampler.values)
     # Agreement at no point at all says nothing, and neither does a proof about an empty domain.
     if not sampler.agreed:
         raise sampler.error or DomainError(f"no point was found in the domain: {domain}")
-    status: Literal["proven", "tested"] = "proven" if proof else "tested"
-    return IdentityCheck(status, str(domain), sampler.agreed, proof=proof, reason=reason)
+    if proof is None:
+        return IdentityCheck("tested", str(domain), sampler.agreed, reason=reason)
+    gap = (sampler.gap[0], _plain(sampler.gap[1])) if sampler.gap else None
+    return IdentityCheck("proven", str(domain), sampler.agreed, proof=proof, gap=gap)

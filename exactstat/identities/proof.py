@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import sympy
@@ -11,14 +12,30 @@ from exactstat.identities.checker import Certificate, check
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
-from exactstat.symbolic.sums.terms import NoProof, Polynomial, Term, split
+from exactstat.identities.shifts import RULES, reduced
+from exactstat.symbolic.functions import Kinv
+from exactstat.symbolic.sums.terms import (
+    Factors,
+    NoProof,
+    Polynomial,
+    Term,
+    by_kernel,
+    cancels,
+    is_whole,
+    split,
+)
 from exactstat.typesetting.displays import Row, Symbols, display, one_line
 from exactstat.typesetting.entry import latex
+from exactstat.typesetting.grids import refuse_labels
 
 _KINV = (
-    r"Each $K^{-1}$ is first moved to one base point by its recurrences in each exponent, its "
-    "mirror and its complement."
+    r"Write $J = J(s_1, s_2, s_3, s_4)$ for $K^{-1}(s_1 - 1, s_2 - 1, s_3 - 1, s_4 - 1)$, which is "
+    r"\[ \iint_{0<u<v<1} u^{s_1-1} (1-u)^{s_2-1} \, v^{s_3-1} (1-v)^{s_4-1} \, du \, dv. \] "
+    "Each rule below is derived for positive $s_i$. Its sides are meromorphic in them, so it holds "
+    "wherever they are finite."
 )
+_SHIFT = r"$\Gamma(x+1) = x\,\Gamma(x)$"
+_MORE_GAMMA = r" and the reflection and duplication formulas of $\Gamma$"
 
 
 class Proof:
@@ -66,73 +83,158 @@ def _factored(polynomial: Polynomial) -> Any:
     return sympy.Mul(*[x.as_expr() ** e for x, e in factors], polynomial.ring(scale).as_expr())
 
 
-def _written(term: Term) -> Any:
-    gammas = [sympy.gamma(x.as_expr()) for x in term.above]
-    gammas += [1 / sympy.gamma(x.as_expr()) for x in term.below]
-    powers = [base.as_expr() ** line.as_expr() for base, line in term.powers]
-    return sympy.Mul(_factored(term.coefficient), *gammas, *powers)
-
-
-def _ratio(mate: Term, term: Term) -> Any:
-    (_, top, upper), (_, bottom, lower) = split(mate), split(term)
+def _rational(top: Polynomial, upper: Factors, term: Term) -> Any:
+    """A kernel · top · Π upper, over a term with the same kernel."""
+    _, bottom, lower = split(term)
     factors = [_factored(x) ** (upper.get(x, 0) - lower.get(x, 0)) for x in {*upper, *lower}]
-    return sympy.factor(sympy.Mul(_factored(top), *factors) / _factored(bottom)) if bottom else 0
+    if not (top and bottom):
+        return sympy.S.Zero
+    return sympy.factor(sympy.Mul(_factored(top), *factors, 1 / _factored(bottom)))
+
+
+def _kinv(shapes: Iterable[Polynomial]) -> Any:
+    return Kinv(*[x.as_expr() - 1 for x in shapes], evaluate=False)
+
+
+def _written(terms: Iterable[Term]) -> Any:
+    """Their sum, with like terms gathered, and no Γ whose ratio to another is rational."""
+    total = []
+    for term, polynomial, common in by_kernel(terms):
+        above, below = [], list(term.below)
+        for x in term.above:
+            if like := [y for y in below if (x - y).is_ground and is_whole(x - y)]:
+                below.remove(like[0])
+            else:
+                above.append(x)
+        bare = Term(polynomial.ring.one, tuple(above), tuple(below), term.powers)
+        factors = [sympy.gamma(x.as_expr()) for x in above]
+        factors += [1 / sympy.gamma(x.as_expr()) for x in below]
+        factors += [base.as_expr() ** line.as_expr() for base, line in term.powers]
+        factors += [_kinv(term.shapes)] if term.shapes else []
+        total.append(sympy.Mul(_rational(polynomial, common, bare), *factors))
+    return sympy.Add(*total)
+
+
+def _rules(terms: list[Term], symbols: Symbols) -> list[str]:
+    """The rules for K⁻¹ that these terms need, each derived, and what they give."""
+    used: set[str] = set()
+    rows = []
+    for shapes in dict.fromkeys(term.shapes for term in terms if term.shapes):
+        value = _written(reduced(Term(shapes[0].ring.one, shapes=shapes), used))
+        rows += [Row(_kinv(shapes), "=", value)] * (value != _kinv(shapes))
+    if not used:
+        return []
+    items = [rf"\item ${rule}$. {why}" for name, (rule, why) in RULES.items() if name in used]
+    listed = r"\begin{itemize}\raggedright", *items, r"\end{itemize}"
+    return [_KINV, *listed, "These give", display(rows, "align*", symbols)]
+
+
+def _by_gamma(groups: Iterable[list[Term]]) -> str:
+    """The facts about Γ by which each group of terms cancels."""
+    plain = all(cancels([x for term in terms for x in reduced(term)]) for terms in groups)
+    return f"By {_SHIFT}{'' if plain else _MORE_GAMMA},"
+
+
+def _cancellation(proof: Proof, symbols: Symbols) -> list[str]:
+    reader = Reader(proof._domain, None)
+    terms, text = reader.difference(proof._sides), []
+    if reader.divisor:
+        text.append(f"Multiply both sides by ${one_line(_kinv(reader.divisor), symbols)}$.")
+    text += _rules(terms, symbols)
+    return [
+        *text,
+        rf"Write each side in terms of $\Gamma$. {_by_gamma([terms])} their difference is a sum of "
+        "products with rational coefficients, and each coefficient is 0.",
+    ]
 
 
 def _induction(proof: Proof, symbols: Symbols) -> list[str]:
     certificate = proof._certificate
-    start = check(proof._sides, proof._domain, certificate)
+    start, groups = check(proof._sides, proof._domain, certificate)
     reader = Reader(proof._domain, certificate.variable, certificate.offset)
-    sums = [term for term in reader.difference(proof._sides) if term.last is not None]
+    terms, operator = reader.difference(proof._sides), list(enumerate(certificate.operator))
+    sums = [term for term in terms if term.last is not None]
+    closed = [term for term in terms if term.last is None]
+    shifted = [x.at(reader.n, reader.n + i).scaled(a) for x in closed for i, a in operator]
+    order, margin = len(operator) - 1, certificate.margin
+    values = range(certificate.first, start + order)
+    initial = [reader.difference(proof._sides, value) for value in values]
     k, n = (one_line(x.as_expr(), symbols) for x in (reader.k, reader.n))
-    order, margin = len(certificate.operator) - 1, certificate.margin
-    shifts = [f"{n}+{i}" if i else n for i in range(order + 1)]
-    text = []
+    # These letters give way to the identity's own.
+    taken = {*proof._domain.names, *map(str, reader.ring.symbols)}
+    d, c, s, f, r, g, e = (rf"\tilde{{{x}}}" if x in taken else x for x in "DCSFRGE")
+    a = next((x for x in "acqwh" if x not in taken), r"\tilde{a}")
+
+    def applied(name: str, more: str = "") -> str:
+        if len(operator) == 1 and operator[0][1] == 1:
+            return f"{name}({n}{more})"
+        return " + ".join(f"{a}_{i} {name}({n}{f'+{i}' * bool(i)}{more})" for i, _ in operator)
+
+    text = _rules([*shifted, *chain(*initial)], symbols)
     if certificate.offset != 0:
         name, value = sympy.Symbol(certificate.variable), reader.n.as_expr() + certificate.offset
         text.append(f"Put ${one_line(name, symbols)} = {one_line(value, symbols)}$.")
-    text.append(f"Let $D({n})$ be the left side less the right, with any parameters generic.")
+    generic = ", with the parameters generic" * (len(proof._domain.names) > 1)
+    text.append(f"Let ${d}({n})$ be the left side less the right{generic}.")
     if sums:
-        text.append("Its sums, with their signs, are")
-        rows = []
-        for j, (term, mate) in enumerate(zip(sums, certificate.mates, strict=True), 1):
+        marks = [f"_{{{j + 1}}}" * (len(sums) > 1) for j in range(len(sums))]
+        each = "_j" * (len(sums) > 1)
+        parts, rows, ends = [], [], []
+        for j, term, mate, rest in zip(marks, sums, certificate.mates, groups[1:], strict=True):
             last = one_line(term.last.as_expr(), symbols)
-            text.append(rf"$\sum_{{{k}=0}}^{{{last}}} F_{{{j}}}({n},{k})$,")
-            rows.append(Row(f"F_{{{j}}}({n},{k})", "=", _written(replace(term, last=None))))
-            rows.append(Row(f"R_{{{j}}}({n},{k})", "=", sympy.S(_ratio(mate, term))))
-        rows += [Row(f"a_{{{i}}}", "=", _factored(a)) for i, a in enumerate(certificate.operator)]
-        applied = " + ".join(f"a_{{{i}}} F_j({x},{k})" for i, x in enumerate(shifts))
-        ends = f"all but the first {margin} and the last {margin} of " if margin else ""
+            parts.append(rf"${s}{j}({n}) = \sum_{{{k}=0}}^{{{last}}} {f}{j}({n},{k})$")
+            rows.append(Row(f"{f}{j}({n},{k})", "=", _written([term])))
+            rows.append(Row(f"{r}{j}({n},{k})", "=", _rational(*split(mate)[1:], term)))
+            ends.append(Row(f"{e}{j}({n})", "=", _written(rest)))
+        if applied(d) != f"{d}({n})":
+            rows += [Row(f"{a}_{i}", "=", _factored(x)) for i, x in operator]
+        if outside := _written(closed):
+            parts.append(f"${c}({n})$")
+            rows.append(Row(f"{c}({n})", "=", outside))
+        is_plain = not any(row.right for row in ends)
+        inner = f"all but the first {margin} and the last {margin} of " if margin else ""
         text += [
-            "with the summands, certificates and coefficients",
+            "With each sum counted from one of its ends, it is",
+            f"{' plus '.join(parts)}, where",
             display(rows, "align*", symbols),
-            r"Let $G_j = R_j F_j$, with removable poles cancelled against $1/\Gamma$. Then",
-            rf"\[ {applied} = G_j({n},{k}+1) - G_j({n},{k}), \]",
-            rf"which is an identity of rational functions once divided by $F_j$. For ${n} \geq "
-            f"{start}$, no term of it has a pole at {ends}the indices of the sum.",
-            "Sum it over those indices, and add the remaining terms of $D$ one by one.",
+            rf"Let ${g}{each} = {r}{each} {f}{each}$, with its removable poles cancelled against "
+            r"$\Gamma$. Then",
+            rf"\[ {applied(f + each, f',{k}')} = {g}{each}({n},{k}+1) - {g}{each}({n},{k}), \]",
+            rf"which is an identity of rational functions once divided by ${f}{each}$. For "
+            rf"${n} \geq {start}$, no term of it has a pole at {inner}the indices of "
+            f"${s}{each}({n})$. Sum it over those indices, and add the terms that are left out "
+            f"one by one. This gives ${applied(s + each)} = "
+            + ("0$." if is_plain else f"{e}{each}({n})$, with"),
+            *([] if is_plain else [display(ends, "align*", symbols)]),
         ]
-    if any(term.shapes for term in reader.difference(proof._sides)):
-        text.append(_KINV)
-    recurrence = (
-        " + ".join(f"a_{{{i}}} D({x})" for i, x in enumerate(shifts)) if sums else f"D({n})"
-    )
-    text += [
-        r"By $\Gamma(x+1) = x\,\Gamma(x)$ all the terms cancel, so",
-        rf"\[ {recurrence} = 0 \qquad ({n} \geq {start}). \]",
-    ]
-    if sums:
-        text.append(f"The coefficient $a_{{{order}}}$ is not 0 there.")
-    if initial := list(map(str, range(certificate.first, start + order))):
-        listed = ", ".join(initial if len(initial) < 6 else [initial[0], r"\dots", initial[-1]])
-        text.append(f"Written out, $D({n}) = 0$ at ${n} = {listed}$.")
-    return [*text, rf"Hence $D({n}) = 0$ for all ${n} \geq {certificate.first}$."]
+    how = _by_gamma([[*chain(*groups)], *initial])
+    if not sums:
+        text.append(f"{how} the terms cancel, so")
+    elif outside:
+        total = "is 0" if is_plain else "cancels what is left of the sums"
+        text.append(f"{how} ${applied(c)}$ {total}, so")
+    else:
+        text.append("So" if is_plain else f"{how} these add up to 0, so")
+    text.append(rf"\[ {applied(d)} = 0 \qquad ({n} \geq {start}). \]")
+    if applied(d) != f"{d}({n})":
+        text.append(f"The coefficient ${a}_{order}$ is not 0 there.")
+    if first := list(map(str, values)):
+        listed = ", ".join(first if len(first) < 6 else [first[0], r"\dots", first[-1]])
+        text.append(f"Written out, ${d}({n}) = 0$ at ${n} = {listed}$.")
+    return [*text, rf"Hence ${d}({n}) = 0$ for all ${n} \geq {certificate.first}$."]
 
 
 @latex.register(Proof)
 def _proof_latex(
-    proof: Proof, digits: int | None = None, env: str | None = None, symbols: Symbols = None
+    proof: Proof,
+    digits: int | None = None,
+    env: str | None = None,
+    symbols: Symbols = None,
+    *,
+    headings: Any = None,
+    labels: Any = None,
 ) -> str:
+    refuse_labels(headings, labels)
     domain, (left, right) = proof._domain, proof._sides
     facts = []
     for names, field in ((domain.integers, "Z"), (set(domain.names) - domain.integers, "R")):
@@ -144,19 +246,11 @@ def _proof_latex(
         "herever both sides have a value,",
         display([Row(left, "=", right)], "align*", symbols),
         r"\emph{Proof.}",
+        *(_induction if proof._certificate.variable else _cancellation)(proof, symbols),
     ]
-    if proof._certificate.variable:
-        text += _induction(proof, symbols)
-    else:
-        text += [_KINV] * any(x.shapes for x in Reader(domain, None).difference(proof._sides))
-        text.append(
-            r"Write each function in terms of $\Gamma$, and shift the arguments by "
-            r"$\Gamma(x+1) = x\,\Gamma(x)$ to one representative modulo 1. In the difference of "
-            "the sides, the rational coefficient of each product that is left is 0."
-        )
     if len(domain.names) > bool(proof._certificate.variable):
         text.append(
             "Both sides are continuous in the parameters wherever they have a value, so the "
-            "identity holds for those that are not generic too."
+            "identity holds at the special values of the parameters too."
         )
     return "\n".join([*text, r"\hfill$\square$"])

@@ -3,17 +3,21 @@
 The reader guarantees two things. For integers k and n, and parameters in general position, the
 terms equal the formula wherever the Γ above their lines are finite. And the formula is continuous
 in the parameters at each point of the domain where it has a value.
+
+A power xᵐ, with an integer parameter m, is a constant of its own: m moves to general position in
+the rest of the formula alone, and then x does. Each eᵗ is a positive parameter of its own.
 """
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import sympy
 from sympy.polys.rings import ring
 
-from exactstat.identities.domain import Domain
+from exactstat.identities.domain import Domain, exponent_of
 from exactstat.symbolic.functions import record_of
 from exactstat.symbolic.parts import named
 from exactstat.symbolic.sums.terms import (
@@ -26,6 +30,7 @@ from exactstat.symbolic.sums.terms import (
     has_whole_slopes,
     is_whole,
     looks_positive,
+    slope,
     times,
     varies,
 )
@@ -52,6 +57,15 @@ def _fresh(wanted: str, taken: list[str]) -> str:
     return next(x for x in (wanted, *"mjil", wanted + "_" + "".join(taken)) if x not in taken)
 
 
+def _from_better_end(term: Term, last: Polynomial) -> Term:
+    """The summand, or its mirror image if fewer Γ then hold n. That has a shorter certificate."""
+    slopes = [(slope(line, 0), slope(line, 1)) for line in term.above + term.below]
+    if sum(bool(n + k * slope(last, 1)) - bool(n) for k, n in slopes) >= 0:
+        return term
+    k = last.ring.gens[0]
+    return replace(term.at(k, last - k), divisor=term.divisor)
+
+
 class Reader:
     """Reads with n + offset in the place of the symbol `variable`, if there is one."""
 
@@ -59,9 +73,23 @@ class Reader:
         others = [name for name in domain.names if name != variable]
         n = variable if variable and offset == 0 else _fresh("n", domain.names)
         names = [_fresh("k", [*domain.names, n]), n, *others]
-        self.ring, self.k, self.n, *parameters = ring(list(map(sympy.Symbol, names)), sympy.QQ)
-        self.symbols = dict(zip(others, parameters, strict=True))
+        rates = [name for name in others if name in domain.rates and name not in domain.integers]
+        growths = [sympy.exp(sympy.Symbol(name)) for name in rates] + [sympy.E] * domain.has_exp
+        self.ring, self.k, self.n, *parameters = ring(
+            [*map(sympy.Symbol, names), *growths], sympy.QQ
+        )
+        self.symbols = dict(zip(others, parameters, strict=False))
+        # Each parameter t that stands in an exponential, and then 1, with its eᵗ.
+        self.growths = list(
+            zip(
+                [*map(self.symbols.get, rates), self.ring.one],
+                parameters[len(others) :],
+                strict=False,
+            )
+        )
         self.integers = [self.k, self.n, *[self.symbols[x] for x in others if x in domain.integers]]
+        self.variable = variable
+        self.divisor: tuple[Polynomial, ...] = ()
         self.value: int | None = None
         self.last: Polynomial = None
         if variable:
@@ -69,7 +97,7 @@ class Reader:
             if variable not in domain.integers or not self.is_integer(shift):
                 raise NoProof(f"{variable} is not an integer")
             self.symbols[variable] = self.n + shift
-        self.facts: list[Fact] = []
+        self.facts: list[Fact] = [(growth, True) for _, growth in self.growths]
         for x in domain.conditions:
             if isinstance(x, (sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)):
                 try:
@@ -82,10 +110,18 @@ class Reader:
                 )
 
     def difference(self, sides: tuple[Any, Any], value: int | None = None) -> list[Term]:
-        """left - right. At a given value of n, its sums are written out."""
+        """left - right, times any `divisor`. At a given value of n, its sums are written out."""
         self.value, self.last = value, None
         left, right = (self.terms(side, {}) for side in sides)
-        return left + [term.scaled(-1) for term in right]
+        terms = left + [term.scaled(-1) for term in right]
+        # Where the formula has a value, a K⁻¹ below its line is finite and not 0.
+        self.divisor = next((term.divisor for term in terms if term.divisor), ())
+        if not self.divisor:
+            return terms
+        if self.variable or any(term.divisor not in ((), self.divisor) for term in terms):
+            raise NoProof("a division by Kinv is covered only for one Kinv, and with no sum")
+        common = Term(self.ring.one, shapes=self.divisor)
+        return [replace(term, divisor=()) if term.divisor else term * common for term in terms]
 
     def is_integer(self, line: Polynomial) -> bool:
         rest = line - sum(x * line.coeff(x) for x in self.integers)
@@ -101,7 +137,7 @@ class Reader:
         if isinstance(x, sympy.UnevaluatedExpr):
             return self.fraction(x.args[0], bound)
         if x.is_Rational:
-            return self.ring(x), one
+            return self.ring.ground_new(sympy.QQ(x.p, x.q)), one
         if x.is_Symbol:
             if x in bound:
                 return bound[x], one
@@ -109,6 +145,13 @@ class Reader:
                 return None
             line = self.symbols[x.name]
             return (line if self.value is None else line.compose(self.n, self.value)), one
+        if (powers := self.exponential(x, bound)) is not None:
+            if not all(line.is_ground and is_whole(line) for _, line in powers):
+                return None
+            counts = {base: int(constant(line)) for base, line in powers}
+            if sum(map(abs, counts.values())) > _HIGHEST_DEGREE:
+                raise NoProof(f"the power {named(x)} is past the limit")
+            return expanded(one, counts), expanded(one, {y: -e for y, e in counts.items()})
         if not (x.is_Add or x.is_Mul or x.is_Pow):
             return None
         parts = []
@@ -137,6 +180,20 @@ class Reader:
             raise NoProof(f"{named(x)} divides by 0")
         return (top / bottom.LC, one) if bottom.is_ground else (top, bottom)
 
+    def exponential(self, x: Any, bound: Bound) -> list[tuple[Polynomial, Polynomial]] | None:
+        """If x is an exponential, the power of each eᵗ in it."""
+        if not self.growths or (exponent := exponent_of(x)) is None:
+            return None
+        if (found := self.fraction(exponent, bound)) is None or found[1] != 1:
+            raise NoProof(f"{named(x)} is not of a kind that is covered")
+        powers, rest = [], found[0]
+        for rate, growth in self.growths:
+            line, rest = rest.div(rate)
+            if not has_whole_slopes(line):
+                raise NoProof(f"{named(x)} is not a power with a linear exponent")
+            powers.append((growth, line))
+        return powers
+
     def line(self, x: Any, bound: Bound) -> Polynomial:
         found = self.fraction(x, bound)
         if found is None or found[1] != 1 or not has_whole_slopes(found[0]):
@@ -150,6 +207,13 @@ class Reader:
         if (found := self.fraction(x, bound)) is not None:
             top, bottom = found[::sign]
             return [Term(top).divided(bottom, self.last)]
+        if (growing := self.exponential(x, bound)) is not None:
+            return [Term(self.ring.one, powers=tuple((y, line * sign) for y, line in growing))]
+        if x is sympy.pi or (x.is_Pow and x.args[0] is sympy.pi):
+            twice = self.line(x.args[1] if x.args else sympy.S.One, bound) * (2 * sign)
+            if twice.is_ground and is_whole(twice) and abs(count := int(constant(twice))) <= 20:
+                root = (self.ring.one / 2,)  # Γ(1/2) is √π
+                return [Term(self.ring.one, root * count, root * -count)]
         if x.is_Mul:
             return self.product([self.terms(y, bound, sign) for y in x.args])
         if x.is_Add and sign > 0:
@@ -169,11 +233,15 @@ class Reader:
             term = self.function(record.name, [self.line(y, bound) for y in x.args])
             if sign > 0:
                 return [term]
-            if not term.shapes:
-                # 1/Γ is 0 at a pole. Any other function must be finite before it is inverted.
-                kept = () if record.is_one_gamma else term.above
-                powers = tuple((base, -line) for base, line in term.powers)
-                return [Term(self.ring.one, term.below + kept, term.above + kept, powers)]
+            if term.shapes:
+                return [Term(self.ring.one, divisor=term.shapes)]
+            # 1/Γ is 0 at a pole. Any other function must be finite before it is inverted.
+            kept = () if record.is_one_gamma else term.above
+            powers = tuple((base, -line) for base, line in term.powers)
+            return [Term(self.ring.one, term.below + kept, term.above + kept, powers)]
+        elif isinstance(x, sympy.harmonic) and len(x.args) == 1 and sign > 0:
+            index = sympy.Dummy()
+            return self.summed(1 / index, [(index, sympy.S.One, x.args[0])], bound)
         raise NoProof(f"{named(x)} is not of a kind that is covered")
 
     def product(self, sums: list[list[Term]]) -> list[Term]:
@@ -192,7 +260,7 @@ class Reader:
         for factor, count in factors:
             if self.is_positive(-factor):
                 factor, scale = -factor, scale * (-1) ** count
-            elif not is_whole(exponent) and not self.is_positive(factor):
+            elif not self.is_integer(exponent) and not self.is_positive(factor):
                 raise NoProof(f"{factor}, the base of a power, is not known to be positive")
             powers.append((factor, exponent * count))
         if scale < 0:
@@ -215,6 +283,8 @@ class Reader:
         # The rest are Γ(top)/Γ(top - y), which a binomial divides by y!.
         top = x + y if name == "RisingFactorial" else x + 1
         below = (y + 1,) if name == "binomial" else ()
+        if name == "binomial" and y.is_ground and is_whole(y) and constant(y) < 0:
+            return Term(one, below=below)  # which is 0, whatever x is
         if not is_whole(y):
             # Where top is a pole and y is an integer, the function has a value, and a jump.
             inside = [] if self.last is None else [(self.k, False), (self.last - self.k, False)]
@@ -246,7 +316,7 @@ class Reader:
         self.last = last
         terms = self.summed(summand, inner, bound | {index: low + self.k})
         self.last = None
-        return [term * Term(self.ring.one, last=last) for term in terms]
+        return [_from_better_end(term, last) * Term(self.ring.one, last=last) for term in terms]
 
 
 _FUNCTIONS = {

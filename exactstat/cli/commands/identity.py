@@ -40,6 +40,9 @@ def identity(left: str, right: str, where: tuple[str, ...], style: Style) -> Non
             document["left"], document["right"] = (
                 value_json(x, style.digits) for x in result.values
             )
+        if result.gap:
+            side, point = result.gap
+            document["gap"] = {"side": side, "at": {k: str(x) for k, x in point.items()}}
         echo_json(document)
     elif style.form == "latex":
         click.echo(xs.latex(result.proof) if result.proof else f"% {result}")

@@ -6,7 +6,7 @@ Nothing here is trusted: what it finds goes to the checker.
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -14,17 +14,54 @@ from typing import Any
 from sympy.polys.matrices import DomainMatrix
 
 from exactstat.symbolic.sums.terms import (
+    LONGEST_SHIFT,
     NoProof,
     Polynomial,
     Term,
     constant,
     expanded,
     over_common_factor,
-    split,
+    plus,
+    slope,
 )
 
 _MOST_UNKNOWNS = 40
 _MOST_PRODUCTS = 1_500_000
+
+
+def _ratio(term: Term, place: int, steps: int) -> tuple[Any, Counter[Polynomial]]:
+    """What Γ and the powers gain as k (place 0) or n (1) grows: a number, and monic factors."""
+    scale, factors = term.coefficient.ring.domain.one, Counter[Polynomial]()
+    for lines, sign in ((term.above, 1), (term.below, -1)):
+        for line in lines:
+            if shift := int(slope(line, place)) * steps:
+                if abs(shift) > LONGEST_SHIFT:
+                    raise NoProof(f"Γ is shifted by more than {LONGEST_SHIFT}")
+                lead = line.LC
+                monic = line.mul_ground(1 / lead)
+                scale *= lead ** (sign * shift)
+                for j in range(min(shift, 0), max(shift, 0)):
+                    factors[plus(monic, j / lead)] += sign if shift > 0 else -sign
+    for base, line in term.powers:
+        if abs(shift := int(slope(line, place)) * steps) > LONGEST_SHIFT:
+            raise NoProof(f"an exponent is past {LONGEST_SHIFT}")
+        scale *= base.LC**shift
+        if not base.is_ground:
+            factors[base.monic()] += shift
+    return scale, factors
+
+
+def _later(factor: Polynomial, steps: int) -> Polynomial:
+    """A monic factor at k + steps. If it has k in it, it is a line."""
+    return plus(factor, steps) if slope(factor, 0) else factor
+
+
+def _by_powers(x: Polynomial) -> dict[int, Polynomial]:
+    """The coefficient of each power of k."""
+    found: dict[int, Polynomial] = defaultdict(lambda: x.ring.zero)
+    for (power, *rest), c in x.items():
+        found[power][(0, *rest)] = c
+    return found
 
 
 class _Equation:
@@ -35,37 +72,34 @@ class _Equation:
         k, n = ring.gens[:2]
         self.last = term.last
         self.bare = replace(term, coefficient=ring.one, last=None)
-        _, unit, own = split(self.bare)
-        if not unit:
-            raise NoProof("a summand is 0")
         # Each shift of the summand is pᵢ · Π common · bare.
         parts = []
-        for shifted in [*[term.at(n, n + i) for i in range(order + 1)], self.bare.at(k, k + 1)]:
-            _, polynomial, factors = split(shifted)
-            quotient = {x: factors.get(x, 0) - own.get(x, 0) for x in (*factors, *own)}
-            parts.append((polynomial / unit.LC, quotient))
-        scale, step = parts.pop()
+        for i in range(order + 1):
+            scale, factors = _ratio(term, 1, i)
+            moves = i and term.coefficient.degree(1) > 0
+            own = term.coefficient.compose(n, n + i) if moves else term.coefficient
+            parts.append((own.mul_ground(scale), dict(factors)))
         sides, common = over_common_factor(parts)
-        ratio = Counter(step)
+        scale, ratio = _ratio(term, 0, 1)
         for x, exponent in common.items():
-            ratio[x.compose(k, k + 1)] += exponent
+            ratio[_later(x, 1)] += exponent
             ratio[x] -= exponent
         q, r = list((+ratio).elements()), list((-ratio).elements())
         c: Counter[Polynomial] = Counter()
-        gaps = {x - y for x in q for y in r if x.degree(0) > 0}
-        whole = [int(h.LC) for h in gaps if h.is_ground and h.LC.denominator == 1 and h.LC > 0]
-        for h in sorted(whole):
-            for x in list(q):
-                if x.degree(0) > 0 and x - h in r and h <= _MOST_UNKNOWNS:
-                    q.remove(x)
-                    r.remove(x - h)
-                    c.update(x - j for j in range(1, h + 1))
-        behind = Counter(x.compose(k, k - 1) for x in r)
+        for x in [x for x in q if slope(x, 0)]:
+            gaps = [(constant(x) - constant(y), y) for y in r]
+            near = [(h, y) for h, y in gaps if 0 < h <= _MOST_UNKNOWNS and h.denominator == 1]
+            if near := [(h, y) for h, y in near if plus(y, h) == x]:
+                h, y = min(near, key=lambda pair: pair[0])
+                q.remove(x)
+                r.remove(y)
+                c.update(plus(x, -j) for j in range(1, int(h) + 1))
+        behind = Counter(_later(x, -1) for x in r)
         # The mate is x(k) · Π factors · bare.
         self.factors = Counter(common)
         self.factors.update(behind)
         self.factors.subtract(c)
-        upper, lower = expanded(scale, Counter(q)), expanded(ring.one, behind)
+        upper, lower = expanded(ring(scale), Counter(q)), expanded(ring.one, behind)
         self.sides = [-expanded(p, c) for p in sides]
         top = max(upper.degree(0), lower.degree(0))
         degree = max(0, *[p.degree(0) for p in self.sides]) - top
@@ -77,32 +111,45 @@ class _Equation:
                     degree = max(degree, int(constant(root)))
         if degree > _MOST_UNKNOWNS:
             raise NoProof("the certificate would have too high a degree")
-        self.powers = range(degree, -1, -1)
-        self.columns = [upper * (k + 1) ** j - lower * k**j for j in self.powers]
+        self.columns: list[Polynomial] = []
+        for j in range(degree + 1):
+            if j:
+                upper, lower = upper * plus(k, 1), lower * k
+            self.columns.insert(0, upper - lower)
 
     def mate(self, solution: list[Polynomial]) -> Term:
         """Each denominator joins a Γ where it can, so that it brings no pole of its own."""
         ring = self.bare.coefficient.ring
-        k = ring.gens[0]
-        x = sum((y * k**j for y, j in zip(solution, self.powers, strict=True)), ring.zero)
-        x = expanded(x, self.factors)
-        above, below = list(self.bare.above), list(self.bare.below)
+        x = reduce(lambda x, y: x * ring.gens[0] + y, solution or [ring.zero])
         waiting = list((-self.factors).elements())
-        while True:
-            moves = [(below, i, y, y + 1) for i, y in enumerate(below)]
-            moves += [(above, i, y - 1, y - 1) for i, y in enumerate(above)]
-            move = next((m for m in moves if m[2] and m[2].monic() in waiting), None)
-            if move is None:
-                break
-            lines, i, divisor, moved = move
-            lines[i] = moved
-            waiting.remove(divisor.monic())
-            x *= divisor.LC
+
+        def widened(line: Polynomial, step: int) -> Polynomial:
+            """Below, Γ(y) y is Γ(y + 1). Above, Γ(y)/(y - 1) is Γ(y - 1)."""
+            nonlocal x
+            while waiting and (y := plus(line, min(step, 0))) and y.monic() in waiting:
+                waiting.remove(y.monic())
+                x, line = x.mul_ground(y.LC), plus(line, step)
+            return line
+
+        below = [widened(line, 1) for line in self.bare.below]
+        above = [widened(line, -1) for line in self.bare.above]
+        x = expanded(x, self.factors)
         mate = Term(x, tuple(above), tuple(below), self.bare.powers)
         for divisor in waiting:
             quotient, rest = mate.coefficient.div(divisor)
             mate = mate.divided(divisor, self.last) if rest else replace(mate, coefficient=quotient)
         return mate
+
+
+def _coprime(x: Polynomial, y: Polynomial) -> tuple[Polynomial, Polynomial]:
+    """Both without their common factor. Most need no gcd, which is slow."""
+    if x.is_ground:
+        return x, y
+    if x.is_linear:
+        quotient, rest = y.div(x)
+        return (x, y) if rest else (x.ring.one, quotient)
+    _, u, v = x.cofactors(y)
+    return u, v
 
 
 def _solve(rows: list[list[Polynomial]], width: int, start: int) -> list[Polynomial] | None:
@@ -116,11 +163,6 @@ def _solve(rows: list[list[Polynomial]], width: int, start: int) -> list[Polynom
             raise NoProof("the search for a recurrence is past its limit")
         return x * y
 
-    def primitive(row: list[Polynomial]) -> list[Polynomial]:
-        entries = sorted(filter(None, row), key=len)
-        common = reduce(lambda x, y: x if x.is_ground else x.gcd(y), entries or [ring.one])
-        return row if common.is_ground else [x.exquo(common) for x in row]
-
     for j in range(width):
         if live := [row for row in rows if row[j]]:
             pivot = min(live, key=lambda row: (len(row[j]), sum(map(len, row))))
@@ -128,18 +170,19 @@ def _solve(rows: list[list[Polynomial]], width: int, start: int) -> list[Polynom
             rows = [row for row in rows if not row[j]]
             for row in live:
                 if row is not pivot:
-                    _, u, v = pivot[j].cofactors(row[j])
+                    u, v = _coprime(pivot[j], row[j])
                     pairs = zip(row[j + 1 :], pivot[j + 1 :], strict=True)
                     rest = [product(u, x) - product(v, y) for x, y in pairs]
                     rows.append([ring.zero] * (j + 1) + rest)
         elif j >= start:
-            vector = [ring(int(i == j)) for i in range(width)]
+            # Each step keeps the entries free of a common factor.
+            vector = [ring.one if i == j else ring.zero for i in range(width)]
             for i, row in reversed(pivots):
                 total = sum(map(product, row, vector), ring.zero)
-                _, u, v = row[i].cofactors(total)
+                u, v = _coprime(row[i], total)
                 vector = [product(u, x) for x in vector]
                 vector[i] = -v
-            return primitive(vector)
+            return vector
     return None
 
 
@@ -156,25 +199,27 @@ def telescope(
     start, zero = sum(len(x.columns) for x in equations), ring.zero
     if start > _MOST_UNKNOWNS:
         raise NoProof("the search for a recurrence has too many unknowns")
-    rows = [[zero] * (start + order + 1)]
+    width = start + order + 1
+    rows = [[zero] * width]
     for equation in equations:
         columns = [y if x is equation else zero for x in equations for y in x.columns]
-        columns += equation.sides
-        degree = max(0, *[y.degree(0) for y in columns])
-        rows += [[y.coeff_wrt(0, j) for y in columns] for j in range(degree + 1)]
-    # Most orders have no solution, and one numerical point shows that cheaply.
+        entries = list(map(_by_powers, columns + equation.sides))
+        rows += [[y[j] for y in entries] for j in sorted(set().union(*entries))]
+    # One numerical point shows cheaply whether there is a solution, and which rows are needed.
+    rows.sort(key=lambda row: sum(map(len, row)))
     point = [1009 + 317 * i**3 for i in range(ring.ngens)]
     numbers = [[_value(x, point) for x in row] for row in rows]
-    _, pivots = DomainMatrix(numbers, (len(rows), len(rows[0])), ring.domain).rref()
-    if sum(j >= start for j in pivots) > order:
+    matrix = DomainMatrix(numbers, (len(rows), width), ring.domain)
+    if sum(j >= start for j in matrix.rref(method="GJ")[1]) > order:
         return None
-    if (vector := _solve(rows, len(rows[0]), start)) is None:
+    needed = [rows[i] for i in matrix.transpose().rref(method="GJ")[1]]
+    if (vector := _solve(needed or rows, width, start)) is None:
         return None
     operator = vector[start:]
     while not operator[-1]:
         operator.pop()
     content = reduce(ring.domain.gcd, [x.content() for x in operator])
     content *= 1 if operator[-1].LC > 0 else -1
-    entries = (x / content for x in vector)
-    mates = [x.mate([next(entries) for _ in x.columns]) for x in equations]
-    return tuple(x / content for x in operator), tuple(mates)
+    solution = (x.mul_ground(1 / content) for x in vector)
+    mates = [x.mate([next(solution) for _ in x.columns]) for x in equations]
+    return tuple(x.mul_ground(1 / content) for x in operator), tuple(mates)

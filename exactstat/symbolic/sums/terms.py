@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,6 +39,19 @@ def expanded(start: Polynomial, factors: Factors) -> Polynomial:
 
 def constant(x: Polynomial) -> Any:
     return x.get(x.ring.zero_monom, x.ring.domain.zero)
+
+
+def slope(line: Polynomial, place: int) -> Any:
+    """The coefficient of the generator in this place."""
+    return line.get(line.ring.monomial_basis(place), line.ring.domain.zero)
+
+
+def plus(x: Polynomial, number: Any) -> Polynomial:
+    """x + number, without SymPy's conversions, which take most of the time."""
+    total = x.copy()
+    if value := total.pop(x.ring.zero_monom, 0) + x.ring.domain.one * number:
+        total[x.ring.zero_monom] = value
+    return total
 
 
 def floor(x: Any) -> int:
@@ -72,9 +85,9 @@ def looks_positive(line: Polynomial, last: Polynomial) -> bool:
 class Term:
     """coefficient · Π Γ(above) / Π Γ(below) · Π base^line, where no base has k or n in it.
 
-    With `shapes`, it is multiplied by K⁻¹ at those shapes less 1. With `last`, it is summed over
-    k = 0, …, last. Nothing is cancelled, so a line both above and below says that the term stands
-    for its formula only where that Γ is finite.
+    With `shapes`, it is multiplied by K⁻¹ at those shapes less 1, and with `divisor` it is divided
+    by one. With `last`, it is summed over k = 0, …, last. Nothing is cancelled, so a line both
+    above and below says that the term stands for its formula only where that Γ is finite.
     """
 
     coefficient: Polynomial
@@ -83,9 +96,11 @@ class Term:
     powers: tuple[tuple[Polynomial, Polynomial], ...] = ()
     shapes: tuple[Polynomial, ...] = ()
     last: Polynomial = None
+    divisor: tuple[Polynomial, ...] = ()
 
     def __mul__(self, other: Term) -> Term:
-        if sum(bool(x.shapes) + (x.last is not None) for x in (self, other)) > 1:
+        several = sum(bool(x.shapes) + (x.last is not None) for x in (self, other)) > 1
+        if several or (self.divisor and other.divisor):
             raise NoProof("a product of sums or of Kinv is not covered")
         if len(self.above + self.below + other.above + other.below) > LONGEST_SHIFT:
             raise NoProof("a product has too many factors")
@@ -96,6 +111,7 @@ class Term:
             self.powers + other.powers,
             self.shapes + other.shapes,
             other.last if self.last is None else self.last,
+            self.divisor + other.divisor,
         )
 
     def scaled(self, factor: Any) -> Term:
@@ -168,7 +184,7 @@ def split(term: Term) -> tuple[Any, Polynomial, Factors]:
             if base := line - steps:
                 gammas[base] += sign
                 for j in range(min(steps, 0), max(steps, 0)):
-                    multiply(base + j, sign if steps > 0 else -sign)
+                    multiply(plus(base, j), sign if steps > 0 else -sign)
             elif steps > 0:
                 scale *= ring.domain(math.factorial(steps - 1)) ** sign
             elif sign > 0:
@@ -182,7 +198,8 @@ def split(term: Term) -> tuple[Any, Polynomial, Factors]:
         if abs(steps := floor(constant(line))) > LONGEST_SHIFT:
             raise NoProof(f"an exponent is past {LONGEST_SHIFT}")
         multiply(base, steps)
-        even = [x * (floor(line.coeff(x) / 2) * 2) for x in ring.gens[:2] if base == -1]
+        # The reader lets only integers into an exponent of -1.
+        even = [x * (floor(line.coeff(x) / 2) * 2) for x in ring.gens if base == -1]
         powers[base] = line - steps - sum(even)
     kernel = [frozenset(item for item in x.items() if item[1]) for x in (gammas, powers)]
     return (*kernel, term.shapes), term.coefficient * scale, factors
@@ -191,7 +208,7 @@ def split(term: Term) -> tuple[Any, Polynomial, Factors]:
 def over_common_factor(parts: list[tuple[Polynomial, Factors]]) -> tuple[list[Polynomial], Factors]:
     """Each polynomial · Π factor^exponent as a polynomial, times a product that they all share."""
     everything = dict.fromkeys(x for _, factors in parts for x in factors)
-    common = {x: min(factors.get(x, 0) for _, factors in parts) for x in everything}
+    common = {x: min([factors.get(x, 0) for _, factors in parts]) for x in everything}
     polynomials, work = [], 0
     for polynomial, factors in parts:
         product = polynomial
@@ -204,14 +221,58 @@ def over_common_factor(parts: list[tuple[Polynomial, Factors]]) -> tuple[list[Po
     return polynomials, common
 
 
+def _rewritten(term: Term, rule: Callable[[Polynomial], Term | None]) -> Term:
+    """The term with each Γ(line) replaced by what the rule gives for it, if anything."""
+    one = term.coefficient.ring.one
+    result = replace(term, above=(), below=())
+    for line in term.above:
+        result *= rule(line) or Term(one, (line,))
+    for line in term.below:
+        part = rule(line) or Term(one, (line,))
+        result *= Term(one, part.below, part.above, tuple((x, -y) for x, y in part.powers))
+    return result
+
+
+def _reflection(line: Polynomial) -> Term | None:
+    """Γ(c - m) = (-1)^m Γ(c) Γ(1 - c)/Γ(1 - c + m), for an integer m and a c that is none."""
+    ring = line.ring
+    if is_whole(line) or (slope(line, 0) or slope(line, 1)) >= 0:
+        return None
+    m = -sum(ring.gens[i] * slope(line, i) for i in (0, 1))
+    return Term(ring.one, (line + m, 1 - line - m), (1 - line,), ((-ring.one, m),))
+
+
+def _duplication(line: Polynomial) -> Term | None:
+    """Legendre's Γ(2x) = 2^(2x - 1) Γ(x) Γ(x + 1/2)/Γ(1/2)."""
+    ring, x = line.ring, line / 2
+    if x.is_ground or any(c.denominator > 1 for m, c in x.items() if any(m)):
+        return None
+    return Term(ring.one, (x, x + ring.one / 2), (ring.one / 2,), ((ring(2), line - 1),))
+
+
+def canonical(term: Term) -> Term:
+    """The same term at integers k and n, after the reflection and duplication formulas."""
+    return _rewritten(_rewritten(term, _reflection), _duplication)
+
+
+def by_kernel(terms: Iterable[Term]) -> Iterator[tuple[Term, Polynomial, Factors]]:
+    """For each kernel, a term that has it, and the sum of all that do over that kernel."""
+    groups, members = defaultdict(list), {}
+    for term in terms:
+        kernel, polynomial, factors = split(term)
+        if polynomial:
+            groups[kernel].append((polynomial, factors))
+            members[kernel] = term
+    for kernel, parts in groups.items():
+        polynomials, common = over_common_factor(parts)
+        if total := sum(polynomials):
+            yield members[kernel], total, common
+
+
 def cancels(terms: Iterable[Term]) -> bool:
     """Whether the terms add up to 0 at each point where all the Γ above their lines are finite.
 
     The test is an identity of polynomials, and so of meromorphic functions. Each term is
     continuous at such a point, since 1/Γ is entire.
     """
-    groups = defaultdict(list)
-    for kernel, polynomial, factors in map(split, terms):
-        if polynomial:
-            groups[kernel].append((polynomial, factors))
-    return not any(sum(over_common_factor(parts)[0]) for parts in groups.values())
+    return not any(by_kernel(terms))
