@@ -342,6 +342,9 @@ def test_bad_input(arguments, message):
 def test_a_proof_survives_a_pickle():
     result = pickle.loads(pickle.dumps(xs.check_identity(*IDENTITIES["Dixon"])))
     assert result.status == "proven" and result.proof.check()
+    # The first release stored a domain without these.
+    del result.proof._domain.has_exp, result.proof._domain.rates
+    assert pickle.loads(pickle.dumps(result)).proof.check()
 
 
 PROVEN = [name for name, formula in xs.formulas.items() if formula.reduction]

@@ -179,7 +179,7 @@ class Formula:
         if not (self.reduction and self._proofs):
             raise DomainError(f"{self.name} is tested, and has no proof")
         proofs = [latex(proof, symbols=symbols) for proof in self._proofs]
-        return "\n\n".join([Prose(self.reduction.reason).latex(), *proofs]).lstrip()
+        return "\n\n".join([Prose(self.reduction.reason.strip()).latex(), *proofs]).lstrip()
 
     @property
     def needs(self) -> str:

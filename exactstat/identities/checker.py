@@ -139,7 +139,7 @@ def _cancel(terms: list[Term]) -> bool:
 def _is_zero(terms: list[Term]) -> bool:
     """For terms with neither k nor n. `cancels` refuses a Γ at a pole."""
     _require(all(term.last is None for term in terms), "a sum is left")
-    return _cancel([x for term in terms for x in reduced(term)])
+    return _cancel(reduced(terms))
 
 
 def check(sides: tuple[Any, Any], domain: Domain, certificate: Certificate) -> Findings:
@@ -160,13 +160,7 @@ def check(sides: tuple[Any, Any], domain: Domain, certificate: Certificate) -> F
     _require(certificate.margin >= 0, "the margin is negative")
     large = _Threshold(n, first)
     closed = [term for term in terms if term.last is None]
-    left = [
-        x
-        for term in closed
-        for i, a in enumerate(operator)
-        for x in reduced(term.at(n, n + i).scaled(a))
-    ]
-    groups = [left]
+    groups = [reduced([x.at(n, n + i).scaled(a) for x in closed for i, a in enumerate(operator)])]
     for term, mate in zip(sums, certificate.mates, strict=True):
         groups.append(_boundary(term, mate, certificate, large))
     for term in chain(*groups):

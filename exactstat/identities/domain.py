@@ -89,6 +89,10 @@ def _truth(condition: Any) -> Any:
 class Domain:
     """Real values that meet the symbols' assumptions and `where`. Symbols go by their names."""
 
+    # Whether the sides hold an exponential, and the names in its exponent.
+    has_exp: bool = False
+    rates: frozenset[str] = frozenset()
+
     def __init__(self, sides: tuple[Any, Any], where: Any) -> None:
         clauses = list(_clauses(where))
         self.conditions = [x for x in clauses if not isinstance(x, str) and x is not sympy.true]
@@ -112,7 +116,7 @@ class Domain:
         parts = [x for side in sides for x in sympy.preorder_traversal(side)]
         exponents = [y for y in map(exponent_of, parts) if y is not None]
         self.has_exp = bool(exponents)
-        self.rates = {name for y in exponents for name in _names(y)}
+        self.rates = frozenset().union(*map(_names, exponents))
         loops = [x for x in parts if isinstance(x, (sympy.Sum, sympy.Product))]
         ends = [end for loop in loops for limits in loop.args[1:] for end in limits[1:]]
         ends = [end for end in ends if not end.has(sympy.floor, sympy.ceiling)]

@@ -12,7 +12,7 @@ from exactstat.identities.checker import Certificate, check
 from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
-from exactstat.identities.shifts import RULES, reduced
+from exactstat.identities.shifts import RULES, reduced, reductions
 from exactstat.symbolic.functions import Kinv
 from exactstat.symbolic.sums.terms import (
     Factors,
@@ -115,13 +115,13 @@ def _written(terms: Iterable[Term]) -> Any:
     return sympy.Add(*total)
 
 
-def _rules(terms: list[Term], symbols: Symbols) -> list[str]:
-    """The rules for K⁻¹ that these terms need, each derived, and what they give."""
-    used: set[str] = set()
-    rows = []
-    for shapes in dict.fromkeys(term.shapes for term in terms if term.shapes):
-        value = _written(reduced(Term(shapes[0].ring.one, shapes=shapes), used))
-        rows += [Row(_kinv(shapes), "=", value)] * (value != _kinv(shapes))
+def _rules(groups: list[list[Term]], symbols: Symbols) -> list[str]:
+    """The rules for K⁻¹ that these groups of terms need, each derived, and what they give."""
+    rows, used = [], set[str]()
+    for table, rules in map(reductions, groups):
+        rows += [Row(_kinv(shapes), "=", _written(value)) for shapes, value in table.items()]
+        used |= rules
+    rows = [row for row in dict.fromkeys(rows) if row.left != row.right]
     if not used:
         return []
     items = [rf"\item ${rule}$. {why}" for name, (rule, why) in RULES.items() if name in used]
@@ -131,7 +131,7 @@ def _rules(terms: list[Term], symbols: Symbols) -> list[str]:
 
 def _by_gamma(groups: Iterable[list[Term]]) -> str:
     """The facts about Γ by which each group of terms cancels."""
-    plain = all(cancels([x for term in terms for x in reduced(term)]) for terms in groups)
+    plain = all(cancels(reduced(terms)) for terms in groups)
     return f"By {_SHIFT}{'' if plain else _MORE_GAMMA},"
 
 
@@ -140,7 +140,7 @@ def _cancellation(proof: Proof, symbols: Symbols) -> list[str]:
     terms, text = reader.difference(proof._sides), []
     if reader.divisor:
         text.append(f"Multiply both sides by ${one_line(_kinv(reader.divisor), symbols)}$.")
-    text += _rules(terms, symbols)
+    text += _rules([terms], symbols)
     return [
         *text,
         rf"Write each side in terms of $\Gamma$. {_by_gamma([terms])} their difference is a sum of "
@@ -170,7 +170,7 @@ def _induction(proof: Proof, symbols: Symbols) -> list[str]:
             return f"{name}({n}{more})"
         return " + ".join(f"{a}_{i} {name}({n}{f'+{i}' * bool(i)}{more})" for i, _ in operator)
 
-    text = _rules([*shifted, *chain(*initial)], symbols)
+    text = _rules([shifted, *initial], symbols)
     if certificate.offset != 0:
         name, value = sympy.Symbol(certificate.variable), reader.n.as_expr() + certificate.offset
         text.append(f"Put ${one_line(name, symbols)} = {one_line(value, symbols)}$.")
@@ -192,7 +192,7 @@ def _induction(proof: Proof, symbols: Symbols) -> list[str]:
             parts.append(f"${c}({n})$")
             rows.append(Row(f"{c}({n})", "=", outside))
         is_plain = not any(row.right for row in ends)
-        inner = f"all but the first {margin} and the last {margin} of " if margin else ""
+        inner = f", but for {margin} at each end" if margin else ""
         text += [
             "With each sum counted from one of its ends, it is",
             f"{' plus '.join(parts)}, where",
@@ -201,8 +201,8 @@ def _induction(proof: Proof, symbols: Symbols) -> list[str]:
             r"$\Gamma$. Then",
             rf"\[ {applied(f + each, f',{k}')} = {g}{each}({n},{k}+1) - {g}{each}({n},{k}), \]",
             rf"which is an identity of rational functions once divided by ${f}{each}$. For "
-            rf"${n} \geq {start}$, no term of it has a pole at {inner}the indices of "
-            f"${s}{each}({n})$. Sum it over those indices, and add the terms that are left out "
+            rf"${n} \geq {start}$, no term of it has a pole at the indices of "
+            f"${s}{each}({n})${inner}. Sum it over those indices, and add the other terms "
             f"one by one. This gives ${applied(s + each)} = "
             + ("0$." if is_plain else f"{e}{each}({n})$, with"),
             *([] if is_plain else [display(ends, "align*", symbols)]),

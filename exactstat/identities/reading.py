@@ -258,10 +258,11 @@ class Reader:
         scale, factors = (base.LC, []) if base.is_ground else base.factor_list()
         powers = []
         for factor, count in factors:
-            if self.is_positive(-factor):
-                factor, scale = -factor, scale * (-1) ** count
-            elif not self.is_integer(exponent) and not self.is_positive(factor):
+            sign = self.is_positive(factor) - self.is_positive(-factor)
+            if not sign and not self.is_integer(exponent):
                 raise NoProof(f"{factor}, the base of a power, is not known to be positive")
+            if (sign or constant(factor)) < 0:
+                factor, scale = -factor, scale * (-1) ** count
             powers.append((factor, exponent * count))
         if scale < 0:
             if not self.is_integer(exponent):

@@ -7,10 +7,10 @@ derives each of them, and a printed proof holds those that it uses.
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import product
 
-from exactstat.symbolic.sums.terms import NoProof, Polynomial, Term, constant, floor
+from exactstat.symbolic.sums.terms import NoProof, Polynomial, Term, constant, is_whole
 
 Shapes = tuple[Polynomial, ...]
 _MOST_STEPS = 24
@@ -66,59 +66,85 @@ def _finite(shapes: Shapes) -> Term:
     return Term(alpha.ring.one, margins, margins)
 
 
-def _at_base(shapes: Shapes, used: set[str]) -> list[Term]:
-    def mirrored(either: Shapes, wanted: Shapes) -> Shapes:
-        used.update(["mirror"] * (either != wanted))
-        return wanted
-
-    for place, side in product((1, 0), (shapes, shapes[::-1])):
-        if side[place] == 1:
-            alpha, beta, gamma, delta = mirrored(shapes, side)
-            used.add("second is 1" if place else "first is 1")
-            if place:
-                return [_beta(alpha + gamma, delta).over(alpha)]
-            return [
-                _beta(gamma, delta).over(beta),
-                _beta(gamma, beta + delta).over(beta).scaled(-1),
-            ]
-    swapped = shapes[2:] + shapes[:2]
-    own, other = (min(x, x[::-1], key=str) for x in (shapes, swapped))
-    both, one = _beta(*shapes[:2]) * _beta(*shapes[2:]), shapes[0].ring.one
-    if str(own) < str(other):
-        return [Term(one, shapes=mirrored(shapes, own))]
-    used.add("complement")
-    if own == other:
-        mirrored(swapped, shapes)
-        return [both.over(2 * one)]
-    return [both, Term(-one, shapes=mirrored(swapped, other)) * _finite(other)]
+def _steps(shapes: Shapes, target: Shapes) -> list[int] | None:
+    """How far each shape is from the target's, if that is a whole number for all."""
+    gaps = [y - x for x, y in zip(shapes, target, strict=True)]
+    whole = all(gap.is_ground and is_whole(gap) for gap in gaps)
+    return [int(constant(gap)) for gap in gaps] if whole else None
 
 
-def reduced(term: Term, used: set[str] | None = None) -> list[Term]:
-    """The same term, with K⁻¹ only at shapes whose constant parts lie in (0, 1].
+def _targets(shapes: Shapes, bases: list[Shapes]) -> Iterator[tuple[Shapes, list[Term], list[str]]]:
+    """Points where K⁻¹ is elementary or known from a base, with its value there and the rules."""
+    one = shapes[0].ring.one
+    for mirror in ([], ["mirror"]):
+        order = -1 if mirror else 1
+        alpha, beta, gamma, delta = shapes[::order]
+        if beta.is_ground and constant(beta) > 0:
+            value = [_beta(alpha + gamma, delta).over(alpha)]
+            yield (alpha, one, gamma, delta)[::order], value, [*mirror, "second is 1"]
+        if alpha.is_ground and constant(alpha) > 0 and beta:
+            value = [_beta(gamma, delta), _beta(gamma, beta + delta).scaled(-1)]
+            value = [term.over(beta) for term in value]
+            yield (one, beta, gamma, delta)[::order], value, [*mirror, "first is 1"]
+        # Here the complement is K⁻¹ itself, or its mirror image.
+        pairs = ((alpha, beta), (gamma, delta)) if mirror else ((alpha, gamma), (beta, delta))
+        x, y = (max(pair, key=constant) for pair in pairs)
+        even = (x, x, y, y) if mirror else (x, y, x, y)
+        yield (
+            even[::order],
+            [(_beta(*even[:2]) * _beta(*even[2:])).over(2 * one)],
+            [*mirror, "complement"],
+        )
+        for base in bases:
+            own = Term(one, shapes=base) * _finite(base)
+            yield base[::order], [own], mirror
+            value = [_beta(*base[:2]) * _beta(*base[2:]), own.scaled(-1)]
+            yield (base[2:] + base[:2])[::order], value, [*mirror, "complement"]
 
-    The names of the `RULES` that this takes are added to `used`.
-    """
-    used = set() if used is None else used
-    if not term.shapes:
-        return [term]
-    shapes, terms = list(term.shapes), []
-    steps = [-floor(-constant(x)) - 1 for x in shapes]
+
+def _moved(start: Shapes, steps: list[int], value: list[Term]) -> list[Term]:
+    """K⁻¹ at `start`, from its value so many steps away."""
     if sum(map(abs, steps)) > _MOST_STEPS:
         raise NoProof(f"Kinv is shifted by more than {_MOST_STEPS} steps")
-    weight = replace(term, shapes=()) * _finite(term.shapes)
+    shapes, weight, terms = list(start), _finite(start), []
     # Steps up come first, so that the path stays clear of the poles.
-    for i in sorted(range(4), key=steps.__getitem__):
+    for i in sorted(range(4), key=lambda i: -steps[i]):
         for _ in range(abs(steps[i])):
-            used.add(f"step {i}")
             # x I(x) = ±H + (x + its partner) I(x + 1), for the shape x in place i.
-            lower = [x - 1 if j == i and steps[i] > 0 else x for j, x in enumerate(shapes)]
+            lower = [x - 1 if j == i and steps[i] < 0 else x for j, x in enumerate(shapes)]
             x, pair = lower[i], lower[i] + lower[i ^ 1]
             h = _beta(lower[0] + lower[2], lower[1] + lower[3]).scaled(1 if i in (0, 3) else -1)
-            if steps[i] > 0:
+            if steps[i] < 0:
                 terms.append((weight * h).over(pair).scaled(-1))
                 weight, shapes[i] = weight.over(pair).scaled(x), x
             else:
                 terms.append((weight * h).over(x))
                 weight, shapes[i] = weight.over(x).scaled(pair), x + 1
             weight *= _finite(tuple(shapes))
-    return terms + [weight * x for x in _at_base(tuple(shapes), used)]
+    return terms + [weight * term for term in value]
+
+
+def reductions(terms: Iterable[Term]) -> tuple[dict[Shapes, list[Term]], set[str]]:
+    """Each K⁻¹ of the terms, from the first that is related to it, and the `RULES` used."""
+    bases: list[Shapes] = []
+    table, used = {}, set[str]()
+    for shapes in dict.fromkeys(term.shapes for term in terms if term.shapes):
+        ways = [
+            (steps, value, rules)
+            for target, value, rules in _targets(shapes, bases)
+            if (steps := _steps(shapes, target)) is not None
+        ]
+        if not ways:
+            bases.append(shapes)
+            ways = [([0] * 4, [Term(shapes[0].ring.one, shapes=shapes)], [])]
+        steps, value, rules = min(ways, key=lambda way: sum(map(abs, way[0])))
+        table[shapes] = _moved(shapes, steps, value)
+        used.update(rules, [f"step {i}" for i in range(4) if steps[i]])
+    return table, used
+
+
+def reduced(terms: list[Term]) -> list[Term]:
+    """The same sum, with no two K⁻¹ in it that the rules relate."""
+    table, _ = reductions(terms)
+    moved = [replace(x, shapes=()) * y for x in terms if x.shapes for y in table[x.shapes]]
+    return [term for term in terms if not term.shapes] + moved
