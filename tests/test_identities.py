@@ -294,6 +294,13 @@ def test_the_constants_of_a_formula_show_where_to_look(error, least):
     assert result.counterexample["n"] >= least
 
 
+def test_a_counterexample_is_small():
+    """The misprint y - 1 for y - r shows from r = 2."""
+    left, right, where = IDENTITIES["Beta mixture"]
+    result = xs.check_identity(left, right.replace("b+y-r", "b+y-1"), where)
+    assert result.counterexample == {"a": 1, "b": 1, "r": 2, "y": 2}
+
+
 def test_a_proof_names_a_point_where_one_side_has_no_value():
     result = xs.check_identity("Sum(x^k, (k,0,n))", "(1 - x^(n+1))/(1 - x)")
     assert result.gap == ("right", {"n": 0, "x": 1}) and "right side has none" in repr(result)

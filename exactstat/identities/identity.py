@@ -162,6 +162,7 @@ def _checked(sides: tuple[Any, Any], domain: Domain) -> IdentityCheck:
         if proof is None or not sampler.agreed:
             sampler.run(_POINTS_AFTER)
         sampler.run_turning_points(_TURNING_POINTS, _LARGEST_AFTER_PROOF if proof else math.inf)
+    sampler.shrink()
     if sampler.counterexample is not None:
         point = _plain(sampler.counterexample)
         return IdentityCheck("refuted", str(domain), sampler.agreed, DIGITS, point, sampler.values)

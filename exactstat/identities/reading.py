@@ -299,6 +299,8 @@ class Reader:
         if not limits:
             return self.terms(summand, bound)
         *inner, (index, *ends) = limits
+        if any(end.has(sympy.oo, -sympy.oo) for end in ends):
+            raise NoProof("an infinite sum is not covered")
         low, high = (self.line(end, bound) for end in ends)
         last = high - low
         if not is_whole(last) or not self.is_integer(low):

@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations, islice
+from itertools import combinations, islice, takewhile
 from typing import Any
 
 import sympy
@@ -26,6 +26,7 @@ _SMALL_WHOLE = [Fraction(x) for x in (0, 1, 2, 3, -1, 4, 5, -2, 6, 7)]
 _SMALL_REAL = [Fraction(x) for x in ("1", "2", "0", "1/2", "-1", "1/3", "3", "-1/2", "7/3", "2/7")]
 _FAR_WHOLE = [Fraction(x) for x in (8, 11, 16, 25, 41, 64, 101, 200, -3, -7, -40)]
 _FAR_REAL = [Fraction(x) for x in ("1/1000", "999/1000", "-999/1000", "-7/3", "22/7", "201/2")]
+_CHANCES = [Fraction(j, 37) for j in range(1, 37)]
 _MOST_DRAWS = 3000
 _EXACT_DIGITS = 50_000
 Point = tuple[Fraction, ...]
@@ -53,7 +54,7 @@ def _candidates(sides: tuple[Any, Any], domain: Domain) -> Iterator[Point]:
         near = [x for x in edges if x.denominator == 1 or not whole]
         far = _FAR_WHOLE if whole else _FAR_WHOLE + _FAR_REAL
         middle = [Fraction(j) if whole else Fraction(j - 12, 7) for j in range(41)]
-        pools.append([small[-1], small[-1], far, near or far, middle])
+        pools.append([small[-1], small[-1], far, near or far, middle] + [_CHANCES] * (not whole))
     ordered = (ranks for total in range(20) for ranks in _ranks(len(small), total))
     draws = random.Random(0)
     for i in range(_MOST_DRAWS):
@@ -132,13 +133,21 @@ class Sampler:
 
     def run_turning_points(self, count: int, largest: float = math.inf) -> None:
         """Try up to `count` of the points that the formulas themselves mark out."""
-        if self._start is not None:
+        if self._start is not None and self.values is None:
             points = _turning_points(self.sides, self.domain, self._start)
             near = [point for point in points if max(map(abs, point)) <= largest]
             self._compare(islice(self._in_domain(near), count))
 
+    def shrink(self) -> None:
+        """Put a smaller value in each place of the counterexample, while it stays one."""
+        for name in self.domain.names * 2 if self.counterexample else ():
+            point = self.counterexample or {}
+            small = _SMALL_WHOLE if name in self.domain.integers else _SMALL_REAL
+            values = takewhile(point[name].__ne__, small)
+            self._compare(self._in_domain(tuple((point | {name: x}).values()) for x in values))
+
     def _compare(self, points: Iterable[dict[str, Fraction]]) -> None:
-        for point in points if self.values is None else ():
+        for point in points:
             try:
                 with at_most(terms=200_000, guard_digits=300, fraction_digits=200_000):
                     left, right = self._both(point)
