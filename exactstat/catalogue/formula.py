@@ -174,7 +174,7 @@ class Formula:
         Examples
         --------
         >>> print(xs.formulas["beta-pmf"].proof())  # doctest: +ELLIPSIS
-        The probabilities are an alternating sum of the moments ...
+        The probabilities are an alternating sum of the moments, ...
         """
         if not (self.reduction and self._proofs):
             raise DomainError(f"{self.name} is tested, and has no proof")
