@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import cast
 
 from gmpy2 import mpq
 
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
-from exactstat.arith.enclosures.sums import HypergeometricSum
 from exactstat.arith.errors import TooLarge
 from exactstat.arith.tree.algebra import Constant, complement
 from exactstat.arith.tree.functions import (
     Real,
-    approximate,
     as_node,
     as_real,
     enclose_monotone,
@@ -26,8 +23,7 @@ from exactstat.arith.tree.gamma import GammaProduct
 from exactstat.arith.tree.node import Node, bottom_up
 from exactstat.arith.tree.value import Value
 from exactstat.beta import forms
-from exactstat.beta.routes import enclose_quickly
-from exactstat.beta.series import quarter_series
+from exactstat.beta.routes import enclose_quickly, series_terms
 from exactstat.beta.shapes import Shapes
 from exactstat.beta.whole import whole_integral, working_bits
 from exactstat.special.record import FUNCTIONS
@@ -128,17 +124,9 @@ class OrderedBeta(Node, tag="ordered-beta"):
                 ((form.terms * (20 if form.cancels else 1), form.build) for form in finite),
                 key=lambda pair: pair[0],
             )
-            if cost < bits or cost < _series_terms(shapes, bits, cost):
+            if cost < bits or cost < series_terms(shapes, bits, cost):
                 return build(self._scale(shapes)).node
         return self._named_form(shapes).node
-
-
-def _series_terms(shapes: Shapes, bits: int, most: mpq) -> int:
-    if min(shapes.alpha + shapes.beta, shapes.gamma + shapes.delta) <= 0:
-        return int(most) + 1  # it would start with a finite sum of its own
-    side = shapes if shapes.is_small_side() else shapes.swapped()
-    terms = cast(HypergeometricSum, quarter_series(Shapes(*map(approximate, side))).sum)
-    return 2 * terms.parts()[0][1].predict_terms(bits, int(most))
 
 
 def _readable(form: forms.FiniteForm, scale: Value) -> Node | None:

@@ -66,6 +66,23 @@ def altham_sum(shapes: Shapes) -> Description:
     return Description(shapes.diagonal().gammas, factor=first, sum=terms)
 
 
+def altham_expansion(shapes: Shapes, terms: int) -> Description:
+    """Altham's sum for any positive fractions, cut after so many terms. It need not converge.
+
+    What is left from term n on is that term times I(α + n, β - n, γ - n, δ + n) over its own first
+    term. The bound on that I holds for shapes of either sign, once αδ - βγ + nN is positive.
+    """
+    alpha, beta, gamma, delta = cast("Sequence[mpq]", shapes)
+    size, lean = alpha + beta + gamma + delta, shapes.lean()
+
+    def remainder(n: int) -> mpq | None:
+        margin = (lean + n * size) * (size - 1) / size
+        return (alpha + n) * (delta + n) / margin + 1 if margin > 0 and size > 1 else None
+
+    expansion = HypergeometricSum((altham_ratio(shapes),), terms, None, remainder)
+    return altham_sum(shapes)._replace(sum=expansion)
+
+
 def quarter_series(shapes: Shapes, lead: int | None = None) -> Description:
     """The series at 1/4, for any shapes. Its steps raise α and δ in turn.
 

@@ -41,6 +41,7 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
+from exactstat.special.narrow.pearson import LogSlope, Pearson
 from exactstat.special.record import FUNCTIONS, Function
 
 if TYPE_CHECKING:
@@ -71,6 +72,18 @@ def rough(x: Real) -> mpq:
 def is_minute(x: Node, bits: int) -> bool:
     """Whether x is so small that a series in it is best summed as a tree."""
     return type(x) is not Constant and x.enclosure(bits).magnitude < -_MINUTE_BITS
+
+
+def beta_density(a: Any, b: Any, x: Any) -> Description:
+    return Description([(a + b, 1), (a, -1), (b, -1)], (), [(x, a - 1), (1 - x, b - 1)])
+
+
+def beta_log_slope(a: Real, b: Real) -> LogSlope:
+    return (a - 1, 2 - a - b), (mpq(0), _ONE, -_ONE)
+
+
+def narrow_beta(a: mpq, b: mpq) -> Pearson:
+    return Pearson(beta_log_slope, beta_density, (a, b), min(a, b))
 
 
 def finite_sum(a: Any, b: Any, x: Any, y: Any) -> Description:
@@ -112,6 +125,8 @@ def _enclose(a: mpq, b: mpq, x: mpq, bits: int) -> Enclosure:
         raise Imprecise
     if b.is_integer() and b <= SHORT_SUM:
         return finite_sum(a, b, x, y).enclose(bits)
+    if narrow := narrow_beta(a, b).tail(x, False, bits):
+        return narrow
     direct = power_series(a, b, x, y)
     if quick := direct.enclose_quickly(bits):
         return quick

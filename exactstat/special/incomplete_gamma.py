@@ -39,6 +39,7 @@ from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.error_function import erfc
 from exactstat.special.incomplete_beta import is_minute, rough
+from exactstat.special.narrow.pearson import LogSlope, Pearson
 from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
 from exactstat.special.transforms import ScaledLowerGamma
 from exactstat.special.with_exp import E, enclosed, tree
@@ -56,6 +57,18 @@ _LONGEST_EXPANSION = 50
 _FEWEST = 24
 # The levels of the continued fraction that are taken in doubles, and above them in balls.
 _DEEP_LEVELS, _TOP_LEVELS = 40, 10
+
+
+def gamma_density(a: Any, rate: Any, x: Any) -> Description:
+    return Description([(a, -1)], (), [(rate, a), (x, a - 1), (E, -x * rate)])
+
+
+def gamma_log_slope(a: Real, rate: Real) -> LogSlope:
+    return (a - 1, -rate), (_ZERO, _ONE, _ZERO)
+
+
+def narrow_gamma(a: mpq) -> Pearson:
+    return Pearson(gamma_log_slope, gamma_density, (a, _ONE), a)
 
 
 def power_series(a: Any, x: Any) -> Description:
@@ -128,7 +141,8 @@ def _enclose_upper(a: mpq, x: mpq, bits: int) -> Enclosure:
 def _enclose(upper: bool, a: mpq, x: mpq, bits: int) -> Enclosure:
     if min(a, x) <= 0:
         raise Imprecise
-    return (_enclose_upper if upper else _enclose_lower)(a, x, bits)
+    narrow = narrow_gamma(a).tail(x, upper, bits)
+    return narrow or (_enclose_upper if upper else _enclose_lower)(a, x, bits)
 
 
 class IncompleteGamma(Node, tag="incomplete-gamma"):
