@@ -1,7 +1,7 @@
 """I(α, β, γ, δ) for huge shapes, as one integral over the odds ratio.
 
 Let u's odds be 1 - t times v's. Then I = H ∫ g(t) dt over 0 < t < 1, where
-g(t) = (1 - t)^(δ-1) ₂F₁(γ + δ, β + δ; N; t). `docs/proofs-narrow.md` derives it.
+g(t) = (1 - t)^(δ-1) ₂F₁(γ + δ, β + δ; N; t). `docs/proofs-kinv.md` derives it.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from gmpy2 import mpq
 
 from exactstat.arith.enclosures.enclosure import Enclosure
-from exactstat.special.narrow.taylor import TERMS_FOR_A_BIT, Taylor, with_spare
+from exactstat.special.narrow.taylor import TERMS_FOR_A_BIT, Taylor
 
 
 def odds_ratio_density(shapes: Sequence[mpq]) -> Taylor:
@@ -27,11 +27,8 @@ def odds_ratio_density(shapes: Sequence[mpq]) -> Taylor:
 
 def over_the_diagonal(shapes: Sequence[mpq], bits: int) -> Enclosure | None:
     """I/H for positive shapes with αδ >= βγ, or None if Altham's sum is the quicker."""
-    taylor, work = odds_ratio_density(shapes), with_spare(bits)
-    if -taylor.second[0] < TERMS_FOR_A_BIT * bits:
-        return None
-    reach = taylor.reach(work)
-    # This is about the length of that sum.
-    if -taylor.second[0] * reach < TERMS_FOR_A_BIT * bits:
-        return None
-    return taylor.scaled(reach).mass(work).scaled(reach.numerator, reach.denominator, bits)
+    taylor = odds_ratio_density(shapes)
+    curvature, most = -taylor.second[0], TERMS_FOR_A_BIT * bits
+    # That sum has about as many terms as the curvature times the reach.
+    is_long = curvature > most and curvature * taylor.reach(bits) > most
+    return taylor.mass_onward(bits) if is_long else None

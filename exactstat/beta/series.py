@@ -15,7 +15,7 @@ from gmpy2 import mpq
 from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.arith.enclosures.sums import Bound, HypergeometricSum
 from exactstat.arith.tree.description import Description
-from exactstat.arith.tree.functions import Real, approximate, binomial, is_symbolic, is_whole
+from exactstat.arith.tree.functions import Real, binomial, is_symbolic, is_whole
 from exactstat.beta.shapes import Shapes
 
 _ONE, _HALF = mpq(1), mpq(1, 2)
@@ -48,7 +48,8 @@ def positive_sum(shapes: Shapes) -> Description:
 
 
 def _tail_factor(shapes: Shapes) -> int:
-    return int(math.ceil(sum(map(approximate, shapes), mpq(3))))
+    highs = [x if isinstance(x, mpq) else x.bounds(20)[1] for x in shapes]
+    return int(math.ceil(sum(highs, mpq(3))))
 
 
 def altham_ratio(shapes: Sequence[Any]) -> Ratio:

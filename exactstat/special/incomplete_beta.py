@@ -42,6 +42,7 @@ from exactstat.arith.tree.functions import (
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.narrow.pearson import LogSlope, Pearson
+from exactstat.special.narrow.second_route import HUGE_SHAPE, mass_below
 from exactstat.special.record import FUNCTIONS, Function
 
 if TYPE_CHECKING:
@@ -209,6 +210,16 @@ def beta_cdf_by_binomial_series(a: mpq, b: mpq, x: mpq) -> Value:
     if x > _HALF:
         return 1 - beta_cdf_by_binomial_series(b, a, 1 - x)
     return power(x, a) / (a * beta_function(a, b)) * series([a, 1 - b], [a + 1, 1], x)
+
+
+def beta_cdf_by_odds(a: mpq, b: mpq, x: mpq) -> dict[str, Value]:
+    """The same under its name, from the law of x/(1 - x), if both shapes are huge."""
+    if min(a, b) < HUGE_SHAPE:
+        return {}
+    if x * b > (y := 1 - x) * a:
+        return {name: 1 - p for name, p in beta_cdf_by_odds(b, a, y).items()}
+    mass = mass_below(((a - 1, -b - 1), (mpq(0), _ONE, _ONE)), x / y)
+    return {"Taylor series in the odds": beta_density(a, b, x).value() * y * y * mass}
 
 
 def beta_tails(a: mpq, b: mpq, x: Ball, y: Ball | None = None, *, upper: bool) -> Ball:

@@ -40,6 +40,7 @@ from exactstat.arith.tree.value import Value
 from exactstat.special.error_function import erfc
 from exactstat.special.incomplete_beta import is_minute, rough
 from exactstat.special.narrow.pearson import LogSlope, Pearson
+from exactstat.special.narrow.second_route import HUGE_SHAPE, mass_below
 from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
 from exactstat.special.transforms import ScaledLowerGamma
 from exactstat.special.with_exp import E, enclosed, tree
@@ -192,6 +193,12 @@ def gamma_tail(a: Real, x: Real, upper: bool) -> Value:
 
 def second_gamma_cdfs(a: mpq, x: mpq) -> dict[str, Value]:
     """P(a, x) by other algorithms, each by its name."""
+    if min(a, x) >= HUGE_SHAPE:
+        density = tree(gamma_density(a, _ONE, x))
+        if x < a:
+            return {"Taylor series from x": density * mass_below(gamma_log_slope(a, _ONE), x)}
+        of_reciprocal = (_ONE, -a - 1), (_ZERO, _ZERO, _ONE)
+        return {"Taylor series in 1/x": 1 - density * x * x * mass_below(of_reciprocal, 1 / x)}
     if x < 100 or (x < 2 * a and x < 1000):
         # The Taylor series of e^-t, integrated. Its terms alternate.
         return {

@@ -8,6 +8,7 @@ straight in those two. The tails on the two sides of its result are the proof.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from fractions import Fraction
@@ -26,6 +27,7 @@ from exactstat.arith.tree.functions import Real, as_node, as_real, as_value, pla
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.quantiles.expansion import from_guess
+from exactstat.distributions.quantiles.guesses import about_the_mode
 from exactstat.special.with_exp import tree
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ _RECOGNISED_BITS = 260
 # Above this precision, a guess is the quantile itself at a quarter of the bits.
 _FROM_A_DOUBLE = 400
 # SciPy's inverses are asked only well inside the range of doubles.
-_LEAST_LEVEL, _LEAST_SHAPE, _MOST_SHAPE = 1e-100, mpq(1, 1000), mpq(10**12)
+_LEAST_LEVEL, _LEAST_SHAPE, _MOST_SHAPE = 1e-100, mpq(1, 1000), mpq(10**30)
 # Beyond this t, e^t is not written as a fraction.
 _FARTHEST_FRACTION = 7000
 
@@ -142,22 +144,31 @@ class _Search:
         return hull([as_node(x).enclosure(bits + 8) for x in ends], bits + 8)
 
 
-def _by_expansion(law: ContinuousDistribution, q: Real, bits: int) -> Enclosure | None:
-    shapes = [x for x in law._values if type(x) is mpq and _LEAST_SHAPE <= x <= _MOST_SHAPE]
-    if type(q) is not mpq or len(shapes) < len(law._values) or law._log_slope() is None:
+def _by_scipy(law: ContinuousDistribution, level: mpq, upper: bool) -> mpq | None:
+    is_modest = all([_LEAST_SHAPE <= x <= _MOST_SHAPE for x in law._values])
+    if not is_modest or (near := float(level)) <= _LEAST_LEVEL:
+        return None
+    from scipy import special
+
+    near = law._near_quantile(special, near, upper)
+    return mpq(near) if math.isfinite(near) else None
+
+
+def _by_expansion(
+    law: ContinuousDistribution, q: Real, bits: int, enclose: Callable[[int], Enclosure]
+) -> Enclosure | None:
+    """`enclose` gives the same quantile at a lower precision."""
+    if type(q) is not mpq or any([type(x) is not mpq for x in law._values]):
+        return None
+    if (log_slope := law._log_slope()) is None:
         return None
     upper = 2 * q > 1
     level = 1 - q if upper else q
-    if bits > _FROM_A_DOUBLE:
-        rough = _by_expansion(law, q, bits // 4)
-        guess = None if rough is None else rough.bounds()[0]
-    elif (near := float(level)) > _LEAST_LEVEL:
-        from scipy import special
-
-        near = law._near_quantile(special, near, upper)
-        guess = mpq(near) if math.isfinite(near) else None
+    if bits <= _FROM_A_DOUBLE:
+        guess = about_the_mode(log_slope, q) or _by_scipy(law, level, upper)
     else:
-        return None
+        rough = enclose(bits // 4)
+        guess = rough.bounds()[0] if abs(rough.magnitude) < bits else None
     if guess is None or not law._within(guess, closed=False) or guess == law._support()[0]:
         return None
     return from_guess(law, guess, level, upper, bits)
@@ -172,10 +183,10 @@ class Quantile(Node, tag="quantile"):
         return type(low := self.data[0]._support()[0]) is mpq and low >= 0
 
     def enclose(self, bits: int) -> Enclosure:
+        law, q = self.data[0], as_real(self.children[0])
+        if quick := _by_expansion(law, q, bits, self.enclose):
+            return quick
         if not hasattr(self, "_search"):
-            law, q = self.data[0], as_real(self.children[0])
-            if quick := _by_expansion(law, q, bits):
-                return quick
             self._search = _Search(law, q)
         search = copy(self._search)  # so that threads do not share one
         enclosure, self._search = search.enclose(bits), search

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gmpy2 import isqrt, mpq, mpz
 
 from exactstat.arith.enclosures import via_mpfr
-from exactstat.arith.enclosures.enclosure import enclose_fraction
+from exactstat.arith.enclosures.enclosure import Imprecise, enclose_fraction
 from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.arith.errors import Undecided
 from exactstat.arith.limits import check_limit, one_of
@@ -19,6 +18,7 @@ from exactstat.arith.tree.algebra import product
 from exactstat.arith.tree.elementary import logarithm
 from exactstat.arith.tree.functions import INFINITY, Real, as_value, is_whole
 from exactstat.arith.tree.value import Value
+from exactstat.distributions.quantiles.guesses import cornish_fisher
 
 if TYPE_CHECKING:
     from exactstat.distributions.discrete import DiscreteDistribution
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _LONGEST_WALK, _WALK_BITS = 1200, 100
 # About this many steps of a search are near the answer, where a tail costs the most.
 _COSTLY_PROBES = 10
-_LEAST_GUESSED, _MOST_CORRECTIONS = 1e-15, 3
+_MOST_CORRECTIONS = 3
 _FEWEST_FOR_A_TABLE = 8
 _ROWS_TO_A_SEARCH = 4000
 _LONGEST_TABLE = 10**6
@@ -85,7 +85,10 @@ class QuantileSearch:
         """The ratio of neighbouring terms and bounds on P(0), where a walk may pay."""
         if (ratio := self._x._mass_ratio) is None:
             return None
-        first = self._x._mass(mpq(0)).node.enclosure(_WALK_BITS - 20)
+        try:
+            first = self._x._mass(mpq(0)).node.enclosure(_WALK_BITS - 20)
+        except Imprecise:  # its exponent alone has more bits than that
+            return None
         if first.low <= 0 or first.magnitude < -_LONGEST_WALK:
             return None
         return ratio, *first.bounds()
@@ -117,7 +120,11 @@ class QuantileSearch:
             if near is not None:
                 return mpq(near)
         with one_of(_COSTLY_PROBES, "the search for this quantile"):
-            k = self._by_guessing(q) or self._by_search(q)
+            guess = cornish_fisher(self._x, q) if isinstance(q, mpq) and 0 < q < 1 else None
+            if guess is None or not _MOST_CORRECTIONS < guess < self._x._last - 1:
+                k = self._by_search(q, None)
+            else:
+                k = self._by_guessing(q, guess) or self._by_search(q, guess)
         if binary is None or not isinstance(k, mpq):
             return k
         is_same = (not k or self._tail(k - 1) < binary) if binary < q else self._tail(k) >= binary
@@ -125,31 +132,17 @@ class QuantileSearch:
             return k
         return other if self._tail(other) == binary else k
 
-    def _by_guessing(self, q: Real) -> Real | None:
-        """The quantile, if it is next to where the Cornish-Fisher expansion puts it."""
-        if not isinstance(q, mpq) or (level := float(min(q, 1 - q))) < _LEAST_GUESSED:
-            return None
-        moments = [self._x._factorial_moment(mpq(j)) for j in (1, 2, 3)]
-        fractions = [x for x in moments if type(x) is mpq and x < 10**60]
-        if len(fractions) < 3:
-            return None
-        mean, second, third = fractions
-        if (variance := second + mean - mean**2) < 1:
-            return None
-        skew = float((third + 3 * second + mean - 3 * mean * variance - mean**3) / variance)
-        from statistics import NormalDist
-
-        z = NormalDist().inv_cdf(level) * (1 if 2 * q < 1 else -1)
-        shift = z * math.sqrt(variance) + skew * (z * z - 1) / 6
-        k = mpq(math.ceil(mean + mpq(shift - 0.5) - cast(mpq, self._x._support()[0])))
-        is_past = self._tail(k) >= q if k > _MOST_CORRECTIONS else None
-        for _ in range(0 if is_past is None else _MOST_CORRECTIONS):
+    def _by_guessing(self, q: Real, guess: int) -> Real | None:
+        """The quantile, if it is next to the guess."""
+        k = mpq(guess)
+        is_past = self._tail(k) >= q
+        for _ in range(_MOST_CORRECTIONS):
             k += -1 if is_past else 1
             if (self._tail(k) >= q) != is_past:
                 return k + 1 if is_past else k
         return None
 
-    def _by_search(self, q: Real) -> Real:
+    def _by_search(self, q: Real, guess: int | None) -> Real:
         if self._cdf_at_zero >= q:
             return mpq(0)
         if is_whole(end := self._x._last) and self._tail(end - 1) < q:
@@ -161,14 +154,15 @@ class QuantileSearch:
         low = self._probe(0)
         high = self._probe(int(end) - 1) if is_whole(end) else None
         rough = _log_odds(level, rest, _digits(0))
-        if (centre := self._x._centre()) is not None:
+        nearby = [] if guess is None else [self._probe(guess - 1), self._probe(guess)]
+        if not nearby and (centre := self._x._centre()) is not None:
             self._probe(centre)  # which shows at once whether the search is too costly
         for probe in self._probes.values():
             if probe.log_odds[1] < rough[0] and probe.k > low.k:
                 low = probe
             elif probe.log_odds[0] > rough[1] and (high is None or probe.k < high.k):
                 high = probe
-        before, last, target = low, high or low, rough
+        (before, last), target = nearby or (low, high or low), rough
         strides: list[int] = []
         while high is None or high.k - low.k > 1:
             k = _next(low.k, high and high.k, _secant(before, last, target[0]), last.k, strides)

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from gmpy2 import mpq, mpz
+from gmpy2 import mpq
 
 from exactstat.arith.enclosures.enclosure import ONE, Enclosure, enclose_fraction, total
+from exactstat.arith.enclosures.hypergeometric import height
 from exactstat.arith.tree.description import Description
 from exactstat.special.narrow.taylor import TERMS_FOR_A_BIT, Integral, Taylor, with_spare
 from exactstat.special.with_exp import enclosed
@@ -23,8 +24,8 @@ LogSlope = tuple[tuple[Any, Any], tuple[Any, Any, Any]]
 _ZERO = mpq(0)
 # Across a cell, a tail changes by a factor of under 2^this.
 _SPARE_BITS = 8
-# With a shape below this many times the bits, a hypergeometric sum is the quicker everywhere.
-LEAST_SHAPE = 150
+# An x of more bits than this slows each term of a hypergeometric sum, but not a cell.
+_LONG_POINT, _TERMS_AT_A_LONG_POINT = 300, 6
 # Cells of a higher precision would fill the memory, and are not kept.
 _MOST_KEPT_BITS = 4000
 
@@ -67,15 +68,22 @@ class Pearson(NamedTuple):
     parameters: tuple[mpq, ...]
     least_shape: mpq
 
+    def is_narrow(self, bits: int, terms: int = TERMS_FOR_A_BIT) -> bool:
+        """Whether a hypergeometric sum may take more than `terms` for each bit.
+
+        Such shapes are above 1, so the density is log-concave.
+        """
+        return 3 * self.least_shape > 2 * terms * terms * bits
+
     def cell(self, x: mpq, bits: int) -> Cell | None:
         """The one that holds x, or None if a hypergeometric sum is the quicker there."""
-        # Above this shape the density is log-concave, too.
-        if self.least_shape < LEAST_SHAPE * bits:
+        terms = TERMS_FOR_A_BIT if height(x) < _LONG_POINT else _TERMS_AT_A_LONG_POINT
+        if not self.is_narrow(bits, terms):
             return None
         log_slope = self.log_slope(*self.parameters)
         taylor = density_about(log_slope, x)
         # This is about the length of the sum by parts.
-        if abs(log_slope[0][1]) * taylor.reach(bits) < TERMS_FOR_A_BIT * bits:
+        if abs(log_slope[0][1]) * taylor.reach(bits) < terms * bits:
             return None
         radius = mpq(2) ** taylor.unit()
         centre = (2 * (x // (2 * radius)) + 1) * radius
@@ -99,9 +107,7 @@ def _cell(law: Pearson, centre: mpq, radius: mpq, bits: int) -> Cell:
     half = -inward * taylor.reach(work) / 2
     beyond = density_about(log_slope, centre + half).scaled(half).mass(work, centred=True)
     low, high, _ = beyond.times(enclose_fraction(abs(half) / radius, work), work).on_grid(-point)
-    # A w that is rounded to these units moves the polynomial by at most its slope.
-    slope = sum([n * abs(c) for n, c in enumerate(reversed(coefficients))], mpz(0)) >> point
-    polynomial = Integral([*coefficients[:-1], low], point, error + (high - low) + slope + 1)
+    polynomial = Integral([*coefficients[:-1], low], point, error + (high - low))
     scale = enclosed(law.density(*law.parameters, centre)._replace(factor=radius), bits)
     return Cell(centre, inward * radius, scale, polynomial)
 

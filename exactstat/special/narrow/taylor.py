@@ -1,14 +1,14 @@
 """The Taylor series of a density, from the recurrence that its differential equation gives.
 
-`docs/proofs-narrow.md` derives each bound.
+`docs/proofs-series.md` derives each bound.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, count, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from gmpy2 import lcm, mpq, mpz
 
@@ -32,8 +32,8 @@ def magnitude(x: mpq) -> int:
 def _values(polynomial: Iterable[mpq], denominator: mpz) -> Iterator[mpz]:
     """A multiple of a quadratic at 0, 1, 2, …, by its differences."""
     c0, c1, c2 = (c.numerator * (denominator // c.denominator) for c in polynomial)
-    start: Any = c1 + c2
-    return accumulate(count(start, 2 * c2), initial=c0) if c2 else count(c0, start)
+    counted = cast("Callable[[mpz, mpz], Iterator[mpz]]", count)
+    return accumulate(counted(c1 + c2, 2 * c2), initial=c0) if c2 else counted(c0, c1)
 
 
 class Terms(NamedTuple):
@@ -133,7 +133,7 @@ class Taylor(NamedTuple):
         return Terms(coefficients(), point, error)
 
     def integral(self, bits: int) -> Integral:
-        """∫ g from 0 to w. The error is doubled to cover Horner's rule."""
+        """∫ g from 0 to w. The error is doubled, to cover Horner's rule and the rounding of w."""
         coefficients, point, error = self.terms(bits)
         integrated = [c // n for n, c in enumerate(coefficients, 1)]
         return Integral([*reversed(integrated), mpz(0)], point, 2 * error)
@@ -159,6 +159,11 @@ class Taylor(NamedTuple):
             raise Imprecise
         mass = Enclosure(within - length * error, within + length * (error + end), 0)
         return mass.times(Enclosure(start - error, start + error, 0).reciprocal(bits), bits)
+
+    def mass_onward(self, bits: int) -> Enclosure:
+        """∫ g from 0 upward, for a g that falls from there."""
+        reach = self.reach(work := with_spare(bits))
+        return self.scaled(reach).mass(work).scaled(reach.numerator, reach.denominator, bits)
 
 
 def with_spare(bits: int) -> int:

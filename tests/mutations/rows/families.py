@@ -20,20 +20,13 @@ KILLED_BY = {
     ],
     ("test_quantile_bounds.py",): [
         Mutation(
-            "from_guess",
-            "2 * (abs(excess) + (high - low) + _ROUNDING)",
-            "2 * (abs(excess) + _ROUNDING)",
+            "from_guess", "2 * (abs(excess) + (high - low) + error)", "2 * (abs(excess) + error)"
         ),
-        Mutation("from_guess", "2 * (abs(excess) + (high - low) + _ROUNDING)", "2 * (high - low)"),
+        Mutation("from_guess", "2 * (abs(excess) + (high - low) + error)", "2 * (high - low)"),
         Mutation(
             "from_guess",
-            "_integral(fixed, point // gain + 1, point)",
-            "_integral(fixed, point // (2 * gain) + 1, point)",
-        ),
-        Mutation(
-            "from_guess",
-            "-2 - max([-(-_size(c) // n) for c, n in zip(equation, degrees, strict=True)])",
-            "20 - max([-(-_size(c) // n) for c, n in zip(equation, degrees, strict=True)])",
+            "-2 - max(linear, -(-square // 2))",
+            "20 - max(linear, -(-square // 2))",
         ),
         Mutation(
             "_Search.enclose", "not first <= (self.rest if is_upper else self.q) <= second", "False"

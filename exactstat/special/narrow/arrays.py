@@ -1,0 +1,78 @@
+"""The tails of one law with huge shapes at many points, from the polynomials of its cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq, mpz
+
+from exactstat.arith.arrays.ball import ONE, Ball, ball_of, joined, scaled_ball_of, stacked
+from exactstat.special.narrow.pearson import Cell, Pearson
+
+_BITS = 72
+# Beyond so many standard deviations a tail is 0 or 1 as a double, and each point has its own cell.
+_FARTHEST = 40
+
+
+def _cells(law: Pearson, x: Any) -> tuple[list[Cell], Any]:
+    """Cells for the points near the mode, and the index of each point's cell, or -1."""
+    cells: list[Cell] = []
+    index = np.full(len(x), -1)
+    if not law.is_narrow(_BITS):
+        return cells, index
+    (p0, p1), (q0, q1, q2) = law.log_slope(*law.parameters)
+    mode = -p0 / p1
+    variance = (q0 + (q1 + q2 * mode) * mode) / -p1
+    near = np.flatnonzero((x - float(mode)) ** 2 < _FARTHEST**2 * float(variance))
+    order = near[np.argsort(x[near])]
+    rising, start = x[order], 0
+    while start < len(order):
+        stop = start + 1
+        if cell := law.cell(mpq(rising[start]), _BITS):
+            stop = max(int(rising.searchsorted(float(cell.centre + abs(cell.radius)))), stop)
+            index[order[start:stop]] = len(cells)
+            cells.append(cell)
+        start = stop
+    return cells, index
+
+
+def _outer_tails(cells: list[Cell], index: Any, x: Ball) -> Ball:
+    """The tail that each point's cell holds, or NaN unless the whole ball lies in that cell."""
+
+    def of_each(numbers: list[mpq]) -> Ball:
+        return stacked(list(map(ball_of, numbers))).take(index)
+
+    w = x.minus(of_each([cell.centre for cell in cells]))
+    w = w.times(of_each([1 / cell.radius for cell in cells]))
+    units = [mpq(1, 1 << cell.polynomial.point) for cell in cells]
+    rows = zip_longest(*[cell.polynomial.coefficients[::-1] for cell in cells], fillvalue=mpz(0))
+    result = Ball(0.0)
+    for row in reversed(list(rows)):
+        result = result.times(w).plus(of_each([c * u for c, u in zip(row, units, strict=True)]))
+    errors = np.array([float(c.polynomial.error * u) for c, u in zip(cells, units, strict=True)])
+    is_inside = np.abs(w.high) + w.error < 1 - 2.0**-40
+    result = result._replace(error=np.where(is_inside, result.error + errors[index], np.nan))
+    return result.times(joined([scaled_ball_of(cell.scale) for cell in cells]).take(index))
+
+
+def narrow_tails(
+    law: Pearson, x: Ball, upper: bool, otherwise: Callable[[Any], Ball] | None = None
+) -> Ball:
+    """P(X > x) or P(X <= x) for an array inside the support.
+
+    The rows that no cell serves are NaN, or are given by `otherwise`.
+    """
+    result = Ball(np.full(len(x.high), np.nan)).filled()
+    cells, index = _cells(law, x.high)
+    if cells:
+        rows = np.flatnonzero(index >= 0)
+        outer = _outer_tails(cells, index[rows], x.take(rows))
+        result.put(rows, outer)
+        other = np.array([cell.upper != upper for cell in cells])[index[rows]]
+        result.put(rows[other], ONE.minus(outer.take(other)))
+    if otherwise and (rest := index < 0).any():
+        result.put(rest, otherwise(rest))
+    return result
