@@ -2,7 +2,9 @@
 
 import math
 import random
+from decimal import Decimal
 from fractions import Fraction as F
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,13 +13,15 @@ from gmpy2 import mpq
 
 import exactstat as xs
 from exactstat.arith.arrays.ball import Ball
+from exactstat.arith.arrays.estimates import Estimate
+from exactstat.arith.arrays.tails import Tails
 from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.beta.second_routes import second_routes
 from exactstat.beta.series import altham_expansion
 from exactstat.beta.shapes import Shapes
 from exactstat.distributions.quantiles.expansion import from_guess
 from exactstat.special.incomplete_beta import beta_cdf_by_odds, narrow_beta
-from exactstat.special.incomplete_gamma import narrow_gamma, second_gamma_cdfs
+from exactstat.special.incomplete_gamma import gamma_tails, narrow_gamma, second_gamma_cdfs
 from exactstat.special.narrow import pearson
 from exactstat.special.narrow.arrays import narrow_tails
 from exactstat.special.narrow.taylor import Taylor
@@ -32,6 +36,7 @@ from tests.reference import (
     fraction,
     kinv_ball,
     nearest_double,
+    rounded,
 )
 
 THIRD = F(1, 3)
@@ -59,6 +64,15 @@ def taylor(first, second=(0, 0, 0), kappa=0):
 
 def narrow_law(shapes):
     return (narrow_gamma if len(shapes) == 1 else narrow_beta)(*map(mpq, shapes))
+
+
+def by_cells(shapes, x):
+    """With NaN in the rows that no cell serves."""
+
+    def nothing(rest):
+        return Tails(Ball(np.full(len(x.high), np.nan)).filled(), np.zeros(len(x.high), bool))
+
+    return narrow_tails(narrow_law(shapes), Estimate(x), nothing)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +140,7 @@ def test_a_cell_carries_the_errors_of_both_series(spoil, long):
     truths = [tails(shapes, F(x))[0] for x in points]
     for x, truth in zip(points, truths, strict=True):
         assert_encloses(law.tail(mpq(x), False, 72), truth)
-    assert_holds(narrow_tails(law, Ball(points), False), truths)
+    assert_holds(by_cells(shapes, Ball(points)).side(False), truths)
 
 
 @pytest.mark.parametrize("shapes", SHAPES, ids=str)
@@ -163,7 +177,7 @@ def test_irrational_shapes_and_points():
 def test_many_points(shapes, upper):
     scores = [*np.random.default_rng(0).normal(0, 2, 6), -37, 37]
     x = np.array([float(point(shapes, z)) for z in (*scores, 50)])
-    found = narrow_tails(narrow_law(shapes), Ball(x), upper)
+    found = by_cells(shapes, Ball(x)).side(upper)
     truths = [tails(shapes, F(y), 150)[upper] for y in x[:-1]]
     assert_holds(found.take(slice(-1)), truths)
     assert found.nearest()[:-1].tolist() == list(map(nearest_double, truths))
@@ -172,14 +186,28 @@ def test_many_points(shapes, upper):
 
 def test_a_ball_that_leaves_its_cell_has_no_bound():
     x = Ball(np.array([1e12, 1e12]), 0.0, np.array([0.0, 1e7]))
-    assert narrow_tails(narrow_law((10**12,)), x, False).unbounded().tolist() == [1]
+    assert by_cells((10**12,), x).known.unbounded().tolist() == [1]
 
 
-def test_the_rows_that_no_cell_serves_are_passed_on():
-    x = np.array([1.0, 1e12, 2e12])
-    for shape, passed in ((10**12, [1.0, 2e12]), (5, x.tolist())):
-        found = narrow_tails(narrow_law((shape,)), Ball(x), False, lambda rows: Ball(x[rows]))
-        assert found.high[found.high >= 1].tolist() == passed
+@pytest.mark.parametrize("shape", [30_000, 10**6])
+def test_the_rows_that_no_cell_serves_are_passed_on(shape):
+    x = np.array([float(point((shape,), z)) for z in (-60, -9, 0.1, 2, 20, 60)])
+    found = narrow_tails(narrow_law((shape,)), Estimate.exact(x), partial(gamma_tails, mpq(shape)))
+    assert_holds(found.side(True), [arb(y).gamma_upper(shape, regularized=1) for y in x])
+
+
+@pytest.mark.parametrize("shapes", [(10**7,), (10**7, 2 * 10**7), (10**20, 10**19)], ids=str)
+def test_arrays_as_users_ask_for_them(shapes):
+    x = np.array([float(point(shapes, z)) for z in np.linspace(-45, 45, 91)])
+    found, law = {}, law_of(shapes)
+    for method in ("cdf", "sf", "logcdf"):
+        found[method] = getattr(law, method)(x).floats()
+    digits = law.cdf(x).digits(25)
+    for i in range(0, 91, 9):
+        lower, upper = tails(shapes, F(repr(x[i].item())))
+        log = (-upper).log1p() if upper < 0.5 else lower.log()
+        assert [row[i] for row in found.values()] == list(map(nearest_double, (lower, upper, log)))
+        assert Decimal(digits[i]) == rounded(lower, 25)
 
 
 @pytest.mark.parametrize("shapes", SHAPES, ids=str)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from itertools import zip_longest
 from typing import Any
@@ -9,7 +10,10 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq, mpz
 
-from exactstat.arith.arrays.ball import ONE, Ball, ball_of, joined, scaled_ball_of, stacked
+from exactstat.arith.arrays.ball import Ball, ball_of, joined, scaled_ball_of, stacked
+from exactstat.arith.arrays.estimates import Estimate
+from exactstat.arith.arrays.tails import Tails
+from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.special.narrow.pearson import Cell, Pearson
 
 _BITS = 72
@@ -19,16 +23,15 @@ _FARTHEST = 40
 
 def _cells(law: Pearson, x: Any) -> tuple[list[Cell], Any]:
     """Cells for the points near the mode, and the index of each point's cell, or -1."""
-    cells: list[Cell] = []
-    index = np.full(len(x), -1)
-    if not law.is_narrow(_BITS):
-        return cells, index
     (p0, p1), (q0, q1, q2) = law.log_slope(*law.parameters)
     mode = -p0 / p1
     variance = (q0 + (q1 + q2 * mode) * mode) / -p1
-    near = np.flatnonzero((x - float(mode)) ** 2 < _FARTHEST**2 * float(variance))
+    # In doubles, a law that is out of their range has no point near it.
+    middle, spread = exact_double(mode), math.sqrt(exact_double(variance))
+    near = np.flatnonzero(np.abs(x - middle) < _FARTHEST * spread)
     order = near[np.argsort(x[near])]
-    rising, start = x[order], 0
+    cells: list[Cell] = []
+    rising, index, start = x[order], np.full(len(x), -1), 0
     while start < len(order):
         stop = start + 1
         if cell := law.cell(mpq(rising[start]), _BITS):
@@ -58,21 +61,14 @@ def _outer_tails(cells: list[Cell], index: Any, x: Ball) -> Ball:
     return result.times(joined([scaled_ball_of(cell.scale) for cell in cells]).take(index))
 
 
-def narrow_tails(
-    law: Pearson, x: Ball, upper: bool, otherwise: Callable[[Any], Ball] | None = None
-) -> Ball:
-    """P(X > x) or P(X <= x) for an array inside the support.
-
-    The rows that no cell serves are NaN, or are given by `otherwise`.
-    """
-    result = Ball(np.full(len(x.high), np.nan)).filled()
-    cells, index = _cells(law, x.high)
+def narrow_tails(law: Pearson, x: Estimate, otherwise: Callable[[Estimate], Tails]) -> Tails:
+    """Both tails inside the support. `otherwise` gets x with NaN in the rows that a cell serves."""
+    if not law.is_narrow(_BITS) or not np.ndim((points := x.plain()).high):
+        return otherwise(x)
+    cells, index = _cells(law, points.high)
+    known, is_upper = tails = otherwise(x.only(index < 0))
     if cells:
         rows = np.flatnonzero(index >= 0)
-        outer = _outer_tails(cells, index[rows], x.take(rows))
-        result.put(rows, outer)
-        other = np.array([cell.upper != upper for cell in cells])[index[rows]]
-        result.put(rows[other], ONE.minus(outer.take(other)))
-    if otherwise and (rest := index < 0).any():
-        result.put(rest, otherwise(rest))
-    return result
+        known.put(rows, _outer_tails(cells, index[rows], points.take(rows)))
+        is_upper[rows] = np.array([cell.upper for cell in cells])[index[rows]]
+    return tails
