@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 from keyword import iskeyword
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import sympy
 from gmpy2 import mpq
@@ -28,6 +28,9 @@ from exactstat.arith.tree.value import Value
 from exactstat.symbolic.parsing import constants_in, parse_formula
 from exactstat.symbolic.parts import PartError, Structure
 from exactstat.symbolic.trees import Walk
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
 
 
 def _is_integer(x: Real) -> bool:
@@ -121,7 +124,7 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
     if math.prod(shape) < FEWEST_ESTIMATED or structure.data or structure.nesting:
         return elementwise(at, **arrays)
     flat = {name: array.flatten() for name, array in arrays.items()}
-    found = _estimated(walk, expr, flat, varying)
+    found = estimated(walk, expr, flat, varying)
     if found is None:
         return elementwise(at, **arrays)
 
@@ -136,7 +139,7 @@ def evaluate(expr: Any, /, **values: Any) -> Any:
     return labelled(Values.shaped(table, shape), {name: arrays[name] for name in varying})
 
 
-def _estimated(walk: Walk, expr: Any, flat: dict[str, Any], varying: list[str]) -> Any:
+def estimated(walk: Walk, expr: Any, flat: dict[str, Any], varying: list[str]) -> Ball | None:
     """Balls for all the points, if the arrays hold doubles that are as declared."""
     from exactstat.symbolic.estimates import estimate_formula
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy
 from gmpy2 import mpq
@@ -15,11 +15,14 @@ from exactstat.arith.errors import DomainError, TooLarge, Undecided
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import as_node
 from exactstat.arith.tree.value import Value
-from exactstat.symbolic.evaluation import evaluate
+from exactstat.symbolic.evaluation import estimated, evaluate
 from exactstat.symbolic.parsing import parse_formula
 from exactstat.symbolic.parts import DERIVATIVES, LOOPS, Structure, upward
 from exactstat.symbolic.trees import Scope, Walk
 from exactstat.symbolic.unevaluated import raw
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
 
 _BITS = 96
 # Sizes are cut off here, far outside the doubles.
@@ -118,6 +121,13 @@ class Formula:
 
     def __call__(self, *numbers: Any) -> Any:
         return evaluate(self._given, **dict(zip(self._names, numbers, strict=True)))
+
+    def estimate(self, columns: Sequence[Any]) -> Ball | None:
+        """The formula on an array of doubles for each symbol, or None if it cannot say."""
+        if self._structure.nesting:
+            return None
+        flat = {x.name: column for x, column in zip(self.symbols, columns, strict=True)}
+        return estimated(Walk(self._structure), self.expr, flat, list(flat))
 
     def sizes(self, numbers: Sequence[Any]) -> list[Size | None]:
         """Of each part, or None for one that is not reached, or has no finite value."""

@@ -8,7 +8,7 @@ import numbers
 import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 from zlib import crc32
 
 from exactstat.arith.enclosures.rounding import exact_double
@@ -138,32 +138,65 @@ def named(kind: str, arguments: Arguments) -> Case:
     return Case(f"{kind}-{digest:08x}", kind, arguments)
 
 
+def numbered(kind: str, arguments: Arguments, number: int) -> Case:
+    """A random case. Its id is the same whether a whole argument is passed as an int or a float."""
+    return Case(f"{named(kind, tuple(map(_tidied, arguments))).id}-{number}", kind, arguments)
+
+
+def _tidied(argument: Argument) -> Argument:
+    return argument if isinstance(argument, tuple) else tidied(argument)
+
+
+def own_id(number: int) -> str:
+    """Of a user's case that has none."""
+    return f"case-{number}"
+
+
 class Draws:
-    """Seeded numbers of three digits, which are the same on every platform and Python."""
+    """Seeded numbers of three digits, which are the same on every platform and Python.
+
+    A function that draws a case works on numbers through these methods alone, so that with
+    `ArrayDraws`, which has its own first six, it draws many.
+    """
+
+    integral: Any = False
 
     def __init__(self, seed: str) -> None:
-        self.uniform = random.Random(seed).random  # the one method that Python keeps stable
-        self.integral = False
+        self._random = random.Random(seed)
 
-    def real(self, low: float, high: float) -> float:
-        """Uniform in its logarithm."""
-        return float(f"{low * (high / low) ** self.uniform():.3g}")
+    def uniform(self) -> float:
+        return self._random.random()  # the one method that Python keeps stable
 
-    def sign(self) -> int:
-        return 1 if self.uniform() < 0.5 else -1
+    def round(self, x: float, places: int | None = None) -> Number:
+        return round(x, places)
+
+    def digits(self, x: float, count: int) -> float:
+        return float(f"{x:.{count}g}")
+
+    def where(self, condition: Any, one: Option, other: Option) -> Option:
+        return one if condition else other
 
     def choice(self, options: Sequence[Option]) -> Option:
         return options[int(len(options) * self.uniform())]
 
+    def tidied(self, x: Number) -> Number:
+        return tidied(x)
+
+    def real(self, low: float, high: float) -> float:
+        """Uniform in its logarithm."""
+        return self.digits(low * (high / low) ** self.uniform(), 3)
+
+    def sign(self) -> int:
+        return self.choice([1, -1])
+
     def whole(self, low: float, high: float) -> int:
-        return round(self.real(low + 1, high + 1)) - 1
+        return cast(int, self.round(self.real(low + 1, high + 1))) - 1
 
     def shape(self, low: float, high: float, less: int = 0) -> Number:
         """Whole in every other case, so that code for integers alone meets each kind."""
-        x = self.real(low, high)
-        return tidied(
-            max(round(x), math.ceil(low)) - less if self.integral else round(x - less, 12)
-        )
+        nearest = self.round(x := self.real(low, high))
+        whole = self.where(nearest < low, -(-low // 1), nearest)
+        return self.tidied(self.where(self.integral, whole - less, self.round(x - less, 12)))
 
     def several(self, count: int, draw: Callable[[], Number]) -> tuple[Number, ...]:
         return tuple([draw() for _ in range(count)])
@@ -172,13 +205,15 @@ class Draws:
 class Kind(NamedTuple):
     """One way to be hard: some fixed cases, and then a number of `drawn` ones.
 
-    A draw that gives None is left out.
+    A draw that gives None is left out. One that tries each case on the reference cannot draw
+    arrays, so it comes with its `unchecked` form.
     """
 
     name: str
     drawn: int
     draw: Callable[[Draws], Arguments | None] | None
     fixed: Iterable[Arguments] = ()
+    unchecked: Callable[[Draws], Arguments | None] | None = None
 
 
 def default_cases(kinds: Sequence[Kind]) -> Iterable[Case]:
@@ -203,5 +238,4 @@ def random_cases(kinds: Sequence[Kind], seed: int) -> Iterator[Case]:
         draws.integral = not draws.integral
         for name, draw in drawn:
             if arguments := draw(draws):
-                case = named(name, arguments)
-                yield case._replace(id=f"{case.id}-{next(numbers)}")
+                yield numbered(name, arguments, next(numbers))

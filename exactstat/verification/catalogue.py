@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cache, reduce
-from typing import Any, cast
+from functools import cache, cached_property, reduce
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
@@ -13,6 +13,7 @@ from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.reading.domains import Domain
 from exactstat.arith.reading.numbers import refusal, shown
 from exactstat.arith.tree.value import Value
+from exactstat.verification.blocks import Blocks
 from exactstat.verification.cases import (
     Arguments,
     Case,
@@ -24,7 +25,11 @@ from exactstat.verification.cases import (
 from exactstat.verification.formula import NAME, FormulaTarget
 from exactstat.verification.target import WRT, Formula, Target, Truth, as_truth
 from exactstat.verification.targets.definitions import definitions
+from exactstat.verification.targets.hard_cases import corners
 from exactstat.verification.targets.invalid import invalid_cases
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
 
 
 class BuiltIn(Target, tag="targets"):
@@ -86,7 +91,28 @@ class BuiltIn(Target, tag="targets"):
         return _default_cases(self.name)
 
     def _random_cases(self, seed: int) -> Iterator[Case]:
-        return random_cases((self._definition.random_kinds or self._definition.kinds)(), seed)
+        kinds = (self._definition.random_kinds or self._definition.kinds)()
+        if not self._has_estimates:
+            return random_cases(kinds, seed)
+        from exactstat.verification.targets.array_draws import random_blocks
+
+        return Blocks(random_blocks(kinds, seed))
+
+    def _estimate(self, columns: Sequence[Any]) -> Ball | None:
+        from exactstat.arith.arrays.estimates import Estimate
+
+        estimate = self._definition.estimate
+        return estimate and estimate(*map(Estimate.exact, columns))
+
+    @cached_property
+    def _has_estimates(self) -> bool:
+        """Whether a family has them is known only when it is asked."""
+        if self._definition.estimate is None:
+            return False
+        from exactstat.verification.running.screen import Screen
+
+        (_, ordinary), *_ = corners(self._definition.domains)
+        return Screen.of(self, [Case("", "", ordinary)] * 2, ()) is not None
 
     def _long_cases(self) -> Iterable[Case]:
         return default_cases(self._definition.long_kinds())

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice, permutations
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
@@ -33,6 +33,9 @@ from exactstat.verification.targets.approximations import checked_by
 from exactstat.verification.targets.invalid import invalid_cases, outside
 from exactstat.verification.targets.landmarks import Interval, Line
 from exactstat.verification.targets.recipes import Numbers, Recipe, crossed, of_interval
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
 
 # As in "f(a;b) = log(exp(a)+exp(b))". It is plain text in a CSV cell and in a string of any code.
 NAME = re.compile(r"f\(([\w;]+)\) = ([\w.;()\[\]<>=!+*/^ -]+)")
@@ -116,6 +119,13 @@ class FormulaTarget(Target, tag="Target.from_formula"):
         low, high, whole = self._intervals[argument]
         ends: list[Any] = [mpq(x) if math.isfinite(x) else None for x in (low, high)]
         return Domain(f"must lie between {low} and {high}", ends[0], ends[1], whole=whole)
+
+    def _estimate(self, columns: Sequence[Any]) -> Ball | None:
+        return self._parsed.estimate(columns)
+
+    @property
+    def _has_estimates(self) -> bool:
+        return True
 
     def _symbolic(self) -> tuple[Any, Sequence[Any]]:
         return self._parsed.expr, self._parsed.symbols

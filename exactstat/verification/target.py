@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
@@ -21,6 +21,7 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.functions import as_value
 from exactstat.arith.tree.value import Value
+from exactstat.verification.blocks import Blocks
 from exactstat.verification.cases import (
     LONGEST_LOOP,
     Arguments,
@@ -29,10 +30,14 @@ from exactstat.verification.cases import (
     entries,
     mapped,
     named,
+    own_id,
     read_argument,
     read_name,
 )
 from exactstat.verification.running.tolerance import Format, read_format
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
 
 Formula = Callable[..., Any]
 Truth = Value | list[Value]
@@ -161,6 +166,17 @@ class Target(Stored, tag="Target"):
         """A formula at exactly these ints and doubles."""
         return as_truth(formula(*self._exact(arguments)))
 
+    def _estimate(self, columns: Sequence[Any]) -> Ball | None:
+        """Balls about the references of many cases, from an array of doubles for each argument.
+
+        A case with no reference gets NaN. None, Imprecise and DomainError say that there are none.
+        """
+        return None
+
+    @property
+    def _has_estimates(self) -> bool:
+        return False
+
     def _second_routes(self, arguments: Arguments) -> dict[str, Truth]:
         """The truth by each named route that must agree to confirm the reference, if any."""
         if self._confirm is None or self._confirm == self._formula:
@@ -226,7 +242,7 @@ class Target(Stored, tag="Target"):
         return arguments[self.arguments.index("k")] if "k" in self.arguments else None
 
     def _read_case(self, given: Any, index: int) -> Case:
-        name, id, kind = f"cases[{index}]", f"case-{index + 1}", "own"
+        name, id, kind = f"cases[{index}]", own_id(index + 1), "own"
         if isinstance(given, Case):
             id, kind, given = given
         if isinstance(given, Mapping):
@@ -279,7 +295,10 @@ class Target(Stored, tag="Target"):
         ['ordinary', 'edge', 'real-r']
         """
         check_limit("entries", size := read_int("count", count), "this many cases")
-        stream = islice(self._random_cases(read_int("seed", seed)), size)
+        endless = self._random_cases(read_int("seed", seed))
+        if isinstance(endless, Blocks):
+            return endless.first(size)
+        stream = islice(endless, size)
         return iter(default_environment()(lambda: next(stream, None)), None)
 
     @default_environment()

@@ -17,13 +17,14 @@ from exactstat.verification.catalogue import read_target
 from exactstat.verification.diagnosis import Cause, diagnose, has_second_route
 from exactstat.verification.diagnosis.conditioning import conditioned
 from exactstat.verification.diagnosis.search import Search, complexity, fails_like, is_degenerate
-from exactstat.verification.judging import WITHIN_ATOL, Chunk, Judge, Result, tolerance_for
+from exactstat.verification.judging import WITHIN_ATOL, Result, tolerance_for
 from exactstat.verification.reports.baseline import Baseline
 from exactstat.verification.reports.files import PathLike
 from exactstat.verification.reports.findings import Findings
 from exactstat.verification.reports.report import Report
 from exactstat.verification.running.answers import DIED, Program
 from exactstat.verification.running.inputs import Inputs
+from exactstat.verification.running.judge import Chunk, Judge
 from exactstat.verification.running.modes import ModeGuard
 from exactstat.verification.running.sweep import Tally, sweep
 from exactstat.verification.running.tolerance import Tolerance
@@ -81,8 +82,10 @@ def _examined(
 
     def run(batch: list[Case]) -> list[Result]:
         if inputs.dtypes:  # what the search finds must fail by itself
-            return list(workers.judged([Chunk([case]) for case in batch]))
-        return list(workers.judged([Chunk(batch, program.answers(batch) if program else None)]))
+            chunks = [Chunk([case]) for case in batch]
+        else:
+            chunks = [Chunk(batch, program.answers(batch) if program else None)]
+        return [x for x in workers.judged(chunks) if isinstance(x, Result)]
 
     new = [x for x in kept if x.failed and not x.known]
     plain = _plain_causes(new)
@@ -191,9 +194,12 @@ def verify(
             raise refusal("vectorized", vectorized, "needs a Python function")
         budget = read_int("budget", budget)
         subject = function if callable(function) else None
-        judge = Judge(target, tolerance, subject, current_limits(), inputs.dtypes, inputs.invalid)
-        workers = Workers(executor, judge, guard)
-        tally = Tally(Baseline(baseline, target.name))
+        known = Baseline(baseline, target.name)
+        manner = inputs.dtypes, inputs.invalid, list(known.known)
+        workers = Workers(
+            executor, Judge(target, tolerance, subject, current_limits(), *manner), guard
+        )
+        tally = Tally(known)
         sweep(workers, inputs.of(cases), program, tally, Progress(progress), vectorized)
         results = conditioned(target, tally.kept())
         causes, found, smallest = _examined(

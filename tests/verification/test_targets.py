@@ -11,7 +11,7 @@ import pytest
 
 import exactstat as xs
 from exactstat.arith.limits import at_most
-from exactstat.verification import judging
+from exactstat.verification.running import judge
 from exactstat.verification.target import listed
 from tests.conftest import ROOT
 from tests.verification import implementations as right
@@ -56,11 +56,11 @@ def test_the_two_routes_agree_and_loops_stay_short(name):
     for case in [*cases, *target.random_cases(12, seed=5)]:
         first = [x.digits(22) for x in listed(target.reference(*case.arguments))]
         try:
-            with at_most(**judging._SECOND_ROUTE):
+            with at_most(**judge._SECOND_ROUTE):
                 routes = target._second_routes(case.arguments)
                 for second in routes.values():
                     for x, text in zip(listed(second), first, strict=True):
-                        assert judging._agrees(x, text, 22), case
+                        assert judge._agrees(x, text, 22), case
         except (xs.TooLarge, xs.Undecided):
             routes = {}
         unconfirmed += [case.kind] * (not routes)

@@ -24,6 +24,7 @@ from exactstat.arith.enclosures.enclosure import enclose_fraction
 
 _GRID, _FIRST_POINT, _LAST_POINT = 1024, 716, 1434
 _NEAR_ONE = 2.0**-9
+_FAR = -(2**16)
 
 
 @cache
@@ -51,7 +52,12 @@ def exp(x: Ball) -> Ball:
     twos, index = np.divmod(count.astype(np.int64), _GRID)
     # An entry of the table is below 2, so the rounding of its low part is below 4u².
     high, low, error, _ = growth.times(Ball(table[index], table_low[index], 2.0**-104))
-    return Ball(high, low, np.where(usable, error, np.nan), twos)
+    result = Ball(high, low, np.where(usable, error, np.nan), twos)
+    # Far down, e^x < 2^x is still known to lie from 0 to a bound. That settles a complement.
+    if np.any(is_far := ~usable & (x.high + 2 * x.error < _FAR)):
+        far = Ball(1.0, 0.0, 1.0, _FAR)
+        return Ball(*[np.where(is_far, *pair) for pair in zip(far, result, strict=True)])
+    return result
 
 
 @cache

@@ -114,11 +114,11 @@ class Estimate(Many):
         is_whole = not domain.whole or bool(self.is_whole().all())
         return len(ends) == 2 and domain.poles and is_whole and all(map(domain.holds, ends))
 
-    def ball(self) -> Ball:
+    def ball(self, *, signed: bool = True) -> Ball:
+        """A result that rounds to 0 still has a sign, which is sure if the ball is `signed`."""
         if self.power is None:
             return self.factor
-        # A result that rounds to 0 still has a sign.
-        has_sign = abs(self.factor.high) > 2 * self.factor.error
+        has_sign = (abs(self.factor.high) > 2 * self.factor.error) | (not signed)
         return exp(self.power).times(self.factor.where(has_sign, Ball(np.nan)))
 
     def plain(self) -> Ball:
@@ -139,7 +139,12 @@ class Estimate(Many):
         return Estimate(self.factor.negated(), self.power)
 
     def __add__(self, other: Estimate | Operand) -> Estimate:
-        return Estimate(self.plain().plus(Estimate.of(other).plain()))
+        x, y = self.plain(), Estimate.of(other).plain()
+        # Two doubles add up to a double-double with no rounding, so 1 - x is exact beside 1.
+        total, is_exact = x.plus(y), (x.low == 0) & (y.low == 0)
+        return Estimate(
+            total._replace(error=np.where(is_exact, x.error + y.error, total.error)[()])
+        )
 
     def __sub__(self, other: Estimate | Operand) -> Estimate:
         return self + -other

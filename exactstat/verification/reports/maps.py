@@ -14,7 +14,7 @@ from exactstat.verification.cases import size
 from exactstat.verification.diagnosis.evidence import LEAST_EVIDENCE
 from exactstat.verification.judging import Result
 from exactstat.verification.reports.findings import Findings, measured
-from exactstat.verification.running.sweep import FIRST_KEPT
+from exactstat.verification.running.judge import FIRST_KEPT
 
 # With fewer cases than this, a list says more than a map.
 _LEAST_CASES = 12

@@ -9,10 +9,11 @@ from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from gmpy2 import mpfr, mpq
 
+from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import ExactStatError, TooLarge
 from exactstat.arith.limits import at_most, bits_for
@@ -66,6 +67,13 @@ class Answer(NamedTuple):
     @property
     def died(self) -> bool:
         return (self.message or "").startswith(DIED)
+
+    @property
+    def double(self) -> float:
+        """The answer, if it is just one double, and otherwise NaN."""
+        number, exact = self.entries[0] if len(self.entries) == 1 else (None, True)
+        is_double = not exact and isinstance(number, mpq) and exact_double(number) == number
+        return float(cast(mpq, number)) if is_double else math.nan
 
 
 class Program:

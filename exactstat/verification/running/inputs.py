@@ -8,6 +8,7 @@ from typing import Any
 from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.numbers import refusal
+from exactstat.verification.blocks import Block, Blocks, blocks_of
 from exactstat.verification.cases import Case
 from exactstat.verification.derivative import Derivative
 from exactstat.verification.target import Selection, Target
@@ -54,7 +55,13 @@ class Inputs(Selection):
         return kept._replace(arguments=tuple(arguments))
 
     def of(self, cases: Any) -> Iterator[Case]:
-        return self._with_invalid(cases) if self.invalid else super().of(cases)
+        if self.invalid:
+            return self._with_invalid(cases)
+        is_choosy = self._where or self._whole or self.max_k is not None
+        is_plain = self.dtypes and not is_choosy and self.format.name == "float64"
+        if is_plain and (blocks := blocks_of(cases, len(self.dtypes))) is not None:
+            return Blocks(map(Block.as_floats, blocks))
+        return super().of(cases)
 
     def _with_invalid(self, cases: Any) -> Iterator[Case]:
         invalid = list(self.target._invalid_cases())

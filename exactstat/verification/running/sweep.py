@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from itertools import count, islice
+from itertools import islice
 
 from exactstat.arith.progress import Progress
+from exactstat.verification.blocks import Blocks
 from exactstat.verification.cases import Case
-from exactstat.verification.judging import NO_ANSWER, NO_REFERENCE, STATUSES, Chunk, Result
+from exactstat.verification.judging import NO_ANSWER, NO_REFERENCE, STATUSES, Result
 from exactstat.verification.reports.baseline import Baseline
 from exactstat.verification.running.answers import DIED, MOST_DEATHS, Answer, Program
+from exactstat.verification.running.judge import FIRST_KEPT, Chunk
 from exactstat.verification.running.workers import Workers
+from exactstat.verification.target import Target
 
-FIRST_KEPT = 2000
 FAILURES_KEPT = 10_000
 
-_LARGEST_CHUNK = 256
+_LARGEST_CHUNK = 2048
 # A program is started once for this many cases.
 _BATCH = 20_000
-# Arrays have one length, but for the last, since some libraries compile anew for each.
-_ARRAY_LENGTH = 1000
+# A chunk has at most this share of the cases before it, so that the last ones are shared out too.
+_SHARE = 16
 
 _LEAVING_OUT = "To leave a case out on purpose, remove it, or use where= (in the command, --where)."
 
@@ -35,18 +37,22 @@ def _chunks(cases: Iterator[Case], program: Program | None) -> Iterator[Chunk]:
         if program:
             answers.extend(program.answers(batch))
         rest = iter(batch)
-        while chunk := list(islice(rest, min(4 + done // 32, _LARGEST_CHUNK))):
+        while chunk := list(islice(rest, min(4 + done // _SHARE, _LARGEST_CHUNK))):
             yield Chunk(chunk, [answers.popleft() for _ in chunk] if program else None, done)
             done += len(chunk)
     if program:
         program.finish()
 
 
-def _arrays(cases: Iterator[Case]) -> Iterator[Chunk]:
-    for start in count(0, _ARRAY_LENGTH):
-        if not (chunk := list(islice(cases, _ARRAY_LENGTH))):
-            return
-        yield Chunk(chunk, None, start)
+def _arrays(cases: Iterator[Case], target: Target) -> Iterator[Chunk]:
+    """Arrays have one length, but for the last, since some libraries compile anew for each."""
+    arrays: Iterator[Sequence[Case]] = iter(lambda: list(islice(cases, _LARGEST_CHUNK)), [])
+    if isinstance(cases, Blocks) and target._has_estimates:
+        arrays = cases.rest()
+    done = 0
+    for array in arrays:
+        yield Chunk(array, None, done)
+        done += len(array)
 
 
 class Tally:
@@ -63,7 +69,11 @@ class Tally:
         self._failures: list[tuple[tuple[object, ...], int, Result]] = []
         self._worst_pass: Result | None = None
 
-    def add(self, result: Result) -> None:
+    def add(self, result: Result | int) -> None:
+        if isinstance(result, int):
+            self.counts["ok"] += result
+            self.total += result
+            return
         self.counts[result.status] += 1
         self.total += 1
         if result.failed:
@@ -113,7 +123,9 @@ def sweep(
     vectorized: bool,
 ) -> None:
     try:
-        for result in workers.judged(_arrays(cases) if vectorized else _chunks(cases, program)):
+        for result in workers.judged(
+            _arrays(cases, workers.judge.target) if vectorized else _chunks(cases, program)
+        ):
             tally.add(result)
             progress.show(f"{tally.total:,} cases, {tally.failed:,} failed")
             if tally.deaths == MOST_DEATHS:

@@ -10,7 +10,8 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from importlib import import_module
 
 from exactstat.arith.errors import DomainError
-from exactstat.verification.judging import Chunk, Judge, Result
+from exactstat.verification.judging import Result
+from exactstat.verification.running.judge import Chunk, Judge, Judged
 from exactstat.verification.running.modes import Mode, ModeGuard
 
 _CHUNKS_IN_FLIGHT = 128
@@ -24,18 +25,18 @@ class Workers:
             hint = "; for Dask, pass client.get_executor()" * hasattr(executor, "get_executor")
             rule = f"must be a concurrent.futures.Executor{hint}"
             raise DomainError(f"executor = {executor!r}: {rule}")
-        self._executor, self._judge, self._shield = executor, judge, guard
+        self._executor, self.judge, self._shield = executor, judge, guard
         self._sent = _packed(judge, executor)
 
-    def judged(self, chunks: Iterable[Chunk]) -> Iterator[Result]:
+    def judged(self, chunks: Iterable[Chunk]) -> Iterator[Result | int]:
         """The results in the order of the cases, whichever chunk ends first."""
         if self._executor is None:
             for chunk in chunks:
                 with self._shield.lifted():
-                    results = self._judge(chunk)
+                    results = self.judge(chunk)
                 yield from results
             return
-        waiting: deque[Future[list[Result]]] = deque()
+        waiting: deque[Future[Judged]] = deque()
         try:
             for chunk in chunks:
                 # Dask would take a tuple apart, so each chunk goes inside its task.
@@ -67,7 +68,7 @@ def _packed(judge: Judge, executor: Executor | None) -> Judge | bytes:
         ) from None
 
 
-def _results(future: Future[list[Result]]) -> list[Result]:
+def _results(future: Future[Judged]) -> Judged:
     """Dask gives up on a task that has killed several workers, with an error of its own."""
     killed = getattr(sys.modules.get("distributed"), "KilledWorker", ())
     if isinstance(future.exception(), killed):
@@ -79,7 +80,7 @@ class _Task:
     def __init__(self, judge: Judge | bytes, mode: Mode, chunk: Chunk) -> None:
         self._judge, self._mode, self._chunk = judge, mode, chunk
 
-    def __call__(self) -> list[Result]:
+    def __call__(self) -> Judged:
         try:
             judge = pickle.loads(self._judge) if isinstance(self._judge, bytes) else self._judge
         except (Exception, SystemExit) as error:

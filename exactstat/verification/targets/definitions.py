@@ -12,6 +12,7 @@ from exactstat.arith.reading.domains import POSITIVE, REAL, UNIT, WHOLE, Domain
 from exactstat.distributions.base import CONVENTIONS
 from exactstat.distributions.discrete import DiscreteDistribution
 from exactstat.distributions.families.negative_binomial import NegativeBinomial
+from exactstat.distributions.law import POINTWISE
 from exactstat.special.record import FUNCTIONS, ROW, Function
 from exactstat.survival.pointwise import pointwise_cdf
 from exactstat.verification.cases import Kind
@@ -44,6 +45,8 @@ class Definition(NamedTuple):
     # The kinds of random cases, if they are not `kinds`, and those that only `max_k` brings in.
     random_kinds: Kinds | None = None
     long_kinds: Kinds = tuple
+    # The reference at many cases: it takes an Estimate for each argument, and returns a Ball.
+    estimate: Formula | None = None
 
 
 # Stan's names, which differ from those of the family's own parameters.
@@ -76,16 +79,17 @@ def _from_domains(definition: Definition) -> Definition:
 
 
 def _of_function(record: Function) -> Definition:
-    domains, routes = record.arguments, record.second_routes
+    def estimate(*columns: Any) -> Any:
+        return None if (found := record.estimate(*columns)) is None else found.ball(signed=False)
+
+    domains = record.arguments
+    plain = Definition(domains, record, record.second_routes, tuple, estimate=estimate)
     if record.target == "kinv":
-        return _with_corners(Definition(domains, record, routes, lambda: kinds.KINV), _EXPONENTS)
+        return _with_corners(plain._replace(kinds=lambda: kinds.KINV), _EXPONENTS)
     # Some library continues each function of one argument past our domain, and R's take any x.
     never = outside({name: x for name, x in domains.items() if name != "x"})
-    return _from_domains(
-        Definition(
-            domains, record, routes, lambda: kinds.ZEROS.get(str(record.target), ()), never=never
-        )
-    )
+    zeros = kinds.ZEROS.get(str(record.target), ())
+    return _from_domains(plain._replace(kinds=lambda: zeros, never=never))
 
 
 def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
@@ -109,6 +113,9 @@ def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
     def symbolic(*symbols: Any) -> Any:
         law = _AS_INTEGRALS.get(prefix, build)(*symbols[len(point) :])
         return getattr(law, QUANTILES.get(method, method))(*symbols[: len(point)])
+
+    def estimate(x: Any, *columns: Any) -> Any:
+        return build(*columns)._estimate(method, x)
 
     hard = hard_cases.OfMethod(prefix, parameters, build, method, reference, discrete)
 
@@ -141,6 +148,7 @@ def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
         never=outside(domains, zero=prefix in ("t", "f")),
         random_kinds=at_random,
         long_kinds=partial(hard.at_corners, long=True) if point and discrete else tuple,
+        estimate=estimate if method in POINTWISE else None,
     )
 
 
@@ -155,8 +163,10 @@ def _with_the_point_last(prefix: str, method: str, domains: Mapping[str, Domain]
         return arguments and (*arguments[1:], arguments[0])
 
     def kind(x: Kind) -> Kind:
-        draw = x.draw
-        return x._replace(draw=draw and (lambda d: moved(draw(d))), fixed=map(moved, x.fixed))
+        def of(draw: Any) -> Any:
+            return draw and (lambda d: moved(draw(d)))
+
+        return Kind(x.name, x.drawn, of(x.draw), map(moved, x.fixed), of(x.unchecked))
 
     return Definition(
         domains,
@@ -168,6 +178,7 @@ def _with_the_point_last(prefix: str, method: str, domains: Mapping[str, Domain]
         inverse=len(domains) - 1 if method in QUANTILES else None,
         never=outside({name: x for name, x in domains.items() if name != "x"}),
         random_kinds=lambda: list(map(kind, (of.random_kinds or of.kinds)())),
+        estimate=of.estimate and turned(of.estimate),
     )
 
 
@@ -183,7 +194,13 @@ _SPECIAL = {
 
 _OWN = {
     "betaln": _from_domains(
-        Definition(_ONE_BETA, references.log_beta, second_routes.log_beta, tuple)
+        Definition(
+            _ONE_BETA,
+            references.log_beta,
+            second_routes.log_beta,
+            tuple,
+            estimate=references.log_betas,
+        )
     ),
     "prob_less": _with_corners(
         Definition(
@@ -193,6 +210,7 @@ _OWN = {
             lambda: kinds.PROB_LESS,
             "probability",
             never=outside(_TWO_BETAS),
+            estimate=references.many_less,
         )
     ),
     "prob_best": Definition(

@@ -26,12 +26,12 @@ def _nb(k: Range, r: Range, p: Range) -> Draw:
 
 def _nb_peak(d: Draws) -> Arguments:
     mean, p = d.whole(100, 1500), d.real(0.2, 0.9)
-    return mean + d.whole(0, 30), round(mean * p / (1 - p)), p
+    return mean + d.whole(0, 30), d.round(mean * p / (1 - p)), p
 
 
 def _nb_near_poisson(d: Draws) -> Arguments:
     places = d.whole(3, 9)
-    return d.whole(0, 20), 10**places, round(1 - d.whole(1, 9) / 10**places, places)
+    return d.whole(0, 20), 10**places, d.round(1 - d.whole(1, 9) / 10**places, places)
 
 
 _LOWER_RUNGS = (34, 64, 75, 87, 122, 180, 238, 296, 353, 411, 469, 526, 574, 593, 618)

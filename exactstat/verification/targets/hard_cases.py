@@ -58,7 +58,7 @@ def _kind(
                     return arguments
         return None
 
-    return Kind(name, count, admitted)
+    return Kind(name, count, admitted, unchecked=draw)
 
 
 def of_function(domains: Domains, reference: Formula, whole_range: bool = True) -> list[Kind]:
@@ -241,12 +241,13 @@ class OfMethod(NamedTuple):
         if self.method in QUANTILES:
             return [0.3, 1e-10][: is_corner * (1 + self.discrete)]
         guess = self._guess(*parameters)
+        point = partial(guess.point, d=Draws(""))
         if not is_corner:
-            return [guess.point(1.5)]
+            return [point(1.5)]
         if not self.discrete:
-            return [0.75, guess.point(0.5), guess.point(-5)]
+            return [0.75, point(0.5), point(-5)]
         first = [x for x in (guess.first, guess.first + 1) if x <= guess.last]
-        return [*first, guess.point(0), guess.point(5)]
+        return [*first, point(0), point(5)]
 
     def at_corners(self, long: bool = False) -> list[Kind]:
         """With `long`, those that are otherwise left out for the sake of code that loops."""
@@ -262,8 +263,13 @@ class OfMethod(NamedTuple):
             *[kind(name, row, self._points(row, False)) for name, row in _decades(self.parameters)],
         ]
 
+    def _placed(self, recipe: Recipe, d: Draws) -> Numbers:
+        x, *parameters = placed(self._guess, self.method, recipe, d)
+        if self.discrete and self.method.endswith(("cdf", "sf")) and self.method not in QUANTILES:
+            x = d.where(abs(x) > LONGEST_LOOP, d.whole(0, LONGEST_LOOP), x)
+        return x, *parameters
+
     def at_random(self) -> list[Kind]:
         ordinary, *extreme = recipes(self.parameters)
-        every = [ordinary, *[ordinary._replace(kind=tail) for tail in _TAILS], *extreme]
-        draw = partial(placed, self._guess, self.method)
-        return [_kind(self._admits, x.kind, 0, partial(draw, x), 1) for x in every]
+        every = [ordinary, *[Recipe(tail, 6, ordinary.spreads) for tail in _TAILS], *extreme]
+        return [_kind(self._admits, *x[:2], partial(self._placed, x), 1) for x in every]

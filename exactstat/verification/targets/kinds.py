@@ -46,7 +46,7 @@ KINV = [
     Kind(
         "edge",
         6,
-        lambda d: tuple([round(d.real(0.001, 0.9) - 1, 12) for _ in range(4)]),
+        lambda d: tuple([d.round(d.real(0.001, 0.9) - 1, 12) for _ in range(4)]),
         [(0, 0, 0, 0), (0, -1, -1, 0), (2, -1.5, 1, 3), (1, 2, -2, 1), (-0.5, -0.5, -0.5, -0.5)],
     ),
     Kind("alternating", 20, near(4, 5, 40, 1.5), [(n, n, n, n) for n in (10, 20, 30, 40)]),

@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from exactstat.arith.reading.domains import Domain
-from exactstat.verification.cases import Draws, Number, tidied
+from exactstat.verification.cases import Draws, Number
 
 Numbers = tuple[Number, ...]
 
@@ -46,11 +48,11 @@ class Spread(NamedTuple):
         if form.startswith("flat"):
             x = low + (high - low) * (0.05 + 0.9 * d.uniform())
             places = 3 - min(math.floor(math.log10(high - low)), 0)
-            return round(x, places if form == "flat" else 0)
+            return d.round(x, places if form == "flat" else 0)
         if form in ("beside", "pole"):
             origin = -d.whole(1, 100) if form == "pole" else origin
             gap = (side or d.sign()) * d.real(low, high)
-            return round(origin + gap, 14) if origin else gap
+            return d.round(origin + gap, 14) if form == "pole" or origin else gap
         gap = {"real": d.real, "whole": d.whole, "shape": d.shape}[form](low, high)
         return origin + (side or d.sign()) * gap
 
@@ -63,7 +65,7 @@ class Recipe(NamedTuple):
     spreads: tuple[Spread, ...]
 
     def draw(self, d: Draws) -> Numbers:
-        return tuple([tidied(x.draw(d)) for x in self.spreads])
+        return tuple([d.tidied(x.draw(d)) for x in self.spreads])
 
 
 class Regimes(NamedTuple):
@@ -186,9 +188,12 @@ _SIZES = [
 class Guess(NamedTuple):
     """Roughly where a law lies. The `link` says what is about normal:
 
-    - "count": the point, which is whole and at most `last`, with this centre and variance;
+    - "count": the point, which is whole, with this centre and variance;
     - "log", "odds": the logarithm of the point or of its odds, over that centre;
     - "sinh": asinh(x/centre).
+
+    A count lies from `first` to `last`. For another link, points or odds past `last` are alike:
+    the point rounds to 1, or its tail to 0.
     """
 
     link: str
@@ -197,21 +202,41 @@ class Guess(NamedTuple):
     first: float = 0
     last: float = math.inf
 
-    def point(self, z: float) -> Number:
-        """About z standard deviations from the centre, with the digits that this takes."""
+    def within_reach(self, z: float, d: Draws) -> float:
+        """A z past the ends is drawn again, or most points of a wide law would be the same two."""
         link, centre, variance, first, last = self
         if link == "count":
-            return tidied(min(max(round(centre + z * math.sqrt(variance + 1)), first), last))
-        t = min(max(z * math.sqrt(variance), -_LARGEST_EXPONENT), _LARGEST_EXPONENT)
-        x = centre * (math.sinh(t) if link == "sinh" else math.exp(t))
-        digits = 3 if link == "sinh" else min(3 + max(round(-math.log10(variance) / 2), 0), 12)
-        x = float(f"{min(max(x, -1e300 if link == 'sinh' else 1e-300), 1e300):.{digits}g}")
-        return min(x / (1 + x), 1 - 2**-50) if link == "odds" else x
+            ends = [(x - centre) / np.sqrt(variance + 1.0) for x in (first, last)]
+        else:
+            top = np.log(np.minimum(last, 1e300)) - np.log(centre)
+            bottom = -top if link == "sinh" else -_LARGEST_EXPONENT - np.log(centre)
+            ends = [x / np.sqrt(variance) for x in (bottom, top)]
+        end = np.clip(z, *ends)
+        return d.where(end == z, z, end * d.uniform())
+
+    def point(self, z: float, d: Draws) -> Number:
+        """About z standard deviations from the centre, with the digits that this takes."""
+        link, centre, variance, first, last = self
+        with np.errstate(all="ignore"):
+            if link == "count":
+                x = np.rint(centre + z * np.sqrt(variance + 1.0))
+                return d.tidied(np.clip(x, first * 1.0, last * 1.0))
+            t = np.clip(z * np.sqrt(variance), -_LARGEST_EXPONENT, _LARGEST_EXPONENT)
+            if link == "sinh":
+                return d.digits(np.clip(centre * np.sinh(t), -1e300, 1e300), 3)
+            digits = np.clip(3 + np.rint(-np.log10(variance) / 2), 3, 12).astype(int)
+            x = d.digits(np.clip(centre * np.exp(t), 1e-300, 1e300), digits)
+        return d.where(x < 2**50, x / (1 + x), 1 - 2**-50) if link == "odds" else x
 
 
 def _of_log_gamma(shape: float) -> float:
     """About ψ'(shape), the variance of the logarithm of a Gamma variable."""
     return 1 / shape + 1 / shape**2
+
+
+def _gamma(shape: float, scale: float = 1) -> Guess:
+    last = scale * (shape + 40 * shape**0.5 + 800)
+    return Guess("log", scale * shape, _of_log_gamma(shape), last=last)
 
 
 def _failures(r: float, odds: float, mixing: float = 0) -> Guess:
@@ -231,11 +256,11 @@ def _marked(total: float, marked: float, drawn: float) -> Guess:
 
 # By the prefix of a family's targets.
 GUESSES: dict[str, Callable[..., Guess]] = {
-    "beta": lambda a, b: Guess("odds", a / b, _of_log_gamma(a) + _of_log_gamma(b)),
-    "gamma": lambda a: Guess("log", a, _of_log_gamma(a)),
-    "chi2": lambda df: Guess("log", df, _of_log_gamma(df / 2)),
+    "beta": lambda a, b: Guess("odds", a / b, _of_log_gamma(a) + _of_log_gamma(b), last=2.0**50),
+    "gamma": _gamma,
+    "chi2": lambda df: _gamma(df / 2, 2),
     "f": lambda m, n: Guess("log", 1, _of_log_gamma(m / 2) + _of_log_gamma(n / 2)),
-    "t": lambda df: Guess("sinh", math.sqrt(df), _of_log_gamma(df)),
+    "t": lambda df: Guess("sinh", df**0.5, _of_log_gamma(df)),
     "norm": lambda: Guess("sinh", 1e4, 1e-8),
     "poisson": lambda mean: Guess("count", mean, mean),
     "binom": _successes,
@@ -243,8 +268,8 @@ GUESSES: dict[str, Callable[..., Guess]] = {
     "hypergeom": _marked,
     "nb": lambda r, p: _failures(r, (1 - p) / p),
     "nb2": lambda mu, phi: _failures(phi, mu / phi),
-    "nb_logit": lambda r, logit: _failures(r, math.exp(min(-logit, 200))),
-    "bnb": lambda r, a, b: _failures(r, b / a, min(1 / a + 1 / b, 10)),
+    "nb_logit": lambda r, logit: _failures(r, np.exp(np.minimum(-logit, 200))),
+    "bnb": lambda r, a, b: _failures(r, b / a, np.minimum(1 / a + 1 / b, 10)),
 }
 
 # For each place in a law, the z of a `Guess`, and the probability that lies beyond a quantile.
@@ -259,10 +284,15 @@ PLACES = {
 
 def placed(guess: Callable[..., Guess], method: str, recipe: Recipe, d: Draws) -> Numbers:
     """Parameters, after a point or a level q. A kind that names no place takes any."""
-    parameters = recipe.draw(d)
-    place = recipe.kind if recipe.kind in PLACES else d.choice(["ordinary", *PLACES])
-    z, level = PLACES[place]
-    if method not in ("ppf", "isf"):
-        return guess(*parameters).point(z.draw(d)), *parameters
-    q, is_complement = level.draw(d), ("upper" in place) != (method == "isf")
-    return round(1 - max(q, 1e-14), 14) if is_complement else q, *parameters
+    parameters, is_quantile = recipe.draw(d), method in ("ppf", "isf")
+
+    def at(place: str) -> float:
+        x = PLACES[place][is_quantile].draw(d)
+        is_complement = is_quantile and ("upper" in place) != (method == "isf")
+        return d.round(1 - max(x, 1e-14), 14) if is_complement else x
+
+    x = at(recipe.kind) if recipe.kind in PLACES else d.choice([*map(at, ["ordinary", *PLACES])])
+    if is_quantile:
+        return x, *parameters
+    law = guess(*parameters)
+    return law.point(law.within_reach(x, d), d), *parameters

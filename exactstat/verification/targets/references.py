@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from gmpy2 import mpq
 
@@ -13,13 +13,25 @@ from exactstat.arith.reading.columns import same_length
 from exactstat.arith.reading.domains import POSITIVE, read_int
 from exactstat.arith.reading.numbers import read_text, refusal
 from exactstat.arith.tree.functions import beta_function, floor
+from exactstat.beta.shapes import Shapes
 from exactstat.distributions.comparisons import prob_best, prob_less
 from exactstat.distributions.families.beta import Beta
 from exactstat.mnb.waiting import WaitingTimes
+from exactstat.special.record import FUNCTIONS
 
 
 def less(alpha1: mpq, beta1: mpq, alpha2: mpq, beta2: mpq) -> Any:
     return prob_less(Beta(alpha1, beta1), Beta(alpha2, beta2))
+
+
+def many_less(*shapes: Any) -> Any:
+    from exactstat.beta.arrays import order_tails
+
+    return order_tails(Shapes(*shapes)).side(upper=False)
+
+
+def log_betas(a: Any, b: Any) -> Any:
+    return cast(Any, FUNCTIONS["beta"].estimate(a, b)).logarithm()
 
 
 def log_beta(a: mpq, b: mpq) -> Any:
