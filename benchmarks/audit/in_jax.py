@@ -11,6 +11,8 @@ VERSION = jax.__version__
 # JAX has no derivative of the incomplete Beta function in its shapes, and says so.
 _ONLY = {"betainc": ["x"], "beta_cdf": ["x"], "beta_sf": ["x"]}
 _ONLY |= {"beta_logcdf": ["x"], "beta_logsf": ["x"]}
+# Some of our cases keep its hypergeometric series going for minutes.
+_ONLY |= {"hyp2f1": [], "hyp1f1": []}
 
 
 def _function(target):

@@ -1,5 +1,7 @@
 """The log-likelihood of one observation in statsmodels. A name is a target, "@" and a class."""
 
+from contextlib import redirect_stdout
+
 import numpy as np
 import statsmodels
 from statsmodels.discrete import discrete_model as discrete
@@ -33,7 +35,8 @@ def _binomial(k, n, p):
 
 
 def _t(x, df):
-    model = TLinearModel(np.array([float(x)]), ONE)
+    with redirect_stdout(None):
+        model = TLinearModel(np.array([float(x)]), ONE)
     return -model.nloglikeobs(np.array([0, df, 1], float))[0]
 
 
