@@ -29,7 +29,7 @@ from exactstat.verification.reports.files import (
 from exactstat.verification.reports.languages import LANGUAGES
 from exactstat.verification.reports.suites import suite
 from exactstat.verification.running.inputs import Inputs
-from exactstat.verification.target import Target, reason
+from exactstat.verification.target import Target, reason, signature
 
 FORMS = {".csv": "csv", ".json": "json", ".py": "pytest", ".r": "testthat", ".cpp": "cpp"}
 DEFAULT_DIGITS = 40
@@ -107,7 +107,7 @@ class ReferenceTable(Stored, tag="ReferenceTable"):
 
     def __repr__(self) -> str:
         count = f"{len(self)} case{'s' * (len(self) != 1)}"
-        return f"<ReferenceTable of {self.target}({', '.join(self.arguments)}): {count}>"
+        return f"<ReferenceTable of {signature(self.target, self.arguments)}: {count}>"
 
     def cases(self) -> list[Case]:
         """The cases alone, for `verify(..., cases=)`.

@@ -349,6 +349,21 @@ def test_a_table_of_a_derivative_with_invalid_rows(tmp_path):
     assert (again.checked, again.failed) == (len(table), len(rest))
 
 
+def test_the_command_writes_a_test_of_a_formulas_derivative(tmp_path, run):
+    (tmp_path / "implementation.py").write_text(
+        "def f(x):\n    assert type(x) is float and x >= 0\n    return 1 / (1 + x) - 1e-20\n"
+    )
+    target = ["table", "log(1 + x)", "--domain=x=0..inf", "--wrt=x", "--invalid"]
+    run(*target, f"-o{tmp_path / 'test_loose.py'}", "--atol=2e-20")
+    run(*target, f"-o{tmp_path / 'table.json'}")
+    table = xs.ReferenceTable.read(tmp_path / "table.json")
+    table.write(tmp_path / "test_strict.py")
+    assert (tmp_path / "test_loose.py").read_text() == table.text("pytest", atol=2e-20)
+    output = execute(sys.executable, "-m", "pytest", "-q", "--tb=no", folder=tmp_path).stdout
+    assert set(re.findall(r"^FAILED (\w+)", output, re.M)) == {"test_strict"}
+    assert "nan" in [row.reference for row in table]
+
+
 @pytest.mark.parametrize("format", ["pytest", "testthat", "cpp"])
 def test_only_names_get_into_a_test_file(format, tmp_path):
     table = xs.reference_table("nb_mean", cases=[(3, 0.25)])

@@ -11,7 +11,9 @@ from exactstat.cli.commands.selecting import (
     EXISTING_FILE,
     FILE,
     chosen,
+    named_target,
     selects_cases,
+    selects_target,
     tolerance_options,
 )
 
@@ -39,7 +41,10 @@ from exactstat.cli.commands.selecting import (
 )
 @click.option("--header", metavar="PATH", help="What a test in C++ includes for the function.")
 @click.option("--baseline", type=EXISTING_FILE, help="Known failures, which a test file expects.")
+@selects_target
 @tolerance_options
+@click.option("--atol", metavar="X", help="An absolute error that also passes [0].")
+@click.option("--invalid", is_flag=True, help="Add arguments that must give NaN or an error.")
 @selects_cases
 def table(
     target: str | None,
@@ -47,11 +52,13 @@ def table(
     format: str | None,
     as_json: bool,
     digits: int,
+    invalid: bool,
     **options: Any,
 ) -> None:
     """The cases of TARGET with their true results. With no TARGET, list the targets.
 
-    The same command always writes the same bytes. A test file runs without exactstat.
+    TARGET may also be a formula or your own Target, as in `exactstat verify`. The same command
+    always writes the same bytes. A test file runs without exactstat.
 
     \b
     exactstat table bnb_sf --output cases.csv
@@ -68,11 +75,13 @@ def table(
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"--json and --format {format} cannot be used together")
     format = "json" if as_json else format
-    for_a_test = {x: options.pop(x) for x in ("function", "header", "rtol", "ulps", "baseline")}
-    result = reference_table(target, digits, **chosen(targets[target], **options))
+    goal = named_target(target, options.pop("domain"), options.pop("wrt"))
+    passed_on = "function", "header", "rtol", "ulps", "atol", "baseline"
+    for_a_test = {name: options.pop(name) for name in passed_on}
+    result = reference_table(goal, digits, invalid=invalid, **chosen(goal, **options))
     if output is None:
         text = result.text(format or "csv", **for_a_test)
         click.echo(text.encode(), nl=False)  # as bytes, so that no platform changes the line ends
     else:
         result.write(output, format, **for_a_test)
-        click.echo(f"Wrote {len(result):,} cases of {target} to {output}.", err=True)
+        click.echo(f"Wrote {len(result):,} cases of {goal.name} to {output}.", err=True)

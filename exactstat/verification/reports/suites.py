@@ -29,7 +29,7 @@ from exactstat.verification.reports.files import VERSIONS
 from exactstat.verification.reports.languages import LANGUAGES, Language
 from exactstat.verification.running.answers import Entry
 from exactstat.verification.running.tolerance import Tolerance
-from exactstat.verification.target import Target, listed
+from exactstat.verification.target import Target, listed, signature
 
 if TYPE_CHECKING:
     from exactstat.verification.tables import Row
@@ -104,7 +104,7 @@ def _heading(language: Language, target: Target, tolerance: Tolerance) -> str:
     limit = f"{limit} ulps" if tolerance.in_ulps else f"a relative error of {limit}"
     if tolerance.atol:
         limit += f", or an absolute one of {float(tolerance.atol):g}"
-    title = f"{target.name}, of ({', '.join(target.arguments)}) in {tolerance.format.name}"
+    title = f"{signature(target.name, target.arguments)} in {tolerance.format.name}"
     lines = [f"{ascii(title)[1:-1]}, to {limit}.", *_LEGEND]
     return "".join([f"{language.comment} {line}\n" for line in lines])
 
