@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
@@ -46,6 +46,7 @@ class Definition(NamedTuple):
     long_kinds: Kinds = tuple
 
 
+_KEPT_QUANTILES = 512
 # Stan's names, which differ from those of the family's own parameters.
 _RENAMED = {"nb2": ("mu", "phi")}
 # The tails of these are then no sums over k, whose derivatives would be taken term by term.
@@ -100,11 +101,15 @@ def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
         point = {"k" if discrete else "x": REAL}
         scale = "log" if "log" in method else "number" if method == "pdf" else "probability"
 
+    # A quantile keeps the state of its search, from which a second use goes on.
+    @lru_cache(_KEPT_QUANTILES * (method in QUANTILES))
     def reference(*numbers: mpq) -> Any:
         return getattr(build(*numbers[len(point) :]), method)(*numbers[: len(point)])
 
     def routes(*numbers: mpq) -> Any:
-        return second_routes.of_method(prefix, method, build(*numbers[len(point) :]), *numbers)
+        return second_routes.of_method(
+            prefix, method, build(*numbers[len(point) :]), reference, *numbers
+        )
 
     def symbolic(*symbols: Any) -> Any:
         law = _AS_INTEGRALS.get(prefix, build)(*symbols[len(point) :])

@@ -38,6 +38,7 @@ Domains = Mapping[str, Domain | None]
 Draw = Callable[[Draws], Numbers | None]
 
 _TRIES = 6
+_HALF_THE_LEAST, _OVERFLOW = mpq(1, 2**1075), mpq(2**1024)
 _DECADES = [float(f"2.7e{n}") for n in range(-16, 17, 2)]
 _TAILS = [place for place in PLACES if place != "ordinary"]
 # Below this q, a loop that waits for the cdf to reach 1 - q may never end.
@@ -117,13 +118,27 @@ def at_corners(domains: Domains, reference: Formula) -> list[Kind]:
     return [Kind(kind, 0, None, filter(partial(is_quick, reference), [row])) for kind, row in rows]
 
 
+def _rounds_to_an_end(law: Any, level: mpq, upper: bool) -> bool:
+    """Whether a quantile does, for an end that is 0, 1 or infinite. Two tails settle that."""
+    low, high = law._support()
+    first = _HALF_THE_LEAST if low == 0 else -_OVERFLOW
+    last = 1 - mpq(1, 2**54) if high == 1 else _OVERFLOW
+    below, above = (1 - level, level) if upper else (level, 1 - level)
+    with suppress(TooLarge, Undecided):
+        return bool(law.cdf(first) > below or law.sf(last) > above)
+    return False
+
+
 @lru_cache(4096)  # the methods of a family share their points
 def _quantile(build: Formula, parameters: Numbers, level: float, upper: bool) -> Number | None:
     """As an int or a double. It is None if it is costly, or rounds to an end of the support."""
     law = build(*map(mpq, parameters))
+    discrete = isinstance(law, DiscreteDistribution)
+    if not discrete and _rounds_to_an_end(law, mpq(level), upper):
+        return None
     with suppress(TooLarge, Undecided):
         x = float((law.isf if upper else law.ppf)(mpq(level)))
-        if isinstance(law, DiscreteDistribution):
+        if discrete:
             return tidied(x) if abs(x) < 2**53 else None
         low, high = map(float, law._support())
         return x if low < x < high else None
@@ -179,11 +194,11 @@ class OfMethod(NamedTuple):
         with suppress(DomainError, TooLarge, Undecided), quick_limits():
             if self._is_long(arguments) != long:
                 return False
-            if self.method not in QUANTILES or arguments[0] in (0, 1):
-                return is_quick(self.reference, arguments)
-            # No double tells apart quantiles that round to an end of the support.
-            upper = self.method == "isf"
-            return _quantile(self.build, arguments[1:], arguments[0], upper) is not None
+            if self.method in QUANTILES and not self.discrete and 0 < arguments[0] < 1:
+                law = self._law(arguments[1:])
+                if _rounds_to_an_end(law, mpq(arguments[0]), self.method == "isf"):
+                    return False
+            return is_quick(self.reference, arguments)
         return False
 
     def _at_a_level(self, tail: str | None, among: Sequence[Recipe], d: Draws) -> Numbers | None:

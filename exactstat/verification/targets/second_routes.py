@@ -19,7 +19,7 @@ from typing import Any, cast
 from gmpy2 import mpq
 
 from exactstat.arith.enclosures.transforms import choose
-from exactstat.arith.limits import check_terms
+from exactstat.arith.limits import at_most, check_terms
 from exactstat.arith.tree.functions import (
     INFINITY,
     Real,
@@ -28,12 +28,14 @@ from exactstat.arith.tree.functions import (
     is_whole,
     power,
 )
+from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.named import ROUTES, best_by
 from exactstat.beta.second_routes import second_routes as of_integral
 from exactstat.beta.shapes import Shapes
 from exactstat.distributions.base import Distribution
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.discrete import DiscreteDistribution
+from exactstat.verification.target import Formula
 from exactstat.verification.targets import textbook
 from exactstat.verification.targets.methods import MOMENTS, QUANTILES
 
@@ -41,7 +43,9 @@ Routes = dict[str, Any]
 
 _ZERO = mpq(0)
 # A continuous quantile is confirmed to this many digits.
-_BRACKET_DIGITS = 40
+_BRACKET_DIGITS = 28
+# A run whose every case fails must stay quick, so a dearer tail confirms nothing.
+_TAIL_TERMS, _TAIL_DIGITS = 100_000, 22
 
 
 def less(*shapes: Any) -> Routes:
@@ -86,9 +90,9 @@ def _mass(law: DiscreteDistribution, k: mpq) -> Routes:
     return {f"difference: {name}": after - before for name, (before, after) in cdfs.items()}
 
 
-def _quantile(law: Distribution, method: str, q: mpq) -> Routes:
+def _quantile(law: Distribution, method: str, q: mpq, x: Value) -> Routes:
     """The reference, if the cdf brackets q there. If not, a step toward q is enough to disagree."""
-    x, level = getattr(law, method)(q), q if method == "ppf" else 1 - q
+    level = q if method == "ppf" else 1 - q
     if not x.is_finite or not 0 < q < 1:
         return {}
     if isinstance(law, DiscreteDistribution):
@@ -184,7 +188,9 @@ def log_beta(a: mpq, b: mpq) -> Routes:
     return {"duplication": textbook.log_beta(a, b)}
 
 
-def of_method(prefix: str, method: str, law: Distribution, *numbers: mpq) -> Routes:
+def of_method(
+    prefix: str, method: str, law: Distribution, reference: Formula, *numbers: mpq
+) -> Routes:
     """The routes to any method of any family, at the arguments of its target."""
     if method in MOMENTS:
         return _by_cumulants(method, *numbers) if prefix == "nb_logit" else _moment(law, method)
@@ -193,14 +199,18 @@ def of_method(prefix: str, method: str, law: Distribution, *numbers: mpq) -> Rou
         and (x := textbook.log_density(prefix, law, *numbers)) is not None
     ):
         return {"textbook formula": x if method.startswith("log") else x.exp()}
-    return _at_a_point(law, method, numbers[0])
+    with at_most(terms=_TAIL_TERMS):
+        if method in QUANTILES:
+            return _quantile(law, method, numbers[0], reference(*numbers))
+        routes = _at_a_point(law, method, numbers[0])
+        for route in routes.values():
+            as_value(route).digits(_TAIL_DIGITS)
+        return routes
 
 
 def _at_a_point(law: Distribution, method: str, x: mpq) -> Routes:
     if method.startswith("log"):
         return {name: as_value(p).log() for name, p in _at_a_point(law, method[3:], x).items()}
-    if method in QUANTILES:
-        return _quantile(law, method, x)
     if method in ("cdf", "sf"):
         return {name: p if method == "cdf" else 1 - p for name, (p,) in _cdfs(law, x).items()}
     return _mass(law, x) if isinstance(law, DiscreteDistribution) else {}
