@@ -15,7 +15,7 @@ from gmpy2 import mpq
 from exactstat.arith.enclosures.hypergeometric import Ratio
 from exactstat.arith.enclosures.sums import Bound, HypergeometricSum
 from exactstat.arith.tree.description import Description
-from exactstat.arith.tree.functions import Real, approximate, binomial, is_symbolic, is_whole
+from exactstat.arith.tree.functions import Real, binomial, is_symbolic, is_whole
 from exactstat.beta.shapes import Shapes
 
 _ONE, _HALF = mpq(1), mpq(1, 2)
@@ -48,7 +48,8 @@ def positive_sum(shapes: Shapes) -> Description:
 
 
 def _tail_factor(shapes: Shapes) -> int:
-    return int(math.ceil(sum(map(approximate, shapes), mpq(3))))
+    highs = [x if isinstance(x, mpq) else x.bounds(20)[1] for x in shapes]
+    return int(math.ceil(sum(highs, mpq(3))))
 
 
 def altham_ratio(shapes: Sequence[Any]) -> Ratio:
@@ -64,6 +65,23 @@ def altham_sum(shapes: Shapes) -> Description:
     first = (alpha + beta + gamma + delta - 1) / (alpha * delta)
     terms = HypergeometricSum((altham_ratio(shapes),), None, bound)
     return Description(shapes.diagonal().gammas, factor=first, sum=terms)
+
+
+def altham_expansion(shapes: Shapes, terms: int) -> Description:
+    """Altham's sum for any positive fractions, cut after so many terms. It need not converge.
+
+    What is left from term n on is that term times I(α + n, β - n, γ - n, δ + n) over its own first
+    term. The bound on that I holds for shapes of either sign, once αδ - βγ + nN is positive.
+    """
+    alpha, beta, gamma, delta = cast("Sequence[mpq]", shapes)
+    size, lean = alpha + beta + gamma + delta, shapes.lean()
+
+    def remainder(n: int) -> mpq | None:
+        margin = (lean + n * size) * (size - 1) / size
+        return (alpha + n) * (delta + n) / margin + 1 if margin > 0 and size > 1 else None
+
+    expansion = HypergeometricSum((altham_ratio(shapes),), terms, None, remainder)
+    return altham_sum(shapes)._replace(sum=expansion)
 
 
 def quarter_series(shapes: Shapes, lead: int | None = None) -> Description:
