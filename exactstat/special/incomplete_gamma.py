@@ -38,6 +38,8 @@ from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.error_function import erfc
 from exactstat.special.incomplete_beta import is_minute, rough
+from exactstat.special.narrow.pearson import LogSlope, Pearson
+from exactstat.special.narrow.second_route import HUGE_SHAPE, mass_below
 from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
 from exactstat.special.transforms import ScaledLowerGamma
 from exactstat.special.with_exp import E, enclosed, tree
@@ -51,6 +53,18 @@ _ZERO, _ONE, _HALF = mpq(0), mpq(1), mpq(1, 2)
 _LARGEST_TAIL = 10**9
 # Up to this shape, a closed form is written out.
 _LONGEST_EXPANSION = 50
+
+
+def gamma_density(a: Any, rate: Any, x: Any) -> Description:
+    return Description([(a, -1)], (), [(rate, a), (x, a - 1), (E, -x * rate)])
+
+
+def gamma_log_slope(a: Real, rate: Real) -> LogSlope:
+    return (a - 1, -rate), (_ZERO, _ONE, _ZERO)
+
+
+def narrow_gamma(a: mpq) -> Pearson:
+    return Pearson(gamma_log_slope, gamma_density, (a, _ONE), a)
 
 
 def power_series(a: Any, x: Any) -> Description:
@@ -123,7 +137,8 @@ def _enclose_upper(a: mpq, x: mpq, bits: int) -> Enclosure:
 def _enclose(upper: bool, a: mpq, x: mpq, bits: int) -> Enclosure:
     if min(a, x) <= 0:
         raise Imprecise
-    return (_enclose_upper if upper else _enclose_lower)(a, x, bits)
+    narrow = narrow_gamma(a).tail(x, upper, bits)
+    return narrow or (_enclose_upper if upper else _enclose_lower)(a, x, bits)
 
 
 class IncompleteGamma(Node, tag="incomplete-gamma"):
@@ -173,6 +188,12 @@ def gamma_tail(a: Real, x: Real, upper: bool) -> Value:
 
 def second_gamma_cdfs(a: mpq, x: mpq) -> dict[str, Value]:
     """P(a, x) by other algorithms, each by its name."""
+    if min(a, x) >= HUGE_SHAPE:
+        density = tree(gamma_density(a, _ONE, x))
+        if x < a:
+            return {"Taylor series from x": density * mass_below(gamma_log_slope(a, _ONE), x)}
+        of_reciprocal = (_ONE, -a - 1), (_ZERO, _ZERO, _ONE)
+        return {"Taylor series in 1/x": 1 - density * x * x * mass_below(of_reciprocal, 1 / x)}
     if x < 100 or (x < 2 * a and x < 1000):
         # The Taylor series of e^-t, integrated. Its terms alternate.
         return {
