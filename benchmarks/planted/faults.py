@@ -166,8 +166,8 @@ FAULTS = {
     },
     "nb2_var": {
         "return mean + mean * (mean / r)": [
-            ("return mean + mean * mean * r", "parametrisation:r"),
-            ("return mean * (1 + r)", "parametrisation:r"),
+            ("return mean + mean * mean * r", "parametrisation:phi"),
+            ("return mean * (1 + r)", "parametrisation:phi"),
             ("return sqrt(mean + mean * (mean / r))", "std-for-var"),
             ("return r + r * (r / mean)", "swapped"),
             ("return r * (1 - (p := r / (r + mean))) / p / p", "cancellation absorption"),
@@ -176,7 +176,7 @@ FAULTS = {
                 "raw-moments cancellation overflow",
             ),
             ("return mean + mean * mean / r", "overflow underflow"),
-            ("return mean + mean * (mean / (r + 1e-10))", "clamped:r"),
+            ("return mean + mean * (mean / (r + 1e-10))", "clamped:phi"),
             ("return float('%.8g' % (mean + mean * (mean / r)))", "printed-digits"),
             ("return mean * (mean / r)", ""),
         ]

@@ -12,6 +12,8 @@ import numpy as np
 import exactstat as xs
 from benchmarks.planted import practice, sound
 
+# These are sorts of cancellation. To say only that much of them is neither right nor wrong.
+ROUNDING = {"absorption", "log-gamma", "raw-moments"}
 SEEDS = range(3)
 _REAL, _POSITIVE = (-math.inf, math.inf), (0, math.inf)
 FORMULAS = {
@@ -41,7 +43,11 @@ class Outcome(NamedTuple):
     def is_wrong(self):
         """Whether any cause that was named is not among the labels, or blames another argument."""
         names = [x.partition(":")[0] for x in self.labels]
-        return not all(self._is_labelled(x) or x in names for x in self.named)
+        is_rounding = bool(ROUNDING & set(names))
+        return not all(
+            self._is_labelled(x) or x in names or (is_rounding and x.startswith("cancellation"))
+            for x in self.named
+        )
 
     @property
     def is_right(self):
@@ -90,7 +96,7 @@ def outcomes(faults):
                 report = xs.verify(
                     function,
                     target(name),
-                    where=lambda *x, too_hard=too_hard: x not in too_hard,
+                    where=lambda *case, too_hard=too_hard: case not in too_hard,
                     progress=False,
                 )
                 seconds = time.process_time() - start

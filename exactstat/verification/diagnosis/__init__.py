@@ -15,6 +15,7 @@ from exactstat.verification.diagnosis.evidence import (
     Fault,
     answer_of,
     cheaply,
+    is_regular,
     truth_of,
 )
 from exactstat.verification.diagnosis.faults import Examination
@@ -98,7 +99,7 @@ def _are_varied(results: Sequence[Result] | None) -> TypeGuard[list[Result]]:
 def _convention(target: Target, results: Sequence[Result], close: float) -> Fault | None:
     numbers = _telling_first([x for x in results if x.status in ("ok", "inaccurate")])
     wrong = [x for x in numbers if x.failed and x.error > 10 * close]
-    right = [x for x in numbers if x.error < close / 10 and truth_of(x)]
+    right = [x for x in numbers if x.error < close / 10 and is_regular(x) and x.answer != 1]
     for name, text, formula, family, argument in conventions(target) if _are_varied(wrong) else ():
         fits = partial(_fits, target, formula, close)
         found = _predicted(fits, wrong, 0.75)
@@ -119,7 +120,7 @@ def _substitution(
         if len(suspects) >= len(wrong) / 2:
             fits = partial(_fits, target, substituted(target, substitution).formula, close)
             found = _predicted(fits, suspects, 0.75) or []
-            if len({x.answer for x in found}) > 1:
+            if sum(is_regular(x) and x.answer != 1 for x in found) > 1:
                 spared = [x for x in results if x.arguments not in touched]
                 return Fault(name, text, found, family, argument), spared
     return None, results

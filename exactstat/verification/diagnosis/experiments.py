@@ -43,6 +43,12 @@ def _simplest_first(results: Sequence[Result]) -> list[Result]:
     return sorted(results, key=lambda x: complexity(x.arguments))
 
 
+def _round_between(place: int, ends: Sequence[Result]) -> float | None:
+    """A number of one digit between two cases, which the code is likely to have been given."""
+    low, high = sorted([size(x.arguments[place]) for x in ends])
+    return rounded(low, 1) if low <= rounded(low, 1) <= high else None
+
+
 class Experiments:
     """Each finds nothing where there is no search, or its budget is spent."""
 
@@ -126,7 +132,7 @@ class Experiments:
                 inside, outside = (size(x.arguments[place]) for x in ends)
                 if abs(math.log(abs(outside))) < 3:
                     continue
-                if min(inside, outside) <= rounded(outside, 1) <= max(inside, outside):
+                if _round_between(place, ends):
                     return None
                 before = self._at(start, {place: math.copysign(abs(inside) ** 0.9, inside)})
                 if not before or before.error > 1e4 * self._format.unit**0.85:
@@ -142,8 +148,10 @@ class Experiments:
     def _past_the_range(self, place: int, first: Result, failures: list[Result]) -> Fault:
         name = self._target.arguments[place]
         is_logarithm = first.answer == -math.inf or first.note.startswith("ValueError")
-        if is_logarithm and abs(truth_of(first) / math.log(self._format.least) - 1) < 0.05:
-            return Fault("log-after-underflow", LOG_AFTER_UNDERFLOW, failures)
+        if is_logarithm and abs(truth_of(first) / math.log(self._format.least) - 1) < 0.02:
+            edge = math.log(self._format.normal)
+            below = [x for x in self._results if x.failed and truth_of(x) < edge]
+            return Fault("log-after-underflow", LOG_AFTER_UNDERFLOW, below)
         others = [
             f"{key} = {size(x):g}"
             for key, x in zip(self._target.arguments, first.arguments, strict=True)
@@ -185,12 +193,12 @@ class Experiments:
         return Fault("dropped-constant", text, list(failures), "convention")
 
     def _is_noisy(self, start: Result) -> bool | None:
-        """Whether the error jumps about over three short steps, or None if that is not plain.
+        """Whether the error jumps about over four short steps, or None if that is not plain.
 
         The steps move the truth by many times the error, so whatever was rounded is rounded anew.
         """
         unit = self._format.unit
-        share = max(unit**0.45, 31.7 * start.error) / max(start.condition or 1, 1)
+        share = min(max(unit**0.45, 1017 * start.error), 0.03) / max(start.condition or 1, 1)
         steps = {}
         for i in self._ordinary:
             x = size(start.arguments[i])
@@ -200,8 +208,8 @@ class Experiments:
             elif step:
                 step = math.copysign(max(abs(step), 14 * unit * abs(x)), step)
             steps[i] = x, step
-        moves = [{i: x - n * step for i, (x, step) in steps.items() if step} for n in (1, 2, 3)]
-        row = [start, *self._probe(start, moves)]
+        moves = [{i: x - n * step for i, (x, step) in steps.items() if step} for n in range(1, 5)]
+        row = self._probe(start, moves)  # the start itself is often just where the code branches
         if len({x.arguments for x in row}) < 4 or not all(map(is_regular, row)):
             return None
         errors = [math.copysign(x.error, answer_of(x) - truth_of(x)) for x in row]
@@ -229,23 +237,36 @@ class Experiments:
         headings = {heading(x) for _, x in votes}
         return (self._target.arguments[place], headings.pop()) if len(headings) == 1 else ("", "")
 
-    def _onset(self, failures: Sequence[Result]) -> list[Result]:
-        """Where all failures are gross, a slight one on the way to them."""
+    def _onset(self, start: Result) -> tuple[int, tuple[Result, Result]] | None:
+        """The argument along which a gross failure sets in, and the cases on both sides of that."""
 
         def is_bad(x: Result) -> bool:
             return x.failed and x.error > self._format.unit**0.5
 
-        for start in _simplest_first(failures)[:1]:
-            for place, cured in self._cures(start, is_bad)[:1]:
-                ends = self._boundary(place, cured, start, is_bad)
-                return [x for x in ends or () if x.failed and is_regular(x) and x.error < _SLIGHT]
-        return []
+        for place, cured in self._cures(start, is_bad)[:1]:
+            if ends := self._boundary(place, cured, start, is_bad):
+                return place, ends
+        return None
 
     def texture(self, failures: Sequence[Result]) -> Fault | None:
         """Rounding errors jump from one case to the next, and those of a formula do not."""
         found = [x for x in failures if x.status == "inaccurate"]
-        slight = [x for x in found if is_regular(x) and x.error < _SLIGHT]
-        starts = spread(sorted(slight, key=lambda x: -x.error), _STARTS) or self._onset(found)
+        # A subnormal number has few digits in any code.
+        usable = [x for x in found if is_regular(x) and abs(truth_of(x)) > self._format.normal]
+        # Beside another fault, a few stray failures are likely to be its doing.
+        everything = sum(x.failed for x in self._results)
+        if not usable or (len(failures) < everything and len(usable) < max(3, everything / 4)):
+            return None
+        slight = [x for x in usable if x.error < _SLIGHT]
+        starts = spread(sorted(slight, key=lambda x: -x.error), _STARTS)
+        if not starts and (onset := self._onset(_simplest_first(usable)[0])):
+            place, (good, bad) = onset
+            if bad.error < _SLIGHT:
+                starts = [bad]
+            elif not good.failed and (switch := _round_between(place, (good, bad))):
+                name = self._target.arguments[place]
+                text = f"It is right up to {name} = {switch:g}, and there turns to a poor formula."
+                return Fault("approximation", text, found, argument=name)
         verdicts = [(x, self._is_noisy(x)) for x in starts]
         noisy, smooth = ([x for x, y in verdicts if y is side] for side in (True, False))
         if len(noisy) > len(smooth) and self._are_magnified(slight):

@@ -75,9 +75,12 @@ class Examination:
         else:
             yield self._complement()
             yield None if target._method else self._logarithm_near_one()
-        yield self._logarithm_after_underflow()
         yield experiments.dropped_term(self._failures)
-        yield experiments.breakdown(self._failures) or self._overflow()
+        if breakdown := experiments.breakdown(self._failures):
+            yield breakdown
+        else:
+            yield self._logarithm_after_underflow()
+            yield self._overflow()
         yield from (self._cancellation(x) for x in usual if x.name == "log-gamma")
         yield experiments.texture(self._failures) or self._growing_noise()
         yield from map(self._edge, range(len(target.arguments)))
@@ -256,7 +259,7 @@ class Examination:
         below = [x for x in self._left if -math.inf < truth_of(x) < edge]
         above = [math.isfinite(answer_of(x)) for x in self._left if truth_of(x) >= edge]
         lost = [x for x in below if x.answer == -math.inf or x.note.startswith("ValueError")]
-        if len(lost) < 2 or len(lost) < len(below) * 0.8 or not above or not most(above, 0.8):
+        if len(lost) < 2 or len(lost) < len(below) * 0.8 or not above or not most(above, 0.97):
             return None
         subnormal = [x for x in below if x.failed and abs(answer_of(x) - truth_of(x)) < 1]
         return Fault("log-after-underflow", LOG_AFTER_UNDERFLOW, lost + subnormal)

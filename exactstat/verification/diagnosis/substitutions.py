@@ -58,6 +58,9 @@ _OF_TWO: list[tuple[str, str, Callable[[float, float], float]]] = [
     ("{x} + {y}", "a part for the total", lambda x, y: x + y),
 ]
 
+# The small numbers that programmers choose: powers of ten, and the formats' epsilons.
+_GUARDS = [float(f"1e-{n}") for n in (300, 100, 30, 20, *range(16, 1, -1))] + [2**-52, 2**-23]
+
 
 def _at(place: int, change: Callable[[Any], float]) -> Callable[[Arguments], Arguments]:
     return lambda xs: replaced(xs, place, mapped(change, xs[place]))
@@ -130,9 +133,7 @@ def guards(target: Target, results: Sequence[Result]) -> Iterator[Substitution]:
         nearest = max([min(y, 1 - y) if in_unit else y for y in values], default=1)
         if not 0 < nearest < 0.01:
             continue
-        first = math.floor(math.log10(nearest))
-        epsilons = [2 * x.unit for x in FORMATS.values() if 2 * x.unit > nearest]
-        for low in [10.0**n for n in range(first + 1, min(first + 13, -1))] + epsilons:
+        for low in [x for x in _GUARDS if x > nearest]:
             for high in (math.inf, 1 - low)[: 1 + in_unit]:
                 ends = f"at {low:.3g} or more" if high > 1 else f"{low:.3g} away from 0 and from 1"
                 yield Substitution("clamped", f"It keeps {name} {ends}.", _clip(i, low, high), name)
