@@ -27,7 +27,14 @@ _VAST = 10**6
 _MOST_TERMS = 4
 _OPAQUE = (*LOOPS, *DERIVATIVES, sympy.Integral)
 # mpmath's time for the others has no bound that we know.
-_QUICK_IN_MPMATH = (sympy.Piecewise, sympy.beta, sympy.polygamma, sympy.atan2, sympy.Mod)
+_QUICK_IN_MPMATH = (
+    sympy.Piecewise,
+    sympy.beta,
+    sympy.binomial,
+    sympy.polygamma,
+    sympy.atan2,
+    sympy.Mod,
+)
 
 
 class Size(NamedTuple):
@@ -147,6 +154,11 @@ class Formula:
         floats = [sympy.Float(sympy.Rational(x), digits) for x in numbers]
         try:
             result = self.expr.xreplace(dict(zip(self.symbols, floats, strict=True)))
-            return Value(result.doit().evalf(digits))
+            result = result.doit().evalf(digits)
+            if not isinstance(result, sympy.Float):
+                return Value(result)
+            # As a fraction, a number such as exp(-1e10) would be far too long.
+            negative, mantissa, exponent, _ = result._mpf_
+            return int(-mantissa if negative else mantissa) * Value(2) ** exponent
         except (TypeError, ArithmeticError) as error:
             raise DomainError(f"there is no second route here: {error}") from None

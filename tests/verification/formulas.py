@@ -44,7 +44,37 @@ def root(a, b, c):
     return -2 * c / (b + sqrt(Fraction(b) ** 2 - 4 * Fraction(a) * Fraction(c)))
 
 
+def log_beta(a, b):
+    with mpmath.workdps(30 + int(abs(log(a, 10)) + abs(log(b, 10)))):
+        a, b = mpmath.mpf(a), mpmath.mpf(b)
+        return float(mpmath.loggamma(a) + mpmath.loggamma(b) - mpmath.loggamma(a + b))
+
+
 FORMULAS = {
+    "xlogy": (
+        "Piecewise((0, x == 0), (x*log(y), True))",
+        {"x": POSITIVE, "y": POSITIVE},
+        lambda x, y: x * log(y),
+        special.xlogy,
+    ),
+    "sinc": (
+        "sin(pi*x)/(pi*x)",
+        {"x": (-1e6, 1e6)},
+        np.sinc,
+        lambda x: float(mpmath.sincpi(x)),
+    ),
+    "lbeta": (
+        "log(beta(a, b))",
+        {"a": (1e-30, 1e30), "b": (1e-30, 1e30)},
+        lambda a, b: lgamma(a) + lgamma(b) - lgamma(a + b),
+        log_beta,
+    ),
+    "lchoose": (
+        "log(binomial(n, k))",
+        {"n": range(10**9), "k": range(10**9)},
+        lambda n, k: lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1),
+        lambda n, k: -log(n + 1) - log_beta(n - k + 1, k + 1) if 0 < k < n else 0.0,
+    ),
     "softplus": ("log(1 + exp(x))", {"x": LINE}, lambda x: log1p(exp(x)), softplus),
     "log1mexp": (
         "log(1 - exp(x))",

@@ -221,7 +221,7 @@ def test_a_wrong_quantile_is_not_confirmed(name, step, monkeypatch):
     [
         ("kinv", (0, -1, -1, 0)),
         ("prob_best", ([1], [2])),
-        ("beta_pdf", (0.25, 2, 3)),
+        ("beta_pdf", (0, 1, 3)),
         (xs.Target("t", ["x"], abs, confirm=abs), 1),
         (xs.Target("t", ["x"], abs, confirm=lambda x: xs.Value(-x).sqrt()), 1),
     ],

@@ -37,6 +37,7 @@ _RELATIONS = {
 }
 _CONDITION = re.compile(rf"\s*(\w+)\s*({'|'.join(_RELATIONS)})\s*(\S+)\s*")
 _DOMAIN = re.compile(r"\s*(\w+)\s*=\s*((?i:whole)\s*:)?([^=]*?[^.])\.\.([^.].*)")
+_IMPORTED = re.compile(r".+:[\w.]+")
 _WORD = re.compile(r"[\w.-]*")
 
 
@@ -57,9 +58,22 @@ selects_target = together(
 )
 
 
-def _domains(texts: Sequence[str]) -> dict[str, Any]:
+def _end(text: str) -> float:
+    above, slash, below = text.replace("oo", "inf").partition("/")
+    return float(above) / float(below if slash else 1)
+
+
+def _whole_numbers(text: str, low: float, high: float) -> range:
     from exactstat.verification.cases import LARGEST_INT
 
+    low, high = (math.copysign(LARGEST_INT, x) if math.isinf(x) else x for x in (low, high))
+    if math.ceil(low) > high or max(-low, high) >= 2**53:
+        rule = f"must hold whole numbers, none past 2**53 - 1, and inf means {LARGEST_INT} here"
+        raise refusal("--domain", text, rule)
+    return range(math.ceil(low), math.floor(high) + 1)
+
+
+def _domains(texts: Sequence[str]) -> dict[str, Any]:
     domains: dict[str, Any] = {}
     for text in texts:
         rule = "must be as in x=0..inf, or for whole numbers n=whole:1..100"
@@ -67,14 +81,12 @@ def _domains(texts: Sequence[str]) -> dict[str, Any]:
             raise refusal("--domain", text, rule)
         name, whole, *ends = match.groups()
         try:
-            low, high = [float(x.replace("oo", "inf")) for x in ends]
-        except ValueError:
+            low, high = map(_end, ends)
+        except (ValueError, ZeroDivisionError):
             raise refusal("--domain", text, rule) from None
         if name in domains or not low < high:
             raise refusal("--domain", text, "must come once for a name, with the lower end first")
-        if whole:
-            low, high = (math.copysign(LARGEST_INT, x) if math.isinf(x) else x for x in (low, high))
-        domains[name] = range(math.ceil(low), math.floor(high) + 1) if whole else (low, high)
+        domains[name] = _whole_numbers(text, low, high) if whole else (low, high)
     return domains
 
 
@@ -99,10 +111,11 @@ def named_target(text: str, domain: Sequence[str], wrt: str | None) -> Target:
     from exactstat.verification.formula import NAME
     from exactstat.verification.target import WRT, Target
 
-    if domain and (":" in text or text in targets):
+    is_imported = bool(_IMPORTED.fullmatch(text))
+    if domain and (is_imported or text in targets):
         raise click.UsageError(f"--domain is for a formula, which {text} is not")
     target: Target
-    if ":" in text:
+    if is_imported:
         target = _imported(text)
     elif not domain and (_WORD.fullmatch(text.partition(WRT)[0]) or NAME.fullmatch(text)):
         target = read_target(text)
