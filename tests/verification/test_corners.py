@@ -1,0 +1,79 @@
+"""Each parameter is tiny, huge and beside each edge, so that faults in a corner are found."""
+
+import math
+from itertools import combinations, product
+
+import pytest
+from flint import arb, ctx
+
+import exactstat as xs
+from tests.reference import assert_digits, nb_pmf_ball, nearest_double
+
+
+def right_but_for(name, is_wrong, wrong):
+    target = xs.targets[name]
+    report = xs.verify(
+        lambda *x: wrong(*x) if is_wrong(*x) else float(target.reference(*x)), target, budget=0
+    )
+    return {x.arguments: x for x in report.failures if x.confirmed}
+
+
+def test_a_tail_as_one_minus_the_first_mass():
+    failures = right_but_for("nb_sf", lambda k, r, p: k == 0, lambda k, r, p: 1 - p**r)
+    with ctx.workprec(200):
+        truth = -(arb(1e-10) * arb(0.5).log()).expm1()
+        assert failures[0, 1e-10, 0.5].reference == xs.Value(truth.str(30, radius=False)).digits(20)
+        assert_digits(xs.targets["nb_sf"].reference(0, 1e-10, 0.5), truth)
+
+
+def test_a_geometric_mass_as_a_power():
+    failures = right_but_for("nb_pmf", lambda k, r, p: r == 1, lambda k, r, p: p * (1 - p) ** k)
+    (failure,) = [x for (k, _, p), x in failures.items() if p == 1e-10 and 9e9 < k < 2e10]
+    with ctx.workprec(200):
+        assert float(failure.reference) == nearest_double(nb_pmf_ball(*failure.arguments))
+    assert 7e-8 < failure.error < 9e-8
+
+
+def test_a_mean_that_is_turned_into_a_rounded_chance():
+    def logpmf(k, mu, phi):
+        return float(xs.targets["nb_logpmf"].reference(k, phi, phi / (phi + mu)))
+
+    report = xs.verify(logpmf, "nb2_logpmf", where=lambda k: k == 1, budget=0)
+    assert any(x.answer == -math.inf and float(x.reference) > -25 for x in report.failures)
+
+
+SHAPE = (lambda x: x <= 1e-10, lambda x: x >= 1e9)
+CHANCE = (lambda x: 0 < x <= 1e-10, lambda x: 1 - 2e-10 < x < 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "regimes"),
+    [
+        ("nb_pmf", {1: SHAPE, 2: CHANCE}),
+        ("nb_var", {0: SHAPE, 1: CHANCE}),
+        ("bnb_logpmf", {1: SHAPE, 2: SHAPE, 3: SHAPE}),
+        ("nb2_pmf", {1: SHAPE, 2: SHAPE}),
+        ("betaln", {0: SHAPE, 1: SHAPE}),
+    ],
+)
+def test_each_pair_of_extremes_is_met(name, regimes):
+    rows = [x.arguments for x in xs.targets[name].cases()]
+    for i, j in combinations(regimes, 2):
+        for first, second in product(regimes[i], regimes[j]):
+            assert any(first(row[i]) and second(row[j]) for row in rows), (i, j)
+
+
+@pytest.mark.parametrize("name", ["nb_sf", "poisson_cdf", "binom_ppf"])
+def test_a_huge_k_comes_only_with_max_k(name):
+    target = xs.targets[name]
+    default, every = target.cases(), target.cases(max_k=math.inf)
+    assert max(target._count(x.arguments) for x in default) <= 2000
+    assert every[: len(default)] == default
+    assert max(target._count(x.arguments) for x in every) > 10**8
+    assert 2000 < max(target._count(x.arguments) for x in target.cases(max_k=10**9)) <= 10**9
+
+
+@pytest.mark.parametrize("name", ["betabinom_mean", "betabinom_kurtosis"])
+def test_a_moment_is_confirmed_where_a_factor_of_the_masses_ratio_cancels(name):
+    report = xs.verify(lambda *_: math.nan, name, cases=[(33, 4, 1), (4, 1, 1)], budget=0)
+    assert [x.confirmed for x in report.failures] == [True, True]
