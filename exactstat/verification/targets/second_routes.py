@@ -47,12 +47,15 @@ _ZERO = mpq(0)
 # A continuous quantile is confirmed to this many digits.
 _BRACKET_DIGITS = 28
 # A run whose every case fails must stay quick, so a dearer tail confirms nothing.
-_TAIL_TERMS, _TAIL_DIGITS = 30_000, 22
+_TAIL_TERMS, _SERIES_TERMS, _TAIL_DIGITS = 30_000, 300_000, 22
 _LARGEST_LOGIT, _ODDS_DIGITS = 1000, 60
 
 
 def less(*shapes: Any) -> Routes:
-    return {"series": best_by("series", (shapes[:2], shapes[2:]), 1)}
+    with at_most(terms=_SERIES_TERMS):
+        series = as_value(best_by("series", (shapes[:2], shapes[2:]), 1))
+        series.digits(_TAIL_DIGITS)
+    return {"series": series}
 
 
 def best(alphas: Sequence[mpq], betas: Sequence[mpq]) -> Routes:
