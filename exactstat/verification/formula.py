@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice, permutations
 from typing import Any, cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.errors import DomainError, TooLarge, Undecided
+from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.limits import at_most, range_length
 from exactstat.arith.reading.arrays import is_array
 from exactstat.arith.reading.domains import Domain
@@ -135,14 +134,6 @@ class FormulaTarget(Target, tag="Target.from_formula"):
         values = outside({name: self._domain(name) for name in self.arguments})
         cases = invalid_cases(self, {k: list(map(float, x)) for k, x in values.items()})
         return [case for case in cases if self._refusal(case.arguments)]
-
-    def _refusal(self, arguments: Arguments) -> DomainError | None:
-        try:
-            with suppress(TooLarge, Undecided), quick_limits():
-                self._evaluate(self._formula, arguments)
-        except DomainError as error:
-            return error
-        return None
 
     def _admits(self, arguments: Numbers) -> bool:
         """A result past the doubles is left out: code may as well raise an error as give ∞."""

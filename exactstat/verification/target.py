@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from fractions import Fraction
 from itertools import chain, islice
 from typing import Any
@@ -194,6 +194,15 @@ class Target(Stored, tag="Target"):
     def _invalid_cases(self) -> list[Case]:
         """Cases with one argument each that no convention admits."""
         return []
+
+    def _refusal(self, arguments: Arguments) -> DomainError | None:
+        """Why the target has no value there, if that is quick to see."""
+        try:
+            with suppress(TooLarge, Undecided), quick_limits():
+                self._evaluate(self._formula, arguments)
+        except DomainError as error:
+            return error
+        return None
 
     def _symbolic(self) -> tuple[Any, Sequence[Any]]:
         """The formula in SymPy, and the symbol of each argument."""
@@ -390,6 +399,9 @@ class Selection:
         if is_limit and not isinstance(read_argument("max_k", max_k), (int, float)):
             raise refusal("max_k", max_k, "must be a number")
 
+    def _loses_its_value(self, given: Arguments, rounded: Arguments) -> bool:
+        return bool(self.target._refusal(rounded)) and not self.target._refusal(given)
+
     def admitted(self, case: Case) -> Case | None:
         """The case as the implementation gets it, or None if it is left out."""
         arguments = case.arguments
@@ -399,10 +411,12 @@ class Selection:
                 [x for y in z for x in entries(y)] for z in (case.arguments, arguments)
             )
             # A number that the format turns into 0, 1 or infinity is another kind of case.
-            # Ours are left out then. A user's own is checked as the implementation gets it.
+            # Ours are left out then, and where they are rounded onto a pole or past an edge.
+            # A user's own is checked as the implementation gets it.
             pairs = zip(before, after, strict=True)
             is_changed = any([x != y and (y in (0, 1) or y - y) for x, y in pairs])
-            if is_changed and case == named(case.kind, case.arguments):
+            is_ours = before != after and case.id.startswith(named(case.kind, case.arguments).id)
+            if is_ours and (is_changed or self._loses_its_value(case.arguments, arguments)):
                 return None
             if is_changed and any([y - y for y in after]):
                 raise DomainError(f"case {case.id} is past the range of {self.format.name}")

@@ -77,3 +77,15 @@ def test_a_huge_k_comes_only_with_max_k(name):
 def test_a_moment_is_confirmed_where_a_factor_of_the_masses_ratio_cancels(name):
     report = xs.verify(lambda *_: math.nan, name, cases=[(33, 4, 1), (4, 1, 1)], budget=0)
     assert [x.confirmed for x in report.failures] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "target", ["digamma", "hyp1f1", xs.Target.from_formula("sqrt(x^2 - 7)", x=(0, 9))], ids=str
+)
+def test_a_case_that_float32_rounds_onto_a_pole_or_past_an_edge_is_left_out(target):
+    assert len(xs.reference_table(target, 5, dtype="float32").rows) > 30
+
+
+def test_a_target_with_no_second_route_says_so():
+    report = xs.verify(lambda x: 0.0, xs.Target("own", ["x"], abs, [1, 2]), budget=0)
+    assert "has no second route" in str(report)

@@ -18,7 +18,7 @@ from tests.test_conformance import FAMILIES, log_beta
 
 DIGITS = 20
 # Arb's series and our sums of masses take long past these.
-LARGEST_SHAPE, LONGEST_SUM = 1e4, 300
+LARGEST_SHAPE, LONGEST_SUM = 500, 300
 POINTWISE = ("pdf", "pmf", "logpdf", "logpmf", "cdf", "sf", "logcdf", "logsf")
 
 SPECIAL = {

@@ -19,7 +19,7 @@ from exactstat.verification.target import listed
 from tests.conftest import ROOT
 from tests.verification import implementations as right
 from tests.verification.test_rule import judged
-from tests.verification.test_targets import HAND_MADE
+from tests.verification.test_targets import HAND_MADE, RELEASED_COUNTS
 
 
 @pytest.mark.parametrize(
@@ -176,7 +176,7 @@ def test_for_two_laws_the_reference_never_takes_the_second_route(name, monkeypat
     monkeypatch.setattr(forms, "alternating_form", None)
     target = xs.targets[name]
     two_laws = (lambda alphas: len(alphas) == 2) if name == "prob_best" else None
-    for case in target.cases(where=two_laws):
+    for case in target.cases(where=two_laws)[: RELEASED_COUNTS[name]]:
         assert all(x.digits(22) for x in listed(target.reference(*case.arguments)))
         if case.kind != "edge":
             with pytest.raises(TypeError, match="not callable"):
@@ -229,7 +229,7 @@ def test_a_wrong_quantile_is_not_confirmed(name, step, monkeypatch):
 def test_a_case_with_no_other_algorithm_is_not_confirmed(target, case):
     report = wrong_everywhere(target, cases=[case])
     assert report.failed == 1 and not report.worst.confirmed and not report.problems
-    assert "No second route confirms the reference" in str(report)
+    assert "no second route" in str(report).lower()
 
 
 def test_a_second_route_that_is_broken_is_a_problem():

@@ -266,15 +266,17 @@ class OfMethod(NamedTuple):
     def at_corners(self, long: bool = False) -> list[Kind]:
         """With `long`, those that are otherwise left out for the sake of code that loops."""
 
-        def kind(name: str, row: Numbers, points: Sequence[float]) -> Kind:
-            cases = [(x, *row) for x in dict.fromkeys(map(tidied, points))]
+        def kind(name: str, row: Numbers, points: Callable[[Numbers], Sequence[float]]) -> Kind:
+            cases = []
+            with suppress(DomainError):  # the parameters may break a constraint between them
+                cases = [(x, *row) for x in dict.fromkeys(map(tidied, points(row)))]
             return Kind(name, 0, None, (x for x in cases if self._admits(x, long)))
 
         (_, ordinary), *extreme = corners(self.parameters)
         return [
-            kind("far-point", ordinary, self._far_points(ordinary)),
-            *[kind(name, row, self._points(row, True)) for name, row in extreme],
-            *[kind(name, row, self._points(row, False)) for name, row in _decades(self.parameters)],
+            kind("far-point", ordinary, self._far_points),
+            *[kind(*x, partial(self._points, is_corner=True)) for x in extreme],
+            *[kind(*x, partial(self._points, is_corner=False)) for x in _decades(self.parameters)],
         ]
 
     def at_random(self) -> list[Kind]:
