@@ -186,7 +186,7 @@ def test_a_continuous_quantile_is_judged_as_a_number(monkeypatch):
     report = xs.verify(lambda q, *_: 1 - math.sqrt(q) + 1e-9, "beta_isf", cases=cases, budget=0)
     assert report.failed == 8 and all(x.confirmed for x in report.failures)
     table = xs.reference_table("beta_isf", 5, cases=cases[:1])
-    assert table.rows[0].reference == "0.50000"
+    assert table.rows[0].reference == "0.50000" and "WHOLE = False" in table.text("pytest")
 
     tails = [(10.0**-n, 2, 50) for n in range(12, 17)]
     report = xs.verify(lambda q, *x: stats.beta.ppf(1 - q, *x), "beta_isf", cases=tails, budget=0)
