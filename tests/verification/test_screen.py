@@ -12,7 +12,7 @@ from scipy import special, stats
 import exactstat as xs
 from exactstat.verification.running import judge
 from exactstat.verification.running.screen import Screen
-from exactstat.verification.running.tolerance import tolerance_for
+from exactstat.verification.judging import tolerance_for
 
 ESTIMATED = [name for name, target in xs.targets.items() if target._has_estimates]
 
@@ -34,7 +34,7 @@ def both_ways(monkeypatch, function, target, cases, **options):
 
     monkeypatch.setattr(Screen, "left", counting)
     screened = xs.verify(function, target, cases=cases(), budget=0, **options)
-    monkeypatch.setattr(Screen, "of", lambda *_: None)
+    monkeypatch.setattr(judge.Judge, "_screen", lambda *_: None)
     exact = xs.verify(function, target, cases=cases(), budget=0, **options)
     assert screened.to_json() == exact.to_json()
     return screened, sum(passed)
@@ -48,7 +48,7 @@ def both_ways(monkeypatch, function, target, cases, **options):
         (special.gammaincc, "gammaincc", {"rtol": 1e-14, "atol": 1e-30}),
         (special.gammaln, "gammaln", {"dtype": "float32"}),
         (stats.nbinom.logsf, "nb_logsf", {}),
-        (stats.t.logpdf, "t_logpdf", {"invalid": True}),
+        (stats.t.logpdf, "t_logpdf", {"where": lambda df: df > 0.01}),
     ],
 )
 def test_the_screen_changes_no_report(monkeypatch, function, name, options):

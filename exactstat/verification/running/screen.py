@@ -23,6 +23,7 @@ from exactstat.verification.target import Target
 _LAST_PLACE = 1e-21
 # It covers the roundings of a bound, and of the comparisons here.
 _SLACK = 1 + 2.0**-16
+_WIDEST = 2.0**-20
 
 
 class Screen(NamedTuple):
@@ -45,7 +46,7 @@ class Screen(NamedTuple):
         if found is None:
             return None
         balls = found.filled()
-        bounded = (balls.error * 2**20 <= abs(balls.high)) | (balls.nearest() == 0)
+        bounded = (balls.error <= _WIDEST * abs(balls.high)) | (balls.nearest() == 0)
         # This also holds back a case whose arguments are each those of another watched one.
         known = [list(map(size, row)) for row in zip(*watched, strict=True)]
         return cls(balls, bounded & ~np.all(list(map(np.isin, columns, known)) or False, axis=0))
@@ -59,20 +60,14 @@ class Screen(NamedTuple):
         # In the units of each ball. A relative error is then between `least` and `most`.
         scaled = Ball(answers).in_units(exponent).high
         gap = abs((scaled - high) - low) / scale
-        doubt = _SLACK * (error / scale + 2 * ROUNDING * (gap + ROUNDING)) + _LAST_PLACE
-        least, most = (
-            (gap - doubt) * (1 - 2 * error / scale),
-            (gap + doubt) * (1 + 2 * error / scale),
-        )
+        width = error / scale
+        doubt = _SLACK * (width + 2 * ROUNDING * (gap + ROUNDING)) + _LAST_PLACE
+        least, most = (gap - doubt) * (1 - 2 * width), (gap + doubt) * (1 + 2 * width)
         # A unit in the last place is at least this share of a normal number.
         allowed = float(tolerance.limit) * (format.unit if tolerance.in_ulps else 1)
         is_normal = (abs(answers) > 4 * float(format.normal)) & (scale > 2.0**-900)
-        passed = (
-            self.bounded
-            & is_normal
-            & (error * 2**20 <= scale)
-            & (most * _SLACK < min(allowed, 0.5))
-        )
+        is_narrow = self.bounded & (width <= _WIDEST)
+        passed = is_narrow & is_normal & (most * _SLACK < min(allowed, 0.5))
         # The pass rule counts an answer of 0 as exact where the truth rounds to the double 0.
         is_zero = self.bounded & (answers == 0) & (self.references.nearest() == 0)
         worst = least[passed].max(initial=0)
