@@ -13,6 +13,7 @@ from benchmarks.survey.peers import ARB, kinv_by
 # Arb's loop is timed on so many of the entries, and scaled up.
 _SAMPLE = 4000
 _MOST_BITS = 1300
+_LARGEST = 10**4
 
 
 def _beta_cdf(x, a, b):
@@ -84,15 +85,16 @@ def arrays(rng, quick, size):
         )
 
 
-def _moderate(name, rng, size):
+def _moderate(name, seed, size):
     """Shapes from 0.5 to 500, at points that are drawn from the law."""
+    rng = np.random.default_rng(seed)
     a, b = _shapes(rng, 2, size)
     if name.startswith("nb"):
-        return [rng.negative_binomial(a, a / (a + b)).astype(float), a, a / (a + b)]
+        return np.column_stack([rng.negative_binomial(a, a / (a + b)), a, a / (a + b)])
     if name == "gammainc":
-        return [a, rng.gamma(a)]
+        return np.column_stack([a, rng.gamma(a)])
     x = rng.beta(a, b).clip(1e-300, 1 - 1e-15)
-    return [a, b, x] if name == "betainc" else [x, a, b]
+    return np.column_stack([a, b, x] if name == "betainc" else [x, a, b])
 
 
 # The code under test, and Arb's reference.
@@ -105,30 +107,44 @@ SWEEPS = {
 }
 
 
+def _hard(name, seed, size):
+    """The target's own random cases, less those with an argument on which Arb may take minutes."""
+    parts = []
+    for block in xs.targets[name].random_cases(3 * size, seed).rest():
+        parts.append(block.doubles[:, block.doubles.max(axis=0) <= _LARGEST])
+        if sum(x.shape[1] for x in parts) >= size:
+            break
+    return np.hstack(parts).T[:size]
+
+
+def _sweep(name, draw):
+    """The seconds that it takes, with the drawing, the calls and the report, and that report."""
+    verify = partial(xs.verify, SWEEPS[name][0], name, vectorized=True, progress=False)
+    with np.errstate(all="ignore"):
+        return timed(lambda: verify(cases=draw()), True)
+
+
+def _failed(report):
+    return f"{sum(report.counts[x] for x in ('inaccurate', 'nan', 'raised')):,} fail"
+
+
 def sweeps(rng, quick, size):
-    """Arb makes the references alone, to 45 bits. Our time has the drawing, calls and report."""
-    for name, (function, peer) in SWEEPS.items():
-        seed, target = int(rng.integers(10**6)), xs.targets[name]
-
-        def moderate(name=name, seed=seed):
-            return np.column_stack(_moderate(name, np.random.default_rng(seed), size))
-
-        for kind, draw in (
-            ("moderate", moderate),
-            ("hard", partial(target.random_cases, size, seed)),
-        ):
-            sweep = partial(xs.verify, function, name, vectorized=True, progress=False)
-            seconds, report = timed(lambda sweep=sweep, draw=draw: sweep(cases=draw()), True)
-            first = report.results[:2000]
-            columns = list(np.array([x.arguments for x in first], dtype=float).T)
-            truths = np.array([float(x.reference) for x in first])
-            theirs, note = _arbs_time(peer, columns, 45, truths, quick)
-            failed = f"{size - report.counts['ok']:,} fail"
-            job = f"`verify` of SciPy as `{name}`: {size:,} {kind} cases"
-            theirs *= size / len(first)
-            yield Row(
-                job, seconds, "Arb's loop", theirs, 5, "; ".join(filter(None, [failed, note]))
-            )
+    """Arb makes the references alone, to 45 bits."""
+    seed = int(rng.integers(10**6))
+    jobs = [(name, "moderate", partial(_moderate, name, seed, size)) for name in SWEEPS]
+    jobs += [(name, "hard", partial(_hard, name, seed, size)) for name in list(SWEEPS)[:3]]
+    for name, kind, draw in jobs:
+        seconds, report = _sweep(name, draw)
+        first = report.results[:2000]
+        columns = list(np.array([x.arguments for x in first], dtype=float).T)
+        truths = np.array([float(x.reference) for x in first])
+        theirs, note = _arbs_time(SWEEPS[name][1], columns, 45, truths, quick)
+        job = f"`verify` of SciPy as `{name}`: {size:,} {kind} cases"
+        notes = "; ".join(filter(None, [_failed(report), note]))
+        yield Row(job, seconds, "Arb's loop", theirs * size / len(first), 5, notes)
+    for name, count in ("betainc", size), ("nb_logpmf", size // 10):
+        seconds, report = _sweep(name, partial(xs.targets[name].random_cases, count, seed))
+        yield Row(f"The same as `{name}`: `random_cases({count:_})`", seconds, note=_failed(report))
 
 
 def rows(rng, quick):

@@ -10,9 +10,9 @@ from flint import arb, ctx
 from scipy import special, stats
 
 import exactstat as xs
+from exactstat.verification.judging import tolerance_for
 from exactstat.verification.running import judge
 from exactstat.verification.running.screen import Screen
-from exactstat.verification.judging import tolerance_for
 
 ESTIMATED = [name for name, target in xs.targets.items() if target._has_estimates]
 

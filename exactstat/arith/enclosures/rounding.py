@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gmpy2 import mpq, mpz
 
 from exactstat.arith.enclosures import via_mpfr
-from exactstat.arith.enclosures.enclosure import Enclosure, enclose_fraction
+from exactstat.arith.enclosures.enclosure import Enclosure, enclose_fraction, total
 from exactstat.arith.limits import bits_for
 
 _LOG10_OF_2 = math.log10(2)
@@ -134,7 +134,10 @@ def enclosed_significant(x: Enclosure, n: int) -> Significant | None:
         fine = work + x.exponent.bit_length()
         log2, log10 = (via_mpfr.log(enclose_fraction(mpq(base), fine), fine) for base in (2, 10))
         tens = int(x.magnitude * log2.bounds()[0] // log10.bounds()[0])
-        x = x.times(enclose_fraction(mpq(10), fine).power(-tens, work), work)
+        # 2^magnitude/10^tens is from 1 to 10. By logarithms, a vast exponent costs little more.
+        logs = (log2, x.magnitude), (log10, -tens)
+        gap = total([y.times(enclose_fraction(mpq(k), fine), fine) for y, k in logs], fine)
+        x = x._replace(exponent=x.exponent - x.magnitude).times(via_mpfr.exp(gap, work), work)
     low, high, exponent = x if x.exponent <= 0 else x.on_grid(0)
     unit = mpz(1) << -exponent
     result = _significant(low, unit, n)
