@@ -159,6 +159,6 @@ class Formula:
                 return Value(result)
             # As a fraction, a number such as exp(-1e10) would be far too long.
             negative, mantissa, exponent, _ = result._mpf_
-            return int(-mantissa if negative else mantissa) * Value(2) ** exponent
+            return Value(int(-mantissa if negative else mantissa) * Value(2) ** exponent)
         except (TypeError, ArithmeticError) as error:
             raise DomainError(f"there is no second route here: {error}") from None

@@ -130,7 +130,7 @@ def _raw_by_masses(law: DiscreteDistribution, order: int) -> list[mpq] | None:
     common = [] if 1 in ratio.lower else [mpq(1)]
     # On a finite support, B must also be 0 at the last point. That factor may have cancelled.
     if is_finite and -law._last not in ratio.upper:
-        common.append(mpq(-law._last))
+        common.append(-cast(mpq, law._last))
     a = reduce(_times, [c - 1 for c in (*ratio.lower, *common)], [mpq(1)])
     b = reduce(_times, [*ratio.upper, *common], [ratio.z])
     raw = [mpq(1)]
