@@ -41,6 +41,7 @@ def mine(tmp_path, monkeypatch):
         ("verify mine:OWN mine:naive", 1, "2 ok"),
         ("verify mine.py:OWN mine:naive --atol 1e-17", 0, "3 ok"),
         (f"{SOFTPLUS} mine:expit --domain x=-700..700 --wrt x", 0, "PASSED"),
+        ("verify mine:OWN mine:expit --wrt x", 0, "3 ok"),
         ("verify mine:OWN mine:shifted --vectorized", 1, "array"),
         ("verify nb_mean mine:mean --invalid", 1, "accepts-invalid"),
     ],

@@ -154,7 +154,8 @@ class Value(Stored, tag="Value"):
     def __init__(self, number: object) -> None:
         if not isinstance(number, Node):
             given, number = number, node_of(number)
-            if number.symbolic:
+            # A Value holds symbols only while a user's reference is traced for its derivative.
+            if number.symbolic and not isinstance(given, Value):
                 raise refusal("value", given, "must have no free symbols")
         self._node = number
 
