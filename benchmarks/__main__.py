@@ -23,6 +23,7 @@ SUITES = [
     "derivatives",
     "identities",
     "verifier",
+    "bulk",
 ]
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 

@@ -1,6 +1,7 @@
 """Arrays in which every argument varies, against Arb and against each entry taken by itself."""
 
 import pickle
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from gmpy2 import mpq
 import exactstat as xs
 from exactstat.arith.arrays import sums
 from exactstat.arith.arrays.ball import Ball
+from exactstat.arith.arrays.elementary import exp
 from exactstat.arith.arrays.estimates import Estimate
 from exactstat.beta.arrays import estimated_integral, order_tails
 from exactstat.beta.shapes import Shapes
@@ -219,3 +221,21 @@ def test_huge_gamma_factors_cancel_without_loss():
     pairs = zip(map(arb, a), map(arb, b), strict=True)
     assert_holds(found, [p.lgamma() + q.lgamma() - (p + q).lgamma() for p, q in pairs])
     assert found.error.max() < 2.0**-50
+
+
+def test_a_sum_is_exact_only_for_two_doubles():
+    x = Estimate.exact(np.array([1 - 2.0**-53, 1e-40]))
+    assert not (1 - x).factor.error.any()
+    # 1 + 1e-20 + 1e-40 needs three doubles.
+    high, low, error, _ = (Estimate.exact(np.array([1e-20])) + 1 + x[1:]).factor
+    truth = 1 + Fraction(1e-20) + Fraction(1e-40)
+    assert 0 < abs(Fraction(high[0]) + Fraction(low[0]) - truth) <= error[0]
+
+
+def test_a_power_far_below_the_doubles_is_still_bounded():
+    with np.errstate(all="ignore"):
+        ball = exp(Ball(np.array([-1e200, -3e11, -1e5, -5.0]), 0.0, np.array([1e180, 0, 2e5, 1])))
+    assert ball.unbounded().tolist() == [2, 3]
+    assert ball.nearest()[:2].tolist() == [0, 0]
+    tails = xs.Gamma(np.full(100, 2.5)).cdf(np.full(100, 1e15))
+    assert (tails.floats() == 1).all()

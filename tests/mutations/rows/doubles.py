@@ -162,6 +162,13 @@ KILLED_BY = {
         Mutation("_small_side", "2 * (size + 4)", "1.01"),
         Mutation("Tails.by_side", "[Estimate.of(x).is_positive() for x in arguments]", "[True]"),
         Mutation("Ratios.in_doubles", "result * ((x.high + n) + x.low)", "result * (x.high + n)"),
+        Mutation("Estimate.__add__", "(x.low == 0) & (y.low == 0)", "y.low == 0"),
+        Mutation("exp", "x.high + 2 * x.error < _FAR", "x.high < _FAR"),
+    ],
+    ("test_screen.py",): [
+        Mutation("Screen.left", "width + 2 * ROUNDING * (gap + ROUNDING)", "0 * width"),
+        Mutation("Screen.left", "min(allowed, 0.5)", "2 * allowed"),
+        Mutation("Screen.left", "most * _SLACK < worst", "most >= 0"),
     ],
     ("test_evaluate_arrays.py",): [
         Mutation("_gamma_product", "x.only(x.near > 0).plain()", "x.plain()"),
