@@ -44,7 +44,7 @@ from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.moments import Moments, checked_difference
 from exactstat.distributions.mixing.point_mass import PointMass
-from exactstat.special.incomplete_beta import beta_cdf_by_series
+from exactstat.special.incomplete_beta import beta_cdf_by_odds, beta_cdf_by_series
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -229,6 +229,8 @@ class Wait(DiscreteDistribution):
         """The library may take either of these, so at least one is another algorithm."""
         r, n, law = cast(mpq, self._r), plain(floor(x) + 1 - self._least), self._law
         if isinstance(law, PointMass):
+            if by_odds := beta_cdf_by_odds(r, cast(mpq, n), cast(mpq, law._point)):
+                return by_odds
             by_series = beta_cdf_by_series(r, cast(mpq, n), cast(mpq, law._point))
         elif isinstance(law, Beta):
             shapes = Shapes(r, n, *law._shapes)

@@ -225,13 +225,18 @@ def beta_tails(a: Any, b: Any, x: Any, y: Any) -> Tails:
     """I_x(a, b) and its complement, for Estimates or single numbers, with 0 < x < 1."""
     from exactstat.arith.arrays.estimates import Estimate, estimate
     from exactstat.arith.arrays.tails import Tails
+    from exactstat.special.narrow.arrays import narrow_tails
 
     def lower(a: Any, b: Any, x: Any, y: Any) -> Estimate:
         return estimate(by_parts(a, b, x, y))
 
-    near_a, near_b, near_x, near_y = (Estimate.of(number).near for number in (a, b, x, y))
-    is_upper = near_x * (near_b + 1) > near_y * (near_a + 1)
-    return Tails.by_side(is_upper, lower, lambda a, b, x, y: lower(b, a, y, x), a, b, x, y)
+    def by_sums(x: Any) -> Tails:
+        near_a, near_b, near_x, near_y = (Estimate.of(number).near for number in (a, b, x, y))
+        is_upper = near_x * (near_b + 1) > near_y * (near_a + 1)
+        return Tails.by_side(is_upper, lower, lambda a, b, x, y: lower(b, a, y, x), a, b, x, y)
+
+    is_one_law = type(a) is type(b) is mpq and isinstance(x, Estimate)
+    return narrow_tails(narrow_beta(a, b), x, by_sums) if is_one_law else by_sums(x)
 
 
 def beta_integral(a: Real, b: Real, low: Real, high: Real) -> Value:

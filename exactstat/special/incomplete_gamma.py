@@ -263,6 +263,7 @@ def gamma_tails(a: Any, x: Any) -> Tails:
     """P(a, x) and Q(a, x), for Estimates or single numbers, with x > 0."""
     from exactstat.arith.arrays.estimates import Estimate, estimate
     from exactstat.arith.arrays.tails import Tails
+    from exactstat.special.narrow.arrays import narrow_tails
 
     def lower(a: Any, x: Any) -> Estimate:
         return estimate(power_series(a, x))
@@ -270,9 +271,13 @@ def gamma_tails(a: Any, x: Any) -> Tails:
     def upper(a: Any, x: Any) -> Estimate:
         return estimate(by_parts(a, x, None))
 
-    # Up to here the complement of P keeps enough bits, and the continued fraction of Q is slow.
-    is_upper = Estimate.of(x).near > Estimate.of(a).near + 4
-    return Tails.by_side(is_upper, lower, upper, a, x)
+    def by_sums(x: Any) -> Tails:
+        # Up to here the complement of P keeps enough bits, and the continued fraction of Q is slow.
+        is_upper = Estimate.of(x).near > Estimate.of(a).near + 4
+        return Tails.by_side(is_upper, lower, upper, a, x)
+
+    is_one_law = type(a) is mpq and isinstance(x, Estimate)
+    return narrow_tails(narrow_gamma(a), x, by_sums) if is_one_law else by_sums(x)
 
 
 class LowerGamma(Function, name="lowergamma"):

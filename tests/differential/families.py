@@ -10,7 +10,7 @@ import sympy
 from flint import acb, arb, ctx
 
 import exactstat as xs
-from tests.differential import derivatives, formulas, mixing, orders, special, standard
+from tests.differential import derivatives, formulas, mixing, narrow, orders, special, standard
 from tests.differential.draws import chance, positive
 from tests.mnb.test_waiting import feller_by_differences, moment_by_sum, shares
 from tests.reference import ball, beta_ball, cdf_ball, kinv_ball, kinv_fraction, middle
@@ -356,6 +356,8 @@ FAMILIES = {
     "continuous quantiles": (standard.continuous_quantiles, 25),
     "discrete laws": (standard.discrete, 12),
     "family arrays": (standard.arrays, 25),
+    "huge shapes": (narrow.huge_shapes, 25),
+    "huge comparisons": (narrow.huge_comparisons, 25),
     "one argument": (special.one_argument, 6),
     "zeta": (special.zetas, 30),
     "2F1 and 1F1": (special.gauss, 20),

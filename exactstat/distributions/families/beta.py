@@ -24,6 +24,9 @@ from exactstat.distributions.quantiles.continuous import continuous_quantile
 from exactstat.special.incomplete_beta import (
     beta_cdf,
     beta_cdf_by_binomial_series,
+    beta_cdf_by_odds,
+    beta_density,
+    beta_log_slope,
     beta_tails,
     rough,
 )
@@ -70,9 +73,7 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
         return cast("tuple[Real, Real]", self._values)
 
     def _density(self, x: Any) -> Description:
-        alpha, beta = self._shapes
-        gammas = [(alpha + beta, 1), (alpha, -1), (beta, -1)]
-        return Description(gammas, (), [(x, alpha - 1), (1 - x, beta - 1)])
+        return beta_density(*self._shapes, x)
 
     def _mass_up_to(self, theta: Real) -> Value:
         return beta_cdf(*self._shapes, theta)
@@ -81,23 +82,25 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
         return beta_tails(*self._shapes, x, 1 - x)
 
     def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]]:
-        alpha, beta = self._shapes
-        return (alpha - 1, 2 - alpha - beta), (mpq(0), mpq(1), mpq(-1))
+        return beta_log_slope(*self._shapes)
 
     def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
         inverse = special.betainccinv if upper else special.betaincinv
         return float(inverse(*map(float, self._shapes), q))
 
     def _quantile(self, q: Real) -> Real:
-        """A small β puts mass so near 1 that it is the distance from there that has digits."""
+        """A small β, or a far larger α, puts mass so near 1 that only its distance has digits."""
         alpha, beta = self._shapes
-        if beta < 1 and rough(q) * approximate(alpha + beta) > approximate(beta):
+        is_near_one = beta < 1 and rough(q) * approximate(alpha + beta) > approximate(beta)
+        if is_near_one or approximate(alpha) > 10**9 * approximate(beta + 1):
             return 1 - continuous_quantile(Beta(beta, alpha), plain(1 - q))
         return super()._quantile(q)
 
     def _second_tails(self, x: mpq) -> dict[str, Value]:
         a, b = cast("tuple[mpq, mpq]", self._shapes)
-        return {"binomial series": beta_cdf_by_binomial_series(a, b, x)}
+        return beta_cdf_by_odds(a, b, x) or {
+            "binomial series": beta_cdf_by_binomial_series(a, b, x)
+        }
 
     def _raw_moment(self, order: Real) -> Value:
         return self._expectation(order, mpq(0))

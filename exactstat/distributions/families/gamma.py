@@ -18,14 +18,19 @@ from exactstat.distributions.base import CONVENTIONS, Convention
 from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.draws import log_gamma_draws
-from exactstat.special.incomplete_gamma import gamma_tail, gamma_tails, second_gamma_cdfs
-from exactstat.special.with_exp import E
+from exactstat.special.incomplete_gamma import (
+    gamma_density,
+    gamma_log_slope,
+    gamma_tail,
+    gamma_tails,
+    second_gamma_cdfs,
+)
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.estimates import Estimate
     from exactstat.arith.arrays.tails import Tails
 
-_ZERO, _ONE = mpq(0), mpq(1)
+_ZERO = mpq(0)
 
 
 class Gamma(ContinuousDistribution, tag="Gamma"):
@@ -57,8 +62,7 @@ class Gamma(ContinuousDistribution, tag="Gamma"):
         return _ZERO, INFINITY
 
     def _density(self, x: Any) -> Description:
-        shape, rate = self._shape_and_rate
-        return Description([(shape, -1)], (), [(rate, shape), (x, shape - 1), (E, -x * rate)])
+        return gamma_density(*self._shape_and_rate, x)
 
     def _tail(self, x: Real, upper: bool) -> Value:
         shape, rate = self._shape_and_rate
@@ -73,8 +77,7 @@ class Gamma(ContinuousDistribution, tag="Gamma"):
         return second_gamma_cdfs(shape, x * rate)
 
     def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]]:
-        shape, rate = self._shape_and_rate
-        return (shape - 1, -rate), (_ZERO, _ONE, _ZERO)
+        return gamma_log_slope(*self._shape_and_rate)
 
     def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
         shape, rate = map(float, self._shape_and_rate)

@@ -18,6 +18,7 @@ from tests.mutations.rows import (
     enclosures,
     families,
     mnb,
+    narrow,
     orders,
     series,
     special,
@@ -40,6 +41,7 @@ TOPICS = [
     distances,
     survival,
     families,
+    narrow,
     special,
     derivatives,
 ]
