@@ -20,6 +20,7 @@ from exactstat.beta.second_routes import second_routes
 from exactstat.beta.series import altham_expansion
 from exactstat.beta.shapes import Shapes
 from exactstat.distributions.quantiles.expansion import from_guess
+from exactstat.distributions.quantiles.ratio import ratio_interval
 from exactstat.special.incomplete_beta import beta_cdf_by_odds, narrow_beta
 from exactstat.special.incomplete_gamma import gamma_tails, narrow_gamma, second_gamma_cdfs
 from exactstat.special.narrow import pearson
@@ -184,12 +185,21 @@ def test_many_points(shapes, upper):
     assert np.isnan(found.high[-1])
 
 
+def test_an_array_of_a_law_whose_mode_rounds_to_1():
+    """With so large a numerator, df2/F is χ² to within far less than a double shows."""
+    x = np.linspace(0.999, 1.001, 300)
+    found = xs.FisherF(10**40, 10**6).cdf(x).floats()
+    for i in (0, 150, 299):
+        half = F(10**6, 2)
+        assert found[i] == nearest_double(tails((half,), half / F(repr(x[i].item())))[1])
+
+
 def test_a_ball_that_leaves_its_cell_has_no_bound():
     x = Ball(np.array([1e12, 1e12]), 0.0, np.array([0.0, 1e7]))
     assert by_cells((10**12,), x).known.unbounded().tolist() == [1]
 
 
-@pytest.mark.parametrize("shape", [30_000, 10**6])
+@pytest.mark.parametrize("shape", [4000, 30_000, 10**6])
 def test_the_rows_that_no_cell_serves_are_passed_on(shape):
     x = np.array([float(point((shape,), z)) for z in (-60, -9, 0.1, 2, 20, 60)])
     found = narrow_tails(narrow_law((shape,)), Estimate.exact(x), partial(gamma_tails, mpq(shape)))
@@ -233,6 +243,21 @@ def test_discrete_quantiles(n, q):
     assert tails((k, n - k + 1), THIRD)[1] < ball(F(q)) < tails((k + 1, n - k), THIRD)[1]
     k = int(xs.Poisson(n).isf(q))
     assert tails((k + 1,), F(n))[0] < ball(F(q)) < tails((k,), F(n))[0]
+
+
+def test_many_searches_share_their_probes():
+    """A geometric law has P(Y <= k) = 1 - (1 - p)^(k+1), and this one is too wide for a table."""
+    p, levels = F(1, 10**9), [F(k * 37 % 101, 101) for k in range(1, 41)]
+    steps = [(1 - ball(q)).log() / ball(1 - p).log() for q in levels]
+    found = xs.NegativeBinomial(1, p).ppf(levels)
+    assert list(map(int, found)) == [int(k.floor().unique_fmpz()) for k in steps]
+
+
+def test_the_interval_of_a_ratio_at_huge_shapes():
+    """V/U is then a ratio of two exponential variables, which is below x with chance x/(1 + x)."""
+    law = xs.Beta(1, 10**22)
+    low, high = ratio_interval(law, law, mpq(1, 2))
+    assert (low.digits(8), high.digits(8)) == ("0.33333333", "3.0000000")
 
 
 @pytest.mark.parametrize("delta", [200_001, 201_000, 210_000, 400_000])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, insort
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
@@ -27,6 +28,8 @@ _LONGEST_WALK, _WALK_BITS = 1200, 100
 # About this many steps of a search are near the answer, where a tail costs the most.
 _COSTLY_PROBES = 10
 _MOST_CORRECTIONS = 3
+# So many earlier probes on each side of a level may narrow its search.
+_NEIGHBOURS = 40
 _FEWEST_FOR_A_TABLE = 8
 _ROWS_TO_A_SEARCH = 4000
 _LONGEST_TABLE = 10**6
@@ -57,6 +60,7 @@ class QuantileSearch:
     def __init__(self, x: DiscreteDistribution) -> None:
         self._x = x
         self._probes: dict[int, _Probe] = {}
+        self._in_order: list[_Probe] = []
         steps = int(x._last) if is_whole(x._last) else _LONGEST_WALK
         self._longest_walk = min(steps, _LONGEST_WALK)
 
@@ -74,6 +78,7 @@ class QuantileSearch:
             bits = 4 * _digits(k)
             position = via_mpfr.log(enclose_fraction(mpq(k + 1), bits), bits).bounds()[0]
             self._probes[k] = _Probe(k, cdf, position, _log_odds(cdf, sf, _digits(k)))
+            insort(self._in_order, self._probes[k], key=lambda probe: probe.k)
         return self._probes[k]
 
     @cached_property
@@ -157,7 +162,8 @@ class QuantileSearch:
         nearby = [] if guess is None else [self._probe(guess - 1), self._probe(guess)]
         if not nearby and (centre := self._x._centre()) is not None:
             self._probe(centre)  # which shows at once whether the search is too costly
-        for probe in self._probes.values():
+        place = bisect_left(self._in_order, rough[0], key=lambda probe: probe.log_odds[0])
+        for probe in self._in_order[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]:
             if probe.log_odds[1] < rough[0] and probe.k > low.k:
                 low = probe
             elif probe.log_odds[0] > rough[1] and (high is None or probe.k < high.k):

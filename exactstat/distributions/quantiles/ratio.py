@@ -25,7 +25,7 @@ from exactstat.distributions.families.beta import Beta
 _SPARE_BITS, _MOST_STEPS = 12, 200
 # The panels of a tail at e^t grow in number as t does.
 _FARTHEST = 700
-_LEAST_SHAPE, _MOST_SHAPE = 1e-20, 1e20
+_LEAST_SHAPE, _MOST_SHAPE = 1e-20, 1e24
 # A quantile is recognised as a fraction if it is this short, and the shapes' sum this small.
 _RECOGNISED_BITS, _RECOGNISED_SHAPES = 24, 200
 

@@ -14,7 +14,7 @@ from exactstat.arith.arrays.ball import Ball, ball_of, joined, scaled_ball_of, s
 from exactstat.arith.arrays.estimates import Estimate
 from exactstat.arith.arrays.tails import Tails
 from exactstat.arith.enclosures.rounding import exact_double
-from exactstat.special.narrow.pearson import Cell, Pearson
+from exactstat.special.narrow.pearson import FEWER_TERMS, Cell, Pearson
 
 _BITS = 72
 # Beyond so many standard deviations a tail is 0 or 1 as a double, and each point has its own cell.
@@ -26,15 +26,16 @@ def _cells(law: Pearson, x: Any) -> tuple[list[Cell], Any]:
     (p0, p1), (q0, q1, q2) = law.log_slope(*law.parameters)
     mode = -p0 / p1
     variance = (q0 + (q1 + q2 * mode) * mode) / -p1
-    # In doubles, a law that is out of their range has no point near it.
     middle, spread = exact_double(mode), math.sqrt(exact_double(variance))
-    near = np.flatnonzero(np.abs(x - middle) < _FARTHEST * spread)
+    # A law that is narrower than the gap between doubles may have its mode rounded out of it.
+    reach = _FARTHEST * spread if spread > math.ulp(middle) else 0.0
+    near = np.flatnonzero(np.abs(x - middle) < reach)
     order = near[np.argsort(x[near])]
     cells: list[Cell] = []
     rising, index, start = x[order], np.full(len(x), -1), 0
     while start < len(order):
         stop = start + 1
-        if cell := law.cell(mpq(rising[start]), _BITS):
+        if cell := law.cell(mpq(rising[start]), _BITS, FEWER_TERMS):
             stop = max(int(rising.searchsorted(float(cell.centre + abs(cell.radius)))), stop)
             index[order[start:stop]] = len(cells)
             cells.append(cell)
@@ -63,7 +64,7 @@ def _outer_tails(cells: list[Cell], index: Any, x: Ball) -> Ball:
 
 def narrow_tails(law: Pearson, x: Estimate, otherwise: Callable[[Estimate], Tails]) -> Tails:
     """Both tails inside the support. `otherwise` gets x with NaN in the rows that a cell serves."""
-    if not law.is_narrow(_BITS) or not np.ndim((points := x.plain()).high):
+    if not law.is_narrow(_BITS, FEWER_TERMS) or not np.ndim((points := x.plain()).high):
         return otherwise(x)
     cells, index = _cells(law, points.high)
     known, is_upper = tails = otherwise(x.only(index < 0))

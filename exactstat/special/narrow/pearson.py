@@ -24,8 +24,10 @@ LogSlope = tuple[tuple[Any, Any], tuple[Any, Any, Any]]
 _ZERO = mpq(0)
 # Across a cell, a tail changes by a factor of under 2^this.
 _SPARE_BITS = 8
-# An x of more bits than this slows each term of a hypergeometric sum, but not a cell.
-_LONG_POINT, _TERMS_AT_A_LONG_POINT = 300, 6
+# A term of a hypergeometric sum costs more in an array, or at an x of more bits than this.
+_LONG_POINT = 300
+# There a cell is the quicker from this many terms for each bit.
+FEWER_TERMS = 6
 # Cells of a higher precision would fill the memory, and are not kept.
 _MOST_KEPT_BITS = 4000
 
@@ -68,16 +70,15 @@ class Pearson(NamedTuple):
     parameters: tuple[mpq, ...]
     least_shape: mpq
 
-    def is_narrow(self, bits: int, terms: int = TERMS_FOR_A_BIT) -> bool:
+    def is_narrow(self, bits: int, terms: int) -> bool:
         """Whether a hypergeometric sum may take more than `terms` for each bit.
 
         Such shapes are above 1, so the density is log-concave.
         """
         return 3 * self.least_shape > 2 * terms * terms * bits
 
-    def cell(self, x: mpq, bits: int) -> Cell | None:
-        """The one that holds x, or None if a hypergeometric sum is the quicker there."""
-        terms = TERMS_FOR_A_BIT if height(x) < _LONG_POINT else _TERMS_AT_A_LONG_POINT
+    def cell(self, x: mpq, bits: int, terms: int) -> Cell | None:
+        """The one that holds x, or None if a hypergeometric sum takes under `terms` a bit."""
         if not self.is_narrow(bits, terms):
             return None
         log_slope = self.log_slope(*self.parameters)
@@ -91,7 +92,8 @@ class Pearson(NamedTuple):
 
     def tail(self, x: mpq, upper: bool, bits: int) -> Enclosure | None:
         """P(X > x) if `upper`, and else P(X <= x). None is as for `cell`."""
-        if (cell := self.cell(x, bits)) is None:
+        terms = TERMS_FOR_A_BIT if height(x) < _LONG_POINT else FEWER_TERMS
+        if (cell := self.cell(x, bits, terms)) is None:
             return None
         outer = cell.enclose(x, bits + _SPARE_BITS)
         return outer if cell.upper == upper else total([ONE, outer.negated()], bits)
