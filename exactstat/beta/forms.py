@@ -97,8 +97,8 @@ def quarter_form(shapes: Shapes, scale: Value, *, by_mpmath: bool) -> Value:
     again = partial(quarter_form, by_mpmath=by_mpmath)
     if not is_symbolic(*shapes):
         for side in (shapes, shapes.mirrored()):
-            if (pair := approximate(plain(side.alpha + side.beta))) < 0:
-                steps = mpq(math.ceil(-pair))
+            if (pair := plain(side.alpha + side.beta)) < 0:
+                steps = mpq(max(math.ceil(-approximate(pair)), 1))
                 then = partial(again, side.moved(_BETA, steps))
                 return _walk(side, [(_BETA, steps)], then, scale)
         if not shapes.is_small_side():

@@ -10,7 +10,6 @@ from gmpy2 import mpq
 from exactstat.arith.errors import DomainError, Undecided
 from exactstat.arith.extras import axes_or_new
 from exactstat.arith.tree.functions import Real, approximate, as_value, floor
-from exactstat.special.incomplete_beta import rough
 
 if TYPE_CHECKING:
     from exactstat.distributions.base import Distribution
@@ -34,13 +33,13 @@ def _window(d: Distribution, spare: int) -> tuple[Real, Real, bool]:
             return max(mean - 4 * spread, low), min(mean + 4 * spread + spare, high), False
     if not ever:
         return low, low + spare, True
-    first, middle = (rough(d.ppf(ever * q)) for q in (mpq(1, 1000), mpq(1, 2)))
-    first = max(first, middle - 15 * (middle - rough(d.ppf(ever / 4))) - 5 * spare)
+    first, middle = (approximate(d.ppf(ever * q)) for q in (mpq(1, 1000), mpq(1, 2)))
+    first = max(first, middle - 15 * (middle - approximate(d.ppf(ever / 4))) - 5 * spare)
     last = middle + 6 * (middle - first) + 5 * spare
     if not spare and (spread := d.std()).is_finite:
         last = max(last, middle + 4 * approximate(spread))
     if cast(Any, d).cdf(last) > ever * mpq(999, 1000):
-        last = max(rough(d.ppf(ever * mpq(999, 1000))), first + (last - first) / 10**9)
+        last = max(approximate(d.ppf(ever * mpq(999, 1000))), first + (last - first) / 10**9)
     if not as_value(low).is_finite:
         last = 2 * middle - first
     if max(last, -first) > _FARTHEST:

@@ -9,7 +9,7 @@ from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.domains import EXTENDED, REAL
 from exactstat.arith.tree.algebra import Sum, affine, complement
-from exactstat.arith.tree.functions import PI, Real, as_node, plain, power
+from exactstat.arith.tree.functions import PI, Real, approximate, as_node, plain, power
 from exactstat.arith.tree.node import Node
 from exactstat.special.record import FUNCTIONS, Function
 from exactstat.special.unary import (
@@ -21,7 +21,6 @@ from exactstat.special.unary import (
     Unary,
     argument_of,
     is_infinite,
-    rough,
     to_the_units,
 )
 
@@ -173,7 +172,7 @@ class Acos(Unary, name="acos"):
     arguments = {"x": SIGNED_UNIT}
 
     def exact(self, x: Real) -> Real | None:
-        if rough(x) < 0:
+        if approximate(x) < 0:
             return PI - self.value(-x)
         return PI / 2 - asin.value(x) if _square(x) in _ANGLES else None
 
@@ -195,7 +194,7 @@ class Atan(Unary, name="atan"):
         if q is not None:
             return q * PI
         # So π/2 - atan(x), a tail of Cauchy's law, keeps its digits however far out it is.
-        return PI / 2 - self.call(1 / x) if rough(x) > 1000 else None
+        return PI / 2 - self.call(1 / x) if approximate(x) > 1000 else None
 
     def enclose(self, bits: int, x: Node) -> Enclosure:
         return circular.atan(x.enclosure(bits), bits)

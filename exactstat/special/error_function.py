@@ -10,7 +10,15 @@ from exactstat.arith.enclosures import error_function
 from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.reading.domains import EXTENDED, Domain
 from exactstat.arith.tree.algebra import complement
-from exactstat.arith.tree.functions import INFINITY, PI, Real, as_node, as_value, series
+from exactstat.arith.tree.functions import (
+    INFINITY,
+    PI,
+    Real,
+    approximate,
+    as_node,
+    as_value,
+    series,
+)
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.record import FUNCTIONS, Show, call_latex
@@ -20,7 +28,6 @@ from exactstat.special.unary import (
     Unary,
     as_call,
     is_infinite,
-    rough,
     to_the_units,
 )
 
@@ -70,7 +77,7 @@ class Erf(Unary, name="erf"):
         if is_infinite(x):
             return _ONE
         # Farther out, not even the exponent of erfc can be written.
-        return 1 - erfc(x) if _TAIL <= rough(x) < 1e300 else _erf_of_inverse(x)
+        return 1 - erfc(x) if _TAIL <= approximate(x) < 1e300 else _erf_of_inverse(x)
 
     def enclose(self, bits: int, x: Node) -> Enclosure:
         return error_function.erf(x.enclosure(bits), bits)
@@ -86,11 +93,11 @@ class Erfc(Unary, name="erfc"):
     arguments, at_zero, target = {"x": EXTENDED}, 1, "erfc"
 
     def value(self, x: Real) -> Real:
-        is_plain = 0 < rough(x) < _TAIL and as_call(x) is None
+        is_plain = 0 < approximate(x) < _TAIL and as_call(x) is None
         return self.call(x) if is_plain else super().value(x)
 
     def exact(self, x: Real) -> Real | None:
-        if rough(x) < _TAIL:
+        if approximate(x) < _TAIL:
             return 1 - erf(x)
         if is_infinite(x):
             return mpq(0)
@@ -127,7 +134,7 @@ class ErfInverse(Unary, name="erfinv"):
     needs_brackets = True
 
     def exact(self, y: Real) -> Real | None:
-        return INFINITY if rough(y) > 0.5 and y == 1 else _inverse_of_erf(y)
+        return INFINITY if approximate(y) > 0.5 and y == 1 else _inverse_of_erf(y)
 
     def enclose(self, bits: int, y: Node) -> Enclosure:
         return _enclose_inverse(y, complement(y), bits)
@@ -148,7 +155,7 @@ class ErfcInverse(Unary, name="erfcinv"):
     arguments, needs_brackets = {"q": Domain("must lie between 0 and 2", 0, 2)}, True
 
     def exact(self, q: Real) -> Real | None:
-        near = rough(1 - q)
+        near = approximate(1 - q)
         if near < 0:
             return -self.value(2 - q)
         if near > 0.5 and not q:

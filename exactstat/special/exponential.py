@@ -10,10 +10,9 @@ from exactstat.arith.enclosures import circular
 from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.reading.domains import EXTENDED, NOT_NEGATIVE, POSITIVE, Domain
 from exactstat.arith.tree import reals
-from exactstat.arith.tree.functions import Real, as_value, plain
+from exactstat.arith.tree.functions import Real, approximate, as_value, plain
 from exactstat.arith.tree.node import Node
 from exactstat.special.record import Function, Show, call_latex
-from exactstat.special.unary import rough
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.estimates import Estimate
@@ -61,7 +60,7 @@ class Expm1(Function, name="expm1"):
 
     def value(self, x: Real) -> Real:
         closed = self.closed_form(x)
-        return closed if isinstance(closed, mpq) or abs(rough(x)) >= 1 else self.call(x)
+        return closed if isinstance(closed, mpq) or abs(approximate(x)) >= 1 else self.call(x)
 
     def closed_form(self, x: Real) -> Real:
         return plain(as_value(x).exp() - 1)

@@ -8,7 +8,7 @@ from exactstat.arith.enclosures import circular
 from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.reading.domains import EXTENDED, Domain
 from exactstat.arith.tree.algebra import affine, complement
-from exactstat.arith.tree.functions import INFINITY, Real, as_value, plain, power
+from exactstat.arith.tree.functions import INFINITY, Real, approximate, as_value, plain, power
 from exactstat.arith.tree.node import Node
 from exactstat.special.record import FUNCTIONS
 from exactstat.special.unary import (
@@ -20,7 +20,6 @@ from exactstat.special.unary import (
     Unary,
     argument_of,
     is_infinite,
-    rough,
     to_the_units,
 )
 
@@ -76,7 +75,7 @@ class Tanh(_Hyperbolic, name="tanh"):
     def exact(self, x: Real) -> Real | None:
         if (y := argument_of("atanh", x)) is not None:
             return y
-        if is_infinite(x) or _TAIL <= rough(x) < 1e300 or _rational_exp(2 * x):
+        if is_infinite(x) or _TAIL <= approximate(x) < 1e300 or _rational_exp(2 * x):
             return 1 - 2 / (as_value(2 * x).exp() + 1)
         return None
 
@@ -116,7 +115,7 @@ class Acosh(Unary, name="acosh"):
     def exact(self, x: Real) -> Real | None:
         if type(x) is mpq and x == 1:
             return mpq(0)
-        if (y := argument_of("cosh", x)) is not None and rough(y) > 0:
+        if (y := argument_of("cosh", x)) is not None and approximate(y) > 0:
             return y
         return x if is_infinite(x) else None
 
@@ -133,7 +132,7 @@ class Atanh(_Hyperbolic, name="atanh"):
     arguments = {"x": SIGNED_UNIT}
 
     def exact(self, x: Real) -> Real | None:
-        if rough(x) > 0.5 and not isinstance(x, mpq) and rough(1 - x) < 1e-20:
+        if approximate(x) > 0.5 and not isinstance(x, mpq) and approximate(1 - x) < 1e-20:
             return (as_value(1 + x).log() - as_value(1 - x).log()) / 2
         return INFINITY if type(x) is mpq and x == 1 else argument_of("tanh", x)
 

@@ -23,6 +23,7 @@ from exactstat.arith.tree.algebra import Constant, complement
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import (
     INFINITY,
+    WIDEST_EXPONENT,
     Real,
     add_all,
     approximate,
@@ -53,25 +54,11 @@ _ONE, _HALF, _NEAR_ONE = mpq(1), mpq(1, 2), mpq(7, 8)
 # Up to here a whole b is expanded, which gives an elementary closed form.
 _LONGEST_EXPANSION = 50
 _SLOWEST = 0.99
-# A number below 2^-this is not written as a fraction, unless it is given as one.
-_MINUTE_BITS = 20_000
-
-
-def rough(x: Real) -> mpq:
-    """A fraction near x >= 0, or near the end of a wide range, for a choice between sides."""
-    if isinstance(x, mpq):
-        return x
-
-    def near(y: Enclosure) -> mpq | None:
-        exponent = min(max(y.exponent, -_MINUTE_BITS), _MINUTE_BITS)
-        return y._replace(exponent=exponent).bounds()[0] if y.is_tight(60) else None
-
-    return x._decide(60, near, mpq)
 
 
 def is_minute(x: Node, bits: int) -> bool:
     """Whether x is so small that a series in it is best summed as a tree."""
-    return type(x) is not Constant and x.enclosure(bits).magnitude < -_MINUTE_BITS
+    return type(x) is not Constant and x.enclosure(bits).magnitude < -WIDEST_EXPONENT
 
 
 def beta_density(a: Any, b: Any, x: Any) -> Description:
@@ -191,7 +178,7 @@ def beta_cdf(a: Real, b: Real, x: Real, y: Real | None = None) -> Value:
         return Value(x)
     if not is_symbolic(a, b, x):
         near_a, near_b, y = approximate(a), approximate(b), plain(1 - x if y is None else y)
-        if (rough(x) * near_b, near_a) > (rough(y) * near_a, near_b):
+        if (approximate(x) * near_b, near_a) > (approximate(y) * near_a, near_b):
             return Value(complement(IncompleteBeta((), (second, first, as_node(y)))))
     return Value(IncompleteBeta((), (first, second, as_node(x))))
 

@@ -23,6 +23,7 @@ from exactstat.arith.tree.algebra import complement
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import (
     Real,
+    approximate,
     as_node,
     as_real,
     as_value,
@@ -37,7 +38,7 @@ from exactstat.arith.tree.functions import (
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.error_function import erfc
-from exactstat.special.incomplete_beta import is_minute, rough
+from exactstat.special.incomplete_beta import is_minute
 from exactstat.special.narrow.pearson import LogSlope, Pearson
 from exactstat.special.narrow.second_route import HUGE_SHAPE, mass_below
 from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
@@ -181,7 +182,7 @@ def gamma_tail(a: Real, x: Real, upper: bool) -> Value:
     x = plain(x)
     if type(x) is mpq and not x:
         return Value(int(upper))
-    side = upper if is_symbolic(a, x) else rough(x) >= rough(a)
+    side = upper if is_symbolic(a, x) else approximate(x) >= approximate(a)
     node = IncompleteGamma((side,), (as_node(a), as_node(x)))
     return Value(node if side == upper else complement(node))
 

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from typing import ClassVar
 
 from gmpy2 import mpq
 
-from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise
+from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.enclosures.hypergeometric import height
 from exactstat.arith.enclosures.operands import Enclosed, Operand
-from exactstat.arith.enclosures.rounding import enclosed_double, exact_double
+from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.domains import EXTENDED, REAL, Domain
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree import reals
 from exactstat.arith.tree.algebra import Constant, Sum
-from exactstat.arith.tree.functions import Real, as_node, as_real, plain, power
+from exactstat.arith.tree.functions import Real, approximate, as_node, as_real, plain, power
 from exactstat.arith.tree.node import Node
 from exactstat.special.record import FUNCTIONS, Call, Function
 
@@ -43,7 +42,7 @@ class Unary(Function):
     def closed_form(self, x: Real) -> Real | None:
         if type(x) is mpq and not x and self.at_zero is not None:
             return mpq(self.at_zero)
-        if self.parity and math.copysign(1, rough(x)) < 0:
+        if self.parity and approximate(x) < 0:
             return plain(self.parity * self.value(-x))
         return self.exact(x)
 
@@ -90,21 +89,8 @@ class OfReciprocal(Unary):
 
 
 def rough(x: Real) -> float:
-    """A double near x, for a choice between forms that are all right; 0.0 if its sign is unclear.
-
-    A comparison would raise Undecided at a tie that cannot be proven.
-    """
-    if isinstance(x, mpq):
-        return exact_double(x)
-    if not x.is_finite:
-        return float(x)
-    try:
-        around = x.node.enclosure(72)
-    except Imprecise:
-        return 0.0
-    if around.low <= 0 <= around.high:
-        return 0.0
-    return math.copysign(enclosed_double(around._replace(high=around.low)) or 0.0, around.low)
+    """`approximate`, as a double."""
+    return exact_double(approximate(x))
 
 
 def is_infinite(x: Real) -> bool:

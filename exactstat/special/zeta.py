@@ -26,6 +26,7 @@ from exactstat.arith.tree.functions import (
     PI,
     Real,
     add_all,
+    approximate,
     as_node,
     as_real,
     floor,
@@ -37,7 +38,7 @@ from exactstat.arith.tree.node import Node
 from exactstat.special.constants import EULER
 from exactstat.special.record import FUNCTIONS, Function, Show
 from exactstat.special.transforms import zeta_by_its_remainder
-from exactstat.special.unary import operand, rough
+from exactstat.special.unary import operand
 
 _ONE, _HALF = mpq(1), mpq(1, 2)
 # So many whole steps are written out in a closed form, so that ψ(x + 1) - ψ(x) is seen to be 1/x.
@@ -98,7 +99,7 @@ def by_whole_steps(s: mpq, a: Real) -> Real | None:
 
 
 def enclose_finite_part(s: Node, a: Node, bits: int) -> Enclosure:
-    if not a.positive and isinstance(order := as_real(s), mpq) and rough(as_real(a)) < 0:
+    if not a.positive and isinstance(order := as_real(s), mpq) and approximate(as_real(a)) < 0:
         return as_node(by_reflection(order, as_real(a))).enclosure(bits)
     return hurwitz_zeta(operand(s, bits), operand(a, bits), bits)
 

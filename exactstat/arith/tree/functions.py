@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TypeGuard, cast
 
 from gmpy2 import mpq
 
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, hull
 from exactstat.arith.enclosures.hypergeometric import rising_product
+from exactstat.arith.limits import bits_for, current_limits
 from exactstat.arith.tree.algebra import Constant, Infinite, linear
 from exactstat.arith.tree.elementary import Pi
 from exactstat.arith.tree.gamma import Binomial, gamma_product, gamma_quotient
@@ -27,6 +29,9 @@ Operand = Real | int
 
 # Up to this many factors, multiplying them out costs less than a tree of Γ factors.
 SHORT_PRODUCT = 48
+# A number beyond 2^±this is not written as a fraction, unless it is given as one.
+WIDEST_EXPONENT = 20_000
+_NEAR_BITS, _FIRST_BITS, _BITS_AT_A_TIE = 60, 72, 1200
 PI = Value(Pi())
 INFINITY = Value(math.inf)
 
@@ -84,8 +89,31 @@ def floor(x: Real) -> int:
 
 
 def approximate(x: Real) -> mpq:
-    """A fraction near x, for a choice between routes that are all right."""
-    return x if isinstance(x, mpq) else x.bounds(20)[0]
+    """A fraction near x, for a choice between routes that are all right.
+
+    It has x's sign, or is 0 where that sign is unclear: a comparison would raise Undecided at a
+    tie that cannot be proven. A size beyond 2^±20,000 is cut to that, unless x is a fraction.
+    """
+    if isinstance(x, mpq):
+        return x
+    if type(node := x.node) is Constant:
+        return node.number
+    if not x.is_finite:
+        return mpq(2) ** WIDEST_EXPONENT * (1 if x > 0 else -1)
+    near, bits = mpq(0), _FIRST_BITS
+    # A number that is known to be positive is no tie, and so is worth more effort.
+    most = bits_for(current_limits().guard_digits) if node.positive else 0
+    while bits <= max(most, _BITS_AT_A_TIE):
+        with suppress(Imprecise):
+            around = node.enclosure(bits)
+            if sign := (around.low > 0) - (around.high < 0):
+                if abs(size := around.magnitude) > WIDEST_EXPONENT:
+                    return sign * mpq(2) ** (WIDEST_EXPONENT if size > 0 else -WIDEST_EXPONENT)
+                near = around.bounds()[0]
+            if around.is_tight(_NEAR_BITS):
+                break
+        bits *= 4
+    return near
 
 
 def power(base: Operand, exponent: Operand) -> Value:

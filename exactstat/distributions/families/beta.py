@@ -28,7 +28,6 @@ from exactstat.special.incomplete_beta import (
     beta_density,
     beta_log_slope,
     beta_tails,
-    rough,
 )
 
 if TYPE_CHECKING:
@@ -91,7 +90,7 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
     def _quantile(self, q: Real) -> Real:
         """A small β, or a far larger α, puts mass so near 1 that only its distance has digits."""
         alpha, beta = self._shapes
-        is_near_one = beta < 1 and rough(q) * approximate(alpha + beta) > approximate(beta)
+        is_near_one = beta < 1 and approximate(q) * approximate(alpha + beta) > approximate(beta)
         if is_near_one or approximate(alpha) > 10**9 * approximate(beta + 1):
             return 1 - continuous_quantile(Beta(beta, alpha), plain(1 - q))
         return super()._quantile(q)

@@ -12,6 +12,7 @@ from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import (
     INFINITY,
     Real,
+    approximate,
     as_value,
     floor,
     plain,
@@ -21,9 +22,6 @@ from exactstat.arith.tree.value import Value
 from exactstat.distributions.broadcasting import Parameter
 from exactstat.distributions.discrete import DiscreteDistribution
 from exactstat.distributions.draws import poisson_draws
-from exactstat.special.incomplete_beta import (
-    rough,
-)
 from exactstat.special.incomplete_gamma import gamma_tail, gamma_tails, second_gamma_cdfs
 from exactstat.special.with_exp import E, log_tree
 
@@ -81,7 +79,7 @@ class Poisson(DiscreteDistribution, tag="Poisson", scipy="poisson"):
         return {name: 1 - p for name, p in second_gamma_cdfs(shape, mean).items()} if mean else {}
 
     def _centre(self) -> int:
-        return int(rough(self._mean))
+        return int(approximate(self._mean))
 
     def _factorial_moment(self, order: Real) -> Real:
         return plain(power(self._mean, order))
