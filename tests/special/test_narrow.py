@@ -94,9 +94,10 @@ def test_the_error_of_the_coefficients(series, at_one):
     assert abs(int(sum(coefficients)) - at_one() * 2**places) < int(error) < 2 ** (places - 40)
 
 
-def test_a_series_that_nears_a_singularity_is_not_summed():
+@pytest.mark.parametrize("series", [taylor((1, "2/5", 0)), taylor((1, 0, "1/5"), kappa="1/2")])
+def test_a_series_that_nears_a_singularity_is_not_summed(series):
     with pytest.raises(Imprecise):
-        taylor((1, "2/5", 0)).terms(40)
+        series.terms(40)
 
 
 @pytest.mark.parametrize("centred", [False, True])
@@ -131,6 +132,14 @@ def spoil(request, monkeypatch):
 def test_a_mass_carries_the_error_of_its_series(spoil, centred, place):
     spoil(long=True, place=place)
     assert_encloses(taylor((-100, 0, 0)).mass(80, centred=centred), 1 / arb(100))
+
+
+def test_a_mass_carries_the_error_of_the_density_at_its_start(spoil):
+    """exp(-3w - 10w²) is e⁻⁷ at -1, which is far less than its mass."""
+    spoil(long=False, place=1)
+    root = arb(10).sqrt()
+    truth = (arb(289) / 40).exp() * arb.pi().sqrt() / (2 * root) * (-17 * root / 20).erfc()
+    assert_encloses(taylor((-3, 0, 0), (-20, 0, 0)).mass(45, centred=True), truth)
 
 
 @pytest.mark.parametrize("long", [False, True])

@@ -13,6 +13,10 @@ KILLED_BY = {
         Mutation("Taylor.terms", _ERROR, "mpz(1) << growth - 1"),
         Mutation("Taylor._growth", _GROWTH, "13 * (p + theta) / (9 * (1 - theta))"),
         Mutation("Taylor._growth", _GROWTH, "13 * (p + q / 2 + theta) / 9"),
+        Mutation(
+            "Taylor._growth", "max(abs(c1), abs(c2) / self.kappa) if c2 else abs(c1)", "abs(c1)"
+        ),
+        Mutation("Taylor.terms", "low < last < high and low < before < high", "low < last < high"),
         Mutation("Taylor._growth", "3 * (theta := dp + dq) > 1", "(theta := dp + dq) > 1"),
         Mutation(
             "Taylor.integral",
@@ -27,6 +31,11 @@ KILLED_BY = {
             "Taylor.mass",
             "3 * (end := sums[0] + sums[1] + error) > start - error",
             "(end := sums[0] + sums[1] + error) > start - error",
+        ),
+        Mutation(
+            "Taylor.mass",
+            "Enclosure(start - error, start + error, 0)",
+            "Enclosure(start, start, 0)",
         ),
         Mutation("_cell", _CELL, "Integral([*coefficients[:-1], low], point, error)"),
         Mutation("_cell", _CELL, "Integral([*coefficients[:-1], low], point, high - low)"),
