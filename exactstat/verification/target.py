@@ -5,10 +5,10 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from fractions import Fraction
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
@@ -21,6 +21,7 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.functions import as_value
 from exactstat.arith.tree.value import Value
+from exactstat.verification.blocks import Blocks
 from exactstat.verification.cases import (
     LONGEST_LOOP,
     Arguments,
@@ -29,10 +30,14 @@ from exactstat.verification.cases import (
     entries,
     mapped,
     named,
+    own_id,
     read_argument,
     read_name,
 )
 from exactstat.verification.running.tolerance import Format, read_format
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
 
 Formula = Callable[..., Any]
 Truth = Value | list[Value]
@@ -161,6 +166,17 @@ class Target(Stored, tag="Target"):
         """A formula at exactly these ints and doubles."""
         return as_truth(formula(*self._exact(arguments)))
 
+    def _estimate(self, columns: Sequence[Any]) -> Ball | None:
+        """Balls about the references of many cases, from an array of doubles for each argument.
+
+        A case with no reference gets NaN. None, Imprecise and DomainError say that there are none.
+        """
+        return None
+
+    @property
+    def _has_estimates(self) -> bool:
+        return False
+
     def _second_routes(self, arguments: Arguments) -> dict[str, Truth]:
         """The truth by each named route that must agree to confirm the reference, if any."""
         if self._confirm is None or self._confirm == self._formula:
@@ -195,6 +211,15 @@ class Target(Stored, tag="Target"):
         """Cases with one argument each that no convention admits."""
         return []
 
+    def _refusal(self, arguments: Arguments) -> DomainError | None:
+        """Why the target has no value there, if that is quick to see."""
+        try:
+            with suppress(TooLarge, Undecided), quick_limits():
+                self._evaluate(self._formula, arguments)
+        except DomainError as error:
+            return error
+        return None
+
     def _symbolic(self) -> tuple[Any, Sequence[Any]]:
         """The formula in SymPy, and the symbol of each argument."""
         from exactstat.symbolic.slopes import traced
@@ -226,7 +251,7 @@ class Target(Stored, tag="Target"):
         return arguments[self.arguments.index("k")] if "k" in self.arguments else None
 
     def _read_case(self, given: Any, index: int) -> Case:
-        name, id, kind = f"cases[{index}]", f"case-{index + 1}", "own"
+        name, id, kind = f"cases[{index}]", own_id(index + 1), "own"
         if isinstance(given, Case):
             id, kind, given = given
         if isinstance(given, Mapping):
@@ -279,7 +304,10 @@ class Target(Stored, tag="Target"):
         ['ordinary', 'edge', 'real-r']
         """
         check_limit("entries", size := read_int("count", count), "this many cases")
-        stream = islice(self._random_cases(read_int("seed", seed)), size)
+        endless = self._random_cases(read_int("seed", seed))
+        if isinstance(endless, Blocks):
+            return endless.first(size)
+        stream = islice(endless, size)
         return iter(default_environment()(lambda: next(stream, None)), None)
 
     @default_environment()
@@ -390,6 +418,9 @@ class Selection:
         if is_limit and not isinstance(read_argument("max_k", max_k), (int, float)):
             raise refusal("max_k", max_k, "must be a number")
 
+    def _loses_its_value(self, given: Arguments, rounded: Arguments) -> bool:
+        return bool(self.target._refusal(rounded)) and not self.target._refusal(given)
+
     def admitted(self, case: Case) -> Case | None:
         """The case as the implementation gets it, or None if it is left out."""
         arguments = case.arguments
@@ -399,10 +430,12 @@ class Selection:
                 [x for y in z for x in entries(y)] for z in (case.arguments, arguments)
             )
             # A number that the format turns into 0, 1 or infinity is another kind of case.
-            # Ours are left out then. A user's own is checked as the implementation gets it.
+            # Ours are left out then, and where they are rounded onto a pole or past an edge.
+            # A user's own is checked as the implementation gets it.
             pairs = zip(before, after, strict=True)
             is_changed = any([x != y and (y in (0, 1) or y - y) for x, y in pairs])
-            if is_changed and case == named(case.kind, case.arguments):
+            is_ours = before != after and case.id.startswith(named(case.kind, case.arguments).id)
+            if is_ours and (is_changed or self._loses_its_value(case.arguments, arguments)):
                 return None
             if is_changed and any([y - y for y in after]):
                 raise DomainError(f"case {case.id} is past the range of {self.format.name}")
