@@ -98,7 +98,7 @@ def quarter_form(shapes: Shapes, scale: Value, *, by_mpmath: bool) -> Value:
     if not is_symbolic(*shapes):
         for side in (shapes, shapes.mirrored()):
             if (pair := plain(side.alpha + side.beta)) < 0:
-                steps = mpq(max(math.ceil(-approximate(pair)), 1))
+                steps = max(mpq(math.ceil(-approximate(pair))), mpq(1))
                 then = partial(again, side.moved(_BETA, steps))
                 return _walk(side, [(_BETA, steps)], then, scale)
         if not shapes.is_small_side():
