@@ -62,6 +62,8 @@ def rows(rng, quick):
         for name, job in JOBS.items():
             if digits > 15 and name in _FRACTIONS:
                 continue
+            # Constants that are worked out once would count against 10³, and flatter the ratio.
+            _digits(job, 10**3, digits)
             times = {
                 power: timed(partial(_digits, job, 10**power, digits), quick, 0.05)[0]
                 for power in ((3, 20) if quick else range(3, 21))
