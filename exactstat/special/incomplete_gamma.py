@@ -23,6 +23,7 @@ from exactstat.arith.tree.algebra import complement
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import (
     Real,
+    approximate,
     as_node,
     as_real,
     as_value,
@@ -37,7 +38,7 @@ from exactstat.arith.tree.functions import (
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.error_function import erfc
-from exactstat.special.incomplete_beta import is_minute, rough
+from exactstat.special.incomplete_beta import is_minute
 from exactstat.special.narrow.pearson import LogSlope, Pearson
 from exactstat.special.narrow.second_route import HUGE_SHAPE, mass_below
 from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
@@ -181,7 +182,7 @@ def gamma_tail(a: Real, x: Real, upper: bool) -> Value:
     x = plain(x)
     if type(x) is mpq and not x:
         return Value(int(upper))
-    side = upper if is_symbolic(a, x) else rough(x) >= rough(a)
+    side = upper if is_symbolic(a, x) else approximate(x) >= approximate(a)
     node = IncompleteGamma((side,), (as_node(a), as_node(x)))
     return Value(node if side == upper else complement(node))
 
@@ -263,6 +264,7 @@ def gamma_tails(a: Any, x: Any) -> Tails:
     """P(a, x) and Q(a, x), for Estimates or single numbers, with x > 0."""
     from exactstat.arith.arrays.estimates import Estimate, estimate
     from exactstat.arith.arrays.tails import Tails
+    from exactstat.special.narrow.arrays import narrow_tails
 
     def lower(a: Any, x: Any) -> Estimate:
         return estimate(power_series(a, x))
@@ -270,9 +272,13 @@ def gamma_tails(a: Any, x: Any) -> Tails:
     def upper(a: Any, x: Any) -> Estimate:
         return estimate(by_parts(a, x, None))
 
-    # Up to here the complement of P keeps enough bits, and the continued fraction of Q is slow.
-    is_upper = Estimate.of(x).near > Estimate.of(a).near + 4
-    return Tails.by_side(is_upper, lower, upper, a, x)
+    def by_sums(x: Any) -> Tails:
+        # Up to here the complement of P keeps enough bits, and the continued fraction of Q is slow.
+        is_upper = Estimate.of(x).near > Estimate.of(a).near + 4
+        return Tails.by_side(is_upper, lower, upper, a, x)
+
+    is_one_law = type(a) is mpq and isinstance(x, Estimate)
+    return narrow_tails(narrow_gamma(a), x, by_sums) if is_one_law else by_sums(x)
 
 
 class LowerGamma(Function, name="lowergamma"):
