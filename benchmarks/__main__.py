@@ -13,6 +13,7 @@ SUITES = [
     "survey",
     "engine",
     "families",
+    "huge",
     "mnb",
     "fits",
     "distances",

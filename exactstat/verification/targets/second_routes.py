@@ -30,6 +30,7 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.named import ROUTES, best_by
+from exactstat.beta.second_routes import second_probabilities
 from exactstat.beta.second_routes import second_routes as of_integral
 from exactstat.beta.shapes import Shapes
 from exactstat.distributions.base import Distribution
@@ -53,9 +54,9 @@ _LARGEST_LOGIT, _ODDS_DIGITS = 1000, 60
 
 def less(*shapes: Any) -> Routes:
     with at_most(terms=_SERIES_TERMS):
-        series = as_value(best_by("series", (shapes[:2], shapes[2:]), 1))
-        series.digits(_TAIL_DIGITS)
-    return {"series": series}
+        ((name, route),) = second_probabilities(Shapes(*shapes)).items()
+        (value := as_value(route)).digits(_TAIL_DIGITS)
+    return {name: value}
 
 
 def best(alphas: Sequence[mpq], betas: Sequence[mpq]) -> Routes:
