@@ -66,8 +66,8 @@ if TYPE_CHECKING:
     from exactstat.catalogue.erratum import Erratum as Erratum
     from exactstat.catalogue.formula import Formula as Formula
     from exactstat.identities.identity import check_identity as check_identity
+    from exactstat.identities.summing import closed_form as closed_form
     from exactstat.symbolic.cases import first_case as first_case
-    from exactstat.symbolic.closed.entry import closed_form as closed_form
     from exactstat.symbolic.evaluation import evaluate as evaluate
     from exactstat.symbolic.functions import Kinv as Kinv
     from exactstat.symbolic.parts import PartError as PartError
@@ -153,7 +153,7 @@ _ON_USE = {
     "Formula": "exactstat.catalogue.formula",
     "Erratum": "exactstat.catalogue.erratum",
     "Kinv": "exactstat.symbolic.functions",
-    "closed_form": "exactstat.symbolic.closed.entry",
+    "closed_form": "exactstat.identities.summing",
     "check_identity": "exactstat.identities.identity",
     "errata": "exactstat.catalogue",
     "evaluate": "exactstat.symbolic.evaluation",

@@ -31,6 +31,7 @@ _RELATIONS: dict[str, Callable[[Any], Any]] = {
     "whole": lambda x: sympy.Eq(sympy.floor(x), x),
     "finite": _finite,
 }
+INEQUALITIES = (sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)
 LOGIC = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
 
 
@@ -108,7 +109,7 @@ def listed_cases(formula: Any) -> list[tuple[Any, list[Any]]]:
 
 def _bound(condition: Any) -> tuple[Any, tuple[Any, bool]] | None:
     """An inequality with a number, as x > number or x >= number: x, that number, and if strict."""
-    if not isinstance(condition, (sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)):
+    if not isinstance(condition, INEQUALITIES):
         return None
     high, low, is_strict = condition.gts, condition.lts, "=" not in condition.rel_op
     if low.is_Number:

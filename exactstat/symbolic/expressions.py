@@ -24,7 +24,7 @@ from exactstat.arith.tree.gamma import Binomial, Gamma, GammaProduct
 from exactstat.arith.tree.node import Node, bottom_up
 from exactstat.arith.tree.series import OpenSeries, Series
 from exactstat.arith.tree.summation import Index, Summation
-from exactstat.arith.tree.value import Value, node_of
+from exactstat.arith.tree.value import Value
 from exactstat.special.record import Call
 from exactstat.symbolic import cases, functions
 from exactstat.symbolic.functions import proven_class, sympy_class
@@ -72,20 +72,9 @@ def _converted(node: Node, parts: Parts) -> Any:
 
 
 def tidied(node: Node) -> Node:
-    """A formula as a table would print it: a polynomial in terms, and a quotient in factors."""
-    formula, domain = cases.split_domain(closed_form(node))
-    if formula.has(sympy.Piecewise):
-        return node
-    if formula.is_polynomial():
-        formula = sympy.expand(formula)
-    else:
-        coefficient, factors = sympy.factor(formula).as_coeff_mul()
-        # SymPy writes -(p - 1) for 1 - p.
-        turned = next((x for x in factors if x.is_Add and x.as_coeff_Add()[0] < 0), None)
-        if coefficient < 0 and turned is not None:
-            coefficient, factors = -coefficient, [-x if x is turned else x for x in factors]
-        formula = sympy.Mul(coefficient, *factors)
-    return node_of(cases.within(formula, domain))
+    from exactstat.symbolic.closed.entry import factored
+
+    return factored(node)
 
 
 def rational(x: mpq) -> Any:

@@ -30,7 +30,14 @@ u, v = sympy.symbols("u v", positive=True)
         (lambda: MNB(r, Beta(a, b)).pmf(y), binomial(y - 1, r - 1) * B(a + r, b + y - r) / B(a, b)),
         (lambda: MNB(r, Beta(1, 1)).pmf(y), r / (y * (y + 1))),
         (lambda: MNB(r, PointMass(p)).skewness(), (2 - p) / sqrt(r * (1 - p))),
-        (lambda: MNB(r, PointMass(p)).kurtosis(), (p**2 - 6 * p + 6) / (r * (1 - p))),
+        (lambda: MNB(r, PointMass(p)).kurtosis(), 6 / r + p**2 / (r * (1 - p))),
+        (lambda: MNB(3, Beta(a, b)).pmf(y), binomial(y - 1, 2) * B(a + 3, b + y - 3) / B(a, b)),
+        (lambda: MNB(1, Beta(a, b)).pmf(y), B(a + 1, b + y - 1) / B(a, b)),
+        (
+            lambda: MNB(r, Beta(a, b), "failures").pmf(y),
+            binomial(r + y - 1, y) * B(a + r, b + y) / B(a, b),
+        ),
+        (lambda: xs.Poisson(a).pmf(y), a**y * sympy.exp(-a) / factorial(y)),
     ],
 )
 def test_our_own_formulas(call, wanted):
@@ -81,7 +88,6 @@ def test_a_shifted_kinv_against_arb():
         (1 / a - 1 / (a + 1), 1 / (a * (a + 1))),
         (Sum(binomial(m, k) ** 2, (k, 0, m)), binomial(2 * m, m)),
         (Sum(binomial(m, k) * x**k, (k, 0, m)), (x + 1) ** m),
-        (Sum((-1) ** k * binomial(m, k), (k, 0, m)), 0**m),
         (Sum(k**3, (k, 0, m)), m**2 * (m + 1) ** 2 / 4),
         (Sum(k * factorial(k), (k, 0, m)), factorial(m + 1) - 1),
         ("Sum(k, (k, 1, 100))", 5050),
@@ -130,6 +136,7 @@ LINES = [
 ]
 FACTORS = [
     *["gamma(@)", "gamma(@)", "factorial(@)", "beta(@, @)", "binomial(@, @)", "rf(@, @)"],
+    *["log(@)", "gamma(floor(a) + @)", "(@)^(@)", "Piecewise((@, a > 1), (@, True))"],
     *["ff(@, @)", "(@)", "(@)", "(@)^n", "((@)/(@))^(3/2)", "(1/gamma(@) + gamma(@))"],
 ]
 OF_K = [

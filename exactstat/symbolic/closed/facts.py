@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy
 
-from exactstat.symbolic.cases import whole_number_in
+from exactstat.symbolic.cases import INEQUALITIES, whole_number_in
 
 _LONGEST_CHAIN = 4
-_INEQUALITIES = (sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)
+
+
+@lru_cache(maxsize=1024)
+def _is_whole(x: Any, wholes: frozenset[Any]) -> bool:
+    known = [y for y in wholes | x.atoms(sympy.floor) if not y.is_number]
+    return bool(x.xreplace({y: sympy.Dummy(integer=True) for y in known}).is_integer)
 
 
 class Facts(NamedTuple):
@@ -19,31 +26,46 @@ class Facts(NamedTuple):
     # Each is x, and whether x > 0 or only x >= 0.
     bounds: tuple[tuple[Any, bool], ...] = ()
     wholes: frozenset[Any] = frozenset()
+    # SymPy cannot differentiate a rising factorial, so our own formulas get no new one.
+    allows_rising: bool = True
+    # For a guess that will be proven: no Γ is taken to be at a pole.
+    is_generic: bool = False
 
     def given(self, *conditions: Any) -> Facts:
         new = [x for condition in conditions for x in sympy.And.make_args(condition)]
         bounds = [
             (x.gts - x.lts, "=" not in x.rel_op)
             for x in new
-            if isinstance(x, _INEQUALITIES) and not x.has(sympy.oo, -sympy.oo)
+            if isinstance(x, INEQUALITIES) and not x.has(sympy.oo, -sympy.oo)
         ]
         wholes = self.wholes | set(map(whole_number_in, new)) - {None}
-        return Facts(self.conditions | set(new), (*self.bounds, *bounds), wholes)
+        return self._replace(
+            conditions=self.conditions | set(new), bounds=(*self.bounds, *bounds), wholes=wholes
+        )
 
     def whole(self, x: Any) -> bool:
-        integers = {y: sympy.Dummy(integer=True) for y in self.wholes if not y.is_number}
-        return bool(x.xreplace(integers).is_integer)
+        return _is_whole(x, self.wholes)
 
     def positive(self, x: Any) -> bool:
         return self._exceeds(x, True, _LONGEST_CHAIN)
 
+    def regular(self, x: Any) -> bool:
+        """Whether Γ(x) is at no pole."""
+        return self.is_generic or self.positive(x)
+
     def holds(self, condition: Any) -> bool:
         if condition is sympy.true or condition in self.conditions:
             return True
+        if isinstance(condition, (sympy.And, sympy.Or)):
+            return (all if isinstance(condition, sympy.And) else any)(
+                map(self.holds, condition.args)
+            )
+        if (number := whole_number_in(condition)) is not None:
+            return self.whole(number)
         if isinstance(condition, sympy.Ne):
             gap = condition.lhs - condition.rhs
             return self.positive(gap) or self.positive(-gap)
-        if not isinstance(condition, _INEQUALITIES) or condition.has(sympy.oo, -sympy.oo):
+        if not isinstance(condition, INEQUALITIES) or condition.has(sympy.oo, -sympy.oo):
             return False
         gap = condition.gts - condition.lts
         return self._exceeds(gap, "=" not in condition.rel_op, _LONGEST_CHAIN)
@@ -56,6 +78,14 @@ class Facts(NamedTuple):
                 left.remove(x)
         return sympy.And(*left)
 
+    def _on_a_floor(self, floor: Any) -> Iterator[tuple[Any, bool]]:
+        """The bounds on ⌊y⌋ that follow from those on y."""
+        for bound, is_strict in self.bounds:
+            weight = bound.as_coefficients_dict().get(floor.args[0], 0)
+            rest = bound - weight * floor.args[0]
+            if weight < 0 or (weight == 1 and self.whole(rest)):
+                yield rest + weight * floor, is_strict and weight < 0
+
     def _exceeds(self, x: Any, strictly: bool, depth: int) -> bool:
         """Takes multiples of the bounds from x, a term at a time, until its sign is plain."""
         if x.is_positive if strictly else x.is_nonnegative:
@@ -63,8 +93,11 @@ class Facts(NamedTuple):
         if x.is_number or not depth:
             return False
         terms = x.as_coefficients_dict()
-        term = min((y for y in terms if y != 1), key=sympy.default_sort_key)
+        term = min(
+            (y for y in terms if y != 1), key=lambda y: (y.is_Symbol, sympy.default_sort_key(y))
+        )
         own = [(term, bool(term.is_positive))] if term.is_nonnegative else []
+        own += self._on_a_floor(term) if isinstance(term, sympy.floor) else []
         for bound, is_strict in (*self.bounds, *own):
             if (weight := bound.as_coefficients_dict().get(term, 0)) * terms[term] > 0:
                 if is_strict and self.whole(bound):
