@@ -82,6 +82,10 @@ class Partial(Node, tag="partial"):
 
     def enclose(self, bits: int) -> Enclosure:
         record, wrt = FUNCTIONS[self.data[0]], self.data[1]
+        if not record.has_monotone_partials:
+            numbers = list(map(as_real, self.children))
+            formula = record.local_formula(*numbers)
+            return as_node(bridge.derivative_of(formula, wrt, numbers)).enclosure(bits)
         ends = [x.enclosure(2 * bits).bounds() for x in self.children]
         choices = [
             {child.number} if type(child) is Constant else set(pair)

@@ -19,8 +19,8 @@ from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.tree import reals
 from exactstat.arith.tree.algebra import Symbol
 from exactstat.arith.tree.functions import Real, as_node, as_value, plain
+from exactstat.arith.tree.node import bottom_up
 from exactstat.arith.tree.value import Value
-from exactstat.special import transforms
 from exactstat.special.hyper_parameters import hyper_rows
 from exactstat.special.partials import Partial
 from exactstat.special.record import FUNCTIONS, Function
@@ -119,16 +119,46 @@ def _unwrapped(x: Any) -> Any:
     return x.replace(sympy.UnevaluatedExpr, lambda part: part)
 
 
-def _from_meijer(g: Any) -> Any:
-    """G(; 1, …, 1; 0, …, 0, a; | x) with k ones is x^a (Γ(a, x)/x^a)^(k-1)/(k - 1)!, in a."""
-    lower, k = [b for b in g.bm if b != 0] or [sympy.S.Zero], len(g.aother)
-    if g.an or g.bother or set(g.aother) - {1} or len(lower) > 1 or len(g.bm) != k + 1:
+def _meijer_shape(g: Any) -> Any | None:
+    """The a of G(; 1, …, 1; 0, …, 0, a; | x), which is how SymPy differentiates Γ(a, x) in a."""
+    lower = [b for b in g.bm if b != 0] or [sympy.S.Zero]
+    is_other = g.an or g.bother or set(g.aother) - {1} or len(g.bm) != len(g.aother) + 1
+    return None if is_other or len(lower) > 1 else lower[0]
+
+
+def _slope_in_shape(a: Any, x: Any, order: int) -> Any:
+    return _stand_in("uppergamma", (0,) * order)(a, x)
+
+
+def _from_meijer(g: Any, slope: Callable[[Any, Any, int], Any] = _slope_in_shape) -> Any:
+    """With k ones, that G is x^a (Γ(a, x)/x^a)^(k-1)/(k - 1)!, in a, by Leibniz's rule."""
+    if (a := _meijer_shape(g)) is None:
         raise DomainError("meijerg is known only as a derivative of an incomplete Gamma function")
-    (a,), x = lower, g.argument
-    if not k:
+    n, x = len(g.aother) - 1, g.argument
+    if n < 0:
         return x**a * sympy.exp(-x)
-    derivative = _stand_in("scaled_uppergamma", (0,) * (k - 1))(a, x)
-    return sympy.Pow(x, a, evaluate=False) * derivative / sympy.factorial(k - 1)
+    terms = [
+        sympy.binomial(n, j) * (-sympy.log(x)) ** (n - j) * slope(a, x, j) for j in range(n + 1)
+    ]
+    return sympy.Add(*terms) / sympy.factorial(n)
+
+
+def without_meijer(formula: Any) -> Any:
+    """For display, SymPy's derivatives of the incomplete Gammas as ∂Γ(a, x)/∂a."""
+
+    def slope(a: Any, x: Any, order: int) -> Any:
+        if not order:
+            return sympy.uppergamma(a, x)
+        if a.is_Symbol and not x.has(a):
+            return sympy.Derivative(sympy.uppergamma(a, x), (a, order))
+        xi = sympy.Symbol("xi")
+        return sympy.Subs(sympy.Derivative(sympy.uppergamma(xi, x), (xi, order)), xi, a)
+
+    known = [g for g in formula.atoms(sympy.meijerg) if _meijer_shape(g) is not None]
+    if not known:
+        return formula
+    formula = formula.xreplace({g: _from_meijer(g, slope) for g in known})
+    return formula.replace(lambda x: x.is_Add and x.has(sympy.Derivative), sympy.expand_mul)
 
 
 def _with_stand_ins(x: Any, variables: frozenset[Any]) -> Any:
@@ -223,7 +253,12 @@ def partial_of(record: Function, wrt: tuple[int, ...], numbers: Sequence[Real]) 
         if (formula := _slope(record, which, fixed)) is not None:
             return derivative_of(formula, wrt[:i] + wrt[i + 1 :], numbers, fixed)
     if (formula := record.local_formula(*numbers)) is not None:
-        return derivative_of(formula, wrt, numbers, fixed)
+        result = derivative_of(formula, wrt, numbers, fixed)
+        # Where no closed form comes of it, it is written as a derivative of this function.
+        is_open = any(type(node) is Partial for node, _ in bottom_up(as_node(result)))
+        if record.has_monotone_partials or any(x is not None for x in fixed) or not is_open:
+            return result
+        return Value(Partial((record.name, wrt), tuple(map(as_node, numbers))))
     if not record.has_monotone_partials or any(fixed[which] is not None for which in wrt):
         names = [*record.arguments, *[list(record.arguments)[-1]] * len(numbers)]
         raise DomainError(f"no derivative of {record.name} in {names[wrt[0]]} is known")
@@ -280,13 +315,10 @@ def derivative_of(
 def _partial(node: Partial, parts: Parts) -> Any:
     """SymPy's own evalf of a Derivative takes differences, with no bound on their error."""
     name, wrt = node.data
-    variables = {i: sympy.Symbol(f"xi_{i + 1}") for i in wrt}
+    variables = {i: sympy.Symbol(f"xi_{i + 1}" if len(set(wrt)) > 1 else "xi") for i in wrt}
     arguments = [variables.get(i, part) for i, part in enumerate(parts)]
     if name == "hyper_of_parameters":
         call = sympy.hyper(*hyper_rows(arguments))
-    elif FUNCTIONS[name].__module__ == transforms.__name__:
-        formula = _differentiated(FUNCTIONS[name].value, (), (None,) * len(parts)).root
-        call = formula.xreplace({_dummy(i): x for i, x in enumerate(arguments)})
     else:
         call = sympy_class(name)(*arguments)
     derivative = sympy.Derivative(call, *[variables[i] for i in wrt])
