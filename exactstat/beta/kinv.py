@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from exactstat.arith import bridge
 from exactstat.arith.arrays.tables import Estimated
-from exactstat.arith.arrays.values import Values, labelled
+from exactstat.arith.arrays.values import Values, labelled, titled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import may_exceed, read_choice, read_real
 from exactstat.arith.reading.arrays import broadcast, is_array
@@ -167,10 +167,10 @@ def kinv(a: Any, b: Any, c: Any, d: Any, method: str = "auto") -> Any:
     read_choice("method", method, integral.ROUTES)
     exponents = {"a": a, "b": b, "c": c, "d": d}
     if method != "auto":
-        return _elementwise(partial(_kinv, method), **exponents)
+        return titled(_elementwise(partial(_kinv, method), **exponents), "kinv")
     several = any(map(is_array, exponents.values()))
     return bridge.closed(
-        _of_arrays(exponents) if several else _elementwise(_by_itself, **exponents)
+        titled(_of_arrays(exponents), "kinv") if several else _elementwise(_by_itself, **exponents)
     )
 
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 from gmpy2 import mpq
 
 from exactstat.arith import bridge
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, titled
 from exactstat.arith.enclosures.transforms import choose
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
@@ -187,7 +187,7 @@ class Distribution(Broadcasting):
         >>> xs.Beta(2, 1).ppf("1/4"), xs.MNB(1, xs.PointMass("1/2")).ppf(0.9)
         (Value(1/2), Value(4))
         """
-        return self._quantiles(q, upper=False)
+        return titled(self._quantiles(q, upper=False), "ppf")
 
     @overload
     def isf(self, q: Number) -> Value: ...
@@ -210,7 +210,7 @@ class Distribution(Broadcasting):
         >>> xs.MNB(1, xs.PointMass("1/2")).isf("1e-30")
         Value(100)
         """
-        return self._quantiles(q, upper=True)
+        return titled(self._quantiles(q, upper=True), "isf")
 
     @overload
     def moment(self, k: Number) -> Value: ...
@@ -237,7 +237,7 @@ class Distribution(Broadcasting):
         >>> xs.MNB(1, xs.PointMass("1/2")).moment([1, 2])
         Values([2, 6])
         """
-        return elementwise(self._moment_at, self._domain, k=k)
+        return titled(bridge.closed(elementwise(self._moment_at, self._domain, k=k)), "moment")
 
     @default_environment()
     def mean(self) -> Value:
@@ -252,7 +252,7 @@ class Distribution(Broadcasting):
         >>> xs.Beta(2, 1).mean()
         Value(2/3)
         """
-        return cast(Value, deliver(self._moment_at(1), self._domain))
+        return cast(Value, bridge.closed(deliver(self._moment_at(1), self._domain)))
 
     @default_environment()
     def var(self) -> Value:
@@ -268,7 +268,7 @@ class Distribution(Broadcasting):
         Value(1/18)
         """
         variance = self._summary(mpq(2), lambda: self._central_moments(2)[0])
-        return cast(Value, deliver(variance, self._domain))
+        return cast(Value, bridge.closed(deliver(variance, self._domain)))
 
     @default_environment()
     def std(self) -> Value:
@@ -284,7 +284,7 @@ class Distribution(Broadcasting):
         sqrt(2)
         """
         root = self._summary(mpq(2), lambda: power(self._central_moments(2)[0], mpq(1, 2)))
-        return cast(Value, deliver(root, self._domain))
+        return cast(Value, bridge.closed(deliver(root, self._domain)))
 
     @default_environment()
     def skewness(self) -> Value:

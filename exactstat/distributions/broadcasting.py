@@ -245,7 +245,8 @@ class LawArray(Stored, tag="LawArray"):
                 results = list(map(at, self._laws.flat, places))
         if not results:
             rows = enumerate(zip(self._laws.flat[owners.ravel()], range(owners.size), strict=True))
-            return labelled(_gathered(at_rows(at, rows, owners.shape), owners.shape), given)
+            singly = _gathered(at_rows(at, rows, owners.shape), owners.shape)
+            return titled(labelled(singly, given), name)
         back = np.argsort(np.concatenate(places))
         if not all(isinstance(x, Values) for x in results):
             entries = [x for own in results for x in own]

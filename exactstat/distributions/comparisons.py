@@ -11,7 +11,7 @@ from typing import Any, cast, overload
 from gmpy2 import mpq
 
 from exactstat.arith import bridge
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, titled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.limits import check_terms
 from exactstat.arith.reading.arguments import read_real
@@ -91,12 +91,12 @@ def _read_laws(laws: Any) -> tuple[list[Hashable], Laws, Condition]:
     return [label for label, _ in items], shapes, all_of([law._domain for _, law in items])
 
 
-def _for_each_law(laws: Any, function: Callable[[Laws], Sequence[Operand]]) -> Values:
+def _for_each_law(laws: Any, function: Callable[[Laws], Sequence[Operand]], title: str) -> Values:
     labels, shapes, domain = _read_laws(laws)
-    results = deliver_all(function(shapes), (len(shapes),), domain)
+    results = bridge.closed(deliver_all(function(shapes), (len(shapes),), domain))
     # A pandas Series may repeat a label, which then names no one entry.
     if hasattr(laws, "items") and isinstance(results, Values) and len(set(labels)) == len(labels):
-        return LabelledValues(list(results), labels)
+        return titled(LabelledValues(list(results), labels), title)
     return cast(Values, results)
 
 
@@ -123,7 +123,7 @@ def prob_best(laws: Mapping[Any, Beta] | Iterable[Beta]) -> Values:
     >>> xs.prob_best([xs.Beta(1, 2), xs.Beta(3, 4), xs.Beta(5, 6)])[2]
     Value(365/884)
     """
-    return _for_each_law(laws, best_probabilities)
+    return _for_each_law(laws, best_probabilities, "P(best)")
 
 
 def _losses(laws: Laws) -> list[Operand]:
@@ -175,7 +175,7 @@ def expected_loss(laws: Mapping[Any, Beta] | Iterable[Beta]) -> Values:
     >>> xs.expected_loss([xs.Beta(2, 3), xs.Beta(3, 2)])
     Values([17/70, 3/70])
     """
-    return _for_each_law(laws, _losses)
+    return _for_each_law(laws, _losses, "Expected loss")
 
 
 @default_environment()
@@ -203,7 +203,8 @@ def prob_ordered(
     Value(11/30)
     """
     labels, shapes, domain = _read_laws(laws)
-    return cast(Value, deliver(probability_of_order(shapes, read_order(order, labels)), domain))
+    chance = probability_of_order(shapes, read_order(order, labels))
+    return cast(Value, bridge.closed(deliver(chance, domain)))
 
 
 @default_environment()

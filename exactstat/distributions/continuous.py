@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from gmpy2 import mpq
 
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, titled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import numeric, read_real
 from exactstat.arith.reading.domains import read_probability
@@ -127,7 +127,7 @@ class ContinuousDistribution(IntervalLaw, Distribution):
         >>> xs.Beta(2, 1).pdf([0.25, 2])
         Values([1/2, 0])
         """
-        return self._densities(x, logarithm=False)
+        return titled(self._densities(x, logarithm=False), "pdf")
 
     @overload
     def logpdf(self, x: Number) -> Value: ...
@@ -151,7 +151,7 @@ class ContinuousDistribution(IntervalLaw, Distribution):
         >>> xs.Beta(2, 1).logpdf(1).expr
         log(2)
         """
-        return self._densities(x, logarithm=True)
+        return titled(self._densities(x, logarithm=True), "logpdf")
 
     @overload
     def cdf(self, x: Number) -> Value: ...

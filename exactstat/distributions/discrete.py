@@ -215,7 +215,7 @@ class DiscreteDistribution(Distribution):
             "y", y, _read_position, at, table, symbolic=self._symbolic, domain=self._domain
         )
         relation = "=" if upper is None else ">" if upper else "<="
-        return titled(result, "log " * logarithm + f"P(Y {relation} y)")
+        return titled(bridge.closed(result), "log " * logarithm + f"P(Y {relation} y)")
 
     @default_environment()
     def _quantiles(self, q: Any, *, upper: bool) -> Any:
@@ -275,7 +275,7 @@ class DiscreteDistribution(Distribution):
         >>> xs.MNB(1, xs.PointMass("1/2")).pmf([1, 2, 2.5])
         Values([1/2, 1/4, 0])
         """
-        return bridge.closed(self._probabilities(y, None))
+        return self._probabilities(y, None)
 
     @overload
     def logpmf(self, y: Number) -> Value: ...

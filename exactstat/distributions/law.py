@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from gmpy2 import mpq
 
+from exactstat.arith import bridge
 from exactstat.arith.arrays.tables import Estimated
 from exactstat.arith.arrays.values import Values, labelled, titled
 from exactstat.arith.enclosures.enclosure import Imprecise
@@ -178,16 +179,16 @@ class IntervalLaw(Law):
         at = partial(self._tail_at, name, upper, logarithm)
         tails = self._at_points(name, given, at, "log" * logarithm + ("sf" if upper else "cdf"))
         event = "log " * logarithm + ("P(X > x)" if upper else "P(X <= x)")
-        return titled(tails, event) if name == "x" else tails
+        return titled(tails, event if name == "x" else "cdf of u")
 
     def _at_points(self, name: str, given: Any, at: Callable[[Any], Real], method: str) -> Any:
         """Deliver `at`, which is this method, for a position or an array of them."""
         if not is_array(given):
-            return deliver(at(given), self._domain)
+            return bridge.closed(deliver(at(given), self._domain))
         array = as_array(name, given)
         doubles = as_exact_doubles(array) if array.size >= FEWEST_TOGETHER else None
         if doubles is None or self._symbolic or (doubles != doubles).any():
-            return elementwise(at, self._domain, **{name: array})
+            return bridge.closed(elementwise(at, self._domain, **{name: array}))
         from exactstat.arith.arrays.estimates import Estimate
 
         flat = doubles.flatten()

@@ -8,7 +8,8 @@ from typing import Any, cast, overload
 
 from gmpy2 import mpq
 
-from exactstat.arith.arrays.values import Values
+from exactstat.arith import bridge
+from exactstat.arith.arrays.values import Values, titled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import read_choice
 from exactstat.arith.reading.arrays import is_array
@@ -114,7 +115,7 @@ class MNB(Failures, tag="MNB"):
         >>> xs.MNB(1, xs.PointMass("1/2")).mgf(-1).digits(10)
         '0.2253996736'
         """
-        return elementwise(partial(mgf, self), self._domain, t=t)
+        return titled(bridge.closed(elementwise(partial(mgf, self), self._domain, t=t)), "mgf")
 
     @default_environment()
     def posterior(self, y: Number | Expression, event: bool = True) -> MixingLaw:
@@ -170,14 +171,16 @@ class MNB(Failures, tag="MNB"):
             domain = all_of(estimable(order, r) for order in orders)
             return restricted(theory.sampling_cov(self, *orders), domain)
 
-        return elementwise(at, all_of([self._domain, domain_of(r)]), s=s, t=t)
+        result = elementwise(at, all_of([self._domain, domain_of(r)]), s=s, t=t)
+        return titled(bridge.closed(result), "sampling_cov")
 
     @default_environment()
     def _feller(self, function: Callable[..., Real], theta: Any, order: Any, printed: bool) -> Any:
         def at(theta: Any, order: Any) -> Real:
             return function(self, *read_feller(self._r, theta, order), as_printed=printed)
 
-        return elementwise(at, self._domain, theta=theta, order=order)
+        result = elementwise(at, self._domain, theta=theta, order=order)
+        return titled(bridge.closed(result), function.__name__)
 
     @overload
     def feller_cdf(self, theta: Number, order: Number, as_printed: bool = False) -> Value: ...

@@ -24,6 +24,9 @@ class Failures(Wait):
         return moments.about(self, centre, order)
 
     def _central_moments(self, *orders: int) -> list[Real]:
+        if self._symbolic and self._parts:
+            # A mixture's moments have no short factors, and a formula reads best in the raw ones.
+            return [moments.central_by_raw(self, order) for order in orders]
         return list(map(tidied, moments.central(self, orders)))
 
     def _raw_moment(self, order: Real) -> Real:

@@ -93,6 +93,19 @@ def central(x: Failures, orders: Sequence[int]) -> list[Real]:
     return [_about(rising[1], rising[: order + 1], order) for order in orders]
 
 
+def central_by_raw(x: Failures, order: int) -> Real:
+    """E[(Y - μ)^order] by the binomial theorem, whose first two terms are alike."""
+    rising = _rising_moments(x, order)
+    terms = [
+        binomial(order, k)
+        * _about(_ZERO, rising[: k + 1], k)
+        * power(-1, order - k)
+        * power(rising[1], order - k)
+        for k in range(2, order + 1)
+    ]
+    return add_all([*terms, (1 - order) * power(-1, order) * power(rising[1], order)])
+
+
 def of_symbolic_order(x: Failures, order: Real) -> Value:
     """E[(X + least)^order], by Newton's series in the rising powers of Y."""
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, cast, overload
 
 from gmpy2 import mpq
 
+from exactstat.arith import bridge
 from exactstat.arith.arrays.positions import tabulate
 from exactstat.arith.arrays.recurrences import Terms, combined
 from exactstat.arith.arrays.tables import Joined, Table
-from exactstat.arith.arrays.values import Values
+from exactstat.arith.arrays.values import Values, titled
 from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.enclosures.hypergeometric import Ratio, height
 from exactstat.arith.environment import default_environment
@@ -67,7 +68,10 @@ class MixingLaw(Law):
         Values([1/5, inf])
         """
         at, table = partial(self._checked, k=mpq(0)), self._moment_table
-        return tabulate("k", k, read_real, at, table, symbolic=self._symbolic, domain=self._domain)
+        result = tabulate(
+            "k", k, read_real, at, table, symbolic=self._symbolic, domain=self._domain
+        )
+        return titled(bridge.closed(result), "moment")
 
     @overload
     def joint_moment(self, j: Number, k: Number) -> Value: ...
@@ -99,7 +103,7 @@ class MixingLaw(Law):
             orders = list(map(read_real, "jk", given))
             return restricted(self._checked(*orders), domain_of(*orders))
 
-        return elementwise(at, self._domain, j=j, k=k)
+        return titled(bridge.closed(elementwise(at, self._domain, j=j, k=k)), "moment")
 
     def _checked(self, j: Real, k: Real) -> Value:
         moment = self._expectation(j, k)
