@@ -44,6 +44,7 @@ def as_formula(x: Any) -> Any:
 
 def _lines(result: Named) -> Iterator[str]:
     from exactstat.symbolic import cases
+    from exactstat.symbolic.ordering import natural_text
 
     def said(conditions: Sequence[Any]) -> str:
         shown = [(x, cases.whole_number_in(x)) for x in conditions if not cases.is_finiteness(x)]
@@ -53,7 +54,7 @@ def _lines(result: Named) -> Iterator[str]:
     name, pieces = result.text, cases.listed_cases(formula)
     for value, conditions in pieces:
         rule = f"  if {said(conditions)}" if said(conditions) else "  otherwise" * (len(pieces) > 1)
-        yield f"{name} = {value}{rule}"
+        yield f"{name} = {natural_text(value)}{rule}"
         name = " " * len(name)
     if rule := said(cases.conjuncts(domain)):
         yield f"{name}   where {rule}"

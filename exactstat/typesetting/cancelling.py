@@ -1,4 +1,4 @@
-"""Cancelling what SymPy's chain rule leaves above and below the line, as in a score f′/f."""
+"""What a display leaves out: the factors that cancel in a score f′/f, and cases at infinity."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from typing import Any
 
 import sympy
 
-from exactstat.symbolic.cases import within
+from exactstat.symbolic.cases import is_finiteness, within
+from exactstat.symbolic.derivatives import without_meijer
 from exactstat.symbolic.parts import upward
 
 
@@ -34,7 +35,8 @@ def _product(x: Any) -> Any:
         shared = [f for f in terms[0] if f.free_symbols and all(f in term for term in terms)]
         if any(1 / factor in x.args for factor in shared):
             rest = sympy.Add(*[sympy.Mul(*[f for f in term if f not in shared]) for term in terms])
-            return sympy.Mul(*[factor for factor in x.args if factor != total], *shared, rest)
+            others = [factor for factor in x.args if factor != total]
+            return sympy.powsimp(sympy.Mul(*others, *shared, rest), combine="exp")
     return x
 
 
@@ -50,10 +52,25 @@ def _rebuilt(x: Any) -> Any:
     return _product(x)
 
 
+def _at_finite_values(x: Any) -> Any:
+    """A reader takes symbols to be finite."""
+    if not isinstance(x, sympy.Piecewise):
+        return x
+    pieces = []
+    for value, condition in (piece.args for piece in x.args):
+        if all(map(is_finiteness, sympy.And.make_args(condition))):
+            pieces.append((_at_finite_values(value), True))
+            break
+        if not (condition.is_Relational and is_finiteness(~condition)):
+            pieces.append((_at_finite_values(value), condition))
+    return x if pieces in ([], [piece.args for piece in x.args]) else sympy.Piecewise(*pieces)
+
+
 def cancelled(x: Any) -> Any:
     """x, less the factors that each term of a sum shares with the divisor of that sum.
 
-    Only a formula with ψ in it is touched, as that is what the derivative of a Γ leaves.
+    Those are sought only in a formula with ψ in it, as that is what the derivative of a Γ leaves.
     """
+    x = without_meijer(_at_finite_values(x))
     has_psi = any(isinstance(part, sympy.polygamma) for part, _ in upward(x, lambda y: y.args))
     return _rebuilt(x) if has_psi else x

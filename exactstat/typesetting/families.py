@@ -9,6 +9,7 @@ import sympy
 
 from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.numbers import refusal
+from exactstat.arith.tree.algebra import Constant
 from exactstat.arith.tree.functions import as_value
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.broadcasting import LawArray
@@ -22,9 +23,11 @@ from exactstat.distributions.families.normal import Normal
 from exactstat.distributions.families.poisson import Poisson
 from exactstat.distributions.families.student_t import StudentT
 from exactstat.distributions.mixing.law import MixingLaw
-from exactstat.special.with_exp import tree
+from exactstat.distributions.quantiles.continuous import Quantile
+from exactstat.symbolic.cases import first_case
 from exactstat.typesetting.displays import Row
 from exactstat.typesetting.notation import Style, statements
+from exactstat.typesetting.printer import Printer, number_name
 
 _FAMILIES = [Binomial, FisherF, Gamma, Hypergeometric, NegativeBinomial, Normal, Poisson, StudentT]
 KINDS: list[type] = [*_FAMILIES, LawArray]
@@ -39,23 +42,36 @@ _NAMED = {
 }
 # With a larger parameter, a closed form has factorials and powers that are too long to read.
 _LARGEST_WRITTEN = 30
-_MOST_LAWS = 20
+_MOST_LAWS, _LEVEL_DIGITS = 20, 12
+
+
+def _name(law: Any, style: Style, subscript: str = "") -> str:
+    family = type(law).__name__
+    parts = [
+        style.name("Q")
+        if isinstance(given, MixingLaw)
+        else rf"\mathrm{{{name}}} = " * ((family, name) in _NAMED) + style.number(given)
+        for name, given in law.parameters.items()
+    ]
+    name = _NAMES.get(family, rf"\mathrm{{{family}}}")
+    return rf"{name}{subscript}\left({', '.join(parts)}\right)"
 
 
 def _heading(law: Any, style: Style, variable: str) -> Iterator[Row]:
-    family, parts, mixing = type(law).__name__, [], None
-    for name, given in law.parameters.items():
+    yield Row(variable, r"\sim", _name(law, style))
+    for given in law.parameters.values():
         if isinstance(given, MixingLaw):
-            parts.append(style.name("Q"))
-            mixing = given
-        else:
-            parts.append(
-                rf"\mathrm{{{name}}} = " * ((family, name) in _NAMED) + style.number(given)
-            )
-    name = _NAMES.get(family, rf"\mathrm{{{family}}}")
-    yield Row(variable, r"\sim", rf"{name}\left({', '.join(parts)}\right)")
-    if mixing is not None:
-        yield from statements(mixing, style)
+            yield from statements(given, style)
+
+
+@number_name.register
+def _quantile(node: Quantile, printer: Printer) -> str:
+    """t_q(ν), with the q that is below it."""
+    style, q = Style(None, printer.renamed), Value(node.children[0])
+    decimal = q.digits(_LEVEL_DIGITS)
+    is_decimal = type(q.node) is Constant and q == Value(decimal) and "e" not in decimal
+    level = decimal.rstrip("0") if is_decimal else style.number(q)
+    return _name(node.data[0], style, f"_{{{level}}}")
 
 
 def _is_readable(given: Any) -> bool:
@@ -83,16 +99,13 @@ def _family(law: Any, style: Style) -> Iterator[Row]:
     low, high = (as_value(end) for end in law._support())
 
     def formula(symbol: Any) -> Any:
-        x = read_real("x", symbol, infinite=True)
-        return (law._mass(x - low) if is_discrete else tree(law._density(x))).expr
+        return first_case((law.pmf if is_discrete else law.pdf)(symbol))
 
     taken = set(map(str, formula(sympy.Dummy()).free_symbols))
     letter = next(x for x in ("ykmj" if is_discrete else "xtsw") + "z" if x not in taken)
     point = style.name(letter)
     left = f"P({variable} = {point})" if is_discrete else f"f({point})"
-    y = sympy.Symbol(letter)
-    factorial = {sympy.gamma(y + 1): sympy.factorial(y)} if is_discrete else {}
-    yield Row(left, "=", formula(y).xreplace(factorial))
+    yield Row(left, "=", formula(sympy.Symbol(letter)))
     if low.is_finite:
         yield Row("", "", r"\quad \text{for } " + _support(point, low, high, is_discrete, style))
 

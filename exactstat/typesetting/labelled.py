@@ -24,7 +24,27 @@ from exactstat.typesetting.displays import PAGE, Row, Symbols, display, unbroken
 from exactstat.typesetting.grids import array, booktabs, numbers_latex
 from exactstat.typesetting.widths import width
 
+# The heading of entries that come with no name.
 _VALUE = "Value"
+# The headings of results, by the title that they carry. Any other title is a heading as it stands.
+_TITLES = {
+    "pdf": "f(x)",
+    "logpdf": r"\log f(x)",
+    "ppf": r"\text{Quantile}",
+    "isf": r"\text{Upper quantile}",
+    "moment": r"\text{Moment}",
+    "mgf": "E[e^{tY}]",
+    "sampling_cov": "C_{st}",
+    "feller_cdf": r"F_m(\theta)",
+    "feller_var": r"V_m(\theta)",
+    "kinv": "K^{-1}(a, b, c, d)",
+    "cdf of u": r"P(u \leq \theta)",
+    "mean": r"\text{Mean}",
+    "var": r"\text{Variance}",
+    "std": r"\text{Standard deviation}",
+    "skewness": r"\text{Skewness}",
+    "kurtosis": r"\text{Excess kurtosis}",
+}
 
 
 class Sheet(NamedTuple):
@@ -45,6 +65,11 @@ def is_table(thing: object) -> bool:
     """Whether this is an array, a column, a data frame or a dict."""
     has_axes = (isinstance(thing, np.ndarray) and thing.ndim > 0) or is_pandas(thing, "Series")
     return isinstance(thing, Mapping) or has_axes or frame_columns(thing) is not None
+
+
+def _title(thing: Any, symbols: Symbols) -> str:
+    title = getattr(thing, "_title", "") or _VALUE
+    return _TITLES.get(title) or heading_latex(title, symbols)
 
 
 def _column(column: Any, digits: int | None) -> list[Any]:
@@ -118,7 +143,7 @@ def _by_arguments(values: Values, digits: int | None, symbols: Symbols) -> Sheet
                 entries = [sides[i : i + n] for i in range(0, len(sides), n)]
                 return Sheet([down, *top[0]], left[:, :1].tolist(), entries, 1, across)
     keys = [list(row) for row in zip(*[texts.flat for _, texts in varying], strict=True)]
-    headings = [name for name, _ in varying] + [heading_latex(values._title or _VALUE, symbols)]
+    headings = [name for name, _ in varying] + [_title(values, symbols)]
     return Sheet(headings, keys, [[side] for side in sides], len(varying))
 
 
@@ -201,7 +226,9 @@ def table_latex(
     if frame_columns(thing) is not None:
         sheet, env = _frame(thing, digits, symbols), env or "tabular"
     elif isinstance(thing, Values) and hasattr(thing, "to_dict"):
-        sheet = _mapping(thing.to_dict(), digits, symbols)
+        sheet = _mapping(thing.to_dict(), digits, symbols)._replace(
+            headings=["", _title(thing, symbols)]
+        )
     elif isinstance(thing, Mapping):
         sheet = _mapping(thing, digits, symbols)
     elif isinstance(thing, Values) and thing._given and all(thing.shape):

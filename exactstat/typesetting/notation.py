@@ -24,6 +24,7 @@ from exactstat.distributions.mixing.point_mass import PointMass
 from exactstat.mnb.distribution import MNB
 from exactstat.mnb.fits.results import NPMLE, BetaFit, Fit
 from exactstat.mnb.posterior import Posterior, PosteriorMoments
+from exactstat.symbolic.cases import first_case
 from exactstat.typesetting.displays import (
     Row,
     Symbols,
@@ -120,7 +121,7 @@ def _law(law: Any, style: Style, q: str) -> Iterator[Row]:
             yield from _law(part, style, name)
     elif isinstance(law, Posterior | PosteriorMoments):
         prior, seen, u = f"{{{q}}}_{{0}}", law._seen, style.name("u")
-        outcome = f"{style.name('X')} {'=' if seen.event else '>'} {number(held(seen.k))}"
+        outcome = rf"\text{{failures}} {'=' if seen.event else '>'} {number(held(seen.k))}"
         given = rf"{u}, {style.name('r')} = {number(held(seen.r))}"
         yield Row(f"d{q}({u})", r"\propto", rf"P({outcome} \mid {given}) \, d{prior}({u})")
         yield from _law(law._prior, style, prior)
@@ -145,7 +146,7 @@ def _moments(law: Moments, style: Style, owner: str) -> Row:
 def _distribution(d: MNB, style: Style) -> Iterator[Row]:
     trials = d.count == "trials"
     taken = set(map(str, d._mass(read_real("k", sympy.Dummy())).expr.free_symbols))
-    letter = next(x for x in ("ynmxl" if trials else "xknml") + "z" if x not in taken)
+    letter = next(x for x in "ynmxlz" if x not in taken)
     y, r = sympy.Symbol(letter, integer=True), as_value(d._r).expr
     failures = y - r if trials else y
     u, q = style.name("u"), style.name("Q")
@@ -155,10 +156,10 @@ def _distribution(d: MNB, style: Style) -> Iterator[Row]:
     power = u if r == 1 else f"{u}^{{{first}}}"
     integral = rf"\int_0^1 {power} (1 - {u})^{{{second}}} \, d{q}({u})"
     choices = "" if r == 1 else rf"\binom{{{upper}}}{{{lower}}} "
-    event = f"P({style.name('Y' if trials else 'X')} = {style.name(letter)})"
+    event = f"P({style.name('Y')} = {style.name(letter)})"
     yield Row(event, "=", choices + integral)
     if style.digits is None and not isinstance(d.mixing, Composite):
-        yield Row("", "=", d._mass(read_real("k", failures)).expr)
+        yield Row("", "=", first_case(d.pmf(y)))
     support = r"\text{for } " + one_line(y >= (r if trials else 0), style.symbols)
     yield Row("", "", rf"\quad {support}")
     yield from _law(d.mixing, style, q)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from functools import singledispatch
+from itertools import permutations
 from typing import Any
 
 import sympy
@@ -13,8 +15,10 @@ from sympy.printing.latex import LatexPrinter, greek_letters_set
 
 from exactstat.arith.enclosures.enclosure import enclose_fraction
 from exactstat.arith.reading.numbers import refusal
-from exactstat.symbolic.cases import is_finiteness, split_domain, whole_number_in
+from exactstat.symbolic.cases import INEQUALITIES, is_finiteness, split_domain, whole_number_in
 from exactstat.symbolic.functions import bracketed_power, record_of, recorded_latex
+from exactstat.symbolic.ordering import NaturalOrder, is_linear
+from exactstat.symbolic.unevaluated import raw
 from exactstat.symbolic.written import Letters, WrittenNumber
 from exactstat.typesetting.glyphs import GREEK
 from exactstat.typesetting.text import spelt_name, text_latex
@@ -23,7 +27,8 @@ from exactstat.typesetting.text import spelt_name, text_latex
 MOST_DIGITS = 60
 _END_DIGITS = 12
 # SymPy splits the root of 2π, and writes 1/√(2π) as √2/(2√π).
-_TWO_PI = sympy.Dummy("tau")
+_TWO_PI, _TWO = sympy.Dummy("0"), sympy.Dummy("1")
+_NUMBERS = {_TWO_PI: r"2 \pi", _TWO: "2"}
 
 _COMMANDS = "|".join(
     sorted(
@@ -69,12 +74,32 @@ def _is_halved(product: Any) -> bool:
     return bool(product.args[0].is_Rational and product.args[0].q % 2 == 0)
 
 
-def _is_plain_power(x: Any) -> bool:
-    """Whether x is a power of a formula above the line, such as follows a binomial coefficient."""
-    return bool(x.is_Pow and x.base.free_symbols and x.exp.as_coeff_Mul()[0] > 0)
+def _follows_a_binomial(x: Any) -> bool:
+    """Whether a factor is a power of a formula above the line, or a Beta function."""
+    is_power = x.is_Pow and x.base.free_symbols and x.exp.as_coeff_Mul()[0] > 0
+    return bool(is_power) or isinstance(x.as_base_exp()[0], sympy.beta)
 
 
-class Printer(LatexPrinter):  # type: ignore[misc]
+def _under_one_root(x: Any) -> Any:
+    """√2 √n as √(2n), and √2 x/2 as x/√2, in a product of symbols."""
+    for half in (sympy.S.Half, -sympy.S.Half):
+        roots = [y for y in x.args if y.is_Pow and y.exp == half and not y.has(_TWO_PI)]
+        numbers = [y for y in roots if y.is_number]
+        if len(roots) == 2 and len(numbers) == 1:
+            root = raw(sympy.Pow, roots[0].base * roots[1].base, half)
+            return raw(sympy.Mul, *[y for y in x.args if y not in roots], root)
+    if sympy.sqrt(2) in x.args and _is_halved(x):
+        return x * sympy.sqrt(2) / sympy.sqrt(_TWO)
+    return x
+
+
+@singledispatch
+def number_name(node: Any, printer: Printer) -> str | None:
+    """LaTeX that says which number a node with no closed form is, where a letter would not."""
+    return None
+
+
+class Printer(NaturalOrder, LatexPrinter):  # type: ignore[misc]
     """SymPy's printer, with integers of any size. `symbols` gives LaTeX for names."""
 
     def __init__(self, symbols: Mapping[Any, Any] | None = None, *, in_order: bool = False) -> None:
@@ -92,6 +117,8 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def _print(self, x: Any, **settings: Any) -> str:
         if self.abbreviated and isinstance(x, sympy.Basic) and x in self.abbreviated:
             return _raised(self.abbreviated[x], settings.get("exp"))
+        if isinstance(x, WrittenNumber) and (name := number_name(x.value.node, self)):
+            return name
         record = record_of(x)
         text = record and recorded_latex(record, self, x, settings.get("exp"))
         return text or str(super()._print(x, **settings))
@@ -107,7 +134,7 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         return name if _LATEX_NAME.fullmatch(name) else rf"\text{{{text_latex(name)}}}"
 
     def _print_Symbol(self, x: Any, style: str = "plain") -> str:
-        return r"2 \pi" if x == _TWO_PI else self.name(x.name)
+        return _NUMBERS.get(x) or self.name(x.name)
 
     _print_Dummy = _print_Symbol
 
@@ -138,13 +165,15 @@ class Printer(LatexPrinter):  # type: ignore[misc]
     def _needs_mul_brackets(self, x: Any, first: bool = False, last: bool = False) -> bool:
         return bool(super()._needs_mul_brackets(bare(x), first, last))
 
-    def _as_ordered_terms(self, x: Any, order: str | None = None) -> list[Any]:
-        """A sum starts with a positive term if it has one: y - r, and not -r + y."""
-        terms = list(super()._as_ordered_terms(x, order))
-        if (order or self.order) != "none":
-            first = next((i for i, t in enumerate(terms) if not t.could_extract_minus_sign()), 0)
-            terms.insert(0, terms.pop(first))
-        return terms
+    def _print_Add(self, x: Any, order: str | None = None) -> str:
+        """SymPy multiplies (n + 1)/2 out."""
+        if (order or self.order) != "none" and is_linear(x.args):
+            scales = [term.as_coeff_Mul(rational=True)[0] for term in x.args]
+            if len(below := {scale.q for scale in scales}) == 1 and below != {1}:
+                sign = -1 if all(scale < 0 for scale in scales) else 1
+                above = self._print(x * (sign * scales[0].q))
+                return "- " * (sign < 0) + rf"\frac{{{above}}}{{{scales[0].q}}}"
+        return str(super()._print_Add(x, order))
 
     def _print_Derivative(self, x: Any) -> str:
         # Without brackets, the derivative of a product reads as that of its first factor.
@@ -168,9 +197,10 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         if self.order != "none":
             if {sympy.sqrt(2), 1 / sympy.sqrt(sympy.pi)} < set(x.args) and _is_halved(x):
                 x = x * sympy.sqrt(2 * sympy.pi) / sympy.sqrt(_TWO_PI)
+            x = _under_one_root(x) if x.is_Mul and x.free_symbols else x
             choices = [factor for factor in x.args if isinstance(factor, sympy.binomial)]
             others = [factor for factor in x.args if factor not in choices]
-            if choices and others and all(map(_is_plain_power, others)):
+            if choices and others and all(map(_follows_a_binomial, others)):
                 return " ".join(self._print(sympy.Mul(*part)) for part in (choices, others))
         # The p of ₚFq must not look like a subscript of the factor before it.
         return str(super()._print_Mul(x)).replace(" {}_{", r" \, {}_{")
@@ -194,18 +224,35 @@ class Printer(LatexPrinter):  # type: ignore[misc]
         texts = [(self._print(x), isinstance(x, (sympy.And, sympy.Or))) for x in conditions]
         return [rf"\left({text}\right)" if is_compound else text for text, is_compound in texts]
 
+    def _conjuncts(self, conditions: list[Any]) -> list[str]:
+        """Conditions that all hold, with two bounds on a symbol as one: 0 < p < 1."""
+        texts = dict(zip(conditions, self._operands(conditions), strict=True))
+        bounds = [x for x in conditions if isinstance(x, INEQUALITIES)]
+        for low, high in permutations(bounds, 2):
+            if (
+                low.gts == high.lts
+                and low.gts.is_Symbol
+                and low.lts.is_number
+                and {low, high} <= texts.keys()
+            ):
+                first, second = (r"\leq" if "=" in x.rel_op else "<" for x in (low, high))
+                parts = map(self._print, (low.lts, low.gts, high.gts))
+                texts[low] = "{} {first} {} {second} {}".format(*parts, first=first, second=second)
+                del texts[high]
+        return list(texts.values())
+
     def _print_Or(self, x: Any) -> str:
         return r" \text{ or } ".join(self._operands(x.args))
 
     def _print_And(self, x: Any) -> str:
         stated = [condition for condition in x.args if not is_finiteness(condition)]
-        return r" \text{ and } ".join(self._operands(stated or x.args))
+        return r" \text{ and } ".join(self._conjuncts(stated or list(x.args)))
 
     def domain(self, condition: Any) -> str | None:
         """The conditions of a formula, listed by symbol. A reader takes symbols to be finite."""
         stated = [x for x in sympy.And.make_args(condition) if not is_finiteness(x)]
         stated.sort(key=lambda x: (sorted(map(str, x.free_symbols)), str(x.func) != "Equality"))
-        texts = self._operands(stated) if len(stated) > 1 else list(map(self._print, stated))
+        texts = self._conjuncts(stated) if len(stated) > 1 else list(map(self._print, stated))
         return r"\text{for } " + r",\, ".join(texts) if texts else None
 
     def doprint(self, x: Any) -> str:

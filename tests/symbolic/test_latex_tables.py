@@ -43,8 +43,8 @@ def test_values_are_labelled_by_their_arguments(ys):
 def test_each_route_keeps_its_arguments():
     points = np.arange(1, 301) / 400
     for values, heading in [
-        (xs.Beta(1, 1).cdf(points), [r"\theta", r"\text{Value}"]),
-        (xs.Beta(1, 1).ppf(points), ["q", r"\text{Value}"]),
+        (xs.Beta(1, 1).cdf(points), [r"\theta", r"P(u \leq \theta)"]),
+        (xs.Beta(1, 1).ppf(points), ["q", r"\text{Quantile}"]),
         (xs.evaluate("c * x", x=points, c=1), ["x", r"\text{Value}"]),
     ]:
         assert cells(values[[99, 199]], digits=2) == [heading, ["0.25", "0.25"], ["0.5", "0.50"]]
