@@ -70,6 +70,9 @@ class HyperOfParameters(Function, name="hyper_of_parameters"):
     def value(self, *numbers: Real) -> Real:
         return FUNCTIONS["hyper"](*hyper_rows(numbers))
 
+    def written_as(self, *arguments: Any) -> tuple[str, tuple[Any, ...]]:
+        return "hyper", hyper_rows(arguments)
+
     def derivative(self, which: int, *numbers: Any) -> Real | None:
         upper, lower, z = hyper_rows(numbers)
         if which < len(numbers) - 1:

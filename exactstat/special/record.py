@@ -139,6 +139,10 @@ class Function:
         """If they are not monotone here, a point where they are, and bound these term by term."""
         return None
 
+    def written_as(self, *arguments: Any) -> tuple[str, tuple[Any, ...]]:
+        """The function and the arguments by which a formula writes a call of this one."""
+        return self.name, arguments
+
     def latex(self, show: Show, *arguments: Any) -> str | None:
         """Its LaTeX, where that is not SymPy's."""
         return None

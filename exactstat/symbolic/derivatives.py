@@ -21,13 +21,14 @@ from exactstat.arith.tree.algebra import Symbol
 from exactstat.arith.tree.functions import Real, as_node, as_value, plain
 from exactstat.arith.tree.node import bottom_up
 from exactstat.arith.tree.value import Value
-from exactstat.special.hyper_parameters import hyper_rows
 from exactstat.special.partials import Partial
 from exactstat.special.record import FUNCTIONS, Function
 from exactstat.symbolic.cases import first_case
 from exactstat.symbolic.expressions import Parts, convert
 from exactstat.symbolic.functions import HeldPower, record_of, sympy_class
 from exactstat.symbolic.parts import Structure, check_depth, named
+from exactstat.symbolic.sums.uniform import uniformity
+from exactstat.symbolic.unevaluated import bare, unwrapped
 from exactstat.symbolic.written import WrittenNumber
 
 if TYPE_CHECKING:
@@ -83,40 +84,30 @@ class PowerStandIn(StandIn):
         return factor and reals.multiply(factor, reals.power(base, plain(exponent - n)))
 
 
-class InsideItsRadius(StandIn):
-    """A factor of 1 beside a series, of the limit of its term ratio.
+class Uniformity(StandIn):
+    """A factor of 1 beside a series, which has a value where that converges uniformly."""
 
-    Inside its radius a series converges uniformly, and may be differentiated term by term.
-    """
+    series: Any
+    check: Callable[..., None]
 
     def fdiff(self, argindex: int = 1) -> Any:
         return sympy.S.Zero
 
     def _sympystr(self, printer: Any) -> str:
-        return f"a series whose term ratio tends to {printer._print(self.args[0])}"
+        return str(printer._print(self.series))
 
     def at(self, *numbers: Real) -> Real:
-        if not -1 < numbers[0] < 1:
-            raise DomainError("it is not differentiated at the edge of its convergence")
+        type(self).check(*numbers)
         return mpq(1)
 
 
-def _radius_factors(series: Any, variables: frozenset[Any]) -> Iterator[Any]:
-    for index, *ends in series.limits:
-        ways = [way for way, end in zip((-1, 1), ends, strict=True) if end.is_infinite]
-        for way, term in product(ways, sympy.Add.make_args(series.function)):
-            if not term.has(*variables):
-                continue
-            k = sympy.Dummy(integer=True, positive=True)
-            if (ratio := sympy.hypersimp(_unwrapped(term).subs(index, way * k), k)) is None:
-                raise DomainError(f"{named(term)} has no rational term ratio")
-            above, below = (sympy.Poly(part, k) for part in ratio.as_numer_denom())
-            if above.degree() >= below.degree() and (z := above.LC() / below.LC()).has(*variables):
-                yield InsideItsRadius(z if above.degree() == below.degree() else sympy.oo)
-
-
-def _unwrapped(x: Any) -> Any:
-    return x.replace(sympy.UnevaluatedExpr, lambda part: part)
+def _uniformities(series: Any, limits: Any, variables: frozenset[Any]) -> Iterator[Any]:
+    index, *ends = limits
+    ways = [way for way, end in zip((-1, 1), ends, strict=True) if end.is_infinite]
+    for way, term in product(ways, sympy.Add.make_args(unwrapped(series.function))):
+        parts, check = uniformity(term, index, way, variables)
+        if parts:
+            yield type("Uniformity", (Uniformity,), {"series": series, "check": check})(*parts)
 
 
 def _meijer_shape(g: Any) -> Any | None:
@@ -163,10 +154,10 @@ def without_meijer(formula: Any) -> Any:
 
 def _with_stand_ins(x: Any, variables: frozenset[Any]) -> Any:
     """x with a stand-in for each function of the variables."""
-    if not x.args or not x.has(*variables) or isinstance(x, sympy.logic.boolalg.Boolean):
+    if not x.has(*variables) or isinstance(x, sympy.logic.boolalg.Boolean):
         return x
-    if isinstance(x, sympy.UnevaluatedExpr):
-        return _with_stand_ins(x.args[0], variables)
+    if not (x := bare(x)).args:
+        return x
     if isinstance(x, sympy.meijerg):
         return _with_stand_ins(_from_meijer(x), variables)
     if isinstance(x, (sympy.Derivative, sympy.Subs)):
@@ -186,7 +177,9 @@ def _with_stand_ins(x: Any, variables: frozenset[Any]) -> Any:
     if isinstance(x, sympy.Sum) and any(limit.has(sympy.oo, -sympy.oo) for limit in x.limits):
         # A series needs its powers as they were, for the ratio of its terms to be read.
         term = parts[0].replace(PowerStandIn, lambda b, y, n: sympy.ff(y, n) * b ** (y - n))
-        return sympy.Mul(x.func(term, *parts[1:]), *_radius_factors(x, variables))
+        for limits, own in zip(x.limits, parts[1:], strict=True):
+            term = sympy.Mul(x.func(term, own), *_uniformities(x, limits, variables))
+        return term
     if (record := record_of(x)) is not None:
         return _stand_in(record.name)(*parts)
     return x.func(*parts)
@@ -317,10 +310,8 @@ def _partial(node: Partial, parts: Parts) -> Any:
     name, wrt = node.data
     variables = {i: sympy.Symbol(f"xi_{i + 1}" if len(set(wrt)) > 1 else "xi") for i in wrt}
     arguments = [variables.get(i, part) for i, part in enumerate(parts)]
-    if name == "hyper_of_parameters":
-        call = sympy.hyper(*hyper_rows(arguments))
-    else:
-        call = sympy_class(name)(*arguments)
+    name, arguments = FUNCTIONS[name].written_as(*arguments)
+    call = sympy_class(name)(*arguments)
     derivative = sympy.Derivative(call, *[variables[i] for i in wrt])
     at = sympy.Subs(derivative, list(variables.values()), [parts[i] for i in variables])
     return WrittenNumber(Value(node), at)

@@ -22,6 +22,18 @@ class Part(NamedTuple):
         return Part(sympy.UnevaluatedExpr(self.expr), 0) if self.bits else self
 
 
+def bare(x: Any) -> Any:
+    """x without the shields around it."""
+    while isinstance(x, sympy.UnevaluatedExpr):
+        x = x.args[0]
+    return x
+
+
+def unwrapped(x: Any) -> Any:
+    """x without the shields anywhere in it, so SymPy may work out what they held."""
+    return x.replace(sympy.UnevaluatedExpr, bare)
+
+
 def raw(kind: Any, *arguments: Any) -> Any:
     """An expression as it stands. Even with evaluate=False, some of SymPy's classes simplify."""
     made = sympy.Basic.__new__(kind, *arguments)

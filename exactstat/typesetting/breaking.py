@@ -13,7 +13,7 @@ from exactstat.arith.errors import DomainError
 from exactstat.symbolic.cases import split_domain
 from exactstat.symbolic.functions import HeldPower
 from exactstat.symbolic.parts import named
-from exactstat.typesetting.printer import Printer, bare, fraction_latex
+from exactstat.typesetting.printer import Printer, fraction_latex, shown
 from exactstat.typesetting.widths import width
 
 # What a sign or a bracket takes of a line.
@@ -44,7 +44,7 @@ class Breaker:
 
     def lines(self, x: Any, room: float) -> list[str]:
         """Lines of at most `room` points. Each but the first starts with its operator."""
-        formula, condition = split_domain(x := bare(x))
+        formula, condition = split_domain(x := shown(x))
         if condition is sympy.true:
             return self._lines(x, room)
         domain = self.printer.domain(condition)
@@ -54,7 +54,7 @@ class Breaker:
         return [reflowed(rf"\quad {words}", room)] if words else []
 
     def _lines(self, x: Any, room: float) -> list[str]:
-        x = bare(x)
+        x = shown(x)
         if width(text := self.text(x)) <= room:
             return [text]
         if x.is_Rational:
@@ -108,10 +108,10 @@ class Breaker:
 
     def _operand(self, x: Any, room: float) -> list[str]:
         """The lines of a factor or a summand, in brackets if it is a sum or has long cases."""
-        is_open = isinstance(bare(x), sympy.Piecewise) and (
-            len(bare(x).args) == 1 or width(self.text(x)) > room
+        is_open = isinstance(shown(x), sympy.Piecewise) and (
+            len(shown(x).args) == 1 or width(self.text(x)) > room
         )
-        return self._bracketed(x, room) if bare(x).is_Add or is_open else self._lines(x, room)
+        return self._bracketed(x, room) if shown(x).is_Add or is_open else self._lines(x, room)
 
     def _sum(self, x: Any, room: float) -> list[str]:
         pieces: list[list[str]] = []

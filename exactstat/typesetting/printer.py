@@ -18,7 +18,7 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.symbolic.cases import INEQUALITIES, is_finiteness, split_domain, whole_number_in
 from exactstat.symbolic.functions import bracketed_power, record_of, recorded_latex
 from exactstat.symbolic.ordering import NaturalOrder, is_linear
-from exactstat.symbolic.unevaluated import raw
+from exactstat.symbolic.unevaluated import bare, raw
 from exactstat.symbolic.written import Letters, WrittenNumber
 from exactstat.typesetting.glyphs import GREEK
 from exactstat.typesetting.text import spelt_name, text_latex
@@ -160,10 +160,10 @@ class Printer(NaturalOrder, LatexPrinter):  # type: ignore[misc]
         return self._print(x.args[0])
 
     def _needs_brackets(self, x: Any) -> bool:
-        return bool(super()._needs_brackets(bare(x)))
+        return bool(super()._needs_brackets(shown(x)))
 
     def _needs_mul_brackets(self, x: Any, first: bool = False, last: bool = False) -> bool:
-        return bool(super()._needs_mul_brackets(bare(x), first, last))
+        return bool(super()._needs_mul_brackets(shown(x), first, last))
 
     def _print_Add(self, x: Any, order: str | None = None) -> str:
         """SymPy multiplies (n + 1)/2 out."""
@@ -178,7 +178,7 @@ class Printer(NaturalOrder, LatexPrinter):  # type: ignore[misc]
     def _print_Derivative(self, x: Any) -> str:
         # Without brackets, the derivative of a product reads as that of its first factor.
         text, inner = str(super()._print_Derivative(x)), self._print(x.expr)
-        if bare(x.expr).is_Mul and text.endswith(inner):
+        if shown(x.expr).is_Mul and text.endswith(inner):
             return rf"{text.removesuffix(inner)}\left[{inner}\right]"
         return text
 
@@ -189,7 +189,7 @@ class Printer(NaturalOrder, LatexPrinter):  # type: ignore[misc]
 
     def _print_betainc(self, x: Any, exp: str | None = None, operator: str = "B") -> str:
         a, b, low, high = x.args
-        if bare(low) != 0:
+        if shown(low) != 0:
             return str(super()._print_betainc(x, exp, operator))
         return self._call(f"{operator}_{{{self._print(high)}}}", (a, b), exp)
 
@@ -206,7 +206,7 @@ class Printer(NaturalOrder, LatexPrinter):  # type: ignore[misc]
         return str(super()._print_Mul(x)).replace(" {}_{", r" \, {}_{")
 
     def _print_Pow(self, x: Any) -> str:
-        base = bare(x.base)
+        base = shown(x.base)
         if isinstance(base, sympy.Piecewise):
             return bracketed_power(self._print(base), self._print(x.exp))
         if base.is_Rational and x.exp.is_Rational and x.exp.p < 0:
@@ -261,10 +261,7 @@ class Printer(NaturalOrder, LatexPrinter):  # type: ignore[misc]
         return str(super().doprint(formula)) + (rf" \quad {domain}" if domain else "")
 
 
-def bare(x: Any) -> Any:
-    """x without the wrappers that keep SymPy from working it out."""
-    while isinstance(x, (sympy.UnevaluatedExpr, WrittenNumber)):
-        if not x.args and x.formula.is_Symbol:
-            break  # the printer chooses its letter
-        x = x.args[0] if x.args else x.formula
-    return x
+def shown(x: Any) -> Any:
+    """What is printed for x. For a number that has only a letter, the printer chooses that."""
+    x = bare(x)
+    return shown(x.formula) if isinstance(x, WrittenNumber) and not x.formula.is_Symbol else x

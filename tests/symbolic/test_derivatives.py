@@ -57,6 +57,8 @@ PEERS = {
     "harmonic(3, a)": (lambda a: 1 + 2**-a + 3**-a, ["1"]),
     "Sum(a^k/k^2, (k, 1, oo))": (lambda a: mp.polylog(2, a), ["1/3"]),
     "Sum(a^k/factorial(k), (k, 0, oo))": (mp.exp, ["7/3"]),
+    "Sum(binomial(2*k, k)*a^k, (k, 0, oo))": (lambda a: 1 / mp.sqrt(1 - 4 * a), ["-1/5"]),
+    "Sum(j*a^(-k), (k, -oo, 0), (j, 1, 2))": (lambda a: 3 / (1 - a), ["1/3"]),
     "Sum(1/(k + a)^2, (k, 0, oo))": (lambda a: mp.zeta(2, a), ["7/3"]),
     "Sum(a^k, (k, 0, 3))": (lambda a: 1 + a + a**2 + a**3, ["0"]),
     "zeta(a)": (mp.zeta, ["3"]),
@@ -189,6 +191,11 @@ def test_an_irrational_point():
         # This sum is a + a³, though the derivative of each term is 0.
         ("diff(Sum(a^3/(1 + a^2)^k, (k, 0, oo)), a)", "edge of its convergence"),
         ("diff(Sum(a^2*(1 - a)^k, (k, 0, oo)), a)", "edge of its convergence"),
+        ("diff(Sum(a^k*factorial(k), (k, 0, oo)), a)", "edge of its convergence|divides by zero"),
+        ("diff(Sum(a^2*exp(-a*k), (k, 0, oo)), a)", "edge of its convergence"),
+        # For a >= 0 this sum telescopes to a.
+        ("diff(Sum(a^2/((1 + k*a)*(1 + k*a + a)), (k, 0, oo)), a)", "loses its degree"),
+        ("diff(Sum(a^2/(1 + k^2*a^2), (k, 1, oo)), a)", "loses its degree"),
         ("diff(Sum(1/(k + a), (k, 1, oo)), a)", "diverge|infinite"),
         ("diff(Integral(1/t, (t, 0, a + 2)), a)", "diverge|infinite"),
         ("diff(sqrt(a - 1)^2, a)", "negative"),

@@ -27,6 +27,7 @@ from exactstat.special.record import ROW
 from exactstat.symbolic.functions import record_of
 from exactstat.symbolic.sums.factors import factorised, tidied
 from exactstat.symbolic.sums.long_sums import finite_series
+from exactstat.symbolic.unevaluated import bare
 
 _MOST_PRODUCTS = 32
 _MOST_PARAMETERS = 100
@@ -120,9 +121,7 @@ class Summand:
             if isinstance(number, Value) and not number.is_finite:
                 raise NoRatio
             return Line(ZERO, number)
-        if isinstance(x, sympy.UnevaluatedExpr):
-            return self.line_of(x.args[0], depth)
-        if x == self.index:
+        if (x := bare(x)) == self.index:
             return self.line
         if depth > _DEEPEST or not (x.is_Add or x.is_Mul):
             raise NoRatio
@@ -144,9 +143,7 @@ class Summand:
             return [[Factor("line", self.line_of(x), exponent)]]
         except NoRatio:
             pass
-        if isinstance(x, sympy.UnevaluatedExpr):
-            return self.products(x.args[0], exponent, depth)
-        if x.is_Mul:
+        if (x := bare(x)).is_Mul:
             return _expanded([self.products(y, exponent, depth + 1) for y in x.args])
         if x.is_Add and exponent > 0:
             terms = [product for y in x.args for product in self.products(y, 1, depth + 1)]
@@ -156,7 +153,7 @@ class Summand:
         if isinstance(x, (sympy.Pow, sympy.exp)):
             base, outer = x.args if x.is_Pow else (sympy.E, x.exp)
             if self.fixed(base) is not None:
-                return [_power(self.line_of(base).offset, self.line_of(outer), exponent)]
+                return [self.power(self.line_of(base).offset, self.line_of(outer), exponent)]
             slope, whole = self.line_of(outer)
             # The reciprocal of a reciprocal would hide a division by zero.
             if slope or not is_whole(whole) or not whole or (whole < 0 and exponent < 0):
@@ -167,6 +164,16 @@ class Summand:
         plainly = exponent > 0 or record.is_one_gamma
         gammas = _gammas(record.description(*map(self.line_of, x.args)))
         return [[f._replace(exponent=f.exponent * exponent, may_vanish=plainly) for f in gammas]]
+
+    def power(self, base: Real, line: Line, exponent: int) -> list[Factor]:
+        if not (base > 0 or all(map(is_whole, line))):
+            raise NoRatio
+        if base:
+            start, ratio = (reals.power(base, x) for x in (line.offset, line.slope))
+            steps = Factor("power", Line(ONE, ZERO), exponent, ratio)
+            return [Factor("line", Line(ZERO, start), exponent), steps]
+        # For a whole m, 0^m = Γ(1 + m)/Γ(1 - m).
+        return [_gamma(line + 1, exponent), _gamma(-line + 1, -exponent)]
 
 
 def _lines(products: Products, exponent: int) -> list[Factor]:
@@ -207,17 +214,6 @@ def _gamma(line: Line, exponent: int) -> Factor:
     if not is_whole(line.slope) or abs(line.slope) > _MOST_PARAMETERS:
         raise NoRatio
     return Factor("gamma", Line(line.slope, settled(line.offset)), exponent)
-
-
-def _power(base: Real, line: Line, exponent: int) -> list[Factor]:
-    if not (base > 0 or all(map(is_whole, line))):
-        raise NoRatio
-    if base:
-        start, ratio = (reals.power(base, x) for x in (line.offset, line.slope))
-        steps = Factor("power", Line(ONE, ZERO), exponent, ratio)
-        return [Factor("line", Line(ZERO, start), exponent), steps]
-    # For a whole m, 0^m = Γ(1 + m)/Γ(1 - m).
-    return [_gamma(line + 1, exponent), _gamma(-line + 1, -exponent)]
 
 
 def _expanded(sums: list[Products]) -> Products:
