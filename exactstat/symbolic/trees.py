@@ -212,7 +212,8 @@ class Walk:
     def _outside(self, domain: Any, scope: Scope) -> str:
         """Which condition of a formula's domain its values break."""
         broken = domain
-        for condition in sympy.And.make_args(domain):
+        # The structure knows parts by identity, and `make_args` may give equal copies of them.
+        for condition in domain.args if isinstance(domain, sympy.And) else [domain]:
             with suppress(ExactStatError):
                 broken = broken if self.number(condition, scope) else condition
         symbols = sorted(self.structure.free(broken), key=str)

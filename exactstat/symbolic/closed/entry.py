@@ -15,10 +15,16 @@ from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import node_of
 from exactstat.symbolic import expressions
 from exactstat.symbolic.closed.facts import Facts
-from exactstat.symbolic.closed.gathering import collected, gathered, in_two_terms
+from exactstat.symbolic.closed.gathering import collected, gathered
 from exactstat.symbolic.closed.kinv import closed_kinv
+from exactstat.symbolic.closed.moments import as_in_a_table
 from exactstat.symbolic.closed.orders import closed_order
-from exactstat.symbolic.closed.products import is_worth_factoring, length
+from exactstat.symbolic.closed.products import (
+    factorised,
+    is_small_rational,
+    is_worth_factoring,
+    length,
+)
 from exactstat.symbolic.evaluation import evaluate
 from exactstat.symbolic.functions import BetaFunction, Kinv, record_of
 from exactstat.symbolic.orders import OrderIntegral
@@ -59,6 +65,12 @@ def _in_cases(x: Any, facts: Facts, close: Callable[[Any, Facts], Any]) -> Any:
     return sympy.Piecewise(*pieces, evaluate=False) if pieces else x
 
 
+def _replaced(x: Any, values: dict[Any, Any]) -> Any:
+    """As `xreplace`, but log 0 is -∞, as in `evaluate`, where SymPy gives it no value."""
+    logs = {y: y.args[0].xreplace(values) for y in x.atoms(sympy.log)}
+    return x.xreplace(values | {y: -sympy.oo for y, inner in logs.items() if inner == 0})
+
+
 def _hoisted(x: Any, facts: Facts, close: Callable[[Any, Facts], Any]) -> Any:
     """A formula in which the choices among its terms are made first, so that each case is closed.
 
@@ -68,7 +80,7 @@ def _hoisted(x: Any, facts: Facts, close: Callable[[Any, Facts], Any]) -> Any:
         return _in_cases(x, facts, partial(_hoisted, close=close))
     if x.has(sympy.Sum) or not x.has(sympy.Piecewise):
         return close(x, facts)
-    x = x.xreplace({y: _in_cases(y, facts, lambda z, _: z) for y in x.atoms(sympy.Piecewise)})
+    x = _replaced(x, {y: _in_cases(y, facts, lambda z, _: z) for y in x.atoms(sympy.Piecewise)})
     firsts = {y: y.args[0] for y in x.atoms(sympy.Piecewise)}
     if not firsts:
         return close(x, facts)
@@ -78,7 +90,7 @@ def _hoisted(x: Any, facts: Facts, close: Callable[[Any, Facts], Any]) -> Any:
     condition = facts.open(*sorted(conditions, key=sympy.default_sort_key))
     if facts.holds(~condition):
         return x
-    usual = x.xreplace({y: first.expr for y, first in firsts.items()})
+    usual = _replaced(x, {y: first.expr for y, first in firsts.items()})
     if isinstance(condition, Relational):
         x = _hoisted(x, facts.given(~condition), close)
     pieces = [(close(usual, facts.given(condition)), condition)]
@@ -137,14 +149,24 @@ def _own(x: Any, facts: Facts) -> Any:
     fixed = {y.lhs: y.rhs for y in facts.conditions if isinstance(y, sympy.Eq) and y.rhs.is_number}
     if fixed and (value := x.xreplace(fixed)).is_Rational:
         return value
-    return in_two_terms(_closed(x, facts, _with_closed_terms), facts)
+    best = as_in_a_table(_closed(x, facts, _with_closed_terms), facts)
+    for s in {y.exp.as_coeff_Mul()[1] for y in x.atoms(sympy.exp)}:
+        # A formula in a logit s is algebraic in eˢ.
+        if s.is_Symbol and {s > -sympy.oo, s < sympy.oo} <= facts.conditions:
+            odds = sympy.Dummy(positive=True)
+            if not (plain := x.xreplace({s: sympy.log(odds)})).has(sympy.log):
+                other = as_in_a_table(_closed(plain, facts, _with_closed_terms), facts)
+                other = other.xreplace({odds: sympy.exp(s)})
+                best = other if length(other) + 1 < length(best) else best
+    return best
 
 
 def factored(node: Node) -> Node:
     """A moment as a table would print it. However long its terms are, its factors are short."""
 
     def factor(x: Any, _: Facts) -> Any:
-        return factors if is_worth_factoring(factors := sympy.factor(x), x) else x
+        factors = factorised(x) if is_small_rational(x) else sympy.factor(x)
+        return factors if is_worth_factoring(factors, x) else x
 
     return node_of(_hoisted(expressions.closed_form(node), Facts(), factor))
 

@@ -34,9 +34,11 @@ class Facts(NamedTuple):
     def given(self, *conditions: Any) -> Facts:
         new = [x for condition in conditions for x in sympy.And.make_args(condition)]
         bounds = [
-            (x.gts - x.lts, "=" not in x.rel_op)
+            (high - low, "=" not in x.rel_op)
             for x in new
             if isinstance(x, INEQUALITIES) and not x.has(sympy.oo, -sympy.oo)
+            for high in (x.gts.args if isinstance(x.gts, sympy.Min) else [x.gts])
+            for low in (x.lts.args if isinstance(x.lts, sympy.Max) else [x.lts])
         ]
         wholes = self.wholes | set(map(whole_number_in, new)) - {None}
         return self._replace(
@@ -48,6 +50,9 @@ class Facts(NamedTuple):
 
     def positive(self, x: Any) -> bool:
         return self._exceeds(x, True, _LONGEST_CHAIN)
+
+    def nonnegative(self, x: Any) -> bool:
+        return self._exceeds(x, False, _LONGEST_CHAIN)
 
     def regular(self, x: Any) -> bool:
         """Whether Γ(x) is at no pole."""
@@ -86,6 +91,7 @@ class Facts(NamedTuple):
             if weight < 0 or (weight == 1 and self.whole(rest)):
                 yield rest + weight * floor, is_strict and weight < 0
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (the facts are a value, and part of the key)
     def _exceeds(self, x: Any, strictly: bool, depth: int) -> bool:
         """Takes multiples of the bounds from x, a term at a time, until its sign is plain."""
         if x.is_positive if strictly else x.is_nonnegative:

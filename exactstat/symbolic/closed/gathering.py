@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, combinations_with_replacement, islice, permutations
@@ -16,12 +15,11 @@ from exactstat.symbolic.closed.products import (
     NAMED,
     Product,
     cancelled,
+    factorised,
     factors_of,
-    is_small_rational,
     is_worth_factoring,
     length,
     reading_order,
-    size,
     taken_apart,
 )
 
@@ -63,7 +61,7 @@ def _groups(gammas: Counter[Any], facts: Facts, counts: bool) -> Iterator[tuple[
         for top in same:
             for x in order:
                 k = top - x
-                is_rising = gammas[x] * side < 0 and facts.whole(k) and facts.holds(k >= 0)
+                is_rising = gammas[x] * side < 0 and facts.whole(k) and facts.nonnegative(k)
                 if is_rising and not facts.whole(x) and (side > 0 or facts.regular(top)):
                     yield sympy.RisingFactorial(x, k), [(top, 1), (x, -1)], side
 
@@ -150,7 +148,7 @@ def _written(product: Product, facts: Facts, original: Any) -> Any:
     for x, n in own_powers.items():
         # (x - μ)² stays as it was written.
         is_turned = n % 2 == 0 and original.has(-x) and not original.has(x)
-        base = -x if is_turned and not facts.holds(x >= 0) else x
+        base = -x if is_turned and not facts.nonnegative(x) else x
         merged[base] = merged.get(base, 0) + n
     for x, y in permutations(powers, 2):
         # xⁿ/yⁿ is written (x/y)ⁿ.
@@ -177,7 +175,13 @@ def gathered(x: Any, facts: Facts) -> Any:
     outside = taken_apart(x / sums[0], facts) if len(sums) == 1 else None
     if outside and outside.gammas and not outside.powers:
         forms.append(sympy.Add(*[gathered(x / sums[0] * term, facts) for term in sums[0].args]))
-    return min(forms, key=length)
+    best = min(forms, key=length)
+    number, rest = best.as_coeff_Mul()
+    if outside and sums[0] in rest.args:
+        # The number may clear the fractions of the sum.
+        moved = sympy.Mul(sympy.sign(number), rest / sums[0], abs(number) * sums[0])
+        return min(best, moved, key=length)
+    return best
 
 
 def _multiple(first: Product, second: Product, facts: Facts) -> Any | None:
@@ -209,29 +213,9 @@ def collected(total: Any, facts: Facts) -> Any:
         forms = [sympy.Add(*terms)]
         if len(terms) > 1:
             common, rest = sympy.Add(*multiples), first.rest()
-            common = (sympy.factor if is_small_rational(common) else sympy.factor_terms)(common)
+            common = factorised(common)
             if terms[0].has(sympy.factorial) and not terms[0].has(sympy.gamma):
                 rest = rest.replace(sympy.gamma, lambda x: sympy.factorial(x - 1))
             forms.insert(0, gathered(common * rest, facts))
         results.append(forms[0] if is_worth_factoring(forms[0], forms[-1]) else forms[-1])
     return sympy.Add(*results)
-
-
-def in_two_terms(x: Any, facts: Facts) -> Any:
-    """(p² - 6p + 6)/(r(1 - p)) as p²/(r(1 - p)) + 6/r.
-
-    That is done if the numerator is one monomial more than a multiple of part of the denominator.
-    """
-    if not x.is_Mul or size(x)[1] == math.inf:
-        return x
-    top, bottom = sympy.fraction(x)
-    scale, top = top.as_coeff_Mul()
-    if not top.is_Add or len(top.args) != 3 or size(top)[1] != 2:
-        return x
-    factors = sympy.Mul.make_args(bottom)
-    for part in [*factors, *[y * z for y, z in combinations(factors, 2)]]:
-        for monomial in top.args:
-            if part.free_symbols and (ratio := sympy.cancel((top - monomial) / part)).is_Rational:
-                terms = monomial / bottom, ratio * (part / bottom)
-                return sympy.Add(*[gathered(scale * term, facts) for term in terms])
-    return x

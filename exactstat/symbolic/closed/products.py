@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, cast
 
 import sympy
 
@@ -41,7 +42,7 @@ def reading_order(x: Any) -> Any:
     return x.is_number, str(x).lstrip("-0123456789*/"), sympy.default_sort_key(x)
 
 
-def _is_polynomial(rational: Any) -> bool:
+def is_polynomial(rational: Any) -> bool:
     return all(x.exp.is_positive for x in rational.atoms(sympy.Pow))
 
 
@@ -58,7 +59,7 @@ def size(x: Any) -> tuple[float, float]:
     counts, degrees = zip(*map(size, x.args), strict=True)
     if x.is_Mul:
         return math.prod(map(float, counts)), sum(degrees)
-    if _is_polynomial(x):
+    if is_polynomial(x):
         return sum(counts), max(degrees)
     return math.prod(float(n) + 1 for n in counts), sum(degrees)
 
@@ -68,6 +69,41 @@ def is_small_rational(x: Any) -> bool:
     if degree > _HIGHEST_DEGREE:
         return False
     return min(terms, math.comb(int(degree) + len(x.free_symbols), int(degree))) <= _MOST_TERMS
+
+
+def factor_list(x: Any) -> tuple[Any, list[tuple[Any, int]]]:
+    """SymPy's, after a quick test that finds most polynomials here to be irreducible.
+
+    If a variable has a constant coefficient at some power, every factor has that variable. The
+    factors then stay apart when numbers that keep the degree are put for the other variables.
+    """
+    gens = x.ring.gens
+    for i in range(len(gens)) if len(gens) > 1 and not x.is_ground else ():
+        coefficients = [x.coeff_wrt(i, j) for j in range(x.degree(i) + 1)]
+        if any(y and y.is_ground for y in coefficients):
+            image = x.evaluate([(y, 7 + 6 * j) for j, y in enumerate(gens) if j != i])
+            if image.degree() == x.degree(i) and [n for _, n in image.factor_list()[1]] == [1]:
+                number = x.content() * (1 if x.LC > 0 else -1)
+                return number, [(x.quo_ground(number), 1)]
+            break
+    return cast(tuple[Any, list[tuple[Any, int]]], x.factor_list())
+
+
+@lru_cache(maxsize=256)
+def factorised(x: Any) -> Any:
+    """A sum in factors. Of one that is long or not rational, those that all its terms show."""
+    terms = [term.as_powers_dict() for term in sympy.Add.make_args(x)]
+    if size(x)[1] == math.inf or not all(is_polynomial(y) for term in terms for y in term):
+        return (sympy.factor if is_small_rational(x) else sympy.factor_terms)(x)
+    # SymPy's own search for a common denominator takes longer than the factorisation.
+    bases = {y for term in terms for y in term if not y.is_Number}
+    common = sympy.Mul(*[y ** min(term.get(y, 0) for term in terms) for y in bases])
+    rest = sympy.Add(*[term / common for term in sympy.Add.make_args(x)])
+    if not rest.free_symbols or not is_small_rational(rest):
+        return common * rest
+    letters = sorted(rest.atoms(sympy.Symbol, sympy.floor), key=sympy.default_sort_key)
+    number, factors = factor_list(sympy.ring(letters, sympy.QQ)[0](rest))
+    return sympy.Mul(sympy.QQ.to_sympy(number), common, *[y.as_expr() ** n for y, n in factors])
 
 
 def length(x: Any) -> int:
@@ -82,7 +118,7 @@ def is_worth_factoring(factors: Any, terms: Any) -> bool:
     """Linear factors are worth some more room. A fraction within a factor is worth none."""
     bases = [x.as_base_exp()[0] for x in sympy.Mul.make_args(factors)]
     sums = [x for x in bases if x.is_Add and size(x)[1] < math.inf]
-    if not all(map(_is_polynomial, sums)):
+    if not all(map(is_polynomial, sums)):
         return 2 * length(factors) <= length(terms)
     is_linear = all(size(x)[1] <= 1 for x in sums)
     return length(factors) <= (1.5 * length(terms) + 2 if is_linear else length(terms))
@@ -93,16 +129,16 @@ def factors_of(rational: Any, facts: Facts) -> tuple[Any, Counter[Any]]:
     number, powers = sympy.S.One, Counter[Any]()
     for part in sympy.Mul.make_args(rational):
         base, outer = part.as_base_exp()
-        is_linear = size(base)[1] <= 1 and _is_polynomial(base)
+        is_linear = size(base)[1] <= 1 and is_polynomial(base)
         if base.is_Add and not is_linear and is_small_rational(base):
-            found = sympy.factor(base)
-            base = found if _is_polynomial(base) or is_worth_factoring(found, base) else base
+            found = factorised(base)
+            base = found if is_polynomial(base) or is_worth_factoring(found, base) else base
         for factor in sympy.Mul.make_args(base):
             x, n = factor.as_base_exp()
             content, x = (x, sympy.S.One) if x.is_Rational else x.as_content_primitive()
             if x.is_Add and not facts.positive(x):
-                is_negative = facts.holds(sympy.Le(x, 0, evaluate=False))
-                if is_negative or (x.could_extract_minus_sign() and not facts.holds(x >= 0)):
+                is_negative = facts.nonnegative(-x)
+                if is_negative or (x.could_extract_minus_sign() and not facts.nonnegative(x)):
                     content, x = -content, -x
             number *= content ** (n * outer)
             powers[x] += int(n * outer)
@@ -111,7 +147,7 @@ def factors_of(rational: Any, facts: Facts) -> tuple[Any, Counter[Any]]:
         # A person writes 1 - p for -(p - 1).
         for x, n in powers.items():
             is_difference = x.is_Add and any(y.could_extract_minus_sign() for y in x.args)
-            if n % 2 and is_difference and -x not in powers and not facts.holds(x >= 0):
+            if n % 2 and is_difference and -x not in powers and not facts.nonnegative(x):
                 powers[-x] = powers.pop(x)
                 return -number, powers
     return number, powers
