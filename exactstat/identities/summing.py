@@ -135,6 +135,9 @@ def _closed_sum(original: Any, facts: Facts) -> Any:
         formula, conditions = _closed(term / outside, limits, facts)
     except (NoProof, DomainError, HeuristicGCDFailed):
         return original
+    if outside != 1:
+        # An empty sum is 0, even where this factor has no value.
+        conditions.append(relation(">=", ends[1] - ends[0]))
     # The Sum has a value only where its limits are whole, and its first and last terms have one.
     wholes = {sign * (x - x.as_coeff_Add()[0] // 1) for x in ends for sign in (1, -1)}
     facts = facts._replace(wholes=facts.wholes | wholes)

@@ -120,6 +120,13 @@ def test_random_sums_keep_their_values(seed=0, count=90):
     assert closed > 2 * count
 
 
+def test_an_empty_sum_is_0_though_its_term_has_no_value():
+    for term in ("log(a)", "k/a", "k * gamma(a)", "sqrt(a - 1)"):
+        assert xs.evaluate(xs.closed_form(f"Sum({term}, (k, 1, n))"), a=0, n=0) == 0
+    assert xs.evaluate(xs.closed_form("Sum(log(a), (k, 1, n))"), a=-1, n=0) == 0
+    assert xs.evaluate(xs.closed_form("a/0^n"), a=3, n=0) == 3
+
+
 @pytest.mark.parametrize("term", ["binomial(n, k)^3", "1/(k + 1)", "sin(k)", "k^k", "2^(k^2)"])
 def test_a_sum_with_no_closed_form_stays(term):
     assert isinstance(xs.closed_form(f"Sum({term}, (k, 0, n))"), sympy.Sum)

@@ -192,5 +192,7 @@ def rewritten(expr: Any, sums: Sums) -> Any:
         return evaluate(formula).expr
     check_depth(formula, lambda x: x.args)
     result = _closed(rebuilt(formula), Facts(), sums)
+    if result.has(sympy.zoo, sympy.nan):
+        return formula  # SymPy makes zoo**n of 1/0ⁿ, which has a value at n = 0.
     is_hidden = any(x.name == "beta" for x in structure.symbols)
     return _with_our_beta(result) if is_hidden or formula.has(BetaFunction) else result
