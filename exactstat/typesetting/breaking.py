@@ -126,8 +126,11 @@ class Breaker:
         room -= _SIGN
         pieces: list[list[str]] = []
         while above or below:
+            first, count = above[:1], len(above)
             top, bottom = self._fitting(above, room), self._fitting(below, room)
             if bottom:
+                # A sum that is alone above the line needs no brackets.
+                top = self.text(first[0]) if count - len(above) == 1 else top
                 pieces.append([rf"\frac{{{top or 1}}}{{{bottom}}}"])
             elif top:
                 pieces.append([top])

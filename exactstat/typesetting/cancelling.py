@@ -66,11 +66,30 @@ def _at_finite_values(x: Any) -> Any:
     return x if pieces in ([], [piece.args for piece in x.args]) else sympy.Piecewise(*pieces)
 
 
+def _in_one_brace(x: Any) -> Any:
+    """Cases within a case join the outer ones. The first that holds counts, as before."""
+    if not isinstance(x, sympy.Piecewise):
+        return x
+    pieces = []
+    for value, condition in (piece.args for piece in x.args):
+        inner = _in_one_brace(value)
+        # A lone case is a domain, and a list with no last case has a gap.
+        if (
+            len(x.args) > 1
+            and isinstance(inner, sympy.Piecewise)
+            and inner.args[-1].cond is sympy.true
+        ):
+            pieces += [(y.expr, condition & y.cond) for y in inner.args]
+        else:
+            pieces.append((inner, condition))
+    return x if pieces == [y.args for y in x.args] else sympy.Piecewise(*pieces, evaluate=False)
+
+
 def cancelled(x: Any) -> Any:
     """x, less the factors that each term of a sum shares with the divisor of that sum.
 
     Those are sought only in a formula with ψ in it, as that is what the derivative of a Γ leaves.
     """
-    x = without_meijer(_at_finite_values(x))
+    x = without_meijer(_in_one_brace(_at_finite_values(x)))
     has_psi = any(isinstance(part, sympy.polygamma) for part, _ in upward(x, lambda y: y.args))
     return _rebuilt(x) if has_psi else x

@@ -43,7 +43,8 @@ def _as_typed(decimal: str) -> str:
 def number_side(x: Any, digits: int | None) -> Any:
     """As `number_latex`, but a number that has only a letter for a formula is a decimal."""
     side = number_latex(x, digits)
-    if isinstance(side, WrittenNumber) and side.formula.is_Symbol:
+    written = side.atoms(WrittenNumber) if isinstance(side, sympy.Expr) and side.is_number else ()
+    if any(y.formula.is_Symbol for y in written):
         return number_latex(x, DIGITS_OF_A_LETTER)
     return side
 

@@ -14,10 +14,10 @@ from exactstat.arith.tree.algebra import Constant
 from exactstat.arith.tree.value import Value
 from exactstat.symbolic.expressions import exactly_reduced
 from exactstat.symbolic.parts import Structure, check_depth, upward
-from exactstat.symbolic.written import Letters
+from exactstat.symbolic.written import Letters, WrittenNumber
 from exactstat.typesetting.breaking import Breaker, name_of, reflowed
 from exactstat.typesetting.cancelling import cancelled
-from exactstat.typesetting.printer import Printer, fraction_latex
+from exactstat.typesetting.printer import Printer, fraction_latex, usual_number
 from exactstat.typesetting.widths import width
 
 Symbols = Mapping[Any, Any] | None
@@ -80,7 +80,9 @@ def number_latex(x: Any, digits: int | None) -> Any:
         text = fraction_latex(node.number.numerator, node.number.denominator)
         if "underbrace" in text and width(text) < PAGE / 2:
             return text
-    return Value(node).expr
+    formula = Value(node).expr
+    usual = {x: usual_number(x.value.node) for x in formula.atoms(WrittenNumber)}
+    return formula.xreplace({x: y for x, y in usual.items() if y is not None})
 
 
 def _is_as_typed(x: Any) -> bool:

@@ -15,6 +15,7 @@ from exactstat.arith.tree.value import Value
 from exactstat.distributions.broadcasting import LawArray
 from exactstat.distributions.discrete import DiscreteDistribution
 from exactstat.distributions.families.binomial import Binomial
+from exactstat.distributions.families.chi_squared import ChiSquared
 from exactstat.distributions.families.fisher_f import FisherF
 from exactstat.distributions.families.gamma import Gamma
 from exactstat.distributions.families.hypergeometric import Hypergeometric
@@ -27,7 +28,7 @@ from exactstat.distributions.quantiles.continuous import Quantile
 from exactstat.symbolic.cases import first_case
 from exactstat.typesetting.displays import Row
 from exactstat.typesetting.notation import Style, statements
-from exactstat.typesetting.printer import Printer, number_name
+from exactstat.typesetting.printer import Printer, number_name, usual_number
 
 _FAMILIES = [Binomial, FisherF, Gamma, Hypergeometric, NegativeBinomial, Normal, Poisson, StudentT]
 KINDS: list[type] = [*_FAMILIES, LawArray]
@@ -72,6 +73,15 @@ def _quantile(node: Quantile, printer: Printer) -> str:
     is_decimal = type(q.node) is Constant and q == Value(decimal) and "e" not in decimal
     level = decimal.rstrip("0") if is_decimal else style.number(q)
     return _name(node.data[0], style, f"_{{{level}}}")
+
+
+@usual_number.register
+def _by_chi_squared(node: Quantile) -> Any | None:
+    """Tables have the quantiles of χ², and not those of Gamma."""
+    if type(law := node.data[0]) is not Gamma:
+        return None
+    shape, rate = law._shape_and_rate
+    return (Value(Quantile((ChiSquared(2 * shape),), node.children)) / (2 * rate)).expr
 
 
 def _is_readable(given: Any) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from gmpy2 import mpq
 
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.errors import DomainError
@@ -26,6 +27,7 @@ from exactstat.typesetting.widths import width
 
 # The heading of entries that come with no name.
 _VALUE = "Value"
+_SHORT_DENOMINATOR = 2**20
 # The headings of results, by the title that they carry. Any other title is a heading as it stands.
 _TITLES = {
     "pdf": "f(x)",
@@ -117,13 +119,22 @@ def _each(function: Callable[[Any], Any], items: Any) -> Any:
     return np.fromiter(map(function, items.flat), object, items.size).reshape(items.shape)
 
 
+def _as_given(parameters: Any) -> Any:
+    """A law keeps the float 0.1 as its exact fraction, which is no label for a reader."""
+    numbers = list(parameters.flat)
+    if not all(type(x) is mpq and abs(x) < 2**53 and float(x) == x for x in numbers):
+        return parameters
+    has_floats = any(x.denominator > _SHORT_DENOMINATOR for x in numbers)
+    return _each(float, parameters) if has_floats else parameters
+
+
 def _arguments(values: Values, symbols: Symbols) -> Iterator[tuple[str, Any]]:
     """The name of each argument, and its LaTeX at every entry. Laws stand for their parameters."""
     for name, given in values._given.items():
         columns = {name: given}
         if parameters := getattr(given.flat[0], "parameters", None):
             columns = {
-                key: _each(lambda law, key=key: law.parameters.get(key), given)  # type: ignore[misc]
+                key: _as_given(_each(lambda law, key=key: law.parameters.get(key), given))  # type: ignore[misc]
                 for key in parameters
             }
         for key, column in columns.items():

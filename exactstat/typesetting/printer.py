@@ -76,7 +76,7 @@ def _is_halved(product: Any) -> bool:
 
 def _follows_a_binomial(x: Any) -> bool:
     """Whether a factor is a power of a formula above the line, or a Beta function."""
-    is_power = x.is_Pow and x.base.free_symbols and x.exp.as_coeff_Mul()[0] > 0
+    is_power = x.is_Pow and x.base.free_symbols and (x.exp.free_symbols or x.exp.is_positive)
     return bool(is_power) or isinstance(x.as_base_exp()[0], sympy.beta)
 
 
@@ -86,7 +86,10 @@ def _under_one_root(x: Any) -> Any:
         roots = [y for y in x.args if y.is_Pow and y.exp == half and not y.has(_TWO_PI)]
         numbers = [y for y in roots if y.is_number]
         if len(roots) == 2 and len(numbers) == 1:
-            root = raw(sympy.Pow, roots[0].base * roots[1].base, half)
+            factors = [z for y in roots for z in sympy.Mul.make_args(y.base)]
+            has_sum = any(y.base.is_Add for y in roots)  # into which SymPy would multiply the 2
+            inside = raw(sympy.Mul, *factors) if has_sum else sympy.Mul(*factors)
+            root = raw(sympy.Pow, inside, half)
             return raw(sympy.Mul, *[y for y in x.args if y not in roots], root)
     if sympy.sqrt(2) in x.args and _is_halved(x):
         return x * sympy.sqrt(2) / sympy.sqrt(_TWO)
@@ -96,6 +99,12 @@ def _under_one_root(x: Any) -> Any:
 @singledispatch
 def number_name(node: Any, printer: Printer) -> str | None:
     """LaTeX that says which number a node with no closed form is, where a letter would not."""
+    return None
+
+
+@singledispatch
+def usual_number(node: Any) -> Any | None:
+    """A node with no closed form, in another such number that a reader knows better."""
     return None
 
 
@@ -251,7 +260,7 @@ class Printer(NaturalOrder, LatexPrinter):  # type: ignore[misc]
     def domain(self, condition: Any) -> str | None:
         """The conditions of a formula, listed by symbol. A reader takes symbols to be finite."""
         stated = [x for x in sympy.And.make_args(condition) if not is_finiteness(x)]
-        stated.sort(key=lambda x: (sorted(map(str, x.free_symbols)), str(x.func) != "Equality"))
+        stated.sort(key=lambda x: (sorted(map(str, x.free_symbols)), not x.is_Equality, str(x)))
         texts = self._conjuncts(stated) if len(stated) > 1 else list(map(self._print, stated))
         return r"\text{for } " + r",\, ".join(texts) if texts else None
 

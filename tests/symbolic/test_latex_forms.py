@@ -27,6 +27,12 @@ FORMS = [
     (lambda: xs.StudentT(10).ppf("0.975"), "t_{0.975}(10)"),
     (lambda: xs.StudentT(10).isf("1/3"), r"t_{\frac{2}{3}}(10)"),
     (lambda: xs.ChiSquared(3).ppf(0.95) ** 2, r"\chi^2_{0.95}(3)"),
+    (lambda: xs.Gamma(3, 2).ppf(0.95), r"\frac{\chi^2_{0.95}(6)}{4}"),
+    (lambda: xs.FisherF(r, n).skewness(), r"2 \sqrt{2 (n - 4)}"),
+    (lambda: xs.Binomial(n, Beta(a, p)).kurtosis(), r"\frac{a + p + 1}{"),
+    (lambda: xs.Binomial(n, p).var(), r"n \in \mathbb{Z},\, n \geq 0"),
+    (lambda: xs.Binomial([[5], [10]], [0.1, 0.5]).mean(), "p = 0.1 & p = 0.5"),
+    (lambda: xs.ChiSquared([3, 4]).ppf(0.95), "3 & 7.814727903"),
     (lambda: ((n + 1) / 2) ** x * a ** ((n - 1) / 2), r"(\frac{n + 1}{2})^{x}"),
     (lambda: a * sympy.gamma(x) * sympy.sqrt(3) * sympy.sqrt(n), r"\sqrt{3 n}"),
 ]
@@ -50,6 +56,10 @@ def test_derivatives_of_the_incomplete_gamma_have_no_meijer_g():
 
 def test_cases_at_infinity_are_left_out():
     assert "infty" not in plainly(xs.Normal(mu, sigma).cdf(x)) + plainly(xs.Poisson(a).sf(y))
+
+
+def test_cases_within_cases_share_one_brace():
+    assert plainly(xs.Gamma(a, r).pdf(x)).count(r"\begin{cases}") == 1
 
 
 def test_the_score_of_the_beta_mixture_takes_one_line():

@@ -20,6 +20,31 @@ RESULTS = [
     ("Beta(a, b).moment(k)", B(a + k, b) / B(a, b)),
     ("Beta(a, b).joint_moment(x, y)", B(a + x, b + y) / B(a, b)),
     ("Beta(a, b).std()", sqrt(a * b / (a + b + 1)) / (a + b)),
+    (
+        "Beta(a, b).skewness()",
+        sympy.Mul(2, b - a, sqrt(a + b + 1), 1 / (a + b + 2), 1 / sqrt(a * b)),
+    ),
+    (
+        "Beta(a, b).kurtosis()",
+        sympy.Mul(
+            6,
+            (a + b) ** 2 * (a + b + 1) - a * b * (5 * a + 5 * b + 6),
+            1 / (a * b * (a + b + 2) * (a + b + 3)),
+        ),
+    ),
+    (
+        "xs.FisherF(a, x + 8).kurtosis()",
+        sympy.Mul(
+            12,
+            a * (5 * x + 18) * (a + x + 6) + (x + 4) * (x + 6) ** 2,
+            1 / (a * x * (x + 2) * (a + x + 6)),
+        ),
+    ),
+    ("xs.NegativeBinomial(r, mean=a).skewness()", (2 * a + r) / sqrt(a * r * (a + r))),
+    (
+        "xs.NegativeBinomial(r, logit=a).kurtosis()",
+        6 / r + sympy.exp(2 * a) / (r * (sympy.exp(a) + 1)),
+    ),
     ("xs.Normal(a, b).std()", b),
     ("xs.Gamma(a, b).std()", sqrt(a) / b),
     ("xs.ChiSquared(n).moment(3)", n * (n + 2) * (n + 4)),
@@ -30,7 +55,7 @@ RESULTS = [
     ("Binomial(n, Beta(1, 1)).cdf(y)", (floor(y) + 1) / (n + 1)),
     (
         "Hypergeometric(N, K, n).skewness()",
-        (N - 2 * K) * (N - 2 * n) / ((N - 2) * sqrt(K * n * (N - K) * (N - n) / (N - 1))),
+        (N - 2 * K) * (N - 2 * n) * sqrt(N - 1) / ((N - 2) * sqrt(K * n * (N - K) * (N - n))),
     ),
     ("MNB(1, Beta(a, b)).sf(y)", B(a, b + floor(y)) / B(a, b)),
     ("MNB(r, Beta(1, 1)).sf(y)", r / (floor(y) + 1)),
@@ -55,8 +80,13 @@ RESULTS = [
 VALUES = {
     **dict.fromkeys("abc", (F(1, 2), 3)),
     **dict.fromkeys("pqw", (0, F(1, 3), 1)),
-    **{"x": (F(1, 4), 2), "y": (0, 2, F(7, 2)), "k": (0, 3), "r": (1, 2)},
-    **{"N": (1, 2, 3, 7), "K": (1, 2), "n": (1, 3)},
+    "x": (F(1, 4), 2),
+    "y": (0, 2, F(7, 2)),
+    "k": (0, 3),
+    "r": (1, 2),
+    "N": (1, 2, 3, 7),
+    "K": (1, 2),
+    "n": (1, 3),
 }
 
 
