@@ -310,8 +310,8 @@ def _partial(node: Partial, parts: Parts) -> Any:
     name, wrt = node.data
     variables = {i: sympy.Symbol(f"xi_{i + 1}" if len(set(wrt)) > 1 else "xi") for i in wrt}
     arguments = [variables.get(i, part) for i, part in enumerate(parts)]
-    name, arguments = FUNCTIONS[name].written_as(*arguments)
-    call = sympy_class(name)(*arguments)
+    name, written = FUNCTIONS[name].written_as(*arguments)
+    call = sympy_class(name)(*written)
     derivative = sympy.Derivative(call, *[variables[i] for i in wrt])
     at = sympy.Subs(derivative, list(variables.values()), [parts[i] for i in variables])
     return WrittenNumber(Value(node), at)

@@ -95,7 +95,7 @@ def _in_products_below(x: Any) -> Any:
     ring = sympy.ring(sorted(x.free_symbols, key=str), sympy.QQ)[0]
     below = [ring(y.xreplace(there)) for y in lines]
     owners = [[y for y in below if y.degree(i) > 0] for i in range(ring.ngens)]
-    pairs = [(i, *own) for i, own in enumerate(owners) if len(own) == 2]
+    pairs = [(i, own[0], own[1]) for i, own in enumerate(owners) if len(own) == 2]
     if not pairs:
         return x
     forms = [x]

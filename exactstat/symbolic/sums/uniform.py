@@ -33,7 +33,7 @@ def _is_geometric(product: list[Factor]) -> bool:
     gammas = [f for f in product if f.kind == "gamma" and f.line.slope]
     if degree := sum(f.line.slope * f.exponent for f in gammas):
         return bool(degree < 0)
-    bases = [(f.line.slope, f) for f in gammas] + [
+    bases: list[tuple[Any, Factor]] = [(f.line.slope, f) for f in gammas] + [
         (f.base, f) for f in product if f.kind == "power"
     ]
     limit = reals.multiply(*[reals.power(abs(x), f.line.slope * f.exponent) for x, f in bases])
