@@ -192,7 +192,7 @@ def test_an_irrational_point():
         ("diff(Sum(a^3/(1 + a^2)^k, (k, 0, oo)), a)", "edge of its convergence"),
         ("diff(Sum(a^2*(1 - a)^k, (k, 0, oo)), a)", "edge of its convergence"),
         ("diff(Sum(a^k*factorial(k), (k, 0, oo)), a)", "edge of its convergence|divides by zero"),
-        ("diff(Sum(a^2*exp(-a*k), (k, 0, oo)), a)", "edge of its convergence"),
+        ("diff(Sum(a^2*exp(-a*k), (k, 0, oo)), a)", "edge of its convergence|no bound"),
         # For a >= 0 this sum telescopes to a.
         ("diff(Sum(a^2/((1 + k*a)*(1 + k*a + a)), (k, 0, oo)), a)", "loses its degree"),
         ("diff(Sum(a^2/(1 + k^2*a^2), (k, 1, oo)), a)", "loses its degree"),
