@@ -42,7 +42,7 @@ def test_the_four_examples_of_the_talk():
     for law, *expected in table:
         d = xs.MNB(r, law)
         for ours, printed in zip((d.mean(), d.var()), expected, strict=True):
-            assert xs.first_case(ours) == printed
+            assert xs.first_case(ours).expand() == printed.expand()
 
 
 def test_a_formula_for_a_moment_is_infinite_where_the_moment_is():

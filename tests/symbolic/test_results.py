@@ -58,6 +58,10 @@ RESULTS = [
         (N - 2 * K) * (N - 2 * n) * sqrt(N - 1) / ((N - 2) * sqrt(K * n * (N - K) * (N - n))),
     ),
     ("MNB(1, Beta(a, b)).sf(y)", B(a, b + floor(y)) / B(a, b)),
+    (
+        "MNB(2, Beta(a, b)).cdf(6)",
+        1 - sympy.rf(b, 5) * (6 * a + b + 5) / sympy.rf(a + b, 6),
+    ),
     ("MNB(r, Beta(1, 1)).sf(y)", r / (floor(y) + 1)),
     ("MNB(r, Beta(1, 1)).logpmf(y)", sympy.log(r / (y * (y + 1)))),
     (

@@ -146,6 +146,8 @@ def _with_closed_terms(loop: Any, facts: Facts) -> Any:
 
 
 def _own(x: Any, facts: Facts) -> Any:
+    if x.is_Pow and x.base == 0:
+        return x  # It stands for a value that has no derivative.
     fixed = {y.lhs: y.rhs for y in facts.conditions if isinstance(y, sympy.Eq) and y.rhs.is_number}
     if fixed and (value := x.xreplace(fixed)).is_Rational:
         return value

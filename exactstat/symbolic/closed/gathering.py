@@ -25,6 +25,8 @@ from exactstat.symbolic.closed.products import (
 
 # The work grows with the squares of these.
 _MOST_GAMMAS, _MOST_COLLECTED = 24, 60
+# A product of more factors than this is not added to a number.
+_MOST_FACTORS = 8
 # How much shorter a product must become for it to lose the functions that it was written in.
 _WORTH_A_NAME = 3
 
@@ -198,6 +200,10 @@ def collected(total: Any, facts: Facts) -> Any:
     """A sum, in which terms that are rational multiples of one another are added and factored."""
     if len(sympy.Add.make_args(total)) > _MOST_COLLECTED:
         return total
+    number, others = total.as_coeff_Add()
+    if number and any(len(term.args) > _MOST_FACTORS for term in sympy.Add.make_args(others)):
+        # 1 - P keeps its 1: over one denominator it is a long polynomial, and slow to factorise.
+        return number + collected(others, facts)
     groups: list[tuple[Product, list[Any], list[Any]]] = []
     for term in sympy.Add.make_args(total):
         product = cancelled(taken_apart(term, facts))
