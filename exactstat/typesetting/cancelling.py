@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from exactstat.symbolic.cases import is_finiteness, within
+from exactstat.symbolic.cases import is_finiteness, split_domain, within
 from exactstat.symbolic.derivatives import without_meijer
 from exactstat.symbolic.parts import upward
 
@@ -66,23 +66,20 @@ def _at_finite_values(x: Any) -> Any:
     return x if pieces in ([], [piece.args for piece in x.args]) else sympy.Piecewise(*pieces)
 
 
+def _is_either_or(x: Any) -> bool:
+    return isinstance(x, sympy.Piecewise) and len(x.args) == 2 and x.args[1].cond is sympy.true
+
+
 def _in_one_brace(x: Any) -> Any:
-    """Cases within a case join the outer ones. The first that holds counts, as before."""
-    if not isinstance(x, sympy.Piecewise):
+    """A choice of two within the first of two becomes three cases, which do not overlap."""
+    formula, domain = split_domain(x)
+    if not (_is_either_or(formula) and _is_either_or(formula.args[0].expr)):
         return x
-    pieces = []
-    for value, condition in (piece.args for piece in x.args):
-        inner = _in_one_brace(value)
-        # A lone case is a domain, and a list with no last case has a gap.
-        if (
-            len(x.args) > 1
-            and isinstance(inner, sympy.Piecewise)
-            and inner.args[-1].cond is sympy.true
-        ):
-            pieces += [(y.expr, condition & y.cond) for y in inner.args]
-        else:
-            pieces.append((inner, condition))
-    return x if pieces == [y.args for y in x.args] else sympy.Piecewise(*pieces, evaluate=False)
+    (inner, outer), (outside, _) = (piece.args for piece in formula.args)
+    (usual, condition), (edge, _) = (piece.args for piece in inner.args)
+    stated = [y for y in sympy.And.make_args(outer) if not is_finiteness(y)]
+    pieces = (usual, outer & condition), (outside, sympy.Or(*[~y for y in stated])), (edge, True)
+    return within(sympy.Piecewise(*pieces, evaluate=False), domain)
 
 
 def cancelled(x: Any) -> Any:

@@ -59,7 +59,9 @@ def test_cases_at_infinity_are_left_out():
 
 
 def test_cases_within_cases_share_one_brace():
-    assert plainly(xs.Gamma(a, r).pdf(x)).count(r"\begin{cases}") == 1
+    text = plainly(xs.Gamma(a, r).pdf(x))
+    assert text.count(r"\begin{cases}") == 1
+    assert r"0 & \text{for}\: x < 0 \\\infty & \text{otherwise}" in text
 
 
 def test_the_score_of_the_beta_mixture_takes_one_line():
