@@ -19,15 +19,16 @@ from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.tree import reals
 from exactstat.arith.tree.algebra import Symbol
 from exactstat.arith.tree.functions import Real, as_node, as_value, plain
+from exactstat.arith.tree.node import bottom_up
 from exactstat.arith.tree.value import Value
-from exactstat.special import transforms
-from exactstat.special.hyper_parameters import hyper_rows
 from exactstat.special.partials import Partial
 from exactstat.special.record import FUNCTIONS, Function
 from exactstat.symbolic.cases import first_case
 from exactstat.symbolic.expressions import Parts, convert
 from exactstat.symbolic.functions import HeldPower, record_of, sympy_class
 from exactstat.symbolic.parts import Structure, check_depth, named
+from exactstat.symbolic.sums.uniform import uniformity
+from exactstat.symbolic.unevaluated import bare, unwrapped
 from exactstat.symbolic.written import WrittenNumber
 
 if TYPE_CHECKING:
@@ -83,60 +84,80 @@ class PowerStandIn(StandIn):
         return factor and reals.multiply(factor, reals.power(base, plain(exponent - n)))
 
 
-class InsideItsRadius(StandIn):
-    """A factor of 1 beside a series, of the limit of its term ratio.
+class Uniformity(StandIn):
+    """A factor of 1 beside a series, which has a value where that converges uniformly."""
 
-    Inside its radius a series converges uniformly, and may be differentiated term by term.
-    """
+    series: Any
+    check: Callable[..., None]
 
     def fdiff(self, argindex: int = 1) -> Any:
         return sympy.S.Zero
 
     def _sympystr(self, printer: Any) -> str:
-        return f"a series whose term ratio tends to {printer._print(self.args[0])}"
+        return str(printer._print(self.series))
 
     def at(self, *numbers: Real) -> Real:
-        if not -1 < numbers[0] < 1:
-            raise DomainError("it is not differentiated at the edge of its convergence")
+        type(self).check(*numbers)
         return mpq(1)
 
 
-def _radius_factors(series: Any, variables: frozenset[Any]) -> Iterator[Any]:
-    for index, *ends in series.limits:
-        ways = [way for way, end in zip((-1, 1), ends, strict=True) if end.is_infinite]
-        for way, term in product(ways, sympy.Add.make_args(series.function)):
-            if not term.has(*variables):
-                continue
-            k = sympy.Dummy(integer=True, positive=True)
-            if (ratio := sympy.hypersimp(_unwrapped(term).subs(index, way * k), k)) is None:
-                raise DomainError(f"{named(term)} has no rational term ratio")
-            above, below = (sympy.Poly(part, k) for part in ratio.as_numer_denom())
-            if above.degree() >= below.degree() and (z := above.LC() / below.LC()).has(*variables):
-                yield InsideItsRadius(z if above.degree() == below.degree() else sympy.oo)
+def _uniformities(series: Any, limits: Any, variables: frozenset[Any]) -> Iterator[Any]:
+    index, *ends = limits
+    ways = [way for way, end in zip((-1, 1), ends, strict=True) if end.is_infinite]
+    for way, term in product(ways, sympy.Add.make_args(unwrapped(series.function))):
+        parts, check = uniformity(term, index, way, variables)
+        if parts:
+            yield type("Uniformity", (Uniformity,), {"series": series, "check": check})(*parts)
 
 
-def _unwrapped(x: Any) -> Any:
-    return x.replace(sympy.UnevaluatedExpr, lambda part: part)
+def _meijer_shape(g: Any) -> Any | None:
+    """The a of G(; 1, …, 1; 0, …, 0, a; | x), which is how SymPy differentiates Γ(a, x) in a."""
+    lower = [b for b in g.bm if b != 0] or [sympy.S.Zero]
+    is_other = g.an or g.bother or set(g.aother) - {1} or len(g.bm) != len(g.aother) + 1
+    return None if is_other or len(lower) > 1 else lower[0]
 
 
-def _from_meijer(g: Any) -> Any:
-    """G(; 1, …, 1; 0, …, 0, a; | x) with k ones is x^a (Γ(a, x)/x^a)^(k-1)/(k - 1)!, in a."""
-    lower, k = [b for b in g.bm if b != 0] or [sympy.S.Zero], len(g.aother)
-    if g.an or g.bother or set(g.aother) - {1} or len(lower) > 1 or len(g.bm) != k + 1:
+def _slope_in_shape(a: Any, x: Any, order: int) -> Any:
+    return _stand_in("uppergamma", (0,) * order)(a, x)
+
+
+def _from_meijer(g: Any, slope: Callable[[Any, Any, int], Any] = _slope_in_shape) -> Any:
+    """With k ones, that G is x^a (Γ(a, x)/x^a)^(k-1)/(k - 1)!, in a, by Leibniz's rule."""
+    if (a := _meijer_shape(g)) is None:
         raise DomainError("meijerg is known only as a derivative of an incomplete Gamma function")
-    (a,), x = lower, g.argument
-    if not k:
+    n, x = len(g.aother) - 1, g.argument
+    if n < 0:
         return x**a * sympy.exp(-x)
-    derivative = _stand_in("scaled_uppergamma", (0,) * (k - 1))(a, x)
-    return sympy.Pow(x, a, evaluate=False) * derivative / sympy.factorial(k - 1)
+    terms = [
+        sympy.binomial(n, j) * (-sympy.log(x)) ** (n - j) * slope(a, x, j) for j in range(n + 1)
+    ]
+    return sympy.Add(*terms) / sympy.factorial(n)
+
+
+def without_meijer(formula: Any) -> Any:
+    """For display, SymPy's derivatives of the incomplete Gammas as ∂Γ(a, x)/∂a."""
+
+    def slope(a: Any, x: Any, order: int) -> Any:
+        if not order:
+            return sympy.uppergamma(a, x)
+        if a.is_Symbol and not x.has(a):
+            return sympy.Derivative(sympy.uppergamma(a, x), (a, order))
+        xi = sympy.Symbol("xi")
+        return sympy.Subs(sympy.Derivative(sympy.uppergamma(xi, x), (xi, order)), xi, a)
+
+    known = [g for g in formula.atoms(sympy.meijerg) if _meijer_shape(g) is not None]
+    if not known:
+        return formula
+    formula = formula.xreplace({g: _from_meijer(g, slope) for g in known})
+    return formula.replace(lambda x: x.is_Add and x.has(sympy.Derivative), sympy.expand_mul)
 
 
 def _with_stand_ins(x: Any, variables: frozenset[Any]) -> Any:
     """x with a stand-in for each function of the variables."""
-    if not x.args or not x.has(*variables) or isinstance(x, sympy.logic.boolalg.Boolean):
+    if not x.has(*variables) or isinstance(x, sympy.logic.boolalg.Boolean):
         return x
-    if isinstance(x, sympy.UnevaluatedExpr):
-        return _with_stand_ins(x.args[0], variables)
+    if not (x := bare(x)).args:
+        return x
     if isinstance(x, sympy.meijerg):
         return _with_stand_ins(_from_meijer(x), variables)
     if isinstance(x, (sympy.Derivative, sympy.Subs)):
@@ -156,7 +177,9 @@ def _with_stand_ins(x: Any, variables: frozenset[Any]) -> Any:
     if isinstance(x, sympy.Sum) and any(limit.has(sympy.oo, -sympy.oo) for limit in x.limits):
         # A series needs its powers as they were, for the ratio of its terms to be read.
         term = parts[0].replace(PowerStandIn, lambda b, y, n: sympy.ff(y, n) * b ** (y - n))
-        return sympy.Mul(x.func(term, *parts[1:]), *_radius_factors(x, variables))
+        for limits, own in zip(x.limits, parts[1:], strict=True):
+            term = sympy.Mul(x.func(term, own), *_uniformities(x, limits, variables))
+        return term
     if (record := record_of(x)) is not None:
         return _stand_in(record.name)(*parts)
     return x.func(*parts)
@@ -223,7 +246,12 @@ def partial_of(record: Function, wrt: tuple[int, ...], numbers: Sequence[Real]) 
         if (formula := _slope(record, which, fixed)) is not None:
             return derivative_of(formula, wrt[:i] + wrt[i + 1 :], numbers, fixed)
     if (formula := record.local_formula(*numbers)) is not None:
-        return derivative_of(formula, wrt, numbers, fixed)
+        result = derivative_of(formula, wrt, numbers, fixed)
+        # Where no closed form comes of it, it is written as a derivative of this function.
+        is_open = any(type(node) is Partial for node, _ in bottom_up(as_node(result)))
+        if record.has_monotone_partials or any(x is not None for x in fixed) or not is_open:
+            return result
+        return Value(Partial((record.name, wrt), tuple(map(as_node, numbers))))
     if not record.has_monotone_partials or any(fixed[which] is not None for which in wrt):
         names = [*record.arguments, *[list(record.arguments)[-1]] * len(numbers)]
         raise DomainError(f"no derivative of {record.name} in {names[wrt[0]]} is known")
@@ -280,15 +308,10 @@ def derivative_of(
 def _partial(node: Partial, parts: Parts) -> Any:
     """SymPy's own evalf of a Derivative takes differences, with no bound on their error."""
     name, wrt = node.data
-    variables = {i: sympy.Symbol(f"xi_{i + 1}") for i in wrt}
+    variables = {i: sympy.Symbol(f"xi_{i + 1}" if len(set(wrt)) > 1 else "xi") for i in wrt}
     arguments = [variables.get(i, part) for i, part in enumerate(parts)]
-    if name == "hyper_of_parameters":
-        call = sympy.hyper(*hyper_rows(arguments))
-    elif FUNCTIONS[name].__module__ == transforms.__name__:
-        formula = _differentiated(FUNCTIONS[name].value, (), (None,) * len(parts)).root
-        call = formula.xreplace({_dummy(i): x for i, x in enumerate(arguments)})
-    else:
-        call = sympy_class(name)(*arguments)
+    name, written = FUNCTIONS[name].written_as(*arguments)
+    call = sympy_class(name)(*written)
     derivative = sympy.Derivative(call, *[variables[i] for i in wrt])
     at = sympy.Subs(derivative, list(variables.values()), [parts[i] for i in variables])
     return WrittenNumber(Value(node), at)
