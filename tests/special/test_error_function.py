@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstat as xs
+from exactstat.arith.enclosures import error_function
 from exactstat.arith.enclosures.enclosure import enclose_fraction
 from exactstat.arith.enclosures.error_function import erfc_by_continued_fraction
 from exactstat.arith.tree.functions import as_value
@@ -90,3 +91,30 @@ def test_a_continued_fraction_that_is_cut_short(depth):
     with ctx.workprec(200):
         result = erfc_by_continued_fraction(enclose_fraction(mpq(3), 64), 64, depth)
         assert_encloses(result, arb(3).erfc(), depth)
+
+
+@pytest.mark.parametrize("bits", [2, 3, 5, 9, 16])
+def test_low_precisions_at_the_edges_between_forms(bits):
+    """Both ends of a wide argument must be held. At erf(1), the root passes a power of two."""
+    step = F(1, 2**bits)
+    forward = [step / 2, step, F(1, 2), 1, *[F(math.sqrt(bits + k)) for k in (0, 1, 8, 9, 20)]]
+    cases = [(name, sign * x) for name in ("erf", "erfc") for x in forward for sign in (1, -1)]
+    cases += [("erfinv", y) for y in (step / 4, F(1, 2**18), F(-1, 2**19), F(3, 4))]
+    cases += [("erfcinv", q) for q in (F(3, 4), F(math.erfc(1)), F(1, 2**1000), F(1, 2**1002))]
+    with ctx.workprec(1500):
+        for name, x in cases:
+            for known in (bits + 8, 200):
+                around = enclose_fraction(mpq(x) * (1 - mpq(1, 3**200)), known)
+                found = getattr(error_function, name)(around, bits)
+                for end in around.bounds():
+                    assert_encloses(found, getattr(ball(end), name)())
+
+
+@pytest.mark.parametrize("name", ["erf", "erfc"])
+@pytest.mark.parametrize("bits, known", [(16, 51), (16, 78), (72, 208)])
+def test_where_two_terms_of_the_series_cancel(name, bits, known):
+    """MPFR alone does not return from these."""
+    x = enclose_fraction(mpq(math.isqrt(3 << 600), 2**300), known)
+    with ctx.workprec(300):
+        found = getattr(error_function, name)(x, bits)
+        assert_encloses(found, getattr(arb(3).sqrt(), name)(), bits - 3)

@@ -140,3 +140,12 @@ def test_the_derivatives_that_sympy_writes():
         slope = xs.evaluate(sympy.harmonic(x, 2).diff(x), x="1/3")
         assert_digits(slope, 2 * arb(3).zeta(ball("4/3")))
         assert_digits(xs.evaluate(sympy.zeta(2, x).diff(x), x="4/3"), -2 * arb(3).zeta(ball("4/3")))
+
+
+@pytest.mark.parametrize("s", ["-81/2", -3, 0, "1e-30", "0.999999", "1.000001", 2, "9/2", 4000])
+@pytest.mark.parametrize("a", ["1e-30", "1/3", 1, "41/2", "1e30"])
+def test_hurwitz_at_low_precisions(s, a):
+    with ctx.workprec(2500):
+        truth = ball(s).zeta(ball(a))
+        for bits in (2, 5, 12):
+            assert_encloses(hurwitz.hurwitz_zeta(mpq(F(s)), mpq(F(a)), bits), truth)

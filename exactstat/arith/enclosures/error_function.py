@@ -40,7 +40,10 @@ def _from_mpfr(function: str, x: Enclosure, bits: int) -> Enclosure:
         raise Imprecise
     # MPFR sums Taylor's series, of about as many terms as bits, with a long product in each.
     check_terms(bits * (1 + bits // 4000), bits, "erf at this precision")
-    return via_mpfr.monotone(function, x, bits)
+    # MPFR 4.2 never returns if a partial sum cancels to 0, as at √3 given to more bits than it
+    # works in. So it is made to work in many more bits than its argument has.
+    known = bits + 2 * max(x.magnitude, 0) + 4
+    return via_mpfr.monotone(function, x.rounded(known), known + 40).rounded(bits)
 
 
 def erf(x: Enclosure, bits: int) -> Enclosure:
@@ -101,10 +104,9 @@ def _root(shortfall: Callable[[Enclosure, int], Enclosure], x: Enclosure, bits: 
 
     With a step d for which |d|(|x| + 1) <= 1/8, the root is within 8d²(|x| + 1) of x + d.
     """
-    size = max(x.magnitude, 0) + 1
     precision = _FIRST_NEWTON_BITS
     for _ in range(bits.bit_length() + 8):
-        precision = min(precision, bits + 4)
+        precision, size = min(precision, bits + 4), max(x.magnitude, 0) + 1  # |x| + 1 <= 2^size
         x = _lower_end(x.rounded(precision + 2 * size))
         square = x.times(x, 2 * x.high.bit_length())
         flatness = via_mpfr.exp(square, precision).times(_half_root_pi(precision), precision)
