@@ -34,17 +34,18 @@ from exactstat.arith.tree.reals import (
     rising,
     settled,
 )
-from exactstat.arith.tree.series import Series
 from exactstat.special.gamma import Beta
 from exactstat.special.hyper_parameters import with_one_lower
 from exactstat.special.record import FUNCTIONS, ROW, Function, Show
-from exactstat.special.sums.gauss import gauss
+from exactstat.special.sums.gauss import gauss, whole_series_node
 from exactstat.special.sums.rational import differences
-from exactstat.special.sums.slow_series import SeriesWithSlowTail, whole_series_node
+from exactstat.special.sums.slow_series import SeriesWithSlowTail
 from exactstat.special.unary import rough
 
 # Beyond this size of z, a series with as many upper parameters as lower may be a slow one.
 _SLOW = 0.75
+# With c (1 - z) above this, ₂F₁(1, b; c; z) cancels about 1. It is like the far tail of a series.
+_LATE = 100
 # Below minus this, the terms of ₁F₁ cancel by more than a few digits.
 _KUMMER = 8
 # Parameters this few whole steps apart make a polynomial factor.
@@ -165,9 +166,10 @@ def whole_series(
         raise DomainError("the series diverges")
     if abs(rough(z)) <= _SLOW:
         return plain(series(upper, lower, z))
-    if len(above) == 2:
+    is_late = len(upper) == 1 and z > 0 and rough(lower[0]) * rough(1 - z) > _LATE
+    if len(above) == 2 and not is_late:
         return gauss(above[0], above[1], below[0], z)
-    return whole_series_node(SeriesWithSlowTail if z < 0 else Series, upper, lower, z)
+    return whole_series_node(SeriesWithSlowTail, upper, lower, z)
 
 
 def polynomial_part(

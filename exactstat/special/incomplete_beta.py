@@ -262,8 +262,9 @@ def beta_integral(a: Real, b: Real, low: Real, high: Real) -> Value:
         return (power(high, exponent) - power(low, exponent)) / exponent
 
     def above(x: Real) -> Value:
-        """The series of I_{1-x}(b, a), without its Beta function."""
-        return power_series(b, a, 1 - x, x)._replace(gammas=(), factor=1 / b).value()
+        """The series of I_{1-x}(b, a), without its Beta function. As a ₂F₁, it is quick near 0."""
+        gauss = FUNCTIONS["hyp2f1"](_ONE, plain(a + b), plain(b + 1), plain(1 - x))
+        return power(1 - x, b) * power(x, a) * gauss / b
 
     if is_whole(b) and b <= _LONGEST_EXPANSION:
         signed = [(-1) ** i * math.comb(int(b) - 1, i) for i in range(int(b))]

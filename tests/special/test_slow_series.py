@@ -79,7 +79,7 @@ def test_the_logarithmic_series(a, b, y, bits):
         assert_encloses(node.enclose(bits), truth)
 
 
-@given(POSITIVE, PARAMETERS, POSITIVE, st.sampled_from([24, 64, 200]))
+@given(POSITIVE, PARAMETERS, POSITIVE, st.sampled_from([2, 8, 24, 64, 200]))
 def test_the_tail_against_the_sums_of_gauss_and_kummer(a, b, excess, bits):
     with ctx.workprec(1500):
         for c, z in (a + b + excess, 1), (a + b + excess - 1, -1):

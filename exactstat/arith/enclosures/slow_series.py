@@ -57,14 +57,14 @@ class SlowSeries(NamedTuple):
     def is_at_one(self) -> bool:
         return type(self.z) is mpq and self.z == 1
 
-    def _check_head(self, count: int, bits: int) -> None:
+    def check_head(self, count: int, bits: int) -> None:
         is_exact = all(type(x) is not Enclosed for x in (self.z, *chain(*self[:3])))
         size = len(self.above) + len(self.weight)
         check_terms(count * size * (1 if is_exact else _COST_OF_ENCLOSING), bits)
 
     def head(self, count: int, bits: int) -> tuple[Enclosed, Enclosed]:
         """The sum over n < count, and t_count."""
-        self._check_head(count, bits)
+        self.check_head(count, bits)
         rows = scaled(self.above, self.z), self.below, self.weight
         scale = common_denominator(x for x in chain(*rows) if type(x) is not Enclosed)
         steps = zip(*[_values(scaled(p, scale)) for p in rows], strict=False)
@@ -101,7 +101,7 @@ class SlowSeries(NamedTuple):
         work, distance = bits + 16, radius + self.reach(bits)
         while True:
             count = max(distance - centre, 0)
-            self._check_head(count, bits)
+            self.check_head(count, bits)
             if (tail := self._tail(count, count + centre, work)) is not None:
                 head, term = self.head(count, work + 2 * count.bit_length())
                 return (head + term * tail).around
@@ -122,7 +122,7 @@ class SlowSeries(NamedTuple):
 
         With v_j(m) = Γ(m)/Γ(m + j), the difference of t B(n - 1) v_j is t Q_j v_(j+1), where
         Q_j = z m A(n) - (m + j) B(n - 1). So multiples of these take v_k, v_(k+1), … out of the
-        `residual` in turn. Each of its coefficients is held times its v at the `start`.
+        `residual` in turn.
         """
         growth = self._growth(count, start)
         if growth is None or growth > bits:
@@ -134,7 +134,7 @@ class SlowSeries(NamedTuple):
         fixed = plus([0, *scaled(above, self.z)], [0, *scaled(before, -1)])
         if self.is_at_one:
             fixed.pop()
-        degree, k = len(fixed) - 1, 1 - len(weight)
+        k = 1 - len(weight)
         if start + k < 1:
             return None
         residual = [
@@ -145,20 +145,35 @@ class SlowSeries(NamedTuple):
         scale = at(before, start)
         while k < 2 * bits:
             if k >= growth + 2:
-                if (size := largest(residual)) == -math.inf:
+                if (rest := residual_magnitude(residual, start, k)) == -math.inf:
                     return result
-                rest = size + (len(residual) * (start + k)).bit_length()
                 if rest < largest([result]) - bits + 12:
                     return Enclosed(total([result.around, within(int(rest))], bits), bits)
-            j = k + degree - 1
-            *lower, lead = in_newton_basis(plus(fixed, scaled(before, -j)), -j, 1)
-            taken = residual.pop(0)
-            residual += [enclosed(0, bits)] * (degree - len(residual))
-            unit = 1 / lead
-            for i, coefficient in enumerate(reversed(lower)):
-                if i == degree - 1:
-                    result -= taken * (unit * scale)
-                unit /= start + k + i
-                residual[i] -= taken * (unit * coefficient)
+            result -= eliminate(residual, k, fixed, before, start) * scale
             k += 1
         return None
+
+
+def eliminate(
+    residual: list[Enclosed], k: int, fixed: Polynomial, varying: Polynomial, start: int
+) -> Enclosed:
+    """Take v_k out of the residual Σ e_i v_(k+i), in place, and give c v_j(start).
+
+    What is taken away is c Q_j v_(j+1), where Q_j = fixed - j·varying, and j is such that this
+    begins with v_k. Each e_i is held times its v at the `start`.
+    """
+    degree = len(fixed) - 1
+    j = k + degree - 1
+    *lower, lead = in_newton_basis(plus(fixed, scaled(varying, -j)), -j, 1)
+    taken = residual.pop(0)
+    residual += [enclosed(0, taken.bits)] * (degree - len(residual))
+    unit = 1 / lead
+    for i, coefficient in enumerate(reversed(lower)):
+        last, unit = unit, unit / (start + k + i)
+        residual[i] -= taken * (unit * coefficient)
+    return taken * last
+
+
+def residual_magnitude(residual: list[Enclosed], start: int, k: int) -> float:
+    """The log2 of a bound on (start + k) Σ |e_i| v_(k+i)(start)."""
+    return largest(residual) + (len(residual) * (start + k)).bit_length()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import count
 
 from gmpy2 import mpq
@@ -22,10 +23,9 @@ from exactstat.arith.tree.functions import (
 )
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.reals import ONE, is_pole, multiply, power, settled
-from exactstat.arith.tree.series import Series
+from exactstat.arith.tree.series import INFINITE, Series
 from exactstat.arith.tree.value import Value
 from exactstat.special.polygamma import digamma
-from exactstat.special.sums.slow_series import whole_series_node
 from exactstat.special.unary import operand, rough
 
 # Farther from 1 than this, the series about 1 is never the quicker.
@@ -33,6 +33,12 @@ _NEAR_ONE = 1 / 8
 # The Γ factors of the connection formula cost about as much as so many terms.
 _COST_OF_CONNECTING = 1000
 _COST_OF_A_TERM = 40
+
+
+def whole_series_node(
+    kind: type[Series], upper: Sequence[Real], lower: Sequence[Real], z: Real
+) -> Value:
+    return Value(kind((len(upper), INFINITE), tuple(map(as_node, (z, *upper, *lower)))))
 
 
 def _plain_series(a: Real, b: Real, c: Real, z: Real, terms: Real | None = None) -> Real:

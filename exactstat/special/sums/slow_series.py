@@ -4,26 +4,58 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 
 from gmpy2 import mpq
 
 from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.enclosures.hypergeometric import height
-from exactstat.arith.enclosures.operands import Enclosed
+from exactstat.arith.enclosures.near_one import NearOne
+from exactstat.arith.enclosures.operands import Enclosed, Operand
 from exactstat.arith.enclosures.slow_series import SlowSeries
+from exactstat.arith.errors import TooLarge
 from exactstat.arith.limits import check_fraction, check_terms
 from exactstat.arith.polynomials import Polynomial, at, scaled, shifted, with_offsets
 from exactstat.arith.tree.algebra import Constant
-from exactstat.arith.tree.functions import Real, add_all, as_node, as_real, as_value, power
+from exactstat.arith.tree.functions import (
+    Real,
+    add_all,
+    approximate,
+    as_node,
+    as_real,
+    as_value,
+    plain,
+    power,
+)
 from exactstat.arith.tree.node import Node
-from exactstat.arith.tree.reals import folded
+from exactstat.arith.tree.reals import ONE, add, folded
 from exactstat.arith.tree.series import INFINITE, Series
 from exactstat.arith.tree.summation import Index, Summation
 from exactstat.arith.tree.value import Value
-from exactstat.special.unary import operand
+from exactstat.special.sums.gauss import gauss
+from exactstat.special.unary import operand, rough
 
 # The expansion of a tail costs about as much as so many times the terms before it.
 _COST_OF_A_TAIL = 4
+# Just below 1 it needs a ₂F₁, and costs so many more terms for each bit.
+_COST_NEAR_ONE = 40
+_NEAR_ONE = 1 / 32
+
+
+def _is_near_one(z: Real) -> bool:
+    return rough(z) > 1 - _NEAR_ONE and not (isinstance(z, mpq) and z == 1)
+
+
+def _enclose(series: SlowSeries, z: Real, alpha: Real, bits: int) -> Enclosure:
+    """For terms like z^n n^α."""
+    if not _is_near_one(z):
+        return series.enclose(bits)
+
+    def seed(m: int, j: int, work: int) -> Operand:
+        return operand(as_node(gauss(ONE, plain(alpha + m), mpq(m + j), z)), work)
+
+    y, exponent = (operand(as_node(x), bits) for x in (1 - z, alpha))
+    return NearOne(series, y, exponent, seed).enclose(bits)
 
 
 class SeriesWithSlowTail(Series, tag="series-with-slow-tail"):
@@ -32,22 +64,21 @@ class SeriesWithSlowTail(Series, tag="series-with-slow-tail"):
     __slots__ = ()
 
     def enclose(self, bits: int) -> Enclosure:
-        upper, lower, z = self._parts
-        above, below = (with_offsets([operand(x, bits) for x in row]) for row in (upper, lower))
-        series = SlowSeries(above, below, [mpq(1)], operand(z, bits))
-        if ratio := self.ratio():
-            # With a large excess, the terms may be negligible long before the expansion applies.
+        point = self.children[0]
+        above, below = (with_offsets([operand(x, bits) for x in row]) for row in self._parts[:2])
+        series, z = SlowSeries(above, below, [mpq(1)], operand(point, bits)), as_real(point)
+        upper, lower = ([as_real(x) for x in row] for row in self._parts[:2])
+        if _is_near_one(z):
+            most = _COST_OF_A_TAIL * series.disc()[1] + _COST_NEAR_ONE * bits
+        else:
             most = _COST_OF_A_TAIL * (series.disc()[1] + series.reach(bits))
-            needed = ratio.predict_terms(bits + most.bit_length() + 8, most)
-            if needed <= most and ratio.tail_factor(most) is not None:
+        # With a large excess, the terms may be negligible long before the expansion applies.
+        ratio = self._as_ratio([approximate(x) for x in (z, *upper, *lower)])
+        needed = ratio.predict_terms(bits + most.bit_length() + 8, most)
+        if needed <= most and ratio.tail_factor(most) is not None:
+            with suppress(TooLarge):
                 return super().enclose(bits)
-        return series.enclose(bits)
-
-
-def whole_series_node(
-    kind: type[Series], upper: Sequence[Real], lower: Sequence[Real], z: Real
-) -> Value:
-    return Value(kind((len(upper), INFINITE), tuple(map(as_node, (z, *upper, *lower)))))
+        return _enclose(series, z, plain(add(*upper) - add(*lower)), bits)
 
 
 class RationalSeries(Node, tag="rational-series"):
@@ -67,7 +98,7 @@ class RationalSeries(Node, tag="rational-series"):
         p, q, z = self._split([operand(x, bits) for x in self.children])
         series = SlowSeries(q, shifted(q, 1), scaled(p, 1 / q[0]), z)
         if not self.data[1]:
-            return series.enclose(bits)
+            return _enclose(series, as_real(self.children[0]), mpq(len(p) - len(q)), bits)
         # The last term is taken apart, as Q may be 0 just after it.
         last = self.data[1] - 1
         head, term = series.head(last, bits + last.bit_length())

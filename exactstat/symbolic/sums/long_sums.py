@@ -12,9 +12,12 @@ from exactstat.arith.tree.reals import ONE, add, multiply, power, rising
 from exactstat.special.hyper import normalised, polynomial_part, whole_series
 from exactstat.special.sums.rational import polynomial_sum
 from exactstat.special.sums.slow_series import shortcut
+from exactstat.special.unary import rough
 
 _LONG, _VERY_LONG = 2000, 50_000
 _HIGHEST_DEGREE = 100
+# With 1 - z² above this, the terms are negligible before they are very many.
+_NEAR_THE_EDGE = 1 / 200
 
 
 def finite_series(
@@ -42,11 +45,15 @@ def finite_series(
 
 
 def _falls_slowly(upper: list[Real], lower: list[Real], z: Real, count: int) -> bool:
-    """Whether the sum is best had as the difference of two series that converge like a power."""
-    if count <= _VERY_LONG or len(upper) != len(lower) or not (isinstance(z, mpq) and abs(z) == 1):
+    """Whether the sum is best had as the difference of two series that converge slowly."""
+    if count <= _VERY_LONG or len(upper) != len(lower):
         return False
-    excess = add(*lower, *[-a for a in upper]) - int(z > 0)
-    return 0 < excess < _HIGHEST_DEGREE and all(0 < x < count // 100 for x in (*upper, *lower))
+    excess = add(*lower, *[-a for a in upper])
+    if isinstance(z, mpq) and abs(z) == 1:
+        is_slow = int(z > 0) < excess < _HIGHEST_DEGREE
+    else:
+        is_slow = 0 < rough(1 - z * z) < _NEAR_THE_EDGE and abs(rough(excess)) < _HIGHEST_DEGREE
+    return is_slow and all(0 < x < count // 100 for x in (*upper, *lower))
 
 
 def _peak(upper: list[Real], lower: list[Real], z: Real, count: int) -> int:

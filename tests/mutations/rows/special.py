@@ -70,7 +70,9 @@ KILLED_BY = {
             "return result",
         ),
         Mutation(
-            "SlowSeries._tail", "size + (len(residual) * (start + k)).bit_length()", "size - 8"
+            "residual_magnitude",
+            "largest(residual) + (len(residual) * (start + k)).bit_length()",
+            "largest(residual) - 8",
         ),
         Mutation("SlowSeries._growth", "return max(int(math.ceil(max(bounds))), 0)", "return 0"),
         Mutation(
