@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from numbers import Integral
 from typing import Any, cast, overload
 
@@ -13,7 +12,6 @@ from gmpy2 import mpq
 from exactstat.arith import bridge
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.environment import default_environment
-from exactstat.arith.limits import check_terms
 from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.arrays import listed
 from exactstat.arith.reading.domains import read_positive
@@ -21,12 +19,12 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import deliver, deliver_all
 from exactstat.arith.reading.types import Expression, Number
 from exactstat.arith.tree.conditions import Condition, all_of, greater
-from exactstat.arith.tree.functions import Operand, add_all, approximate, is_symbolic, plain
-from exactstat.arith.tree.node import Node
+from exactstat.arith.tree.functions import Operand
 from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.best import best_probabilities
 from exactstat.beta.orders.integral import probability_of_order
-from exactstat.beta.orders.laws import Laws, children_of, paired
+from exactstat.beta.orders.laws import Laws
+from exactstat.beta.orders.losses import expected_losses
 from exactstat.beta.orders.reading import read_order
 from exactstat.beta.shifted import shifted_order
 from exactstat.distributions.families.beta import Beta, read_beta
@@ -126,32 +124,6 @@ def prob_best(laws: Mapping[Any, Beta] | Iterable[Beta]) -> Values:
     return _for_each_law(laws, best_probabilities)
 
 
-def _losses(laws: Laws) -> list[Operand]:
-    """E[u_i; j is the best] is u_i's mean times the chance that j is the best with α_i + 1.
-
-    That gives the loss of the arm with the highest mean, as a sum of positive terms. Each other
-    loss is larger by the gap between the means.
-    """
-    # Arms with equal laws share their work.
-    first: dict[tuple[Node, Node], int] = {}
-    twins = [first.setdefault(key, i) for i, key in enumerate(paired(children_of(laws)))]
-    check_terms(20 * len(laws) ** 2 * len(first), what=f"the losses of {len(laws):,} arms")
-    means = [plain(alpha / (alpha + beta)) for alpha, beta in laws]
-    arms = range(len(laws))
-    leader = 0 if is_symbolic(*means) else max(arms, key=lambda i: approximate(means[i]))
-
-    @cache
-    def raised(i: int) -> list[Value]:
-        return best_probabilities([(plain(a + int(j == i)), b) for j, (a, b) in enumerate(laws)])
-
-    least = add_all(
-        means[j] * raised(twins[j])[twins[j]] - means[leader] * raised(leader)[j]
-        for j in arms
-        if j != leader
-    )
-    return [least + (means[leader] - mean) for mean in means]
-
-
 @overload
 def expected_loss(laws: Mapping[Any, Beta]) -> LabelledValues: ...
 @overload
@@ -175,7 +147,7 @@ def expected_loss(laws: Mapping[Any, Beta] | Iterable[Beta]) -> Values:
     >>> xs.expected_loss([xs.Beta(2, 3), xs.Beta(3, 2)])
     Values([17/70, 3/70])
     """
-    return _for_each_law(laws, _losses)
+    return _for_each_law(laws, expected_losses)
 
 
 @default_environment()

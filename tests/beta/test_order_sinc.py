@@ -19,7 +19,7 @@ from exactstat.beta.orders.exact import exact_integral
 from exactstat.beta.orders.laws import normaliser
 from exactstat.beta.orders.order import numbered
 from exactstat.beta.orders.sinc import densities, limbs, quadrature
-from exactstat.beta.orders.sinc.grid import LIMB, MOST_LIMBS, MOST_POINTS, plan_grid
+from exactstat.beta.orders.sinc.grid import LIMB, MOST_LIMBS, plan_grid
 from exactstat.beta.orders.sinc.trees import chance_of_tree
 from exactstat.beta.orders.trapezoid import panels, rule
 from tests.beta.test_order_best import best, by_polynomials, by_trapezoids
@@ -72,7 +72,7 @@ def test_products_and_powers_of_limbs(n):
 
 
 def test_the_longest_sums_of_limbs_are_exact():
-    n, size = MOST_LIMBS, MOST_POINTS
+    n, size = MOST_LIMBS, limbs.LONGEST_SUM
     digits = np.random.default_rng(1).integers(2**19 - 99, 2**19, (n, 1, 3 * size + 65))
     both = digits * 2.0 ** (-LIMB * np.arange(1, n + 1))[:, None, None]
     x, kernel = both[:, :, :size], both[:, 0, size:].copy()

@@ -136,13 +136,22 @@ def _by_cheapest(
 def _by_sinc(
     shapes: Fractions, arms: tuple[int, ...], bits: int, grid: SincGrid
 ) -> dict[int, Enclosure]:
-    """The arms that the grid settles."""
+    """The arms that the grid settles, or else a finer one, as the error is absolute."""
     from exactstat.beta.orders.sinc.quadrature import enclose_best
 
+    laws, enough, settled = logit_betas(shapes), max(bits - SPARE_BITS, 1), {}
     with suppress(Imprecise):
-        chances, enough = enclose_best(shapes, grid), max(bits - SPARE_BITS, 1)
-        return {arm: chances[arm] for arm in arms if chances[arm].is_tight(enough)}
-    return {}
+        for is_last in (False, True):
+            chances = enclose_best(shapes, grid)
+            settled |= {arm: chances[arm] for arm in arms if chances[arm].is_tight(enough)}
+            seen = [chances[arm] for arm in arms if arm not in settled and chances[arm].low > 0]
+            if is_last or not seen:
+                break
+            finer = plan_grid(laws, bits, 2 - min([chance.magnitude for chance in seen]))
+            if finer is None:
+                break
+            grid = finer
+    return settled
 
 
 def _plan_sinc(shapes: Fractions, arms: tuple[int, ...], bits: int) -> tuple[SincGrid, int] | None:
@@ -153,7 +162,9 @@ def _plan_sinc(shapes: Fractions, arms: tuple[int, ...], bits: int) -> tuple[Sin
     neg_log2_ps = [neg_log_prob_less(leader, laws[arm]) * 2.9 * (1 - 1 / size) for arm in arms]
     if not (served := [neg_log2_p for neg_log2_p in neg_log2_ps if neg_log2_p < _UNLIKELY]):
         return None
-    grid = plan_grid(laws, bits, int(max(served) + 2 + math.log2(size) ** 2 / 4))
+    # Those estimates are too hopeful where a rival has a long upper tail.
+    crowd = math.log2(size) ** 2 * (0.75 if min([law.beta for law in laws]) < 6 else 0.25)
+    grid = plan_grid(laws, bits, int(max(served) + 2 + crowd))
     return grid and (grid, len(served))
 
 

@@ -87,15 +87,19 @@ def level_crossing(
     base = log_drop(start)
     step *= math.sqrt(2 * depth)
     for _ in range(400):
-        if log_drop(start + step) - base >= depth:
+        if (rise := log_drop(start + step) - base) >= depth:
             break
         step *= 2
     near = 0.0
+    # A narrow law far from the start is a wall, so closeness is judged by the rise.
     for _ in range(60):
-        if near / step > 0.95:
+        if rise < 1.08 * depth:
             break
         middle = (near + step) / 2
-        near, step = (middle, step) if log_drop(start + middle) - base < depth else (near, middle)
+        if (less := log_drop(start + middle) - base) < depth:
+            near = middle
+        else:
+            step, rise = middle, less
     return start + step
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 from gmpy2 import mpq
 
@@ -35,6 +36,7 @@ from exactstat.beta.orders.laws import (
     paired,
 )
 from exactstat.beta.orders.order import Order, numbered
+from exactstat.beta.orders.paths import plan_path
 from exactstat.beta.orders.routes import SHORTEST_SERIES, cheapest
 from exactstat.beta.orders.sinc.trees import chance_of_tree
 from exactstat.beta.shapes import Shapes
@@ -98,25 +100,40 @@ def _enclose(
     normalised: bool,
     bound_only: bool = False,
     allow_mixture: bool = True,
+    allow_pieces: bool = True,
 ) -> Enclosure:
     if min(map(min, shapes)) <= 0:
         raise Imprecise
     sets = len(order.lattice())
-    route = cheapest(shapes, order, bits, allow_mixture) if sets < _MANY_SETS else None
-    budget = route.cost if route else SHORTEST_SERIES * bits * sets
-    if (chance := chance_of_tree(shapes, order, bits, budget)) is not None:
+    if sets >= _MANY_SETS and (
+        chance := chance_of_tree(shapes, order, bits, SHORTEST_SERIES * bits * sets)
+    ):
         return _rescaled(chance, shapes, normalised - 1, bits)
-    route = route or cheapest(shapes, order, bits, allow_mixture)
+    route, pieces = cheapest(shapes, order, bits, allow_mixture), None
     if route.cost > _COSTLY + _COST_OF_A_PAIR * len(order.pairs):
         laws = logit_betas(shapes)
         neg_log_p, i, j = max([(neg_log_prob_less(laws[i], laws[j]), i, j) for i, j in order.pairs])
         if bound_only and normalised and neg_log_p > bits:
             return chance_at_most(shapes[i], shapes[j])
-        if (chance := _without_sure_relations(shapes, order, neg_log_p, bits)) is not None:
+        if chance := _without_sure_relations(shapes, order, neg_log_p, bits):
             return _rescaled(chance, shapes, normalised - 1, bits)
+        if allow_pieces:
+            pieces = plan_path(shapes, order, bits, route.cost, _of_a_piece)
+    chance = chance_of_tree(shapes, order, bits, (pieces or route).cost)
+    if chance := chance or (pieces.enclose() if pieces else None):
+        return _rescaled(chance, shapes, normalised - 1, bits)
     if (integral := route.enclose()) is None:
-        return _enclose(shapes, order, bits, normalised, bound_only, allow_mixture=False)
+        return _enclose(shapes, order, bits, normalised, bound_only, False, allow_pieces)
     return _rescaled(integral, shapes, normalised, bits)
+
+
+@lru_cache(maxsize=512)
+def _of_a_piece(shapes: Fractions, order: Order, bits: int) -> Enclosure:
+    """Kept, as the ways in which a nearly sure chain can fail share most of their pieces."""
+    if len(shapes) < 3:
+        return _probability(shapes, order).node.enclosure(bits)
+    # The longest piece is the whole path reversed, which cut again could give back the path.
+    return _enclose(shapes, order, bits, True, allow_pieces=False)
 
 
 def _without_sure_relations(

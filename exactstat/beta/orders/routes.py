@@ -20,9 +20,9 @@ _OVERHEAD_OF_A_SET = 400
 
 
 class Route(NamedTuple):
-    """A way to enclose the integral over an order. The cost is in terms of the series.
+    """A way to enclose an order's integral or probability. The cost is in terms of the series.
 
-    The mixture gives None where its plan proves wrong, and then a choice is made without it.
+    It gives None where its plan proves wrong, and then a choice is made without it.
     """
 
     cost: int

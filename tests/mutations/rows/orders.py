@@ -120,7 +120,11 @@ KILLED_BY = {
     ],
     ("test_order_sinc.py",): [
         Mutation("product_error", "return n / 3 + 1", "return 0.5"),
-        Mutation("Densities.on", "2 * n + 12 + 0.7 * (limbs.product_error(n) + 4)", "0.1"),
+        Mutation(
+            "Densities.on",
+            "2 * n + 12 + 0.7 * (limbs.product_error(n) + 3 + max(size / 1024, 1))",
+            "0.1",
+        ),
         Mutation("Densities.on", "end > -60 or logs[0].max() >= 0", "logs[0].max() >= 0"),
         Mutation(
             "Densities.integrals",
@@ -134,15 +138,15 @@ KILLED_BY = {
         ),
         Mutation("Densities.integrals", "gap + aliasing + 8 * self.tail + rounding", "aliasing"),
         Mutation("_ratio", "radius += abs(middle) >> grid.rule_bits - 2", "pass"),
-        Mutation("enclose_best", "2 * error + math.ldexp(first, LIMB * grid.limbs)", "2 * error"),
+        Mutation("_arm_sums", "2 * error + math.ldexp(first, LIMB * grid.limbs)", "2 * error"),
         Mutation(
-            "enclose_best",
+            "_arm_sums",
             "len(shapes) * (error + 2 * product) + grid.size * (f.error + product)",
             "grid.size * (f.error + product)",
         ),
         Mutation(
             "enclose_tree",
-            "_ratio(part, whole, inherited[parent] + each, whole_error, grid)",
+            "_ratio(part, whole, error, whole_error, grid)",
             "_ratio(part, whole, each, 0, grid)",
         ),
         Mutation("_ratio", "25 * whole < 24 << bits", "False"),

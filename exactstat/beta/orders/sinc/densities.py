@@ -18,6 +18,7 @@ from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.beta.orders.estimates import Fractions
 from exactstat.beta.orders.sinc import limbs
 from exactstat.beta.orders.sinc.grid import LIMB, SincGrid
+from exactstat.beta.orders.sinc.warp import log_samples
 
 _CHUNK, _LAWS_AT_ONCE = 128, 32
 
@@ -71,7 +72,7 @@ def _twice_atanh(numbers: list[int], bits: int) -> list[int]:
 
 
 def _log_densities(shapes: Fractions, grid: SincGrid) -> Any:
-    """2^-20 log2 f at each point, in one more limb, where each law's f is scaled to sum to about 1.
+    """2^-20 log2 f at each point, less a constant for each law, in levels of one more limb.
 
     A step raises log(1 + e^t) by 2 atanh(δ/(2 + δ + 2e^-t)), and t by the same at e^-t = 0. Each
     increment errs by under size/2 of the integers' units, which moves log2 f by under a unit.
@@ -105,6 +106,20 @@ def _log_densities(shapes: Fractions, grid: SincGrid) -> Any:
     factors = known[:, 0, size:].reshape(n, 2, -1, 1)
     levels = limbs.convolved(factors[:, 0], known[:, :, :size])
     levels += factors[:, 1] * (np.arange(-centre, size - centre) * 2.0**-10)
+    return levels
+
+
+def _warped_log_densities(shapes: Fractions, grid: SincGrid) -> Any:
+    """The same on a warped grid. A sample far below a unit is raised, to fit in the limbs."""
+    n, logs = grid.limbs, []
+    for row in log_samples(shapes, grid.first, grid.step, grid.size, grid.warp, LIMB * n):
+        peak, least = max(row), -2 * LIMB * n << LIMB * n
+        logs += [max(x - peak, least) for x in row]
+    return limbs.from_integers(logs, n + 1, LIMB * (n + 1)).reshape(n + 1, len(shapes), -1)
+
+
+def _normalised(levels: Any) -> Any:
+    """The logarithms, in limbs, with each law's f scaled to sum to about 1."""
     # Any constant will do, and `Densities.on` checks this one.
     logs = levels[:3].sum(axis=0) * 2.0**LIMB
     peak = logs.max(axis=1, keepdims=True)
@@ -127,9 +142,10 @@ class Densities(NamedTuple):
     @classmethod
     def on(cls, shapes: Fractions, grid: SincGrid) -> Densities:
         size, n = grid.size, grid.limbs
-        logs = _log_densities(shapes, grid)
-        # The first limb gives log2 f to 0.6. The peak is at least 1/1024, so a density that ends
+        logs = _normalised((_warped_log_densities if grid.warp else _log_densities)(shapes, grid))
+        # The first limb gives log2 f to 0.6. The peak is at least 1/4096, so a density that ends
         # below 2^-60 has fallen by over e^32. Being log-concave, it goes on falling as fast.
+        # On a warped grid, `log_samples` has checked the same rate.
         end = float(logs[0, :, :: size - 1].max()) * 2.0**LIMB + 0.6
         if end > -60 or logs[0].max() >= 0:
             raise Imprecise
@@ -137,9 +153,10 @@ class Densities(NamedTuple):
         values = np.concatenate(list(map(limbs.power_of_two, blocks)), axis=1)
         if np.abs(values[:2].sum(axis=(0, 2)) - 1).max() > 2.0**-19:
             raise Imprecise
-        # log2 f errs by a product, and by a unit for the increments and each of three factors. That
-        # moves an f below 1 by log 2 < 0.7 times as much. The rest is the error of `power_of_two`.
-        error = 2 * n + 12 + 0.7 * (limbs.product_error(n) + 4)
+        # log2 f errs by a product, by a unit for the increments and each of two factors, and by the
+        # gradient's unit for each 1,024 points. That moves an f below 1 by log 2 < 0.7 times as
+        # much. The rest is the error of `power_of_two`.
+        error = 2 * n + 12 + 0.7 * (limbs.product_error(n) + 3 + max(size / 1024, 1))
         return cls(grid, values, error, 2.0 ** max(end + LIMB * n, 0) * size / 32)
 
     def integrals(self, ordinates: Any, error: float) -> tuple[Any, float]:

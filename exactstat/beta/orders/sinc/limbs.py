@@ -22,6 +22,8 @@ from exactstat.beta.orders.sinc.grid import LIMB
 
 _GUARD = 24
 BAND = 32
+# A sum of so many levels is exact.
+LONGEST_SUM = 1024
 # BLAS gives a larger product to several threads, which on a busy machine takes far longer.
 _LARGEST_PRODUCT = 1 << 18
 _PLACES = 1 << np.arange(LIMB - 1, -1, -1)
@@ -94,11 +96,24 @@ def times(x: Any, y: Any) -> Any:
 def toeplitz_product(x: Any, kernel: Any, stride: int, first: int) -> Any:
     """stride·Σ x[j] kernel[centre + k - j] at each k >= first, over the multiples j of `stride`.
 
-    The kernel must reach BAND past each k - j. A band of k is one product of matrices.
+    The kernel must reach BAND past each k - j.
     """
-    n, laws, size = x.shape
-    rows = np.ascontiguousarray(x[:, :, ::stride]).reshape(n * laws, -1)
-    bands, taken, skip = -((first - size) // BAND), rows.shape[1], BAND // stride
+    size, width = x.shape[2], stride * LONGEST_SUM
+    parts = [
+        _toeplitz_block(x[:, :, j : j + width : stride], kernel, stride, first - j, size - first)
+        for j in range(0, size, width)
+    ]
+    return balanced(sum(parts)) if parts[1:] else parts[0]
+
+
+def _toeplitz_block(x: Any, kernel: Any, stride: int, first: int, count: int) -> Any:
+    """The same at `count` points, for an x that is already thinned out.
+
+    A band of k is one product of matrices.
+    """
+    n, laws, taken = x.shape
+    rows = np.ascontiguousarray(x).reshape(n * laws, -1)
+    bands, skip = -(-count // BAND), BAND // stride
     span, most = skip * (bands - 1), _LARGEST_PRODUCT // (BAND * taken)
     limb, item = kernel.strides
     start = (kernel.shape[1] // 2 + first + span * stride) * item
@@ -112,7 +127,7 @@ def toeplitz_product(x: Any, kernel: Any, stride: int, first: int) -> Any:
         for row in range(0, (n - k) * laws, most):
             part = levels[:, k * laws + row :][:, :most]
             part += rows[row : row + part.shape[1]] @ block
-    return carried(stride * levels.transpose(1, 0, 2).reshape(n, laws, -1)[:, :, : size - first])
+    return carried(stride * levels.transpose(1, 0, 2).reshape(n, laws, -1)[:, :, :count])
 
 
 @cache

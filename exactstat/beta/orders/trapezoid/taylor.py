@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from gmpy2 import mpq, mpz
 
@@ -22,6 +22,8 @@ from exactstat.special.incomplete_beta import beta_cdf
 
 # Where the log density moves by more than this in half a step, f and F are worked out directly.
 _STEEPEST = 24
+# With more bits, GMP's products are quicker than Python's.
+_LONG_INTEGERS = 200
 
 
 class Grid:
@@ -67,6 +69,8 @@ def _taylor(u: int, du: int, v: int, dv: int, work: int, small: int) -> tuple[in
 
     φ(z) = Σ c_n z^n, where c_0 = 1 and (n+1) c_{n+1} = (u - n du) c_n - (v + n dv) c_{n-1}.
     """
+    if work > _LONG_INTEGERS:
+        u, du, v, dv = cast(list[int], [mpz(x) for x in (u, du, v, dv)])
     even = evens = mean = 1 << work
     odd, odds, n, least = 0, 0, 1, -small
     while not (least < even < small and least < odd < small):
@@ -80,7 +84,7 @@ def _taylor(u: int, du: int, v: int, dv: int, work: int, small: int) -> tuple[in
         odds += odd
         evens += even
         mean += even // n
-    return evens - odds, evens + odds, mean
+    return int(evens - odds), int(evens + odds), int(mean)
 
 
 class Tabulation(NamedTuple):
