@@ -5,22 +5,24 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from gmpy2 import mpq
 
 from exactstat.arith.environment import default_environment
-from exactstat.arith.errors import DomainError, ExactStatError
-from exactstat.arith.limits import check_limit, counted
+from exactstat.arith.errors import DomainError, ExactStatError, TooLarge, Undecided
+from exactstat.arith.limits import Limits, check_limit, counted, limits
 from exactstat.arith.reading.arrays import is_array
-from exactstat.arith.reading.domains import read_int
+from exactstat.arith.reading.domains import Domain, read_int
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.functions import as_value
 from exactstat.arith.tree.value import Value
 from exactstat.verification.cases import (
+    LONGEST_LOOP,
     Arguments,
     Case,
     as_passed,
@@ -35,8 +37,13 @@ from exactstat.verification.running.tolerance import Format, read_format
 Formula = Callable[..., Any]
 Truth = Value | list[Value]
 
+# In the name of a derivative, as in "nb_logpmf wrt r".
+WRT = " wrt "
 # A table has these columns beside the arguments.
 _RESERVED = ("id", "kind", "reference", "target", "dtype", "format")
+# A case that we make up must have its reference within these limits, whatever the user's are.
+_QUICK = Limits(terms=30_000, guard_digits=1000, fraction_digits=20_000)._asdict()
+_QUICK_DIGITS = 22
 
 
 class InexactReference(ExactStatError, TypeError):
@@ -79,6 +86,8 @@ class Target(Stored, tag="Target"):
     _method = ""
     # Arguments that `integers=True` leaves alone.
     _fractional: Sequence[str] = ()
+    # Where the target is the inverse of its `_symbolic` formula, the place of the level.
+    _inverse: int | None = None
 
     @default_environment()
     def __init__(
@@ -99,14 +108,48 @@ class Target(Stored, tag="Target"):
             if not callable(route):
                 raise refusal(role, route, "must be a function")
         self._formula, self._confirm = reference, confirm
+        self._derivatives: dict[str, Target] = {}
         self._own = counted("cases", self._read_cases(cases))
+
+    @staticmethod
+    @default_environment()
+    def from_formula(formula: Any, /, **domains: Any) -> Target:
+        """The target that a formula defines. It makes its own hard cases.
+
+        Those lie at the ends of the domains, over the whole range of exponents, beside the zeros of
+        the formula and of its parts, and where a part overflows or underflows.
+
+        Parameters
+        ----------
+        formula : str or sympy.Expr
+            Any that `evaluate` takes. Text is parsed, and never run.
+        **domains : tuple or range
+            For each variable, in the order of the arguments: its two ends, which may be infinite,
+            or a range of whole numbers. Points at which the formula has no value are left out.
+
+        Returns
+        -------
+        Target
+
+        Examples
+        --------
+        >>> import math
+        >>> softplus = xs.Target.from_formula("log(1 + exp(x))", x=(-math.inf, math.inf))
+        >>> xs.verify(lambda x: math.log(1 + math.exp(x)), softplus).passed
+        False
+        >>> xs.verify(lambda x: max(x, 0) + math.log1p(math.exp(-abs(x))), softplus).passed
+        True
+        """
+        from exactstat.verification.formula import FormulaTarget
+
+        return FormulaTarget(formula, domains)
 
     def _arguments(self) -> tuple[Any, ...]:
         cases = [{"id": x.id, "kind": x.kind, **self._by_name(x.arguments)} for x in self._own]
         return self.name, self.arguments, self._formula, cases, self._confirm
 
     def __repr__(self) -> str:
-        return f"<Target {self.name}({', '.join(self.arguments)})>"
+        return f"<Target {signature(self.name, self.arguments)}>"
 
     def _by_name(self, arguments: Arguments) -> dict[str, Any]:
         return dict(zip(self.arguments, as_passed(arguments), strict=True))
@@ -144,6 +187,36 @@ class Target(Stored, tag="Target"):
         """
         return self._evaluate(self._formula, self._read_case(arguments, 0).arguments)
 
+    def _domain(self, argument: str) -> Domain | None:
+        """None for a list, and where it is not known."""
+        return None
+
+    def _invalid_cases(self) -> list[Case]:
+        """Cases with one argument each that no convention admits."""
+        return []
+
+    def _symbolic(self) -> tuple[Any, Sequence[Any]]:
+        """The formula in SymPy, and the symbol of each argument."""
+        from exactstat.symbolic.slopes import traced
+
+        try:
+            return traced(self._formula, self.arguments)
+        except Exception as error:
+            raise DomainError(
+                f"{self.name} has no derivative, as its reference does not give one formula when "
+                f"its arguments are symbols ({reason(error)}): see Target.from_formula"
+            ) from error
+
+    def _derivative(self, wrt: str) -> Target:
+        """The target whose reference is the partial derivative of this one's."""
+        from exactstat.verification.derivative import Derivative
+
+        if not isinstance(wrt, str) or wrt not in self.arguments:
+            raise refusal("wrt", wrt, f"must be one of {', '.join(self.arguments)}")
+        if wrt not in self._derivatives:
+            self._derivatives[wrt] = Derivative(self, wrt)
+        return self._derivatives[wrt]
+
     def _step(self, k: int, arguments: Arguments) -> Value:
         """For a quantile: the q at which it passes from k to k + 1."""
         raise NotImplementedError
@@ -178,12 +251,18 @@ class Target(Stored, tag="Target"):
     def _default_cases(self) -> Iterable[Case]:
         return self._own
 
+    def _long_cases(self) -> Iterable[Case]:
+        """Those that code which loops over k may never finish."""
+        return ()
+
     def _random_cases(self, seed: int) -> Iterator[Case]:
-        raise DomainError(f"{self.name} is not a built-in target: draw its cases yourself")
+        raise DomainError(
+            f"{self.name} has no domains: draw its cases yourself, or see from_formula"
+        )
 
     @default_environment()
     def random_cases(self, count: int, seed: int = 0) -> Iterator[Case]:
-        """Fresh cases of the default kinds, for `cases=`. Only a built-in target has them.
+        """Fresh cases of the default kinds, for `cases=`. A target must know its domains.
 
         Parameters
         ----------
@@ -209,7 +288,7 @@ class Target(Stored, tag="Target"):
         *,
         where: Callable[..., Any] | None = None,
         integers: bool | Sequence[str] = False,
-        max_k: int | None = None,
+        max_k: float | None = None,
         dtype: Any = "float64",
     ) -> list[Case]:
         """The default cases, the same on every run.
@@ -231,6 +310,14 @@ class Target(Stored, tag="Target"):
         return list(Selection(self, where, integers, max_k, dtype).of(None))
 
 
+def signature(name: str, arguments: Sequence[str]) -> str:
+    """A target as it is shown: `nb_sf(k, r, p) wrt r`. A formula's name has its arguments."""
+    function, wrt, variables = name.partition(WRT)
+    if " = " in function:
+        return name.replace(";", ", ")
+    return f"{function}({', '.join(arguments)}){wrt}{variables}"
+
+
 def as_truth(result: Any) -> Truth:
     """What a reference returned, as one Value or a list of them."""
     if not is_array(result):
@@ -238,6 +325,25 @@ def as_truth(result: Any) -> Truth:
     if not (values := counted("the reference", result)):
         raise DomainError("the reference returned an empty list")
     return list(map(_as_exact, values))
+
+
+def quick_limits() -> AbstractContextManager[Limits]:
+    return limits(**_QUICK)
+
+
+def quick_truth(formula: Callable[[], Any]) -> Truth | None:
+    """A reference with its digits worked out, or None if it has no value there, or is dear.
+
+    The cost is counted and not timed, so the answer is the same on every machine.
+    """
+    try:
+        with quick_limits():
+            truth = as_truth(formula())
+            for value in listed(truth):
+                value.digits(_QUICK_DIGITS)
+    except (DomainError, TooLarge, Undecided):
+        return None
+    return truth
 
 
 def listed(truth: Truth) -> list[Value]:
@@ -266,7 +372,7 @@ class Selection:
     """Which cases an implementation is meant to handle, and in which format it gets them."""
 
     def __init__(
-        self, target: Target, where: Any, integers: Any, max_k: int | None, dtype: Any
+        self, target: Target, where: Any, integers: Any, max_k: float | None, dtype: Any
     ) -> None:
         self.target, self.max_k = target, max_k
         self.format: Format = read_format(dtype)
@@ -280,7 +386,8 @@ class Selection:
         self._whole = {target.arguments.index(name) for name in names}
         if max_k is not None and "k" not in target.arguments and target._scale != "quantile":
             raise refusal("max_k", max_k, f"needs a target with a k, which {target.name} is not")
-        if max_k is not None and not isinstance(read_argument("max_k", max_k), (int, float)):
+        is_limit = max_k is not None and not (isinstance(max_k, float) and max_k == math.inf)
+        if is_limit and not isinstance(read_argument("max_k", max_k), (int, float)):
             raise refusal("max_k", max_k, "must be a number")
 
     def admitted(self, case: Case) -> Case | None:
@@ -319,6 +426,8 @@ class Selection:
         """The user's cases, or with None the target's, as a stream."""
         target = self.target
         stream = target._default_cases() if cases is None else target._read_cases(cases)
+        if cases is None and (self.max_k or 0) > LONGEST_LOOP:
+            stream = chain(stream, target._long_cases())
         return filter(None, map(self.admitted, stream))
 
 

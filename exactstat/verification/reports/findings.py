@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from exactstat.arith.environment import default_environment
 from exactstat.verification.cases import read_arguments
 from exactstat.verification.diagnosis import Cause
-from exactstat.verification.judging import Result, not_skipped
+from exactstat.verification.judging import WITHIN_ATOL, Result, not_skipped
 from exactstat.verification.reports.files import header
 
 _FLOATS = ("answer", "error", "ulps")
 _PLAIN = ("target", "arguments", "implementation", "dtype", "rtol", "ulps", "counts", "problems")
+# The first reports lack these, and get their defaults.
+_LATER = ("atol", "vectorized", "has_second_route")
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +35,9 @@ class Findings:
     found: Result | None
     smallest: Result | None
     results: list[Result]
+    atol: float = 0.0
+    vectorized: bool = False
+    has_second_route: bool = True
 
     @property
     def failed(self) -> int:
@@ -147,19 +153,25 @@ class Findings:
         'rtol 1e-12 in float64'
         """
         limit = f"rtol {self.rtol:g}" if self.ulps is None else f"{self.ulps:g} ulps"
-        return f"{limit} in {self.dtype}"
+        absolute = f" or atol {self.atol:g}" if self.atol else ""
+        return f"{limit}{absolute} in {self.dtype}"
 
     @default_environment()
     def _document(self) -> dict[str, Any]:
         return {
             **header("report"),
             "passed": self.passed,
-            **{key: getattr(self, key) for key in _PLAIN},
+            **{key: getattr(self, key) for key in _PLAIN + _LATER},
             "causes": [cause._asdict() for cause in self.causes],
             "found": self.found and _row(self.found),
             "smallest": self.smallest and _row(self.smallest),
             "results": list(map(_row, self.results)),
         }
+
+
+def measured(results: Sequence[Result]) -> list[Result]:
+    """Those whose relative error says how accurate the code is."""
+    return [x for x in not_skipped(results) if not x._is_invalid and x.note != WITHIN_ATOL]
 
 
 def _row(result: Result) -> dict[str, Any]:
@@ -177,6 +189,7 @@ def _result(row: dict[str, Any]) -> Result:
 def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     return {
         **{key: document[key] for key in _PLAIN},
+        **{key: document[key] for key in _LATER if key in document},
         "causes": [Cause(**x | {"cases": tuple(x["cases"])}) for x in document["causes"]],
         **{key: document[key] and _result(document[key]) for key in ("found", "smallest")},
         "results": list(map(_result, document["results"])),

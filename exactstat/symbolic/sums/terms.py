@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +41,19 @@ def constant(x: Polynomial) -> Any:
     return x.get(x.ring.zero_monom, x.ring.domain.zero)
 
 
+def slope(line: Polynomial, place: int) -> Any:
+    """The coefficient of the generator in this place."""
+    return line.get(line.ring.monomial_basis(place), line.ring.domain.zero)
+
+
+def plus(x: Polynomial, number: Any) -> Polynomial:
+    """x + number, without SymPy's conversions, which take most of the time."""
+    total = x.copy()
+    if value := total.pop(x.ring.zero_monom, 0) + x.ring.domain.one * number:
+        total[x.ring.zero_monom] = value
+    return total
+
+
 def floor(x: Any) -> int:
     return int(x.numerator // x.denominator)
 
@@ -59,13 +72,22 @@ def is_whole(line: Polynomial) -> bool:
     return all(c.denominator == 1 and not any(m[2:]) for m, c in line.items())
 
 
+def looks_positive(line: Polynomial, last: Polynomial) -> bool:
+    """Its sign in the middle of a long sum. This only chooses between forms that are valid."""
+    if not is_whole(line):
+        return True
+    k, n = line.ring.gens[:2]
+    middle = line.ring.zero if last is None else last / 2
+    return bool(constant(line.compose(k, middle).compose(n, 10**6)) > 0)
+
+
 @dataclass(frozen=True)
 class Term:
     """coefficient · Π Γ(above) / Π Γ(below) · Π base^line, where no base has k or n in it.
 
-    With `shapes`, it is multiplied by K⁻¹ at those shapes less 1. With `last`, it is summed over
-    k = 0, …, last. Nothing is cancelled, so a line both above and below says that the term stands
-    for its formula only where that Γ is finite.
+    With `shapes`, it is multiplied by K⁻¹ at those shapes less 1, and with `divisor` it is divided
+    by one. With `last`, it is summed over k = 0, …, last. Nothing is cancelled, so a line both
+    above and below says that the term stands for its formula only where that Γ is finite.
     """
 
     coefficient: Polynomial
@@ -74,9 +96,11 @@ class Term:
     powers: tuple[tuple[Polynomial, Polynomial], ...] = ()
     shapes: tuple[Polynomial, ...] = ()
     last: Polynomial = None
+    divisor: tuple[Polynomial, ...] = ()
 
     def __mul__(self, other: Term) -> Term:
-        if sum(bool(x.shapes) + (x.last is not None) for x in (self, other)) > 1:
+        several = sum(bool(x.shapes) + (x.last is not None) for x in (self, other)) > 1
+        if several or (self.divisor and other.divisor):
             raise NoProof("a product of sums or of Kinv is not covered")
         if len(self.above + self.below + other.above + other.below) > LONGEST_SHIFT:
             raise NoProof("a product has too many factors")
@@ -87,6 +111,7 @@ class Term:
             self.powers + other.powers,
             self.shapes + other.shapes,
             other.last if self.last is None else self.last,
+            self.divisor + other.divisor,
         )
 
     def scaled(self, factor: Any) -> Term:
@@ -99,6 +124,25 @@ class Term:
         if line.is_ground:
             return self.scaled(1 / constant(line))
         return replace(self, above=(*self.above, line), below=(*self.below, line + 1))
+
+    def divided(self, denominator: Polynomial, last: Polynomial) -> Term:
+        """The term over a polynomial, within a sum up to `last` if that is not None."""
+        if denominator.is_ground:
+            return self.over(denominator)
+        ring = denominator.ring
+        scale, factors = denominator.factor_list()
+        term = self.scaled(1 / scale)
+        for factor, count in factors:
+            if not varies(factor):
+                term *= Term(ring.one, powers=((factor, ring(-count)),))
+            elif factor.is_linear:
+                multiple, line = factor.clear_denoms()
+                sign = 1 if looks_positive(line, last) else -1
+                for _ in range(count):
+                    term = term.over(sign * line).scaled(sign * multiple)
+            else:
+                raise NoProof("a denominator is not a product of linear factors")
+        return term
 
     def at(self, variable: Polynomial, value: Any) -> Term:
         """The summand, with a line in the place of k or n."""
@@ -140,7 +184,7 @@ def split(term: Term) -> tuple[Any, Polynomial, Factors]:
             if base := line - steps:
                 gammas[base] += sign
                 for j in range(min(steps, 0), max(steps, 0)):
-                    multiply(base + j, sign if steps > 0 else -sign)
+                    multiply(plus(base, j), sign if steps > 0 else -sign)
             elif steps > 0:
                 scale *= ring.domain(math.factorial(steps - 1)) ** sign
             elif sign > 0:
@@ -154,7 +198,8 @@ def split(term: Term) -> tuple[Any, Polynomial, Factors]:
         if abs(steps := floor(constant(line))) > LONGEST_SHIFT:
             raise NoProof(f"an exponent is past {LONGEST_SHIFT}")
         multiply(base, steps)
-        even = [x * (floor(line.coeff(x) / 2) * 2) for x in ring.gens[:2] if base == -1]
+        # The reader lets only integers into an exponent of -1.
+        even = [x * (floor(line.coeff(x) / 2) * 2) for x in ring.gens if base == -1]
         powers[base] = line - steps - sum(even)
     kernel = [frozenset(item for item in x.items() if item[1]) for x in (gammas, powers)]
     return (*kernel, term.shapes), term.coefficient * scale, factors
@@ -163,7 +208,7 @@ def split(term: Term) -> tuple[Any, Polynomial, Factors]:
 def over_common_factor(parts: list[tuple[Polynomial, Factors]]) -> tuple[list[Polynomial], Factors]:
     """Each polynomial · Π factor^exponent as a polynomial, times a product that they all share."""
     everything = dict.fromkeys(x for _, factors in parts for x in factors)
-    common = {x: min(factors.get(x, 0) for _, factors in parts) for x in everything}
+    common = {x: min([factors.get(x, 0) for _, factors in parts]) for x in everything}
     polynomials, work = [], 0
     for polynomial, factors in parts:
         product = polynomial
@@ -176,14 +221,58 @@ def over_common_factor(parts: list[tuple[Polynomial, Factors]]) -> tuple[list[Po
     return polynomials, common
 
 
+def _rewritten(term: Term, rule: Callable[[Polynomial], Term | None]) -> Term:
+    """The term with each Γ(line) replaced by what the rule gives for it, if anything."""
+    one = term.coefficient.ring.one
+    result = replace(term, above=(), below=())
+    for line in term.above:
+        result *= rule(line) or Term(one, (line,))
+    for line in term.below:
+        part = rule(line) or Term(one, (line,))
+        result *= Term(one, part.below, part.above, tuple((x, -y) for x, y in part.powers))
+    return result
+
+
+def _reflection(line: Polynomial) -> Term | None:
+    """Γ(c - m) = (-1)^m Γ(c) Γ(1 - c)/Γ(1 - c + m), for an integer m and a c that is none."""
+    ring = line.ring
+    if is_whole(line) or (slope(line, 0) or slope(line, 1)) >= 0:
+        return None
+    m = -sum(ring.gens[i] * slope(line, i) for i in (0, 1))
+    return Term(ring.one, (line + m, 1 - line - m), (1 - line,), ((-ring.one, m),))
+
+
+def _duplication(line: Polynomial) -> Term | None:
+    """Legendre's Γ(2x) = 2^(2x - 1) Γ(x) Γ(x + 1/2)/Γ(1/2)."""
+    ring, x = line.ring, line / 2
+    if x.is_ground or any(c.denominator > 1 for m, c in x.items() if any(m)):
+        return None
+    return Term(ring.one, (x, x + ring.one / 2), (ring.one / 2,), ((ring(2), line - 1),))
+
+
+def canonical(term: Term) -> Term:
+    """The same term at integers k and n, after the reflection and duplication formulas."""
+    return _rewritten(_rewritten(term, _reflection), _duplication)
+
+
+def by_kernel(terms: Iterable[Term]) -> Iterator[tuple[Term, Polynomial, Factors]]:
+    """For each kernel, a term that has it, and the sum of all that do over that kernel."""
+    groups, members = defaultdict(list), {}
+    for term in terms:
+        kernel, polynomial, factors = split(term)
+        if polynomial:
+            groups[kernel].append((polynomial, factors))
+            members[kernel] = term
+    for kernel, parts in groups.items():
+        polynomials, common = over_common_factor(parts)
+        if total := sum(polynomials):
+            yield members[kernel], total, common
+
+
 def cancels(terms: Iterable[Term]) -> bool:
     """Whether the terms add up to 0 at each point where all the Γ above their lines are finite.
 
     The test is an identity of polynomials, and so of meromorphic functions. Each term is
     continuous at such a point, since 1/Γ is entire.
     """
-    groups = defaultdict(list)
-    for kernel, polynomial, factors in map(split, terms):
-        if polynomial:
-            groups[kernel].append((polynomial, factors))
-    return not any(sum(over_common_factor(parts)[0]) for parts in groups.values())
+    return not any(by_kernel(terms))
