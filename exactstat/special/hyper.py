@@ -44,7 +44,7 @@ from exactstat.special.unary import rough
 
 # Beyond this size of z, a series with as many upper parameters as lower may be a slow one.
 _SLOW = 0.75
-# With c (1 - z) above this, ₂F₁(1, b; c; z) cancels about 1. It is like the far tail of a series.
+# The series about 1 loses about c (1 - z) digits to cancellation. More than this is too many.
 _LATE = 100
 # Below minus this, the terms of ₁F₁ cancel by more than a few digits.
 _KUMMER = 8
@@ -166,10 +166,14 @@ def whole_series(
         raise DomainError("the series diverges")
     if abs(rough(z)) <= _SLOW:
         return plain(series(upper, lower, z))
-    is_late = len(upper) == 1 and z > 0 and rough(lower[0]) * rough(1 - z) > _LATE
-    if len(above) == 2 and not is_late:
+    if len(above) == 2 and not (len(upper) == 1 and _is_late(upper[0], lower[0], z)):
         return gauss(above[0], above[1], below[0], z)
     return whole_series_node(SeriesWithSlowTail, upper, lower, z)
+
+
+def _is_late(b: Real, c: Real, z: Real) -> bool:
+    """Whether ₂F₁(1, b; c; z) is like the far tail of a series, and would cancel about 1."""
+    return z > 0 and rough(c) * rough(1 - z) > _LATE and rough(c - b * z) > 0
 
 
 def polynomial_part(

@@ -157,3 +157,13 @@ def test_long_finite_sums(power, sign, gap):
 
         rest = every_second(n) + sign * every_second(n + 1)
         assert_digits(value, acb(ball(x)).polylog(power).real - rest, 20)
+
+
+@pytest.mark.parametrize("z", ["-0.9998", "-0.8", "0.96", "0.97", "0.999", "0.999999"])
+def test_terms_that_rise_like_a_high_power(z):
+    """The power is about 150, which is more than the bits of a first try."""
+    a, b, c, z = F(90), F(163, 2), F(88, 5), F(z)
+    with ctx.workprec(2500):
+        truth = ball(z * a * b / (c * 7)) * gauss_ball(a + 1, b + 1, c + 1, z)
+        truth += gauss_ball(a, b, c, z)
+    assert_digits(xs.evaluate("hyper([a, b, 8], [c, 7], z)", a=a, b=b, c=c, z=z), truth, 15)

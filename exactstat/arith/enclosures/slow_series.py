@@ -94,11 +94,15 @@ class SlowSeries(NamedTuple):
     def reach(self, bits: int) -> int:
         """How far beyond the zeros the tail should start, for its expansion to fall quickly."""
         gap = 1.0 if self.is_at_one else max(min(double(1 - self.z), 1.0), 1e-30)
-        return math.ceil(bits * (len(self.above) + 1) / 4 / gap)
+        return math.ceil(self._orders(bits) * (len(self.above) + 1) / 4 / gap)
+
+    def _orders(self, bits: int) -> int:
+        """The bits to expand to. Terms that rise like n^σ need σ orders before the rest falls."""
+        return max(bits, 2 * int(upper_bound(self.above[-2] - self.below[-2])))
 
     def enclose(self, bits: int) -> Enclosure:
         centre, radius = self.disc()
-        work, distance = bits + 16, radius + self.reach(bits)
+        work, distance = self._orders(bits) + 16, radius + self.reach(bits)
         while True:
             count = max(distance - centre, 0)
             self.check_head(count, bits)

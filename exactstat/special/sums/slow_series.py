@@ -68,17 +68,26 @@ class SeriesWithSlowTail(Series, tag="series-with-slow-tail"):
         above, below = (with_offsets([operand(x, bits) for x in row]) for row in self._parts[:2])
         series, z = SlowSeries(above, below, [mpq(1)], operand(point, bits)), as_real(point)
         upper, lower = ([as_real(x) for x in row] for row in self._parts[:2])
-        if _is_near_one(z):
-            most = _COST_OF_A_TAIL * series.disc()[1] + _COST_NEAR_ONE * bits
+        radius, is_near_one = series.disc()[1], _is_near_one(z)
+        if is_near_one:
+            # Its recurrence takes a few more bits for each 1/(1 - z) terms before the tail.
+            longer = 1 + int(4 * rough(1 - z) * min(radius, 2**100) / bits)
+            most = _COST_OF_A_TAIL * radius * longer + _COST_NEAR_ONE * bits
         else:
-            most = _COST_OF_A_TAIL * (series.disc()[1] + series.reach(bits))
+            most = _COST_OF_A_TAIL * (radius + series.reach(bits))
         # With a large excess, the terms may be negligible long before the expansion applies.
         ratio = self._as_ratio([approximate(x) for x in (z, *upper, *lower)])
         needed = ratio.predict_terms(bits + most.bit_length() + 8, most)
         if needed <= most and ratio.tail_factor(most) is not None:
             with suppress(TooLarge):
                 return super().enclose(bits)
-        return _enclose(series, z, plain(add(*upper) - add(*lower)), bits)
+        try:
+            return _enclose(series, z, plain(add(*upper) - add(*lower)), bits)
+        except TooLarge:
+            if not is_near_one:
+                raise
+        # Terms that rise for long put the tail further out than their own end.
+        return super().enclose(bits)
 
 
 class RationalSeries(Node, tag="rational-series"):

@@ -63,6 +63,15 @@ KILLED_BY = {
             "True",
         ),
     ],
+    ("test_near_one.py",): [
+        Mutation("NearOne._tail", "total([ONE, within(error + 1)], bits)", "ONE"),
+        Mutation("factorial_series", "int(3 * kappa / (2 * (start - 1))) + 1", "0"),
+        Mutation(
+            "factorial_series",
+            "largest([1 / (partial_sum * first[0])])",
+            "largest([1 / (partial_sum * first[0])]) - 20",
+        ),
+    ],
     ("test_slow_series.py",): [
         Mutation(
             "SlowSeries._tail",
