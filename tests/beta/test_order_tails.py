@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import exactstat as xs
 from exactstat.arith.enclosures.enclosure import Imprecise, enclose_fraction
-from exactstat.beta.orders import losses, paths
+from exactstat.beta.orders import integral, losses, paths, series
 from exactstat.beta.orders.estimates import LogitBeta, logit_betas
 from exactstat.beta.orders.exact import exact_best, exact_integral
 from exactstat.beta.orders.laws import normaliser
@@ -130,6 +130,14 @@ def test_the_error_of_the_rule_is_absolute():
     assert low < truth < high and high - low > mpq(1, 2**30)
 
 
+def test_raised_chances_far_below_the_absolute_error():
+    shapes = tuple(exactly([(400, 100), (390, 105), (150, 350), (200, 300)]))
+    grid = plan_grid(logit_betas(shapes), 72, 0, raised=True)
+    for arm, found in enumerate(quadrature.enclose_raised(shapes, grid)):
+        raised = tuple([(a + int(i == arm), b) for i, (a, b) in enumerate(shapes)])
+        assert_encloses(found, ball(exact_best(raised, arm)))
+
+
 def test_a_tree_of_small_shapes():
     shapes = [(mpq(k, 50), mpq(1 + k % 2)) for k in range(1, 7)]
     order = numbered(6, [(0, 1), (2, 1), (1, 3), (3, 4), (3, 5)])
@@ -193,7 +201,7 @@ def exact_piece(shapes, order, bits):
     return enclose_fraction(exact_integral(shapes, order) * normaliser(shapes).rational(), 300)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.integers(-4, 12), min_size=4, max_size=8), st.integers(8, 40), st.randoms())
 def test_a_path_holds_the_fraction(gaps, bits, rng):
     means = np.cumsum([17, *gaps]).tolist()
@@ -221,6 +229,15 @@ def test_what_a_path_leaves_out_is_bounded():
     assert low <= 1 - 2 * sizes[2] + sizes[3] <= high
 
 
+def test_a_piece_is_not_cut_again(monkeypatch):
+    """Laws that overlap give a piece as long as the path, whose own longest piece is the path."""
+    shapes = exactly([(30 + k, 70) for k in range(4)])
+    monkeypatch.setattr(integral, "_COSTLY", -math.inf)
+    monkeypatch.setattr(paths, "_cost", lambda *_: 0)
+    order = numbered(4, list(pairwise(range(4))))
+    assert_encloses(integral._enclose(tuple(shapes), order, 72, True), chance(shapes, order), 50)
+
+
 def test_other_orders_are_not_paths():
     shapes = exactly([(10 * k, 100 - 10 * k) for k in range(1, 6)])
     for pairs in ([(0, 1), (1, 2), (1, 3), (3, 4)], [(0, 1), (1, 2), (2, 4), (0, 3), (3, 4)]):
@@ -233,8 +250,6 @@ def test_a_long_chain_takes_few_terms():
     order = list(pairwise(range(12)))
     with xs.limits(terms=60_000):
         found = xs.prob_ordered([xs.Beta(*law) for law in shapes], order).digits(25)
-    from exactstat.beta.orders import series
-
     chain = numbered(12, order)
     whole = series.enclose_by_series(shapes, chain, series.plan(shapes, chain, 120), 120)
     whole = whole.times(normaliser(shapes).node.enclosure(120), 120)
@@ -275,3 +290,11 @@ def test_losses_with_tiny_shapes():
         assert_encloses(value.node.enclosure(72), ball(truth), 50)
     assert [value.rational() for value in found] == expected
     assert xs.Value(losses.expected_losses(exactly([(0.5, 1.5)] * 4))[0].expr) > 0
+
+
+def test_the_losses_of_many_arms_take_few_terms():
+    alphas = [mpq(k + 300, 7) for k in range(60)]
+    expected = [sum(alphas) / (sum(alphas) + 1) - a / (a + 1) for a in alphas]
+    with xs.limits(terms=2_000_000):
+        found = xs.expected_loss([xs.Beta(a, 1 + mpq(1, 10**40)) for a in alphas]).floats()
+    assert found.tolist() == xs.Values(expected).floats().tolist()

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from typing import cast
 
 from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, enclose_fraction, total
 from exactstat.arith.limits import check_terms, current_limits
@@ -16,7 +16,7 @@ from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.best import best_probabilities
 from exactstat.beta.orders.estimates import Fractions, logit_betas, neg_log_prob_less
 from exactstat.beta.orders.exact import cost_of_best
-from exactstat.beta.orders.laws import Laws, chance_at_most, children_of, paired
+from exactstat.beta.orders.laws import Laws, OfLaws, chance_at_most, children_of, paired
 from exactstat.beta.orders.sinc.grid import SPARE_BITS, plan_grid
 
 # With fewer arms, one grid for them all saves little.
@@ -25,27 +25,22 @@ _FEWEST_ARMS = 4
 _LARGEST_SHAPE = 10**20
 
 
-class LeastLoss(Node, tag="least-loss"):
-    """The loss of the arm with the highest mean, whose index is the data.
-
-    The first child is its formula, and the others are the shapes, which are fractions.
-    """
+class LeastLoss(OfLaws, tag="least-loss"):
+    """The loss of the arm at the index in the data, which has the highest mean, for fractions."""
 
     __slots__ = ()
 
-    def is_plainly_positive(self) -> bool:
-        return True
+    def definition(self) -> Node:
+        return _by_best_arms(self.laws, self.data[0]).node
+
+    def notation(self) -> Node:
+        return self.definition()
 
     def enclose(self, bits: int) -> Enclosure:
-        formula, *children = self.children
-        shapes = paired([x.number for x in children if type(x) is Constant])
         with suppress(Imprecise):
-            if loss := _on_one_grid(shapes, self.data[0], bits):
+            if loss := _on_one_grid(cast(Fractions, self.fractions), self.data[0], bits):
                 return loss
-        return formula.enclosure(bits)
-
-    def reduce(self, children: Sequence[Node]) -> Node:
-        return children[0]
+        return self.definition().enclosure(bits)
 
 
 def _on_one_grid(shapes: Fractions, leader: int, bits: int) -> Enclosure | None:
@@ -74,32 +69,42 @@ def _on_one_grid(shapes: Fractions, leader: int, bits: int) -> Enclosure | None:
     return loss if loss.is_tight(max(bits - SPARE_BITS, 1)) else None
 
 
-def expected_losses(laws: Laws) -> list[Real]:
-    """E[u_i; j is the best] is u_i's mean times the chance that j is the best with α_i + 1.
+def _means(laws: Laws) -> list[Real]:
+    return [plain(alpha / (alpha + beta)) for alpha, beta in laws]
 
-    That gives the loss of the arm with the highest mean, as a sum of positive terms. Each other
-    loss is larger by the gap between the means.
+
+def _by_best_arms(laws: Laws, leader: int) -> Value:
+    """The loss of one arm, as a sum of positive terms.
+
+    E[u_i; j is the best] is u_i's mean times the chance that j is the best with α_i + 1.
     """
     # Arms with equal laws share their work.
     first: dict[tuple[Node, Node], int] = {}
-    children = children_of(laws)
-    twins = [first.setdefault(key, i) for i, key in enumerate(paired(children))]
+    twins = [first.setdefault(key, i) for i, key in enumerate(paired(children_of(laws)))]
     check_terms(20 * len(laws) ** 2 * len(first), what=f"the losses of {len(laws):,} arms")
-    means = [plain(alpha / (alpha + beta)) for alpha, beta in laws]
-    arms = range(len(laws))
-    leader = 0 if is_symbolic(*means) else max(arms, key=lambda i: approximate(means[i]))
+    means = _means(laws)
 
     @cache
     def raised(i: int) -> list[Value]:
         return best_probabilities([(plain(a + int(j == i)), b) for j, (a, b) in enumerate(laws)])
 
-    least = add_all(
+    return add_all(
         means[j] * raised(twins[j])[twins[j]] - means[leader] * raised(leader)[j]
-        for j in arms
+        for j in range(len(laws))
         if j != leader
     )
+
+
+def expected_losses(laws: Laws) -> list[Real]:
+    """Each is the loss of the arm with the highest mean, plus the gap between the two means."""
+    check_terms(20 * len(laws) ** 2, what=f"the losses of {len(laws):,} arms")
+    children, means = children_of(laws), _means(laws)
+    arms = range(len(laws))
+    leader = 0 if is_symbolic(*means) else max(arms, key=lambda i: approximate(means[i]))
     if len(laws) >= _FEWEST_ARMS and all(
         type(x) is Constant and x.number < _LARGEST_SHAPE for x in children
     ):
-        least = Value(LeastLoss((leader,), (least.node, *children)))
+        least = Value(LeastLoss((leader,), children))
+    else:
+        least = _by_best_arms(laws, leader)
     return [least + (means[leader] - mean) for mean in means]

@@ -27,6 +27,8 @@ from exactstat.beta.orders.routes import Route
 _UNLIKELY = 2
 # In terms of the series, at 72 bits.
 _COST_OF_A_LAW = 400
+# The alternating sums widen an enclosure at each link. Pairs are large terms, and cheap in bits.
+_GUARD = 16
 
 
 def _path(order: Order) -> list[int] | None:
@@ -77,20 +79,21 @@ def _from_pieces(
     piece: Callable[[int, int, int], Enclosure], cuts: list[int], bits: int
 ) -> Enclosure | None:
     # Each is the probability of the path up to a cut.
-    heads = [ONE]
+    heads, work = [ONE], bits + _GUARD
     for last, stop in enumerate(cuts[1:]):
         terms: list[Enclosure] = []
         for first in range(last, -1, -1):
             # A longer piece is less likely, and needs fewer bits.
             gained = (terms[0].magnitude - terms[-1].magnitude) // 8 * 8 if terms else 0
-            term = heads[first].times(piece(cuts[first], stop, max(bits - gained, 16)), bits)
+            wanted = work if stop - cuts[first] < 3 else max(bits - gained, 16)
+            term = heads[first].times(piece(cuts[first], stop, wanted), work)
             is_small = bool(terms) and term.magnitude < terms[0].magnitude - bits
             # All that is left lies between 0 and this term.
             term = term._replace(low=mpz(0)) if is_small else term
             terms.append(term.negated() if len(terms) % 2 else term)
             if is_small:
                 break
-        heads.append(total(terms, bits))
+        heads.append(total(terms, work))
         if not heads[-1].is_tight(bits // 2):
             # Too many of the links are far from sure, and the terms cancel.
             return None

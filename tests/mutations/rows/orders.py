@@ -151,6 +151,26 @@ KILLED_BY = {
         ),
         Mutation("_ratio", "25 * whole < 24 << bits", "False"),
     ],
+    ("test_order_tails.py",): [
+        Mutation("rate", "16 << math.ceil(math.log2(largest))", "16"),
+        Mutation(
+            "longest_warped_step", "alpha * _log_secant(eta) + beta * _log_secant(theta)", "0"
+        ),
+        Mutation("log_samples", "min(drops[0] - drops[1], drops[-1] - drops[-2]) < least", "False"),
+        Mutation(
+            "SincGrid.rule_error",
+            "2.0 ** (LIMB * self.limbs - self.rule_bits) if self.warp else 0.0",
+            "0.0",
+        ),
+        Mutation("toeplitz_product", "x.shape[2], stride * LONGEST_SUM", "x.shape[2], 8192"),
+        Mutation(
+            "enclose_raised",
+            "_ratio(*pair, error, whole_error, grid)",
+            "_ratio(*pair, 0, 0, grid)",
+        ),
+        Mutation("_from_pieces", "term._replace(low=mpz(0)) if is_small else term", "term"),
+        Mutation("_on_one_grid", "[chance_at_most(top, shapes[i]) for i in far]", "[]"),
+    ],
     ("test_shifted.py",): [
         Mutation("Kernel.log_bound", "abs(exponent) * z * z / (2 * (1 - z))", "0"),
         Mutation(
