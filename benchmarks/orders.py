@@ -1,16 +1,24 @@
-"""The best of several arms."""
+"""The best of several arms, their losses, and long chains."""
 
 import math
 from functools import partial
+from itertools import pairwise
 
 import mpmath
 import numpy as np
+from gmpy2 import mpq
 from scipy import integrate, special
 
 import exactstat as xs
 from benchmarks.harness import Row, right_digits, timed
+from exactstat.beta.orders.laws import normaliser
+from exactstat.beta.orders.order import numbered, star
+from exactstat.beta.orders.routes import cheapest
 
 TRIALS = 10_000
+# The working precision of a double.
+BITS = 72
+GENERAL = "exactstat's method for any order"
 
 
 def draw(rng, arms, rate):
@@ -86,6 +94,36 @@ def _against(shapes, rate, peer, name, target, quick):
     return Row(job, mine, name, theirs, target, f"the peer gets {digits} digits")
 
 
+def _over_down_sets(shapes, order):
+    """By the method that serves any order."""
+    return float(normaliser(shapes) * cheapest(shapes, order, BITS, True).enclose().bounds()[0])
+
+
+def _long_chain(quick):
+    size = 8 if quick else 30
+    hits = [round(TRIALS * rate) for rate in np.linspace(0.05, 0.95, size).tolist()]
+    shapes = tuple((k + mpq(1, 2), TRIALS - k + mpq(1, 2)) for k in hits)
+    links = list(pairwise(range(size)))
+    laws = [xs.Beta(*law) for law in shapes]
+    mine, found = timed(lambda: float(xs.prob_ordered(laws, links)), quick)
+    theirs, chance = timed(lambda: _over_down_sets(shapes, numbered(size, links)), quick)
+    assert math.isclose(found, chance, rel_tol=1e-14)
+    job = f"`prob_ordered`, a chain of {size} rates from 0.05 to 0.95, of 10⁴ trials"
+    return Row(job, mine, GENERAL, theirs, 5)
+
+
+def _tiny_shapes(rng, quick):
+    size = 3 if quick else 8
+    shapes = tuple(tuple(mpq(rng.uniform(0.01, 0.03)) for _ in range(2)) for _ in range(size))
+    mine, found = timed(lambda: ours(shapes).floats(), quick)
+    # The last chance is 1 less the others.
+    stars = [star(size, arm) for arm in range(size - 1)]
+    theirs, chances = timed(lambda: [_over_down_sets(shapes, order) for order in stars], quick)
+    assert np.allclose(found[:-1], chances, rtol=1e-14, atol=0)
+    job = f"`prob_best`, {size} arms with shapes near 0.02"
+    return Row(job, mine, GENERAL, theirs, 5)
+
+
 def rows(rng, quick):
     for rate in (0.05,) if quick else (0.05, 0.5):
         for arms in (3,) if quick else (3, 5, 10):
@@ -97,3 +135,7 @@ def rows(rng, quick):
     thirty, _ = timed(lambda: ours(many).floats(), quick)
     six, _ = timed(lambda: ours(many[:6]).floats(), quick)
     yield Row("`prob_best`, 30 arms of 10⁴ trials", thirty, "exactstat, 6 arms", six, 1 / 30)
+    losses, _ = timed(lambda: xs.expected_loss([xs.Beta(*law) for law in many]).floats(), quick)
+    yield Row("`expected_loss`, 30 arms of 10⁴ trials", losses, "`prob_best`", thirty)
+    yield _long_chain(quick)
+    yield _tiny_shapes(rng, quick)
