@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice, permutations
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from gmpy2 import mpq
 
-from exactstat.arith.errors import DomainError, TooLarge, Undecided
+from exactstat.arith.errors import DomainError, TooLarge
 from exactstat.arith.limits import at_most, range_length
 from exactstat.arith.reading.arrays import is_array
 from exactstat.arith.reading.domains import Domain
@@ -33,6 +32,9 @@ from exactstat.verification.targets.approximations import checked_by
 from exactstat.verification.targets.invalid import invalid_cases, outside
 from exactstat.verification.targets.landmarks import Interval, Line
 from exactstat.verification.targets.recipes import Numbers, Recipe, crossed, of_interval
+
+if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
 
 # As in "f(a;b) = log(exp(a)+exp(b))". It is plain text in a CSV cell and in a string of any code.
 NAME = re.compile(r"f\(([\w;]+)\) = ([\w.;()\[\]<>=!+*/^ -]+)")
@@ -117,6 +119,13 @@ class FormulaTarget(Target, tag="Target.from_formula"):
         ends: list[Any] = [mpq(x) if math.isfinite(x) else None for x in (low, high)]
         return Domain(f"must lie between {low} and {high}", ends[0], ends[1], whole=whole)
 
+    def _estimate(self, columns: Sequence[Any]) -> Ball | None:
+        return self._parsed.estimate(columns)
+
+    @property
+    def _has_estimates(self) -> bool:
+        return True
+
     def _symbolic(self) -> tuple[Any, Sequence[Any]]:
         return self._parsed.expr, self._parsed.symbols
 
@@ -135,14 +144,6 @@ class FormulaTarget(Target, tag="Target.from_formula"):
         values = outside({name: self._domain(name) for name in self.arguments})
         cases = invalid_cases(self, {k: list(map(float, x)) for k, x in values.items()})
         return [case for case in cases if self._refusal(case.arguments)]
-
-    def _refusal(self, arguments: Arguments) -> DomainError | None:
-        try:
-            with suppress(TooLarge, Undecided), quick_limits():
-                self._evaluate(self._formula, arguments)
-        except DomainError as error:
-            return error
-        return None
 
     def _admits(self, arguments: Numbers) -> bool:
         """A result past the doubles is left out: code may as well raise an error as give ∞."""

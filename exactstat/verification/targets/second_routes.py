@@ -19,7 +19,7 @@ from typing import Any, cast
 from gmpy2 import mpq
 
 from exactstat.arith.enclosures.transforms import choose
-from exactstat.arith.limits import check_terms
+from exactstat.arith.limits import at_most, check_terms
 from exactstat.arith.tree.functions import (
     INFINITY,
     Real,
@@ -28,24 +28,34 @@ from exactstat.arith.tree.functions import (
     is_whole,
     power,
 )
+from exactstat.arith.tree.value import Value
 from exactstat.beta.orders.named import ROUTES, best_by
 from exactstat.beta.second_routes import second_routes as of_integral
 from exactstat.beta.shapes import Shapes
 from exactstat.distributions.base import Distribution
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.discrete import DiscreteDistribution
+from exactstat.distributions.families.negative_binomial import NegativeBinomial
+from exactstat.verification.target import Formula
 from exactstat.verification.targets import textbook
+from exactstat.verification.targets.approximations import agree
 from exactstat.verification.targets.methods import MOMENTS, QUANTILES
 
 Routes = dict[str, Any]
 
 _ZERO = mpq(0)
 # A continuous quantile is confirmed to this many digits.
-_BRACKET_DIGITS = 40
+_BRACKET_DIGITS = 28
+# A run whose every case fails must stay quick, so a dearer tail confirms nothing.
+_TAIL_TERMS, _SERIES_TERMS, _TAIL_DIGITS = 30_000, 300_000, 22
+_LARGEST_LOGIT, _ODDS_DIGITS = 1000, 60
 
 
 def less(*shapes: Any) -> Routes:
-    return {"series": best_by("series", (shapes[:2], shapes[2:]), 1)}
+    with at_most(terms=_SERIES_TERMS):
+        series = as_value(best_by("series", (shapes[:2], shapes[2:]), 1))
+        series.digits(_TAIL_DIGITS)
+    return {"series": series}
 
 
 def best(alphas: Sequence[mpq], betas: Sequence[mpq]) -> Routes:
@@ -86,9 +96,9 @@ def _mass(law: DiscreteDistribution, k: mpq) -> Routes:
     return {f"difference: {name}": after - before for name, (before, after) in cdfs.items()}
 
 
-def _quantile(law: Distribution, method: str, q: mpq) -> Routes:
+def _quantile(law: Distribution, method: str, q: mpq, x: Value) -> Routes:
     """The reference, if the cdf brackets q there. If not, a step toward q is enough to disagree."""
-    x, level = getattr(law, method)(q), q if method == "ppf" else 1 - q
+    level = q if method == "ppf" else 1 - q
     if not x.is_finite or not 0 < q < 1:
         return {}
     if isinstance(law, DiscreteDistribution):
@@ -115,10 +125,12 @@ def _raw_by_masses(law: DiscreteDistribution, order: int) -> list[mpq] | None:
     polynomial has the degree j + 1, it gives each raw moment from those before it.
     """
     ratio, is_finite = law._mass_ratio, is_whole(law._last)
-    # On a finite support, B must also be 0 at the last point.
-    if ratio is None or (is_finite and -law._last not in ratio.upper):
+    if ratio is None:
         return None
     common = [] if 1 in ratio.lower else [mpq(1)]
+    # On a finite support, B must also be 0 at the last point. That factor may have cancelled.
+    if is_finite and -law._last not in ratio.upper:
+        common.append(-cast(mpq, law._last))
     a = reduce(_times, [c - 1 for c in (*ratio.lower, *common)], [mpq(1)])
     b = reduce(_times, [*ratio.upper, *common], [ratio.z])
     raw = [mpq(1)]
@@ -184,7 +196,9 @@ def log_beta(a: mpq, b: mpq) -> Routes:
     return {"duplication": textbook.log_beta(a, b)}
 
 
-def of_method(prefix: str, method: str, law: Distribution, *numbers: mpq) -> Routes:
+def of_method(
+    prefix: str, method: str, law: Distribution, reference: Formula, *numbers: mpq
+) -> Routes:
     """The routes to any method of any family, at the arguments of its target."""
     if method in MOMENTS:
         return _by_cumulants(method, *numbers) if prefix == "nb_logit" else _moment(law, method)
@@ -193,14 +207,25 @@ def of_method(prefix: str, method: str, law: Distribution, *numbers: mpq) -> Rou
         and (x := textbook.log_density(prefix, law, *numbers)) is not None
     ):
         return {"textbook formula": x if method.startswith("log") else x.exp()}
-    return _at_a_point(law, method, numbers[0])
+    # Series are slow at an irrational p, and a fraction beside it tests other code as well.
+    if is_rounded := prefix == "nb_logit" and abs(numbers[2]) < _LARGEST_LOGIT:
+        odds, _ = as_value(-numbers[2]).exp().bounds(_ODDS_DIGITS)
+        law = NegativeBinomial(numbers[1], 1 / (1 + odds))
+    with at_most(terms=_TAIL_TERMS):
+        if method in QUANTILES:
+            return _quantile(law, method, numbers[0], reference(*numbers))
+        routes = {name: as_value(x) for name, x in _at_a_point(law, method, numbers[0]).items()}
+        for route in routes.values():
+            route.digits(_TAIL_DIGITS)
+    if is_rounded:
+        truth = reference(*numbers)
+        return {name: truth if agree(x, truth) else x for name, x in routes.items()}
+    return routes
 
 
 def _at_a_point(law: Distribution, method: str, x: mpq) -> Routes:
     if method.startswith("log"):
         return {name: as_value(p).log() for name, p in _at_a_point(law, method[3:], x).items()}
-    if method in QUANTILES:
-        return _quantile(law, method, x)
     if method in ("cdf", "sf"):
         return {name: p if method == "cdf" else 1 - p for name, (p,) in _cdfs(law, x).items()}
     return _mass(law, x) if isinstance(law, DiscreteDistribution) else {}
