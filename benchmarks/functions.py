@@ -68,13 +68,6 @@ JOBS = [
     ("Sum(x^k/k, (k, 1, oo))", 0.99999, 0.999999, lambda x: x * mp.hyp2f1(1, 1, 2, x), None),
     ("Sum(x^k/k^3, (k, 1, oo))", 0.99999, 0.999999, lambda x: mp.polylog(3, x).real, None),
     (
-        "hyper([1/2, 1/2, 1/4], [3, 7/4], x)",
-        0.99999,
-        0.999999,
-        lambda x: mp.hyp3f2(0.5, 0.5, 0.25, 3, 1.75, x),
-        None,
-    ),
-    (
         "Sum(1/(k + x)^3, (k, 1, oo))",
         0.1,
         3,

@@ -21,7 +21,7 @@ from exactstat.beta.orders.exact import exact_best, exact_integral
 from exactstat.beta.orders.laws import normaliser
 from exactstat.beta.orders.order import numbered
 from exactstat.beta.orders.sinc import densities, limbs, quadrature, warp
-from exactstat.beta.orders.sinc.grid import LIMB, MOST_POINTS, plan_grid
+from exactstat.beta.orders.sinc.grid import LIMB, MOST_LIMBS, MOST_POINTS, plan_grid
 from exactstat.beta.orders.sinc.trees import chance_of_tree
 from tests.beta.test_losses import losses_by_polynomials
 from tests.beta.test_order_best import best
@@ -132,7 +132,7 @@ def test_the_error_of_the_rule_is_absolute():
 
 def test_raised_chances_far_below_the_absolute_error():
     shapes = tuple(exactly([(400, 100), (390, 105), (150, 350), (200, 300)]))
-    grid = plan_grid(logit_betas(shapes), 72, 0, raised=True)
+    grid = plan_grid(logit_betas(shapes), 72, 0, raised=True)._replace(limbs=8)
     for arm, found in enumerate(quadrature.enclose_raised(shapes, grid)):
         raised = tuple([(a + int(i == arm), b) for i, (a, b) in enumerate(shapes)])
         assert_encloses(found, ball(exact_best(raised, arm)))
@@ -186,6 +186,17 @@ def test_a_product_longer_than_an_exact_sum(stride):
             numbers[j] * weights[size + 32 + k - j] for j in range(0, size, stride)
         )
         assert abs(found[k - 3] - (truth >> LIMB * n)) < size * limbs.product_error(n)
+
+
+def test_a_long_product_of_the_largest_limbs():
+    n, size = MOST_LIMBS, MOST_POINTS
+    digits = np.random.default_rng(1).integers(2**19 - 99, 2**19, (n, 1, 3 * size + 65))
+    both = digits * 2.0 ** (-LIMB * np.arange(1, n + 1))[:, None, None]
+    x, kernel = both[:, :, :size], both[:, :, size:].copy()
+    (found,) = in_units(limbs.toeplitz_product(x, kernel[:, 0], 1, size - 1))
+    weights = in_units(kernel[:, :, size + 32 : 2 * size + 32])[::-1]
+    truth = sum(a * b for a, b in zip(in_units(x), weights, strict=True))
+    assert abs(found - (truth >> LIMB * n)) < size * limbs.product_error(n)
 
 
 def test_a_long_grid_holds_the_fraction():

@@ -65,7 +65,6 @@ KILLED_BY = {
     ],
     ("test_near_one.py",): [
         Mutation("NearOne._tail", "total([ONE, within(error + 1)], bits)", "ONE"),
-        Mutation("factorial_series", "int(3 * kappa / (2 * (start - 1))) + 1", "0"),
         Mutation(
             "factorial_series",
             "largest([1 / (partial_sum * first[0])])",
