@@ -233,7 +233,9 @@ def test_limits():
     with pytest.raises(xs.TooLarge, match="1e100"):
         best([(1, "1e400"), (2, "1e400"), (3, "1e400")]).floats()
     with pytest.raises(xs.TooLarge, match="30 arms"):
-        best([(i + 1, "1e-9") for i in range(30)]).floats()
+        best([(i + 1, "1e-99") for i in range(30)]).floats()
+    # With so small a β, -log(1 - u) is exponential, whatever α is.
+    assert best([(i + 1, "1e-9") for i in range(30)]).digits(6) == ["0.0333333"] * 30
     with pytest.raises(xs.TooLarge):
         best([(10**9 + i, 10**9) for i in range(3)]).rationals()
 

@@ -53,7 +53,8 @@ class NearOne(NamedTuple):
             series.check_head(count, bits)
             if (tail := self._tail(late, count, start, work)) is not None:
                 head, term = series.head(count, work + 2 * count.bit_length())
-                return (head + term * at(series.weight, count) * tail).around
+                whole: Enclosed = head + term * at(series.weight, count) * tail
+                return whole.around
             distance = 2 * start
         return series.enclose(bits)
 

@@ -175,7 +175,8 @@ def eliminate(
     for i, coefficient in enumerate(reversed(lower)):
         last, unit = unit, unit / (start + k + i)
         residual[i] -= taken * (unit * coefficient)
-    return taken * last
+    multiple: Enclosed = taken * last
+    return multiple
 
 
 def residual_magnitude(residual: list[Enclosed], start: int, k: int) -> float:

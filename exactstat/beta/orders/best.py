@@ -139,7 +139,8 @@ def _by_sinc(
     """The arms that the grid settles, or else a finer one, as the error is absolute."""
     from exactstat.beta.orders.sinc.quadrature import enclose_best
 
-    laws, enough, settled = logit_betas(shapes), max(bits - SPARE_BITS, 1), {}
+    laws, enough = logit_betas(shapes), max(bits - SPARE_BITS, 1)
+    settled: dict[int, Enclosure] = {}
     with suppress(Imprecise):
         for is_last in (False, True):
             chances = enclose_best(shapes, grid)

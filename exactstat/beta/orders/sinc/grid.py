@@ -53,8 +53,8 @@ class SincGrid(NamedTuple):
     def cost(self, laws: int, layers: int = 1) -> float:
         """In terms of the series. Each of the `layers` of integrals reads the whole kernel."""
         size, limbs, taken = self.size, self.limbs, (self.size - self.skipped) / self.stride
-        each, point = laws * (0.04 + taken / 10_000), 80 + 2 * laws if self.warp else 3
-        point += limbs * (limbs * (0.1 + each) + layers * taken / 600)
+        each, sample = laws * (0.04 + taken / 10_000), 80 + 2 * laws if self.warp else 3
+        point = sample + limbs * (limbs * (0.1 + each) + layers * taken / 600)
         return 700 + 120 * limbs + size * point
 
 

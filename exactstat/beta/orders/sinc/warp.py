@@ -62,8 +62,8 @@ def place_of(t: float, r: mpq, h: float) -> int:
 def _logarithms(first: mpq, step: mpq, size: int, r: mpq, point: int) -> list[list[int]]:
     """log(1 + e^-t), log(1 + e^t) and log dt/ds at each point, to 4 units of 2^-point."""
     growth = 1 + step
-    largest = max(r / first, r * first * growth**size, 2 * _FARTHEST)
-    bits = point + int(largest).bit_length() + size.bit_length() + 8
+    largest = max(int(r / first), int(r * first * growth**size), 2 * _FARTHEST)
+    bits = point + largest.bit_length() + size.bit_length() + 8
     s, h = (via_mpfr.log(enclose_fraction(x, bits), bits) for x in (first, growth))
     ratio = growth.numerator, growth.denominator
     rising = enclose_fraction(r * first, bits).successive(repeat(ratio, size - 1), bits)
