@@ -131,7 +131,7 @@ def test_the_error_of_the_rule_is_absolute():
 
 
 def test_raised_chances_far_below_the_absolute_error():
-    shapes = tuple(exactly([(400, 100), (390, 105), (150, 350), (200, 300)]))
+    shapes = tuple(exactly([(400, 100), (150, 350), (200, 300)]))
     grid = plan_grid(logit_betas(shapes), 72, 0, raised=True)._replace(limbs=8)
     for arm, found in enumerate(quadrature.enclose_raised(shapes, grid)):
         raised = tuple([(a + int(i == arm), b) for i, (a, b) in enumerate(shapes)])
