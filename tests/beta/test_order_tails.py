@@ -130,9 +130,11 @@ def test_the_error_of_the_rule_is_absolute():
     assert low < truth < high and high - low > mpq(1, 2**30)
 
 
-def test_raised_chances_far_below_the_absolute_error():
-    shapes = tuple(exactly([(400, 100), (150, 350), (200, 300)]))
-    grid = plan_grid(logit_betas(shapes), 72, 0, raised=True)._replace(limbs=8)
+@pytest.mark.parametrize("share", [0, 0.4])
+def test_raised_chances_on_a_grid_that_skips_too_much(share):
+    shapes = tuple(exactly([(40, 60), (38, 65), (30, 70)]))
+    grid = plan_grid(logit_betas(shapes), 72, 0, raised=True)
+    grid = grid._replace(skipped=int(share * grid.size))
     for arm, found in enumerate(quadrature.enclose_raised(shapes, grid)):
         raised = tuple([(a + int(i == arm), b) for i, (a, b) in enumerate(shapes)])
         assert_encloses(found, ball(exact_best(raised, arm)))
