@@ -120,7 +120,11 @@ KILLED_BY = {
     ],
     ("test_order_sinc.py",): [
         Mutation("product_error", "return n / 3 + 1", "return 0.5"),
-        Mutation("Densities.on", "2 * n + 12 + 0.7 * (limbs.product_error(n) + 4)", "0.1"),
+        Mutation(
+            "Densities.on",
+            "2 * n + 12 + 0.7 * (limbs.product_error(n) + 3 + max(size / 1024, 1))",
+            "0.1",
+        ),
         Mutation("Densities.on", "end > -60 or logs[0].max() >= 0", "logs[0].max() >= 0"),
         Mutation(
             "Densities.integrals",
@@ -134,18 +138,38 @@ KILLED_BY = {
         ),
         Mutation("Densities.integrals", "gap + aliasing + 8 * self.tail + rounding", "aliasing"),
         Mutation("_ratio", "radius += abs(middle) >> grid.rule_bits - 2", "pass"),
-        Mutation("enclose_best", "2 * error + math.ldexp(first, LIMB * grid.limbs)", "2 * error"),
+        Mutation("_arm_sums", "2 * error + math.ldexp(first, LIMB * grid.limbs)", "2 * error"),
         Mutation(
-            "enclose_best",
+            "_arm_sums",
             "len(shapes) * (error + 2 * product) + grid.size * (f.error + product)",
             "grid.size * (f.error + product)",
         ),
         Mutation(
             "enclose_tree",
-            "_ratio(part, whole, inherited[parent] + each, whole_error, grid)",
+            "_ratio(part, whole, error, whole_error, grid)",
             "_ratio(part, whole, each, 0, grid)",
         ),
         Mutation("_ratio", "25 * whole < 24 << bits", "False"),
+    ],
+    ("test_order_tails.py",): [
+        Mutation("rate", "16 << math.ceil(math.log2(largest))", "16"),
+        Mutation(
+            "longest_warped_step", "alpha * _log_secant(eta) + beta * _log_secant(theta)", "0"
+        ),
+        Mutation("log_samples", "min(drops[0] - drops[1], drops[-1] - drops[-2]) < least", "False"),
+        Mutation(
+            "SincGrid.rule_error",
+            "2.0 ** (LIMB * self.limbs - self.rule_bits) if self.warp else 0.0",
+            "0.0",
+        ),
+        Mutation("toeplitz_product", "x.shape[2], stride * LONGEST_SUM", "x.shape[2], 8192"),
+        Mutation(
+            "enclose_raised",
+            "_ratio(*pair, error, whole_error, grid)",
+            "_ratio(*pair, 0, 0, grid)",
+        ),
+        Mutation("_from_pieces", "term._replace(low=mpz(0)) if is_small else term", "term"),
+        Mutation("_on_one_grid", "[chance_at_most(top, shapes[i]) for i in far]", "[]"),
     ],
     ("test_shifted.py",): [
         Mutation("Kernel.log_bound", "abs(exponent) * z * z / (2 * (1 - z))", "0"),

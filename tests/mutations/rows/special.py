@@ -63,6 +63,14 @@ KILLED_BY = {
             "True",
         ),
     ],
+    ("test_near_one.py",): [
+        Mutation("NearOne._tail", "total([ONE, within(error + 1)], bits)", "ONE"),
+        Mutation(
+            "factorial_series",
+            "largest([1 / (partial_sum * first[0])])",
+            "largest([1 / (partial_sum * first[0])]) - 20",
+        ),
+    ],
     ("test_slow_series.py",): [
         Mutation(
             "SlowSeries._tail",
@@ -70,7 +78,9 @@ KILLED_BY = {
             "return result",
         ),
         Mutation(
-            "SlowSeries._tail", "size + (len(residual) * (start + k)).bit_length()", "size - 8"
+            "residual_magnitude",
+            "largest(residual) + (len(residual) * (start + k)).bit_length()",
+            "largest(residual) - 8",
         ),
         Mutation("SlowSeries._growth", "return max(int(math.ceil(max(bounds))), 0)", "return 0"),
         Mutation(
