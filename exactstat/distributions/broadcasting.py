@@ -27,7 +27,7 @@ from exactstat.arith.reading.types import Expression, Number, Numbers
 from exactstat.arith.storage import Stored
 from exactstat.arith.tree.functions import is_symbolic
 from exactstat.arith.tree.value import Value
-from exactstat.distributions.law import POINTWISE, Law, described
+from exactstat.distributions.law import POINTWISE, QUANTILES, Law, are_levels, described
 from exactstat.distributions.sources import Built, OnDemand
 
 if TYPE_CHECKING:
@@ -71,6 +71,12 @@ def _laws(family: type[Law], arguments: Mapping[str, Any]) -> LawArray:
                 return LawArray._of(family, source, _indices(shape))
     entries = zip(*[array.flat for array in arrays], strict=True)
     return LawArray(family._tag, at_rows(build, enumerate(entries), shape), shape)
+
+
+def _has_levels(arguments: Mapping[str, Any]) -> bool:
+    if is_array(q := arguments["q"]):
+        return are_levels(q)
+    return type(level := read_real("q", q, position=True)) is mpq and 0 < level < 1
 
 
 def _indices(shape: tuple[int, ...]) -> Any:
@@ -229,7 +235,9 @@ class LawArray(Stored, tag="LawArray"):
 
         varying = {key: as_array(key, x) for key, x in arguments.items() if is_array(x)}
         owners, *arrays = broadcast({"parameters": _indices(self.shape), **varying})
-        if name in POINTWISE and (together := self._together(name, arguments | varying, owners)):
+        is_quantile = name in QUANTILES and hasattr(self._family, "pdf")
+        is_together = name in POINTWISE or (is_quantile and _has_levels(arguments | varying))
+        if is_together and (together := self._together(name, arguments | varying, owners)):
             return labelled(together, self._source.columns(self._picks) | varying)
         flat = dict(zip(varying, map(np.ravel, arrays), strict=True))
 

@@ -11,6 +11,7 @@ from gmpy2 import mpq
 from exactstat.arith.arrays.values import Values, titled
 from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arguments import numeric, read_real
+from exactstat.arith.reading.arrays import as_array, is_array
 from exactstat.arith.reading.domains import read_probability
 from exactstat.arith.reading.results import elementwise
 from exactstat.arith.reading.types import Expression, Number, Numbers
@@ -27,11 +28,12 @@ from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import Real, is_symbolic, plain
 from exactstat.arith.tree.value import Value
 from exactstat.distributions.base import Distribution
-from exactstat.distributions.law import MINUS_INFINITY, IntervalLaw
+from exactstat.distributions.law import MINUS_INFINITY, QUANTILES, IntervalLaw, are_levels
 from exactstat.distributions.quantiles.continuous import continuous_quantile
 from exactstat.special.with_exp import deferred, log_tree, tree
 
 if TYPE_CHECKING:
+    from exactstat.arith.arrays.ball import Ball
     from exactstat.arith.arrays.estimates import Estimate
 
 
@@ -49,9 +51,12 @@ class ContinuousDistribution(IntervalLaw, Distribution):
         """
         return None
 
-    def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
-        """A guess from `scipy.special`. Nothing rests on it but speed."""
-        return math.nan
+    def _near_quantile(self, special: Any, near: Any, q: Any, upper: bool) -> Any:
+        """A guess from `scipy.special`, on which nothing rests but speed.
+
+        `near` gives a double for a parameter, or an array of them if q is one.
+        """
+        return q * math.nan
 
     def _quantile(self, q: Real) -> Real:
         """For 0 < q < 1."""
@@ -103,7 +108,16 @@ class ContinuousDistribution(IntervalLaw, Distribution):
                 return self._support()[bool(level) != upper]
             return self._quantile(plain(1 - level) if upper else level)
 
+        if is_array(q) and are_levels(q := as_array("q", q)):
+            return self._at_points("q", q, at, "isf" if upper else "ppf")
         return elementwise(at, q=q)
+
+    def _estimate(self, method: str, x: Estimate) -> Ball:
+        if method not in QUANTILES:
+            return super()._estimate(method, x)
+        from exactstat.distributions.quantiles.arrays import estimated_quantiles
+
+        return estimated_quantiles(self, x, upper=method == "isf")
 
     @overload
     def pdf(self, x: Number) -> Value: ...

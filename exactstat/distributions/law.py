@@ -45,7 +45,14 @@ if TYPE_CHECKING:
     from exactstat.arith.arrays.tails import Tails
 
 POINTWISE = {log + name for log in ("", "log") for name in ("pdf", "pmf", "cdf", "sf")}
+QUANTILES = ("ppf", "isf")
 MINUS_INFINITY = -INFINITY
+
+
+def are_levels(given: Any) -> bool:
+    """Whether these are all doubles from 0 to 1, so that no quantile has an error to raise."""
+    doubles = as_exact_doubles(given)
+    return doubles is not None and bool(((doubles >= 0) & (doubles <= 1)).all())
 
 
 def described(argument: object) -> str:

@@ -17,7 +17,7 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.enclosures.hypergeometric import Ratio, log2
 from exactstat.arith.enclosures.sums import SHORT_SUM, Bound, HypergeometricSum, is_short
-from exactstat.arith.limits import check_terms, current_limits
+from exactstat.arith.limits import check_limit, check_terms, current_limits
 from exactstat.arith.reading.domains import NOT_NEGATIVE, POSITIVE
 from exactstat.arith.tree.algebra import complement
 from exactstat.arith.tree.description import Description
@@ -113,12 +113,13 @@ def _enclose_r(a: mpq, x: mpq, bits: int) -> Enclosure | None:
             return quick
     turn = int(a + x)
     count = expansion.ratios[0].predict_terms(bits + 8, min(turn, current_limits().terms))
-    if count > turn:
-        return None
-    found = expansion._replace(terms=count + 1, remainder=lambda n: _most_of_r(a - n, x)).enclose(
-        bits
-    )
-    return found if found.is_tight(bits - 6) else None
+    # The prediction is in floats, which misjudge a factor a - n that is nearly 0.
+    while count <= turn:
+        first = expansion._replace(terms=count + 1, remainder=lambda n: _most_of_r(a - n, x))
+        if (found := first.enclose(bits)).is_tight(bits - 6):
+            return found
+        count = 2 * count + 1
+    return None
 
 
 def _enclose_upper(a: mpq, x: mpq, bits: int) -> Enclosure:
@@ -131,6 +132,7 @@ def _enclose_upper(a: mpq, x: mpq, bits: int) -> Enclosure:
     lost = max(log2(max(x, _ONE) / a), 0) + 4
     if a < x < 10**12:
         lost += max((float(x) + math.lgamma(float(a) + 1)) / math.log(2) - float(a) * log2(x), 0)
+    check_limit("guard_digits", int(lost) * 3 // 10, "this upper tail")
     work = bits + int(lost)
     return total([ONE, _enclose_lower(a, x, work).negated()], work)
 
@@ -336,6 +338,11 @@ class LowerShare(LowerGamma, name="gammainc"):
     def derivative(self, which: int, a: Real, x: Real) -> Real | None:
         slope = super().derivative(which, a, x)
         return None if slope is None else slope / gamma_ratio([a])
+
+    def local_formula(self, a: Real, x: Real) -> Callable[..., Real]:
+        of = cast(LowerGamma, FUNCTIONS["uppergamma" if self.is_upper else "lowergamma"])
+        integral = of.local_formula(a, x)
+        return lambda a, x: integral(a, x) / gamma_ratio([a])
 
     def latex(self, show: Show, a: Any, x: Any) -> str:
         return call_latex("PQ"[self.is_upper], show, a, x)

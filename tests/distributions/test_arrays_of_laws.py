@@ -239,3 +239,48 @@ def test_a_power_far_below_the_doubles_is_still_bounded():
     assert ball.nearest()[:2].tolist() == [0, 0]
     tails = xs.Gamma(np.full(100, 2.5)).cdf(np.full(100, 1e15))
     assert (tails.floats() == 1).all()
+
+
+@pytest.mark.parametrize("name", ["beta", "beta, one fixed", "gamma", "chi2", "normal", "t", "f"])
+@pytest.mark.parametrize("method", ["ppf", "isf"])
+def test_quantiles_together_are_those_taken_alone(name, method):
+    rng = np.random.default_rng(5)
+    law, q = LAWS[name](rng), rng.random(SIZE)
+    q[:6] = 0, 1, 0.5, 1e-30, 1 - 1e-15, 0.975
+    for quantiles in getattr(law, method)(q), getattr(law, method)(0.025):
+        with np.errstate(all="ignore"):
+            balls = quantiles._table._estimate(np.arange(SIZE))
+        assert len(balls.unbounded()) < 0.7 * SIZE
+        for i, x in enumerate(balls.enclosures()):
+            if x:
+                (low, high), (least, most) = x.bounds(), quantiles._table.entry(i).bounds(30)
+                assert low <= least <= most <= high
+
+
+def test_many_quantiles_of_one_law():
+    """The cdf of Beta(3, 1) is x³."""
+    q = np.random.default_rng(1).integers(1, 10**6, 300) / 10**6
+    roots = [float(arb(repr(x)).root(3)) for x in q.tolist()]
+    assert xs.Beta(3, 1).ppf(q).floats().tolist() == roots
+    for law in xs.Beta(3, 1), xs.Beta(np.full(300, 3), 1):
+        with pytest.raises(xs.DomainError, match=r"1\.5"):
+            law.ppf(np.where(np.arange(300) == 77, 1.5, q))
+
+
+def test_a_poor_guess_proves_no_quantile(monkeypatch):
+    q, near = np.linspace(0.01, 0.99, 50), xs.Gamma._near_quantile
+    expected = [float(-(1 - arb(repr(x))).log()) for x in q.tolist()]
+    for error in 1e-3, 1e-7, 1e-8, -1e-8:
+        monkeypatch.setattr(xs.Gamma, "_near_quantile", lambda *x, e=error: near(*x) * (1 + e))
+        assert xs.Gamma(1).ppf(q).floats().tolist() == expected
+
+
+def test_a_log_likelihood_is_summed_from_balls():
+    x = np.random.default_rng(2).integers(1, 10**6, 500) / 10**6
+    x[7] = 0.5  # where the density is 1, which no ball settles
+    truth = sum((2 * arb(repr(v))).log() for v in x.tolist())
+    logs = xs.Beta(2, 1).logpdf(x)
+    assert logs.sum().digits(15) == truth.str(15, radius=False)
+    assert logs._table._enclosures[1]
+    assert logs.sum().digits(30) == truth.str(30, radius=False)
+    assert xs.Beta(2, 1).logpdf(np.append(x, 2)).sum().digits(15) == "-inf"

@@ -172,6 +172,11 @@ class Ball(NamedTuple):
         high, low, error = (mpz(int(math.ldexp(x, shift))) for x in parts)
         return Enclosure(high + low - error - 3, high + low + error + 3, int(self.exponent) - shift)
 
+    def enclosures(self) -> list[Enclosure | None]:
+        """Of each entry, or None where its sign is not sure."""
+        entries = map(Ball._make, zip(*[x.tolist() for x in self.filled()], strict=True))
+        return [x.enclosure() if x.error < abs(x.high) < math.inf else None for x in entries]
+
     @np.errstate(all="ignore")
     def nearest(self) -> Floats:
         """The nearest double to each entry, or NaN where the bound does not settle it."""

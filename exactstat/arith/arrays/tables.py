@@ -33,6 +33,8 @@ FEWEST_ESTIMATED = 12
 # Arrays of this length stay near the processor, and share the fixed cost of a sum's many passes.
 BLOCK = 1 << 14
 _EXACT = 0
+# Balls settle most entries, and sums of them, to 17 digits.
+_BITS_OF_BALLS = bits_for(17) + FIRST_GUARD_BITS
 
 
 def check_table(size: int, bits_each: int) -> None:
@@ -183,6 +185,17 @@ class Estimated(Table):
     ) -> None:
         super().__init__(size, entry)
         self._estimate = estimate
+
+    def enclosures(self, bits: int) -> list[Enclosure | None] | None:
+        import numpy as np
+
+        if self.size < FEWEST_ESTIMATED or bits > _BITS_OF_BALLS + self.size.bit_length():
+            return None
+        found: list[Enclosure | None] = []
+        with np.errstate(all="ignore"):
+            for picks in np.split(np.arange(self.size), range(BLOCK, self.size, BLOCK)):
+                found += self._estimate(picks).enclosures()
+        return found
 
     def floats(self, picks: Any) -> Any:
         import numpy as np

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from exactstat.arith import bridge
 from exactstat.arith.arrays.tables import Listed, Table, check_table
-from exactstat.arith.enclosures.enclosure import Enclosure, total
+from exactstat.arith.enclosures.enclosure import Enclosure, Imprecise, total
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError, ExactStatError
 from exactstat.arith.limits import at_most, bits_for
@@ -67,12 +67,18 @@ def _sum_of(table: Table, picks: Any) -> Value:
         return add_all(count * table.value(i) for i, count in counts.items())
 
     def quickly(_: None, bits: int) -> Enclosure | None:
-        terms = []
-        for count, x in zip(counts.values(), table._known_at(list(counts), bits), strict=True):
-            if x is None:
+        known, terms = list(table._known_at(list(counts), bits)), []
+        if not any(known):
+            return None
+        for (i, count), x in zip(counts.items(), known, strict=True):
+            if x is None and not table.value(i).is_finite:
                 return None
-            terms.append(Enclosure(x.low * count, x.high * count, x.exponent))
-        return total(terms, bits)
+            try:
+                low, high, exponent = x or table.value(i).node.enclosure(bits)
+            except Imprecise:
+                return None
+            terms.append(Enclosure(low * count, high * count, exponent))
+        return total(terms, bits + len(terms).bit_length())
 
     return Deferred(plainly, quickly, None) if counts else Value(0)
 

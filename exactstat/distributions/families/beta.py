@@ -83,9 +83,9 @@ class Beta(KnownLaw, ContinuousDistribution, tag="Beta", scipy="beta"):
     def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]]:
         return beta_log_slope(*self._shapes)
 
-    def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
+    def _near_quantile(self, special: Any, near: Any, q: Any, upper: bool) -> Any:
         inverse = special.betainccinv if upper else special.betaincinv
-        return float(inverse(*map(float, self._shapes), q))
+        return inverse(*map(near, self._shapes), q)
 
     def _quantile(self, q: Real) -> Real:
         """A small β, or a far larger α, puts mass so near 1 that only its distance has digits."""

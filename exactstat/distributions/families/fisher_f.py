@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
@@ -89,11 +88,9 @@ class FisherF(ContinuousDistribution, tag="FisherF", scipy="f"):
         a, b = self._a, self._b
         return ((a - 1) * b, -(b + 1) * a), (_ZERO, b, a)
 
-    def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
-        df1, df2 = map(float, self._values)
-        if not upper:
-            return float(special.fdtri(df1, df2, q))
-        return 1 / (float(special.fdtri(df2, df1, q)) or math.nan)
+    def _near_quantile(self, special: Any, near: Any, q: Any, upper: bool) -> Any:
+        df1, df2 = map(near, self._values)
+        return 1 / special.fdtri(df2, df1, q) if upper else special.fdtri(df1, df2, q)
 
     def _has_moment(self, order: Real) -> Condition:
         return greater(self._b, order)

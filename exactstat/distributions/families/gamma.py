@@ -79,9 +79,9 @@ class Gamma(ContinuousDistribution, tag="Gamma"):
     def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]]:
         return gamma_log_slope(*self._shape_and_rate)
 
-    def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
-        shape, rate = map(float, self._shape_and_rate)
-        return float((special.gammainccinv if upper else special.gammaincinv)(shape, q)) / rate
+    def _near_quantile(self, special: Any, near: Any, q: Any, upper: bool) -> Any:
+        shape, rate = map(near, self._shape_and_rate)
+        return (special.gammainccinv if upper else special.gammaincinv)(shape, q) / rate
 
     def _quantile(self, q: Real) -> Real:
         shape, rate = self._shape_and_rate

@@ -64,6 +64,9 @@ class Normal(ContinuousDistribution, tag="Normal"):
     def _support(self) -> tuple[Real, Real]:
         return MINUS_INFINITY, INFINITY
 
+    def _near_quantile(self, special: Any, near: Any, q: Any, upper: bool) -> Any:
+        return near(self._mean) + near(self._sd) * special.ndtri(q) * (-1 if upper else 1)
+
     def _score(self, x: Any) -> Any:
         return (x - self._mean) / self._sd
 

@@ -102,8 +102,8 @@ class StudentT(ContinuousDistribution, tag="StudentT", scipy="t"):
     def _log_slope(self) -> tuple[tuple[Real, Real], tuple[Real, Real, Real]]:
         return (_ZERO, -self._df - 1), (self._df, _ZERO, _ONE)
 
-    def _near_quantile(self, special: Any, q: float, upper: bool) -> float:
-        return float(special.stdtrit(float(self._df), q)) * (-1 if upper else 1)
+    def _near_quantile(self, special: Any, near: Any, q: Any, upper: bool) -> Any:
+        return special.stdtrit(near(self._df), q) * (-1 if upper else 1)
 
     def _quantile(self, q: Real) -> Real:
         if q == _HALF:

@@ -148,9 +148,11 @@ def _by_scipy(law: ContinuousDistribution, level: mpq, upper: bool) -> mpq | Non
     is_modest = all([_LEAST_SHAPE <= x <= _MOST_SHAPE for x in law._values])
     if not is_modest or (near := float(level)) <= _LEAST_LEVEL:
         return None
+    import numpy as np
     from scipy import special
 
-    near = law._near_quantile(special, near, upper)
+    with np.errstate(all="ignore"):
+        near = float(law._near_quantile(special, float, near, upper))
     return mpq(near) if math.isfinite(near) else None
 
 
