@@ -40,7 +40,6 @@ from exactstat.special.record import FUNCTIONS, ROW, Function, Show
 from exactstat.special.sums.gauss import gauss, whole_series_node
 from exactstat.special.sums.rational import differences
 from exactstat.special.sums.slow_series import SeriesWithSlowTail
-from exactstat.special.unary import rough
 
 # Beyond this size of z, a series with as many upper parameters as lower may be a slow one.
 _SLOW = 0.75
@@ -164,7 +163,7 @@ def whole_series(
         return known
     if not (converges or (continued and len(above) == 2)):
         raise DomainError("the series diverges")
-    if abs(rough(z)) <= _SLOW:
+    if abs(approximate(z)) <= _SLOW:
         return plain(series(upper, lower, z))
     if len(above) == 2 and not (len(upper) == 1 and _is_late(upper[0], lower[0], z)):
         return gauss(above[0], above[1], below[0], z)
@@ -173,7 +172,7 @@ def whole_series(
 
 def _is_late(b: Real, c: Real, z: Real) -> bool:
     """Whether ₂F₁(1, b; c; z) is like the far tail of a series, and would cancel about 1."""
-    return z > 0 and rough(c) * rough(1 - z) > _LATE and rough(c - b * z) > 0
+    return z > 0 and approximate(c) * approximate(1 - z) > _LATE and approximate(c - b * z) > 0
 
 
 def polynomial_part(

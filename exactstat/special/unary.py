@@ -10,7 +10,6 @@ from gmpy2 import mpq
 from exactstat.arith.enclosures.enclosure import Enclosure
 from exactstat.arith.enclosures.hypergeometric import height
 from exactstat.arith.enclosures.operands import Enclosed, Operand
-from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.domains import EXTENDED, REAL, Domain
 from exactstat.arith.reading.numbers import refusal
@@ -86,11 +85,6 @@ class OfReciprocal(Unary):
     def derivative(self, which: int, x: Real) -> Real | None:
         slope = FUNCTIONS[self.of].derivative(0, plain(1 / x))
         return None if slope is None else -slope / (x * x)
-
-
-def rough(x: Real) -> float:
-    """`approximate`, as a double."""
-    return exact_double(approximate(x))
 
 
 def is_infinite(x: Real) -> bool:

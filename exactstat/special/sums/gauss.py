@@ -13,6 +13,7 @@ from exactstat.arith.enclosures.operands import Operand, double, enclosed, is_po
 from exactstat.arith.limits import check_terms, current_limits
 from exactstat.arith.tree.functions import (
     Real,
+    approximate,
     as_node,
     as_real,
     as_value,
@@ -26,8 +27,9 @@ from exactstat.arith.tree.reals import ONE, is_pole, multiply, power, settled
 from exactstat.arith.tree.series import INFINITE, Series
 from exactstat.arith.tree.value import Value
 from exactstat.special.polygamma import digamma
-from exactstat.special.unary import operand, rough
+from exactstat.special.unary import operand
 
+_VAST = mpq(10**100)
 # Farther from 1 than this, the series about 1 is never the quicker.
 _NEAR_ONE = 1 / 8
 # The Γ factors of the connection formula cost about as much as so many terms.
@@ -62,15 +64,17 @@ class GaussSeries(Series, tag="gauss-series"):
     def enclose(self, bits: int) -> Enclosure:
         z, a, b, c, _ = map(as_real, self.children)
         factor, y = as_value(1), plain(1 - z)
-        if rough(z) < 0:
+        if approximate(z) < 0:
             # Pfaff's transformation. Of its two forms, prefer one whose terms have one sign.
-            a, b = sorted((a, b), key=lambda x: -abs(rough(x)) if rough(x) < 0 else rough(x))
-            if rough(c - b) < 0 < rough(c - a):
+            a, b = sorted(
+                (a, b), key=lambda x: -abs(approximate(x)) if approximate(x) < 0 else approximate(x)
+            )
+            if approximate(c - b) < 0 < approximate(c - a):
                 a, b = b, a
             factor, b, z, y = as_value(power(y, -a)), plain(c - b), plain(z / (z - 1)), plain(1 / y)
-        if _is_too_near(a, b, c, rough(y), bits):
+        if _is_too_near(a, b, c, float(min(approximate(y), ONE)), bits):
             return (factor * about_one(a, b, c, y)).node.enclosure(bits)
-        if min(rough(a), rough(b)) < 0 < min(rough(c - a), rough(c - b)):
+        if min(approximate(a), approximate(b)) < 0 < min(approximate(c - a), approximate(c - b)):
             # Euler's transformation.
             factor, a, b = factor * power(y, plain(c - a - b)), plain(c - a), plain(c - b)
         return (factor * _plain_series(a, b, c, z)).node.enclosure(bits)
@@ -80,7 +84,7 @@ def _is_too_near(a: Real, b: Real, c: Real, y: float, bits: int) -> bool:
     """Whether the series at 1 - y is the longer route. That about 1 cancels as y·|a| grows."""
     if y > _NEAR_ONE:
         return False
-    near_a, near_b, near_c = (max(min(rough(x), 1e100), -1e100) for x in (a, b, c))
+    near_a, near_b, near_c = (float(max(min(approximate(x), _VAST), -_VAST)) for x in (a, b, c))
     loss = y * (abs(near_a) + abs(near_b) + abs(near_c))
     most = min(int(_COST_OF_CONNECTING + 4 * bits + 100 * loss**1.5), current_limits().terms)
     if (excess := near_c - near_a - near_b) < 20:

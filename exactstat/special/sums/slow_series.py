@@ -33,7 +33,7 @@ from exactstat.arith.tree.series import INFINITE, Series
 from exactstat.arith.tree.summation import Index, Summation
 from exactstat.arith.tree.value import Value
 from exactstat.special.sums.gauss import gauss
-from exactstat.special.unary import operand, rough
+from exactstat.special.unary import operand
 
 # The expansion of a tail costs about as much as so many times the terms before it.
 _COST_OF_A_TAIL = 4
@@ -43,7 +43,7 @@ _NEAR_ONE = 1 / 32
 
 
 def _is_near_one(z: Real) -> bool:
-    return rough(z) > 1 - _NEAR_ONE and not (isinstance(z, mpq) and z == 1)
+    return approximate(z) > 1 - _NEAR_ONE and not (isinstance(z, mpq) and z == 1)
 
 
 def _enclose(series: SlowSeries, z: Real, alpha: Real, bits: int) -> Enclosure:
@@ -71,7 +71,7 @@ class SeriesWithSlowTail(Series, tag="series-with-slow-tail"):
         radius, is_near_one = series.disc()[1], _is_near_one(z)
         if is_near_one:
             # Its recurrence takes a few more bits for each 1/(1 - z) terms before the tail.
-            longer = 1 + int(4 * rough(1 - z) * min(radius, 2**100) / bits)
+            longer = 1 + int(4 * approximate(1 - z) * min(radius, 2**100) / bits)
             most = _COST_OF_A_TAIL * radius * longer + _COST_NEAR_ONE * bits
         else:
             most = _COST_OF_A_TAIL * (radius + series.reach(bits))

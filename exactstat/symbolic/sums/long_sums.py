@@ -12,7 +12,6 @@ from exactstat.arith.tree.reals import ONE, add, multiply, power, rising
 from exactstat.special.hyper import normalised, polynomial_part, whole_series
 from exactstat.special.sums.rational import polynomial_sum
 from exactstat.special.sums.slow_series import shortcut
-from exactstat.special.unary import rough
 
 _LONG, _VERY_LONG = 2000, 50_000
 _HIGHEST_DEGREE = 100
@@ -52,7 +51,8 @@ def _falls_slowly(upper: list[Real], lower: list[Real], z: Real, count: int) -> 
     if isinstance(z, mpq) and abs(z) == 1:
         is_slow = int(z > 0) < excess < _HIGHEST_DEGREE
     else:
-        is_slow = 0 < rough(1 - z * z) < _NEAR_THE_EDGE and abs(rough(excess)) < _HIGHEST_DEGREE
+        is_near = 0 < approximate(1 - z * z) < _NEAR_THE_EDGE
+        is_slow = is_near and abs(approximate(excess)) < _HIGHEST_DEGREE
     return is_slow and all(0 < x < count // 100 for x in (*upper, *lower))
 
 
