@@ -46,7 +46,11 @@ def _tails(k, r, *law):
     """For a short whole r, the upper tail is P(fewer than r successes in k + r trials)."""
     if k < 0 or r != int(r) or r > 10:
         lower = _cdf(k, r, *law)
-        return lower, 1 - lower
+        if 1 - lower > 1e-50:
+            return lower, 1 - lower
+        with mp.workdps(400):
+            lower = _cdf(k, r, *law)
+            return lower, 1 - lower
     trials, upper = k + r, mp.zero
     for j in range(int(r)):
         if len(law) == 1:

@@ -17,10 +17,11 @@ from tests.verification.test_targets import HAND_MADE
 WHOLE_KINV = {"integers": True, "where": lambda a, b, c, d: 0 <= min(b, c) <= max(a, b, d) < 50}
 SMALL_ARMS = {"integers": True, "where": lambda alphas, betas: sum(alphas + betas) < 150}
 SMALL_SAMPLES = {"where": lambda shorter: len(shorter) < 100}
+SHORT_SUM = {"integers": ["alpha2"], "where": lambda alpha2: alpha2 < 2500}
 WHOLE_R = {"integers": ["r"]}
 OPTIONS = {
     "kinv": {"where": lambda a, b, c, d: max(a, b, c, d) < (700 if type(a) is int else 25)},
-    "prob_less": {"integers": ["alpha2"]},
+    "prob_less": SHORT_SUM,
     "prob_best": SMALL_ARMS,
     "pointwise_cdf": SMALL_SAMPLES,
 }
@@ -89,7 +90,7 @@ PLANTED = [
     ("inclusive-tail", "bnb_sf", lambda k, *law: right.sf(k - 1, *law), {}),
     ("inclusive-tail", "nb_logcdf", lambda k, *law: right.logcdf(k - 1, *law), {}),
     ("other-tail", "nb_sf", right.cdf, {}),
-    ("other-tail", "prob_less", lambda *xs: 1 - right.prob_less(*xs), {"integers": ["alpha2"]}),
+    ("other-tail", "prob_less", lambda *xs: 1 - right.prob_less(*xs), SHORT_SUM),
     ("other-tail", "prob_best", lambda a, b: right.prob_best(b, a), SMALL_ARMS),
     ("exponents-for-shapes", "bnb_pmf", lambda k, r, a, b: right.pmf(k, r, a + 1, b + 1), {}),
     ("shapes-for-exponents", "kinv", lambda *xs: right.kinv(*[x - 1 for x in xs]), WHOLE_KINV),
@@ -137,6 +138,8 @@ PLANTED = [
     ("single-precision", "nb_pmf", lambda *xs: float(np.float32(right.pmf(*xs))), {}),
     ("single-precision", "bnb_logsf", lambda *xs: float(np.float32(right.logsf(*xs))), {}),
     ("single-precision", "bnb_var", lambda *xs: np.float32(right.var(*xs)), {}),
+    ("rounded-constant", "nb_logcdf", lambda *xs: right.logcdf(*xs) * (1 + 1e-9), {}),
+    ("printed-digits", "nb_logcdf", lambda *xs: float(f"{right.logcdf(*xs):g}"), {}),
     ("log-near-one", "nb_logcdf", lambda *xs: log(right.cdf(*xs)), {}),
     ("overflow", "nb_pmf", partial(gamma_pmf, gamma=math.gamma), {}),
     ("overflow", "nb_pmf", partial(gamma_pmf, gamma=special.gamma), {}),
@@ -160,12 +163,17 @@ PLANTED = [
 @pytest.mark.parametrize(
     ("cause", "target", "function", "options"), PLANTED, ids=[f"{x[1]} {x[0]}" for x in PLANTED]
 )
+@np.errstate(over="ignore")
 def test_a_planted_fault_is_named(cause, target, function, options):
     report = xs.verify(function, target, budget=0, **options)
     names = [x.name for x in report.causes]
     assert not report.passed and cause in report.diagnosis
     # The logarithm of a cdf has both faults, and so has the logarithm of its complement.
-    also = {"log-near-one": ["log-after-underflow"], "one-minus-cdf": ["log-near-one"]}
+    also = {
+        "log-near-one": ["log-after-underflow"],
+        "log-after-underflow": ["log-near-one"],
+        "one-minus-cdf": ["log-near-one"],
+    }
     assert set(names) - set(also.get(cause, []) if "log" in target else []) == {cause}
 
 
@@ -174,11 +182,8 @@ def noise(*arguments):
 
 
 NAMELESS = {
-    "a constant factor": lambda f, *xs: f(*xs) * 1.001,
-    "a small constant factor": lambda f, *xs: f(*xs) * (1 + 1e-9),
     "even noise": lambda f, *xs: f(*xs) * (1 + 1e-8 * noise(*xs)),
     "a bias that grows": lambda f, *xs: f(*xs) * (1 + 1e-11 * xs[0]),
-    "six digits": lambda f, *xs: float(f"{f(*xs):.6g}"),
     "twelve bits": lambda f, *xs: float(mpmath.fadd(f(*xs), 0, prec=12)),
     "thirty bits": lambda f, *xs: float(mpmath.fadd(f(*xs), 0, prec=30)),
     "always 0": lambda f, *xs: 0.0,
@@ -206,7 +211,10 @@ def test_no_cause_is_named_without_evidence(fault, target):
 def test_a_quantile_at_a_slightly_wrong_level_fails_and_has_no_cause(target, moved):
     function = getattr(right, target[-3:])
     report = xs.verify(lambda q, *law: function(moved(q), *law), target, budget=0)
-    assert any(x.kind.endswith("a-step") for x in report.failures) and not report.causes
+    assert any(x.kind.endswith("a-step") for x in report.failures)
+    # Only a level that float32 turns into 0 moves a quantile by more than 1.
+    is_lost = target.endswith("ppf") and not moved(1e-60)
+    assert [x.name for x in report.causes] == ["single-precision"] * is_lost
 
 
 @pytest.mark.parametrize("target", ["nb_ppf", "bnb_ppf"])

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import exactstat as xs
 from exactstat.verification.cases import Case
 from exactstat.verification.diagnosis.search import complexity
-from exactstat.verification.reports.plots import COLOURS
+from exactstat.verification.reports.charts import COLOURS
 from exactstat.verification.reports.suites import accepted
 from exactstat.verification.running.tolerance import read_tolerance
 from tests.verification import implementations as right

@@ -1,9 +1,11 @@
-"""By how much the usual formulas magnify one rounding error. These are estimates, in floats."""
+"""By how much the usual formulas magnify one rounding error, and whether the errors fit that."""
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
@@ -12,11 +14,23 @@ from exactstat.arith.enclosures.rounding import exact_double
 from exactstat.beta.kinv import kinv
 from exactstat.verification.cases import size
 from exactstat.verification.catalogue import BuiltIn
+from exactstat.verification.diagnosis.evidence import (
+    FIT,
+    LEAST_EVIDENCE,
+    Evidence,
+    Fault,
+    most,
+    trends,
+    truth_of,
+)
+from exactstat.verification.judging import Result
 from exactstat.verification.target import Target
 from exactstat.verification.targets import references
 from exactstat.verification.targets.methods import MOMENTS
 
 _LONGEST_SUM = 400
+# Most errors are within this factor of their prediction.
+_TYPICAL_FIT = 30
 
 
 class Cancellation(NamedTuple):
@@ -119,3 +133,50 @@ def cancellations(target: Target) -> Iterator[Cancellation]:
         target._scale in ("probability", "log") or target._method == "pdf" or target.name == "kinv"
     ):
         yield Cancellation("log-gamma", "a difference of large log-gammas", _log_gammas(target))
+
+
+def cancellation(seen: Evidence, formula: Cancellation) -> Fault | None:
+    """The errors must be about what the formula's conditioning predicts, large and small."""
+    pairs, lost = [], []
+    for x in seen.results:
+        if 0 < abs(truth := truth_of(x)) < math.inf:
+            with suppress(OverflowError, ValueError, ZeroDivisionError):
+                if absolute := formula.absolute(truth, *x.arguments):
+                    predicted = seen.unit * absolute / abs(truth)
+                    if x.status in ("ok", "inaccurate"):
+                        pairs.append((x, predicted))
+                    elif predicted > 1:
+                        lost.append(x)
+
+    def bounded(x: Result, predicted: float) -> bool:
+        return x.error <= FIT * predicted or predicted > 0.1
+
+    def reached(x: Result, predicted: float) -> bool:
+        return x.error >= min(predicted, 1) / FIT
+
+    visible = FIT * max(seen.tolerance.relative / 10, seen.unit)
+    found = [x for x, p in pairs if x.failed and bounded(x, p) and reached(x, p)]
+    ratios = [x.error / min(p, 1) for x, p in pairs if x.failed and bounded(x, p)]
+    if (
+        len(found) < LEAST_EVIDENCE
+        or max(x.error for x in found) < 100 * min(x.error for x in found)
+        or not most([ratio > 1 / _TYPICAL_FIT for ratio in ratios], 0.5)
+        or not most([bounded(*pair) for pair in pairs], 0.85)
+        or not most([reached(*pair) for pair in pairs if pair[1] > visible], 0.6)
+    ):
+        return None
+    names = seen.target.arguments
+    if formula.name == "log-gamma":
+        # The largest log-gamma sets the error, so each failure blames its largest argument.
+        votes = Counter(
+            max(zip(map(abs, map(size, x.arguments)), names, strict=True))[1] for x in found
+        )
+        blamed = [name for name, count in votes.most_common(2) if count >= len(found) / 4]
+        # The point of a law is large only where its parameters make it so, and they come first.
+        blamed.sort(key=lambda name: bool(seen.target._method) and name == names[0])
+    else:
+        trend = trends(names, [x for x, _ in pairs])
+        blamed = [max(trend, key=trend.__getitem__)]
+    growth = f" that grows with {' and with '.join(blamed)}" * bool(blamed)
+    text = f"Cancellation{growth}: the errors are those of {formula.text}."
+    return Fault(formula.name, text, found + lost, argument="".join(blamed[:1]))

@@ -9,12 +9,13 @@ from fractions import Fraction
 from gmpy2 import mpq
 
 from exactstat.verification.cases import Argument, Arguments, Number, entries
-from exactstat.verification.diagnosis.evidence import cheaply, replaced
+from exactstat.verification.diagnosis.evidence import cheaply, reference_cost, replaced, truth_of
 from exactstat.verification.judging import Result
 from exactstat.verification.target import Target, listed
 
 # Each number that is not whole costs two references, and a run gets no more than these.
 _MOST_REFERENCES = 400
+_STRIDE = 7
 # The bounds leave a slope in doubt by 10^-34 / 2^-80, about 1e-10, far below the places kept.
 _STEP, _DIGITS, _PLACES = Fraction(1, 2**80), 34, 4
 # The slopes on the two sides must agree this closely, or the case is at a kink or a step.
@@ -26,10 +27,16 @@ def is_exact(x: Number) -> bool:
     return isinstance(x, int) or (x.is_integer() and abs(x) < 2**53)
 
 
-def _inexact(arguments: Arguments) -> list[tuple[int, int]]:
+def _is_count(target: Target, name: str) -> bool:
+    domain = target._domain(name)
+    return bool(domain and domain.whole) or (name == "k" and bool(target._method))
+
+
+def _inexact(target: Target, arguments: Arguments) -> list[tuple[int, int]]:
     return [
         (place, index)
         for place, argument in enumerate(arguments)
+        if not _is_count(target, target.arguments[place])
         for index, x in enumerate(entries(argument))
         if not is_exact(x)
     ]
@@ -49,7 +56,7 @@ def _condition(target: Target, result: Result) -> float | None:
 
     arguments, total = result.arguments, 0.0
     middle = truth(arguments)
-    for place, index in _inexact(arguments):
+    for place, index in _inexact(target, arguments):
         slopes = []
         for step in _STEP, -_STEP:
             moved = replaced(arguments, place, _scaled(arguments[place], index, 1 + step))
@@ -71,14 +78,16 @@ def conditioned(target: Target, results: Sequence[Result]) -> list[Result]:
     usable = [
         i
         for i, x in enumerate(results)
-        if x.status in ("ok", "inaccurate") and 0 < abs(float(x.reference)) < math.inf
+        if x.status != "skipped" and 0 < abs(truth_of(x)) < math.inf
     ]
     new = [i for i in usable if results[i].failed and not results[i].known]
     new.sort(key=lambda i: results[i].error)
     in_turn = [i for pair in zip(new, reversed(new), strict=True) for i in pair]
-    left = _MOST_REFERENCES
-    for i in dict.fromkeys(in_turn + usable):
-        if (cost := 1 + 2 * len(_inexact(results[i].arguments))) <= left:
+    left = _MOST_REFERENCES // reference_cost(target)
+    # The cases of one kind stand together, and a plot wants some of each.
+    mixed = sorted(usable, key=lambda i: i % _STRIDE)
+    for i in dict.fromkeys(in_turn + mixed):
+        if (cost := 1 + 2 * len(_inexact(target, results[i].arguments))) <= left:
             left -= cost
             found[i] = results[i]._replace(condition=cheaply(_condition, target, results[i]))
     return found

@@ -8,10 +8,17 @@ from typing import Any, NamedTuple, TypeVar
 
 from exactstat.arith.limits import at_most
 from exactstat.verification.cases import size
+from exactstat.verification.derivative import Derivative
 from exactstat.verification.judging import Result
+from exactstat.verification.running.tolerance import Format, Tolerance
+from exactstat.verification.target import Target
 
 # Fewer cases than this are no pattern.
 LEAST_EVIDENCE = 3
+# An error fits a prediction if it is within this factor of it.
+FIT = 1000
+# Up to this error, the cases beside a failure still have much the same truth.
+SLIGHT = 1e-3
 # No reference that the diagnosis or the search makes up is dearer than these caps.
 CHEAP = {"terms": 100_000, "guard_digits": 1000, "fraction_digits": 100_000}
 
@@ -26,6 +33,32 @@ class Fault(NamedTuple):
     failures: list[Result]
     family: str = "numerical"
     argument: str = ""
+
+
+class Evidence(NamedTuple):
+    """The results of a run, less the failures that have been explained."""
+
+    target: Target
+    tolerance: Tolerance
+    results: Sequence[Result]
+
+    @property
+    def failures(self) -> list[Result]:
+        return [x for x in self.results if x.failed]
+
+    @property
+    def format(self) -> Format:
+        return self.tolerance.format
+
+    @property
+    def unit(self) -> float:
+        return self.format.unit
+
+
+def reference_cost(target: Target) -> int:
+    """What one reference counts for in a budget. That of a continuous inverse finds a root."""
+    function = target._function if isinstance(target, Derivative) else target
+    return 4 if function._inverse is not None and function._scale != "quantile" else 1
 
 
 def truth_of(result: Result) -> float:

@@ -10,11 +10,16 @@ from typing import NamedTuple
 from exactstat.verification.cases import Arguments, size
 from exactstat.verification.diagnosis.evidence import (
     LEAST_EVIDENCE,
+    SLIGHT,
+    Evidence,
     Fault,
     answer_of,
     is_regular,
+    most,
+    spread,
     truth_of,
 )
+from exactstat.verification.diagnosis.experiments import Experiments, simplest_first
 from exactstat.verification.judging import Result
 
 # Numbers that turn up as factors, or whose logarithms turn up as terms.
@@ -30,7 +35,7 @@ _USUAL = {
     "100": 100,
 }
 # A constant that is off by less than this was cut short, and not dropped.
-_SLIGHT = 1e-3
+_CUT_SHORT = 1e-3
 _SHARE = 0.8
 
 
@@ -79,7 +84,7 @@ def _constant(rest: Offset, as_factor: bool) -> str:
         if abs(abs(math.log(x)) - abs(rest.size)) < rest.doubt:
             return _term(text, rest.size * math.log(x), as_factor)
     sign = "plus" if rest.size > 0 else "minus"
-    if abs(rest.size) < _SLIGHT:
+    if abs(rest.size) < _CUT_SHORT:
         return f"{sign} about {abs(rest.size):.2g}{' of itself' * as_factor}"
     return f"times {math.exp(rest.size):.4g}" if as_factor else f"{sign} {abs(rest.size):.4g}"
 
@@ -91,9 +96,11 @@ def _are_varied(results: Sequence[Result]) -> bool:
     return min(counts) >= LEAST_EVIDENCE and all([len(set(x)) > 1 for x in columns])
 
 
-def dropped_constant(names: Sequence[str], failures: Sequence[Result], unit: float) -> Fault | None:
-    regular = [x for x in failures if is_regular(x)]
-    for factor, logarithm in _terms(names):
+def dropped_constant(seen: Evidence) -> Fault | None:
+    if seen.target._scale == "quantile":  # which any slight error moves by 1
+        return None
+    regular, unit = list(filter(is_regular, seen.failures)), seen.unit
+    for factor, logarithm in _terms(seen.target.arguments):
         for as_factor, sign in [(x, y) for x in (False, True) for y in (1, -1)[: 1 + bool(factor)]]:
             rests = []
             for x in regular:
@@ -111,8 +118,41 @@ def dropped_constant(names: Sequence[str], failures: Sequence[Result], unit: flo
                 continue
             parts = [factor and _term(factor, sign, as_factor), _constant(rest, as_factor)]
             text = f"It is the target {' '.join(filter(None, parts))}: a constant "
-            if not factor and abs(rest.size) < _SLIGHT:
+            if not factor and abs(rest.size) < _CUT_SHORT:
                 return Fault("rounded-constant", text + "has too few digits.", found)
             name = "constant-factor" if as_factor and not factor else "dropped-constant"
             return Fault(name, text + "is left out, or is one too many.", found, "convention")
     return None
+
+
+def dropped_term(experiments: Experiments, failures: Sequence[Result]) -> Fault | None:
+    """The answers are off by a term, or a density by a factor, that some arguments leave be."""
+    method, names, unit = (
+        experiments.target._method,
+        experiments.target.arguments,
+        experiments.format.unit,
+    )
+    gross = simplest_first([x for x in failures if is_regular(x) and x.error > SLIGHT])
+    simple = [x.failed for x in experiments.simple]
+    if not most(simple, 0.5) or (method and not method.endswith(("pdf", "pmf"))):
+        return None
+    as_factor, free = method in ("pdf", "pmf"), set(experiments.ordinary)
+    starts = spread(gross[: len(gross) // 2], 3)
+    for start in starts:
+        sizes = {i: size(start.arguments[i]) for i in free}
+        moves = [
+            {i: x + 2 if i in experiments.counts else 0.7 * x or 0.3} for i, x in sizes.items()
+        ]
+        free = set()
+        for x in experiments.probe(start, moves):
+            with suppress(ValueError):
+                gap = offset(start, unit, as_factor)
+                if is_regular(x) and offset(x, unit, as_factor).agrees_with(gap):
+                    free |= {i for i in sizes if x.arguments[i] != start.arguments[i]}
+    if len(starts) < 3 or not free:
+        return None
+    text = (
+        f"It is off by a {'factor' if as_factor else 'term'} that does not depend on "
+        f"{' or '.join(names[i] for i in sorted(free))}, such as a normalising constant."
+    )
+    return Fault("dropped-constant", text, list(failures), "convention")

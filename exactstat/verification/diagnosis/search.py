@@ -13,10 +13,11 @@ from exactstat.verification.cases import (
     Case,
     Number,
     entries,
+    mapped,
     named,
     tidied,
 )
-from exactstat.verification.diagnosis.evidence import cheaply, replaced, rounded
+from exactstat.verification.diagnosis.evidence import cheaply, reference_cost, replaced, rounded
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.answers import DIED
 from exactstat.verification.target import Selection, listed
@@ -94,13 +95,31 @@ class Search:
         unseen = (x for x in wanted if x not in self._seen)
         fresh = filter(None, (cheaply(self._admitted, x, longest) for x in unseen))
         cases = {x.arguments: x for x in islice(fresh, max(min(most, self._budget), 0))}
-        self._budget -= len(cases)
         old = [self._seen[x] for x in wanted if x in self._seen]
-        new = self._run(list(cases.values())) if cases else []
+        new = self._spend(list(cases.values()))
         self._seen |= {x.arguments: x for x in new}
-        if any([x.note.startswith(DIED) for x in new]):
-            self._budget = 0
         return old + new
+
+    def _spend(self, cases: list[Case]) -> list[Result]:
+        self._budget -= len(cases)
+        results = self._run(cases) if cases else []
+        if any([x.note.startswith(DIED) for x in results]):
+            self._budget = 0
+        return results
+
+    def as_floats(self, start: Result) -> Result | None:
+        """The same case with floats for its ints, at the places where other cases have floats."""
+        pairs = zip(start.arguments, self._types, strict=True)
+        arguments = tuple([mapped(float, x) if float in types else x for x, types in pairs])
+        case = self._selection.admitted(named("search", arguments))
+        is_same = repr(arguments) == repr(start.arguments)
+        if not case or is_same or arguments != start.arguments or self._budget <= 0:
+            return None
+        try:
+            return next(iter(not_skipped(self._spend([case]))), None)
+        except BrokenExecutor:
+            self._budget = 0
+            return None
 
     def probe(self, start: Result, changes: Iterable[Mapping[int, float]]) -> list[Result]:
         """The results with the numbers at some places changed, as far as they can be had.
@@ -128,6 +147,7 @@ class Search:
             found = {x.arguments: x for x in results if x.failed and x.error < math.inf}
             return sorted(found.values(), key=lambda x: -x.error)[:_STARTS]
 
+        self._budget //= reference_cost(self._selection.target)
         tops = starts = finite(failures)
         share = self._budget // 8
         for factor in (10, 3, 1.5, 1.1) if starts else ():

@@ -9,17 +9,17 @@ from html import escape
 from exactstat.verification.cases import Argument, cell_text
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.reports import wording
-from exactstat.verification.reports.findings import Findings, measured
-from exactstat.verification.reports.maps import Map, failure_map
-from exactstat.verification.reports.plots import (
+from exactstat.verification.reports.charts import (
     COLOURS,
     MAP_BANDS,
     STABLE,
     chart,
     condition_chart,
     shade,
-    svg,
 )
+from exactstat.verification.reports.findings import Findings, measured
+from exactstat.verification.reports.maps import Map, failure_map
+from exactstat.verification.reports.svg import svg
 
 _WORST_SHOWN = 25
 _STYLE = """

@@ -20,6 +20,7 @@ from exactstat.verification.reports.findings import Findings, measured
 from exactstat.verification.reports.maps import failure_map
 from exactstat.verification.running.numerals import decimal
 from exactstat.verification.running.tolerance import read_tolerance
+from exactstat.verification.target import signature
 
 NO_CAUSE = "No known cause fits the evidence."
 _WIDTH, _BANDS = 100, 5
@@ -78,7 +79,7 @@ def line(findings: Findings, result: Result) -> str:
 
 def headline(findings: Findings) -> str:
     verdict = "PASSED" if findings.passed else "FAILED"
-    target = f"{findings.target}({', '.join(findings.arguments)})"
+    target = signature(findings.target, findings.arguments)
     manner = findings.tolerance + ", on arrays" * findings.vectorized
     return printable(f"{verdict}: {findings.implementation} as {target}, at {manner}")
 
@@ -152,13 +153,13 @@ def conditioning(findings: Findings) -> str:
     def told(results: list[Result]) -> tuple[str, str]:
         case = max(results, key=lambda x: (x.ulps < math.inf, x.ulps / max(x.condition or 1, 1)))
         count = f"{len(results):,} failure{'s' * (len(results) > 1)}"
-        return count, f"{case.ulps:.2g} ulps at a condition number of {condition_text(case)}"
+        error = f"{case.ulps:.2g} ulps" if case.ulps < math.inf else "no right digit"
+        return count, f"{error} at a condition number of {condition_text(case)}"
 
     sentences = []
     if unstable := [x for x in rated if not x._is_ill_conditioned]:
-        sentences.append(
-            "The algorithm is at fault in {}, by as much as {}.".format(*told(unstable))
-        )
+        text = "The algorithm is at fault in {}: rounding the arguments would do far less ({})."
+        sentences.append(text.format(*told(unstable)))
     if inherent := [x for x in rated if x._is_ill_conditioned]:
         text = "The problem is ill-conditioned at {}: rounding the arguments would do as much ({})."
         sentences.append(text.format(*told(inherent)))
