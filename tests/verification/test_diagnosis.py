@@ -14,7 +14,7 @@ from benchmarks import oh
 from tests.verification import implementations as right
 from tests.verification.test_targets import HAND_MADE
 
-WHOLE_KINV = {"integers": True, "where": lambda a, b, c, d: 0 <= min(b, c) <= max(a, b, d) < 50}
+WHOLE_KINV = {"integers": True, "where": lambda a, b, c, d: 0 <= min(b, c) <= max(a, b, c, d) < 50}
 SMALL_ARMS = {"integers": True, "where": lambda alphas, betas: sum(alphas + betas) < 150}
 SMALL_SAMPLES = {"where": lambda shorter: len(shorter) < 100}
 SHORT_SUM = {"integers": ["alpha2"], "where": lambda alpha2: alpha2 < 2500}

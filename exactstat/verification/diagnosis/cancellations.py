@@ -142,7 +142,7 @@ def cancellation(seen: Evidence, formula: Cancellation) -> Fault | None:
         if 0 < abs(truth := truth_of(x)) < math.inf:
             with suppress(OverflowError, ValueError, ZeroDivisionError):
                 if absolute := formula.absolute(truth, *x.arguments):
-                    predicted = seen.unit * absolute / abs(truth)
+                    predicted = seen.unit * (absolute / abs(truth))
                     if x.status in ("ok", "inaccurate"):
                         pairs.append((x, predicted))
                     elif predicted > 1:

@@ -87,7 +87,10 @@ class Experiments:
         while abs(width := position(bad) - position(good)) > _WIDTH:
             inner = [{place: sign * math.exp(position(good) + width * n / 4)} for n in (1, 2, 3)]
             ends = good.arguments, bad.arguments
-            if not (between := [x for x in self.probe(bad, inner) if x.arguments not in ends]):
+            probed = self.probe(bad, inner)  # in which a count may have been rounded to 0
+            if not (
+                between := [x for x in probed if x.arguments not in ends and x.arguments[place]]
+            ):
                 gap = abs(size(bad.arguments[place]) - size(good.arguments[place]))
                 return (good, bad) if gap == 1 else None
             origin = position(good)

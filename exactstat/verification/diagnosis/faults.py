@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from exactstat.verification.diagnosis import complements, domains, noise, precision, ranges
@@ -32,13 +33,21 @@ def _finders(target: Target, experiments: Experiments) -> Iterator[Finder]:
         yield complements.complement
         yield from [complements.logarithm_near_one] * (not target._method)
     yield lambda seen: dropped_term(experiments, seen.failures)
+    # Log-gammas that have lost every digit can look like an overflow, and a true overflow can hide
+    # their pattern. So they are looked for before it and after it.
+    log_gammas = [partial(cancellation, formula=x) for x in usual if x.name == "log-gamma"]
+    yield from log_gammas
     yield lambda seen: ranges.breakdown(experiments, seen.failures)
-    yield ranges.logarithm_after_underflow
-    # Log-gammas that have cancelled to nothing overflow in exp, so they come before that.
-    yield from (partial(cancellation, formula=x) for x in usual if x.name == "log-gamma")
-    yield ranges.overflow
+    yield from (ranges.logarithm_after_underflow, ranges.overflow, *log_gammas)
     yield lambda seen: noise.texture(experiments, seen.failures) or noise.growing_noise(seen)
     yield from (partial(domains.edge, place=i) for i in places)
+
+
+def _found(finder: Finder, seen: Evidence) -> Fault | None:
+    """The marks are measured in floats, which an absurd answer or argument can overflow."""
+    with suppress(OverflowError):
+        return finder(seen)
+    return None
 
 
 def faults(seen: Evidence, search: Search | None) -> list[Fault]:
@@ -50,7 +59,7 @@ def faults(seen: Evidence, search: Search | None) -> list[Fault]:
         return [whole]
     found: dict[str, Fault] = {}
     for finder in _finders(seen.target, Experiments(seen, search)):
-        if seen.failures and (fault := finder(seen)) and fault.failures:
+        if seen.failures and (fault := _found(finder, seen)) and fault.failures:
             explained = set(map(id, fault.failures))
             seen = seen._replace(results=[x for x in seen.results if id(x) not in explained])
             if earlier := found.get(fault.name):

@@ -147,7 +147,9 @@ def dropped_term(experiments: Experiments, failures: Sequence[Result]) -> Fault 
         for x in experiments.probe(start, moves):
             with suppress(ValueError):
                 gap = offset(start, unit, as_factor)
-                if is_regular(x) and offset(x, unit, as_factor).agrees_with(gap):
+                # The offset of a vast answer, which the truth cannot move, is the same everywhere.
+                has_moved = is_regular(x) and x.answer != start.answer
+                if has_moved and offset(x, unit, as_factor).agrees_with(gap):
                     free |= {i for i in sizes if x.arguments[i] != start.arguments[i]}
     if len(starts) < 3 or not free:
         return None

@@ -100,7 +100,7 @@ def _past_the_range(
     edge, end = math.log(experiments.format.normal), math.log(experiments.format.least)
     # Much code gives 0 from about the least normal number down. So may a square that overflows,
     # but code with that fault is right at other cases below the range.
-    is_lost_below = most([x.failed for x in experiments.results if truth_of(x) < end], 0.6)
+    is_lost_below = most([x.failed for x in experiments.results if truth_of(x) < end], 0.95)
     highest = 0.9 * edge if is_lost_below else 0.98 * end
     if is_logarithm and 1.02 * end < truth_of(first) < highest:
         below = [x for x in experiments.results if x.failed and truth_of(x) < 0.9 * edge]
