@@ -3,7 +3,6 @@
 import inspect
 import math
 import random
-import time
 from functools import cache
 from typing import NamedTuple
 
@@ -34,7 +33,6 @@ class Outcome(NamedTuple):
     caught: bool
     named: list[str]
     by_chance: float
-    seconds: float
 
     def _is_labelled(self, cause):
         return cause in self.labels or cause.partition(":")[0] in self.labels
@@ -81,34 +79,32 @@ def false_alarms(name):
     return len(report.failures) + len(report.problems)
 
 
-def outcomes(faults):
+def outcomes(faults, seeds=SEEDS):
     """A case that the sound code fails is left out on both sides, so it catches no fault."""
     for name, pieces in faults.items():
         unedited = planted(name)
         report = xs.verify(unedited, target(name), budget=0, progress=False)
         too_hard = {x.arguments for x in report.failures}
-        samples = [practice.drawn(name, len(report.results), random.Random(x)) for x in SEEDS]
+        samples = [practice.drawn(name, len(report.results), random.Random(x)) for x in seeds]
         samples = [[x for x in cases if practice.passes(unedited, *x)] for cases in samples]
         for old, rows in pieces.items():
             for new, labels in rows:
                 function = planted(name, old, new)
-                start = time.process_time()
                 report = xs.verify(
                     function,
                     target(name),
                     where=lambda *case, too_hard=too_hard: case not in too_hard,
                     progress=False,
                 )
-                seconds = time.process_time() - start
                 named = [f"{x.name}:{x.argument}".rstrip(":") for x in report.causes]
                 hits = [not all(practice.passes(function, *x) for x in cases) for cases in samples]
                 caught, by_chance = bool(report.failures), sum(hits) / len(hits)
-                yield Outcome(name, new or old, labels.split(), caught, named, by_chance, seconds)
+                yield Outcome(name, new or old, labels.split(), caught, named, by_chance)
 
 
 def summary(found, alarms):
     def share(count):
-        return f"{count:.3g} ({count / len(found):.0%})"
+        return f"{round(count, 1):g} ({count / len(found):.0%})"
 
     return {
         "Faults": str(len(found)),
@@ -117,5 +113,4 @@ def summary(found, alarms):
         "Named rightly": share(sum(x.is_right for x in found)),
         "Named wrongly": share(sum(x.is_wrong for x in found)),
         "False alarms on correctly rounded code": str(alarms),
-        "Slowest run": f"{max(x.seconds for x in found):.1f} s",
     }

@@ -87,6 +87,13 @@ def test_a_log_density_without_its_factorial():
     assert "the target plus log(k!)" in report.diagnosis
 
 
+def test_a_complement_in_one_branch():
+    def sf(k, r, p):
+        return special.betaincc(r, k + 1, p) if k else 1 - p**r
+
+    assert causes(sf, "nb_sf", where=lambda k: k < 100) == [("one-minus-cdf", "")]
+
+
 def test_a_log_density_without_its_constant():
     report = xs.verify(lambda x: -x / 2 * x, "norm_logpdf", budget=0)
     assert "plus log(sqrt(2 pi))" in report.diagnosis

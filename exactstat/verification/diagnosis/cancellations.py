@@ -155,6 +155,10 @@ def cancellation(seen: Evidence, formula: Cancellation) -> Fault | None:
         return x.error >= min(predicted, 1) / FIT
 
     visible = FIT * max(seen.tolerance.relative / 10, seen.unit)
+    # Where an argument is 0 or 1, the large terms may be one and the same, and cancel exactly.
+    exposed = [
+        (x, p) for x, p in pairs if p > visible and (x.failed or not {0, 1} & {*x.arguments})
+    ]
     found = [x for x, p in pairs if x.failed and bounded(x, p) and reached(x, p)]
     ratios = [x.error / min(p, 1) for x, p in pairs if x.failed and bounded(x, p)]
     if (
@@ -162,7 +166,7 @@ def cancellation(seen: Evidence, formula: Cancellation) -> Fault | None:
         or max(x.error for x in found) < 100 * min(x.error for x in found)
         or not most([ratio > 1 / _TYPICAL_FIT for ratio in ratios], 0.5)
         or not most([bounded(*pair) for pair in pairs], 0.85)
-        or not most([reached(*pair) for pair in pairs if pair[1] > visible], 0.6)
+        or not most([reached(*pair) for pair in exposed], 0.6)
     ):
         return None
     names = seen.target.arguments

@@ -44,7 +44,7 @@ def _on_grid(
             if not point or 50 * blur < abs(back(point + math.copysign(unit, point)) - answer):
                 telling.add(answer)
                 fine |= {point} if on_grid and point % (16 * unit) else set()
-    return marked + lost if len(fine) >= max(LEAST_EVIDENCE, 0.4 * len(telling)) else []
+    return marked + lost if len(fine) >= max(2, 0.4 * len(telling)) else []
 
 
 def complement(seen: Evidence) -> Fault:
