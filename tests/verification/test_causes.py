@@ -140,3 +140,9 @@ def test_a_square_that_is_absorbed_is_no_poor_formula():
 def test_an_absurd_answer_has_no_cause(name, answer):
     report = xs.verify(lambda *_: answer, name, cases=xs.targets[name].cases()[::2], budget=60)
     assert not report.passed and not report.causes and report.to_html()
+
+
+def test_arguments_past_the_range_of_doubles():
+    own = xs.Target("log", ["n"], lambda n: xs.Value(n).log(), [10**j for j in range(1, 500, 20)])
+    report = xs.verify(lambda n: math.log(n) if n < 10**100 else 1.5, own)
+    assert report.failed == 20 and report.smallest.failed and report.to_html()

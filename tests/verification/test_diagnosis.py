@@ -17,7 +17,7 @@ from tests.verification.test_targets import HAND_MADE
 WHOLE_KINV = {"integers": True, "where": lambda a, b, c, d: 0 <= min(b, c) <= max(a, b, c, d) < 50}
 SMALL_ARMS = {"integers": True, "where": lambda alphas, betas: sum(alphas + betas) < 150}
 SMALL_SAMPLES = {"where": lambda shorter: len(shorter) < 100}
-SHORT_SUM = {"integers": ["alpha2"], "where": lambda alpha2: alpha2 < 2500}
+SHORT_SUM = {"integers": ["alpha2"], "where": lambda *xs: xs[2] < 2500 and max(xs) < 1e30}
 WHOLE_R = {"integers": ["r"]}
 OPTIONS = {
     "kinv": {"where": lambda a, b, c, d: max(a, b, c, d) < (700 if type(a) is int else 25)},
@@ -210,11 +210,9 @@ def test_no_cause_is_named_without_evidence(fault, target):
 )
 def test_a_quantile_at_a_slightly_wrong_level_fails_and_has_no_cause(target, moved):
     function = getattr(right, target[-3:])
-    report = xs.verify(lambda q, *law: function(moved(q), *law), target, budget=0)
-    assert any(x.kind.endswith("a-step") for x in report.failures)
-    # Only a level that float32 turns into 0 moves a quantile by more than 1.
-    is_lost = target.endswith("ppf") and not moved(1e-60)
-    assert [x.name for x in report.causes] == ["single-precision"] * is_lost
+    below_1 = {"where": lambda q: moved(q) < 1, "budget": 0}
+    report = xs.verify(lambda q, *law: function(moved(q), *law), target, **below_1)
+    assert any(x.kind.endswith("a-step") for x in report.failures) and not report.causes
 
 
 @pytest.mark.parametrize("target", ["nb_ppf", "bnb_ppf"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -135,6 +135,23 @@ def cancellations(target: Target) -> Iterator[Cancellation]:
         yield Cancellation("log-gamma", "a difference of large log-gammas", _log_gammas(target))
 
 
+def _largest(target: Target, failures: Sequence[Result]) -> list[str]:
+    """The largest log-gamma sets the error, so each failure blames its largest argument.
+
+    The point of a law follows its parameters. So it counts only where it is far larger than they
+    are, and it is named last.
+    """
+    point = target.arguments[0] if target._method else None
+
+    def largest(result: Result) -> str:
+        pairs = zip(target.arguments, map(size, result.arguments), strict=True)
+        return max(pairs, key=lambda x: abs(x[1]) / (10 if x[0] == point else 1))[0]
+
+    votes = Counter(map(largest, failures)).most_common(2)
+    blamed = [name for name, count in votes if count >= len(failures) / 4]
+    return sorted(blamed, key=lambda name: name == point)
+
+
 def cancellation(seen: Evidence, formula: Cancellation) -> Fault | None:
     """The errors must be about what the formula's conditioning predicts, large and small."""
     pairs, lost = [], []
@@ -171,13 +188,7 @@ def cancellation(seen: Evidence, formula: Cancellation) -> Fault | None:
         return None
     names = seen.target.arguments
     if formula.name == "log-gamma":
-        # The largest log-gamma sets the error, so each failure blames its largest argument.
-        votes = Counter(
-            max(zip(map(abs, map(size, x.arguments)), names, strict=True))[1] for x in found
-        )
-        blamed = [name for name, count in votes.most_common(2) if count >= len(found) / 4]
-        # The point of a law is large only where its parameters make it so, and they come first.
-        blamed.sort(key=lambda name: bool(seen.target._method) and name == names[0])
+        blamed = _largest(seen.target, found)
     else:
         trend = trends(names, [x for x, _ in pairs])
         blamed = [max(trend, key=trend.__getitem__)]

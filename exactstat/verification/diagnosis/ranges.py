@@ -21,7 +21,7 @@ from exactstat.verification.diagnosis.experiments import Experiments, round_betw
 from exactstat.verification.judging import Result
 
 _LOG_AFTER_UNDERFLOW = (
-    "It takes the logarithm after the probability has underflowed. Work in logarithms."
+    "It takes the logarithm of a number that has underflowed. Work in logarithms."
 )
 
 
@@ -100,8 +100,8 @@ def _past_the_range(
     edge, end = math.log(experiments.format.normal), math.log(experiments.format.least)
     # Much code gives 0 from about the least normal number down. So may a square that overflows,
     # but code with that fault is right at other cases below the range.
-    is_lost_below = most([x.failed for x in experiments.results if truth_of(x) < end], 0.95)
-    highest = 0.9 * edge if is_lost_below else 0.98 * end
+    failed = [x.failed for x in experiments.results if -math.inf < truth_of(x) < end]
+    highest = 0.9 * edge if most(failed, 0.95) else 0.98 * end
     if is_logarithm and 1.02 * end < truth_of(first) < highest:
         below = [x for x in experiments.results if x.failed and truth_of(x) < 0.9 * edge]
         return Fault("log-after-underflow", _LOG_AFTER_UNDERFLOW, below)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from itertools import islice
@@ -71,7 +72,7 @@ class Search:
         """With one number changed, inside the range of the cases."""
         old, (low, high) = arguments[place], self._ranges[place]
         for i, x in enumerate(entries(old)):
-            for option in options(x):
+            for option in options(x) if abs(x) <= sys.float_info.max else ():
                 if low <= option <= high:
                     new = self._typed(place, option)
                     inner = (*old[:i], new, *old[i + 1 :]) if isinstance(old, tuple) else new
@@ -109,11 +110,12 @@ class Search:
 
     def as_floats(self, start: Result) -> Result | None:
         """The same case with floats for its ints, at the places where other cases have floats."""
+        if any([abs(x) > 2**53 for y in start.arguments for x in entries(y) if type(x) is int]):
+            return None
         pairs = zip(start.arguments, self._types, strict=True)
         arguments = tuple([mapped(float, x) if float in types else x for x, types in pairs])
         case = self._selection.admitted(named("search", arguments))
-        is_same = repr(arguments) == repr(start.arguments)
-        if not case or is_same or arguments != start.arguments or self._budget <= 0:
+        if not case or repr(case.arguments) == repr(start.arguments) or self._budget <= 0:
             return None
         try:
             return next(iter(not_skipped(self._spend([case]))), None)

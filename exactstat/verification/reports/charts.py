@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -66,7 +67,8 @@ def _chart(findings: Findings, x_label: str, placed: Sequence[tuple[float, Resul
 
 def chart(findings: Findings, place: int) -> Chart:
     results = measured(findings.results)
-    placed = [(size(x.arguments[place]), x) for x in results]
+    top = sys.float_info.max  # which an int may pass
+    placed = [(min(max(size(x.arguments[place]), -top), top), x) for x in results]
     return _chart(findings, axis_name(findings, results, place), placed)
 
 
