@@ -146,3 +146,14 @@ def test_arguments_past_the_range_of_doubles():
     own = xs.Target("log", ["n"], lambda n: xs.Value(n).log(), [10**j for j in range(1, 500, 20)])
     report = xs.verify(lambda n: math.log(n) if n < 10**100 else 1.5, own)
     assert report.failed == 20 and report.smallest.failed and report.to_html()
+
+
+@pytest.mark.parametrize(
+    ("function", "name"),
+    [(lambda x: x / (1 + x * x), "overflow"), (lambda x: x * x / x / (1 + x * x), "underflow")],
+)
+def test_which_end_of_the_range_a_square_leaves(function, name):
+    sign = 1 if name == "overflow" else -1
+    cases = [1.7 * 10.0 ** (sign * n) for n in range(0, 300, 7)]
+    own = xs.Target("t", ["x"], lambda x: x / (1 + x * x), cases)
+    assert causes(function, own) == [(name, "x")]

@@ -146,4 +146,5 @@ def _are_magnified(experiments: Experiments, slight: Sequence[Result]) -> bool:
     plateau = [single / 100 < x.error < 4 * single for x in slight]
     if len(slight) > _STARTS and most(plateau, 0.5) and experiments.format.unit < single:
         return False
-    return most([x.error < 1000 * experiments.format.unit for x in experiments.simple], 0.5)
+    answered = filter(is_regular, experiments.simple)
+    return most([x.error < 1000 * experiments.format.unit for x in answered], 0.5)

@@ -115,10 +115,10 @@ def _past_the_range(
         f"{name} = {size(first.arguments[place]):.3g}{' for ' * bool(others)}"
         f"{', '.join(others)}. Work in logarithms, or with the ratios of terms."
     )
-    # NaN comes of 0/0 as well as of ∞/∞.
-    is_small = first.answer == 0 or (
-        first.status == "nan" and abs(size(first.arguments[place])) < 1
-    )
+    # NaN comes of 0/0 as well as of ∞/∞, and 0 comes of dividing by a square that has overflowed.
+    x = abs(size(first.arguments[place]))
+    is_square = 0.01 < x / math.sqrt(experiments.format.overflow / 2) < 100
+    is_small = (first.answer == 0 and not is_square) or (first.status == "nan" and x < 1)
     return Fault("underflow" if is_small else "overflow", text, failures, argument=name)
 
 
