@@ -157,3 +157,10 @@ def test_which_end_of_the_range_a_square_leaves(function, name):
     cases = [1.7 * 10.0 ** (sign * n) for n in range(0, 300, 7)]
     own = xs.Target("t", ["x"], lambda x: x / (1 + x * x), cases)
     assert causes(function, own) == [(name, "x")]
+
+
+def test_experiments_keep_whole_what_the_code_takes_only_whole():
+    cases = [(1000 * i + 1000 + 0.5 * (i % 4 == 3), 0.6**i) for i in range(60)]
+    own = xs.Target("own", ["n", "x"], lambda n, x: n * (xs.Value(x).exp() - 1) / x, cases)
+    found = causes(lambda n, x: math.nan if n % 1 else n * (math.exp(x) - 1) / x, own)
+    assert [name for name, _ in found] == ["cancellation", "whole-only"]

@@ -44,11 +44,13 @@ class Experiments:
         # For each argument that is one number: an ordinary size, and whether it is a count.
         self.ordinary: dict[int, float] = {}
         self.counts: set[int] = set()
+        # To code that refuses a real shape, the shape is a count.
+        answered = [x for x in regular if x.status in ("ok", "inaccurate")]
         for i in range(len(target.arguments)) if regular else ():
             if not isinstance(regular[0].arguments[i], tuple):
                 sizes = [abs(size(x.arguments[i])) for x in self.simple if x.arguments[i]]
                 self.ordinary[i] = median_low(sizes or [1])
-                if most([size(x.arguments[i]).is_integer() for x in regular], 0.9):
+                if most([size(x.arguments[i]).is_integer() for x in answered or regular], 0.9):
                     self.counts.add(i)
 
     def at(self, start: Result, change: dict[int, float]) -> Result | None:
