@@ -13,7 +13,6 @@ from benchmarks.planted import practice, sound
 
 # These are sorts of cancellation. To say only that much of them is neither right nor wrong.
 ROUNDING = {"absorption", "log-gamma", "raw-moments"}
-SEEDS = range(3)
 _REAL, _POSITIVE = (-math.inf, math.inf), (0, math.inf)
 FORMULAS = {
     "softplus": ("log(1 + exp(x))", {"x": _REAL}),
@@ -79,7 +78,7 @@ def false_alarms(name):
     return len(report.failures) + len(report.problems)
 
 
-def outcomes(faults, seeds=SEEDS):
+def outcomes(faults, seeds):
     """A case that the sound code fails is left out on both sides, so it catches no fault."""
     for name, pieces in faults.items():
         unedited = planted(name)

@@ -35,10 +35,13 @@ def _finders(target: Target, experiments: Experiments) -> Iterator[Finder]:
     yield lambda seen: dropped_term(experiments, seen.failures)
     # Log-gammas that have lost every digit can look like an overflow, and a true overflow can hide
     # their pattern. So they are looked for before it and after it.
-    log_gammas = [partial(cancellation, formula=x) for x in usual if x.name == "log-gamma"]
+    log_gammas: list[Finder] = [
+        partial(cancellation, formula=x) for x in usual if x.name == "log-gamma"
+    ]
     yield from log_gammas
     yield from [lambda seen: ranges.breakdown(experiments, seen.failures)] * 2  # once for each end
-    yield from (ranges.logarithm_after_underflow, ranges.overflow, *log_gammas)
+    yield from (ranges.logarithm_after_underflow, ranges.overflow)
+    yield from log_gammas
     yield lambda seen: noise.texture(experiments, seen.failures) or noise.growing_noise(seen)
     yield from (partial(domains.edge, place=i) for i in places)
 
