@@ -1,6 +1,7 @@
 """The cause that is named, the argument that is blamed, and targets of one's own."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -55,7 +56,8 @@ def test_a_variance_for_a_standard_deviation_in_a_formula():
     def logpdf(x, mu, variance):
         return -((x - mu) * (x - mu) / variance + math.log(2 * math.pi * variance)) / 2
 
-    (cause,) = xs.verify(logpdf, target("normal_logpdf"), budget=0).causes
+    cases = product([-1.5, 0.3, 7], [0, 2.5], [0.1, 1, 3])
+    (cause,) = xs.verify(logpdf, target("normal_logpdf"), cases=cases, budget=0).causes
     assert (cause.name, cause.argument) == ("parametrisation", "sigma")
     assert "sqrt(sigma) where the target has sigma" in cause.text
 

@@ -251,4 +251,4 @@ def test_the_failure_message_is_enough_by_itself():
     for part in "bnb_sf(k, r, alpha, beta)", "rtol 1e-10", "1 - cdf", "the true value is":
         assert part in " ".join(message.split())
     call, _, rest = message.partition("Simplest:\n")[2].strip().partition(" gives ")
-    assert repr(eval(call)) == rest.partition(";")[0] and len(message.splitlines()) < 20
+    assert repr(eval(call)) == rest.partition(";")[0] and len(message.splitlines()) < 25

@@ -83,13 +83,16 @@ def convention(seen: Evidence) -> Fault | None:
     wrong = [x for x in numbers if x.failed and x.error > 10 * close]
     if len(wrong) < LEAST_EVIDENCE:
         return None
+    controls = _controls(numbers, close)
     for name, text, formula, family, argument in conventions(seen.target):
         # An erratum may be a rule that gives one answer, such as 0, in many cases.
         if family == "erratum" or _are_varied(wrong):
             fits = partial(_fits, seen.target, formula, close)
-            found = _predicted(fits, wrong, 0.75) or []
-            right = _predicted(fits, _controls(numbers, close), 0.75) if found else None
-            if right is not None and _are_varied(found + right * (family == "erratum")):
+            # The passes come first, as they are the ordinary cases, whose references are cheap.
+            if (right := _predicted(fits, controls, 0.75)) is None:
+                continue
+            found = _predicted(fits, wrong, 0.75)
+            if found and _are_varied(found + right * (family == "erratum")):
                 return Fault(name, text, found, family, argument)
     return None
 
