@@ -422,5 +422,6 @@ def test_the_page_in_a_browser(report, tmp_path):
         [*command, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=60
     ).stdout
     assert "<title>FAILED: &lt;/td&gt;" in dom and not re.search("<script|<img", dom)
-    assert dom.count("<svg") == 3 and dom.count("<circle") == 3 * report.checked
+    rated = sum(x.condition is not None for x in report.results)
+    assert dom.count("<svg") == 4 and dom.count("<circle") == 3 * report.checked + rated
     assert "one-minus-cdf" in dom and "ValueError: &lt;/td&gt;" in dom
