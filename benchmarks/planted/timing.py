@@ -65,7 +65,7 @@ def main(only):
             cells = len(times), f"{median:.2f} s", f"{times[slowest]:.2f} s, `{slowest}`"
             click.echo(f"| {label} | {' | '.join(map(str, cells))} |")
     if lost := [name for name, x in runs.items() if not x]:
-        click.echo(f"\nSciPy hangs or crashes in {', '.join(lost)}.")
+        click.echo(f"\nA call of SciPy takes too long, or crashes, in {', '.join(lost)}.")
 
 
 if __name__ == "__main__":
