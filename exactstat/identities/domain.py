@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -68,7 +68,9 @@ def _names(x: Any) -> set[str]:
     return {symbol.name for symbol in Structure(x).symbols}
 
 
-def _bounds_below(condition: Any, name: str, bounded: set[str]) -> bool:
+def _bounds_below(
+    condition: Any, name: str, is_bounded: Callable[[str], bool] = lambda _: False
+) -> bool:
     """Whether it says where a symbol starts: n + 3 >= 0, Abs(n) < 4, or n >= m for a bounded m."""
     with suppress(ExactStatError):
         if _names(condition) == {name} and evaluate(_truth(condition), **{name: -(10**9)}) == 0:
@@ -76,7 +78,8 @@ def _bounds_below(condition: Any, name: str, bounded: set[str]) -> bool:
     if not isinstance(condition, (sympy.Gt, sympy.Ge, sympy.Lt, sympy.Le)):
         return False
     above = [x for x in sympy.Add.make_args(condition.gts) if _names(x)]
-    return list(map(str, above)) == [name] and _names(condition.lts) <= bounded
+    below = _names(condition.lts)
+    return list(map(str, above)) == [name] and name not in below and all(map(is_bounded, below))
 
 
 def _truth(condition: Any) -> Any:
@@ -121,10 +124,13 @@ class Domain:
         ends = [end for loop in loops for limits in loop.args[1:] for end in limits[1:]]
         ends = [end for end in ends if not end.has(sympy.floor, sympy.ceiling)]
         counts = {name for end in ends for name in _names(end)} & set(names)
-        bounded = counts | {y for y in names for x in self.conditions if _bounds_below(x, y, set())}
+
+        def is_bounded(name: str) -> bool:
+            return name in counts or any(_bounds_below(x, name) for x in self.conditions)
+
         for name in sorted(counts - {x.name for x in self.symbols if x.is_integer}):
             self.integers.add(name)
-            if not any(_bounds_below(x, name, bounded - {name}) for x in self.conditions):
+            if not any(_bounds_below(x, name, is_bounded) for x in self.conditions):
                 self.conditions.append(raw(sympy.Ge, sympy.Symbol(name), sympy.S.Zero))
 
     @cached_property

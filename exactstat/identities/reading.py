@@ -43,12 +43,13 @@ _HIGHEST_DEGREE = 100
 
 def _is_impossible(facts: list[Fact]) -> bool:
     """Whether Fourier-Motzkin elimination shows that no real point meets all the facts."""
-    for x in facts[0][0].ring.gens:
-        rising = [(y / y.coeff(x), strict) for y, strict in facts if y.coeff(x) > 0]
-        falling = [(y / -y.coeff(x), strict) for y, strict in facts if y.coeff(x) < 0]
+    for place in range(facts[0][0].ring.ngens):
+        slopes = [(slope(y, place), y, strict) for y, strict in facts]
+        rising = [(y.mul_ground(1 / c), strict) for c, y, strict in slopes if c > 0]
+        falling = [(y.mul_ground(-1 / c), strict) for c, y, strict in slopes if c < 0]
         if len(rising) * len(falling) > _MOST_TERMS:
             return False
-        facts = [fact for fact in facts if not fact[0].coeff(x)]
+        facts = [(y, strict) for c, y, strict in slopes if not c]
         facts += [(y + z, one or other) for y, one in rising for z, other in falling]
     return any(constant(y) < 0 or (strict and not y) for y, strict in facts)
 

@@ -5,14 +5,12 @@ Nothing here is trusted: what it finds goes to the checker.
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from sympy.polys.matrices import DomainMatrix
-
+from exactstat.symbolic.sums.elimination import null_vector
 from exactstat.symbolic.sums.terms import (
     LONGEST_SHIFT,
     NoProof,
@@ -26,7 +24,6 @@ from exactstat.symbolic.sums.terms import (
 )
 
 _MOST_UNKNOWNS = 40
-_MOST_PRODUCTS = 1_500_000
 
 
 def _ratio(term: Term, place: int, steps: int) -> tuple[Any, Counter[Polynomial]]:
@@ -111,16 +108,18 @@ class _Equation:
                     degree = max(degree, int(constant(root)))
         if degree > _MOST_UNKNOWNS:
             raise NoProof("the certificate would have too high a degree")
+        # Each column reaches one power further than the last. In this order, elimination leaves the
+        # pivot rows as they are, and only the rows that are left over grow.
         self.columns: list[Polynomial] = []
         for j in range(degree + 1):
             if j:
                 upper, lower = upper * plus(k, 1), lower * k
-            self.columns.insert(0, upper - lower)
+            self.columns.append(upper - lower)
 
     def mate(self, solution: list[Polynomial]) -> Term:
         """Each denominator joins a Γ where it can, so that it brings no pole of its own."""
         ring = self.bare.coefficient.ring
-        x = reduce(lambda x, y: x * ring.gens[0] + y, solution or [ring.zero])
+        x = reduce(lambda x, y: x * ring.gens[0] + y, solution[::-1], ring.zero)
         waiting = list((-self.factors).elements())
 
         def widened(line: Polynomial, step: int) -> Polynomial:
@@ -141,56 +140,6 @@ class _Equation:
         return mate
 
 
-def _coprime(x: Polynomial, y: Polynomial) -> tuple[Polynomial, Polynomial]:
-    """Both without their common factor. Most need no gcd, which is slow."""
-    if x.is_ground:
-        return x, y
-    if x.is_linear:
-        quotient, rest = y.div(x)
-        return (x, y) if rest else (x.ring.one, quotient)
-    _, u, v = x.cofactors(y)
-    return u, v
-
-
-def _solve(rows: list[list[Polynomial]], width: int, start: int) -> list[Polynomial] | None:
-    """A null vector with an entry from `start` on, by elimination that counts its work."""
-    ring, work = rows[0][0].ring, 0
-    pivots: list[tuple[int, list[Polynomial]]] = []
-
-    def product(x: Polynomial, y: Polynomial) -> Polynomial:
-        nonlocal work
-        if (work := work + len(x) * len(y)) > _MOST_PRODUCTS:
-            raise NoProof("the search for a recurrence is past its limit")
-        return x * y
-
-    for j in range(width):
-        if live := [row for row in rows if row[j]]:
-            pivot = min(live, key=lambda row: (len(row[j]), sum(map(len, row))))
-            pivots.append((j, pivot))
-            rows = [row for row in rows if not row[j]]
-            for row in live:
-                if row is not pivot:
-                    u, v = _coprime(pivot[j], row[j])
-                    pairs = zip(row[j + 1 :], pivot[j + 1 :], strict=True)
-                    rest = [product(u, x) - product(v, y) for x, y in pairs]
-                    rows.append([ring.zero] * (j + 1) + rest)
-        elif j >= start:
-            # Each step keeps the entries free of a common factor.
-            vector = [ring.one if i == j else ring.zero for i in range(width)]
-            for i, row in reversed(pivots):
-                total = sum(map(product, row, vector), ring.zero)
-                u, v = _coprime(row[i], total)
-                vector = [product(u, x) for x in vector]
-                vector[i] = -v
-            return vector
-    return None
-
-
-def _value(x: Polynomial, point: list[int]) -> Any:
-    terms = (c * math.prod(map(pow, point, monomial)) for monomial, c in x.items())
-    return sum(terms, x.ring.domain.zero)
-
-
 def telescope(
     sums: list[Term], order: int, ring: Any
 ) -> tuple[tuple[Polynomial, ...], tuple[Term, ...]] | None:
@@ -205,15 +154,7 @@ def telescope(
         columns = [y if x is equation else zero for x in equations for y in x.columns]
         entries = list(map(_by_powers, columns + equation.sides))
         rows += [[y[j] for y in entries] for j in sorted(set().union(*entries))]
-    # One numerical point shows cheaply whether there is a solution, and which rows are needed.
-    rows.sort(key=lambda row: sum(map(len, row)))
-    point = [1009 + 317 * i**3 for i in range(ring.ngens)]
-    numbers = [[_value(x, point) for x in row] for row in rows]
-    matrix = DomainMatrix(numbers, (len(rows), width), ring.domain)
-    if sum(j >= start for j in matrix.rref(method="GJ")[1]) > order:
-        return None
-    needed = [rows[i] for i in matrix.transpose().rref(method="GJ")[1]]
-    if (vector := _solve(needed or rows, width, start)) is None:
+    if (vector := null_vector(rows, start)) is None:
         return None
     operator = vector[start:]
     while not operator[-1]:
