@@ -2,47 +2,24 @@
 
 import json
 import math
-import os
 import pickle
 import random
 import re
-from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
-from itertools import product
 
 import pytest
 import sympy
 
 import exactstat as xs
 from exactstat.identities.checker import Certificate, check
-from exactstat.identities.domain import Domain
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
 from exactstat.identities.shifts import RULES
-from exactstat.symbolic.parsing import parse_formula
 from exactstat.symbolic.sums.terms import NoProof, Term
-from tests.known_identities import IDENTITIES, STATISTICAL
+from tests import near_misses
+from tests.known_identities import IDENTITIES
+from tests.near_misses import KNOWN, SUMS, is_proven, posed
 from tests.tex import compiled, needs_tex
-
-# EXACTSTAT_ROUNDS=100 makes thousands of cases.
-ROUNDS = int(os.environ.get("EXACTSTAT_ROUNDS", "1"))
-KNOWN = IDENTITIES | STATISTICAL
-SUMS = {name: x for name, x in IDENTITIES.items() if "Sum" in x[0] and ",n))" in x[0]}
-
-
-def posed(left, right, where=None):
-    sides = parse_formula(left), parse_formula(right)
-    return sides, Domain(sides, where)
-
-
-def is_proven(*identity):
-    """By the prover alone, with no search for a counterexample."""
-    try:
-        find_certificate(*posed(*identity))
-    except NoProof:
-        return False
-    return True
 
 
 @pytest.mark.parametrize("name", KNOWN)
@@ -56,27 +33,21 @@ def test_a_known_identity_is_proven_and_refuted_when_spoiled(name):
     assert not is_proven(left, f"{right} + 1e-50", where)
 
 
-def test_near_misses_are_not_proven():
-    """Each error is not 0 at some n >= 1, and many obey the same recurrence as the sum."""
-    draw = random.Random(1)
-    for _, (left, right, where) in product(range(3 * ROUNDS), SUMS.values()):
-        m = draw.choice([1, 2, 3, 4, 5, 7, 12, 40, 90])
-        size = "1" if right == "0" or "Sum" in right else right
-        error = draw.choice(
-            [
-                f"binomial(n,{m})",
-                f"binomial(0,n-{m})",
-                f"binomial({m},n)",
-                f"1/(factorial(n-{m})*factorial({m}-n))",
-                f"ff(n,{m})",
-                f"rf(-n,{m})",
-                f"binomial(n-1,{m}-1)*(-1)^n",
-                f"Sum((-1)^j*binomial(n,j)*binomial(j,{m}), (j,0,n))",
-                f"Sum(binomial(0,j-{m}), (j,0,n))",
-            ]
-        )
-        factor = draw.choice(["1", "1e-50", size, f"({size})/(n+{m})"])
-        assert not is_proven(left, f"{right} + ({factor})*{error}", where), (left, factor, error)
+@pytest.mark.parametrize(
+    ("kind", "count", "least_false", "least_proven"),
+    [
+        (near_misses.late_error, 30, 25, 0),
+        (near_misses.misprint, 30, 20, 0),
+        (near_misses.other_range, 30, 15, 1),
+        (near_misses.singular_sum, 40, 5, 5),
+        (near_misses.rule_of_thumb, 80, 5, 15),
+        (near_misses.rule_of_kinv, 15, 3, 3),
+    ],
+)
+def test_no_near_miss_is_proven(kind, count, least_false, least_proven):
+    tally, faults = near_misses.run_claims(kind, count, seed=0)
+    assert not faults
+    assert tally["false"] >= least_false and tally["proven"] >= least_proven
 
 
 @pytest.mark.parametrize(
@@ -117,111 +88,10 @@ def test_a_trap_is_not_proven(identity):
     assert xs.check_identity(*identity).status == "refuted"
 
 
-def test_whatever_is_proven_holds_at_degenerate_points():
-    """Telescoping sums of random terms, which poles and jumps often make false."""
-    draw, proven = random.Random(2), 0
-
-    def line():
-        parts = draw.choice(["k", "-k", "n-k", "n+k", "2*k-n", "n", "-n", "a+k", "a", "a-n", "0"])
-        return f"({parts}+{draw.randint(-2, 2)})"
-
-    def factor():
-        kind = draw.choice(["binomial({},{})", "rf({},{})", "ff({},{})", "gamma({})", "{}", "2^{}"])
-        return draw.choice("**/") + kind.format(line(), line())
-
-    for _ in range(40 * ROUNDS):
-        term = "1" + "".join(factor() for _ in range(draw.randint(1, 2)))
-        after, end, start = (term.replace("k", x) for x in ("(k+1)", "(n+1)", "0"))
-        # Most sums are rewritten by an identity of Γ that fails at some integers.
-        x, y = line(), line()
-        rewritten = [f"binomial({x},{x}-{y})", f"binomial({x}-1,{y}-1)*{x}/{y}", "0"]
-        left = f"Sum({term}*binomial({x},{y}), (k,0,n))"
-        right = f"Sum({term}*{draw.choice(rewritten)}, (k,0,n))"
-        if draw.random() < 0.4:
-            left, right = f"Sum({after} - {term}, (k,0,n))", f"{end} - {start}"
-        if is_proven(left, right):
-            proven += 1
-            for n, a in product(range(6), [-3, -2, -1, 0, 1, 2, Fraction(1, 2)]):
-                try:
-                    gap = xs.evaluate(f"1 + {left} - ({right})", n=n, a=a)
-                except xs.DomainError:
-                    continue
-                assert -1e-40 < gap - 1 < 1e-40, (left, right, n, a)
-    assert proven >= 5
-
-
-def holds_at_degenerate_points(left, right, where, draw):
-    sides, domain = posed(left, right, where)
-    numbers = [*map(Fraction, range(-3, 5)), Fraction(1, 2), Fraction(-3, 2)]
-    for _ in range(25):
-        point = {name: draw.choice(numbers) for name in domain.names}
-        try:
-            if point in domain:
-                one, other = (xs.evaluate(side, **point) for side in sides)
-                assert -1e-40 < one - other < 1e-40, (left, right, where, point)
-        except xs.DomainError:
-            continue
-
-
-def test_a_misprint_is_proven_only_if_it_is_true():
-    """One number, sign or letter is changed, or the conditions are widened."""
-    draw = random.Random(4)
-    for _, (left, right, where) in product(range(ROUNDS), KNOWN.values()):
-        texts = [left, right, where or "True"]
-        place = draw.choice([0, 0, 1, 1, 2 * bool(where)])
-        found = draw.choice([*re.finditer(r"\d+|\b[a-hm-z]\b|[+-]", texts[place])])
-        changed = f"({found[0]}{draw.choice(['+1', '-1', '-2'])})"
-        changed = {"+": "-", "-": "+"}.get(found[0], changed)
-        texts[place] = texts[place][: found.start()] + changed + texts[place][found.end() :]
-        with suppress(xs.DomainError):  # such as integer((n+1))
-            if is_proven(*texts):
-                holds_at_degenerate_points(*texts, draw)
-
-
-RULES_OF_THUMB = [
-    ("binomial(X,Y)", "binomial(X,X-Y)"),
-    ("binomial(X,Y)", "(-1)^Y*binomial(Y-X-1,Y)"),
-    ("binomial(X,Y)", "binomial(X-1,Y) + binomial(X-1,Y-1)"),
-    ("binomial(X,Y)", "ff(X,Y)/factorial(Y)"),
-    ("rf(X,Y)", "(-1)^Y*ff(-X,Y)"),
-    ("rf(X,Y)*rf(X+Y,-Y)", "1"),
-    ("rf(2*X,2*Y)", "4^Y*rf(X,Y)*rf(X+1/2,Y)"),
-    ("1/gamma(X)", "X/gamma(X+1)"),
-    ("1/(gamma(X)*gamma(1-X))", "0"),
-    ("(-1)^Y/(gamma(X)*gamma(1-X))", "1/(gamma(X+Y)*gamma(1-X-Y))"),
-    ("(-1)^(2*Y)", "1"),
-    ("(a*a)^Y", "a^(2*Y)"),
-    ("a*a^Y", "a^(Y+1)"),
-    ("exp(a*Y)*exp(X)", "exp(a)^Y*E^X"),
-    ("harmonic(X+1) - harmonic(X)", "1/(X+1)"),
-]
-
-
-def test_a_rule_with_exceptions_is_proven_only_where_it_has_none():
-    """With an integer parameter m, in domains that hold poles and jumps, alone and in a sum."""
-    draw, proven = random.Random(5), 0
-    for _, rule in product(range(3 * ROUNDS), RULES_OF_THUMB):
-        summed = draw.random() < 0.4
-        parts = ["n", "-n", "m", "n-m", "m+n", "a", "a-n", "0", "1/2"] + [
-            "k",
-            "n-k",
-            "m-k",
-        ] * summed
-        x, y = (f"({draw.choice(parts)}+{draw.randint(-1, 1)})" for _ in "xy")
-        sides = [side.replace("X", x).replace("Y", y) + "+0*(a+m+n)" for side in rule]
-        sides = [f"Sum({side}, (k,0,n))" if summed else side for side in sides]
-        bounds = [f"n >= {draw.randint(-2, 1)}", draw.choice(["m >= 0", "m <= n", "m >= -2"])]
-        where = ["integer(m, n)", *bounds, draw.choice(["a > 0", "a < 0", "a > -9"])]
-        if is_proven(*sides, where):
-            proven += 1
-            holds_at_degenerate_points(*sides, where, draw)
-    assert proven >= 10
-
-
 def test_shifts_of_kinv_that_are_proven_hold_at_integers():
     """u + (1 - u) = 1 under the integral, at random shifts. Any other sign is false."""
     draw = random.Random(3)
-    for _ in range(4 * ROUNDS):
+    for _ in range(4):
         a, b, c, d = (f"{draw.choice([x, x, 'a', '2'])}+{draw.randint(-1, 1)}" for x in "abcd")
         left, first = f"Kinv({a},{b},{c},{d})", f"Kinv({d},{c},{b},{a}+1)"
         second = f"Kinv({a},{b}+1,{c},{d})"
@@ -238,29 +108,13 @@ def test_shifts_of_kinv_that_are_proven_hold_at_integers():
 def test_a_corrupted_certificate_is_rejected(name):
     sides, domain = posed(*SUMS[name])
     good = find_certificate(sides, domain)
-    mate, *others = good.mates
-    k, n = mate.coefficient.ring.gens[:2]
-    mates = [
-        mate.scaled(2),
-        mate.scaled(0),
-        mate.at(k, k + 1),
-        replace(mate, coefficient=mate.coefficient + k),
-        # These are equal to the true one but for a pole, inside the range or out of sight.
-        mate.scaled(2 * k - n).over(2 * k - n),
-        mate.scaled(k - n / 2).over(k - n / 2),
-        mate.scaled(k - 5) * Term(k.ring.one, powers=((k - 5, -k.ring.one),)),
-    ]
-    bad = [replace(good, mates=(x, *others)) for x in mates] + [
-        replace(good, operator=(good.operator[0] + 1, *good.operator[1:])),
-        replace(good, operator=(0 * n,), mates=tuple(x.scaled(0) for x in good.mates)),
-        replace(good, mates=()),
-        replace(good, first=good.first + 1),
-        replace(good, margin=-1),
-        Certificate(),
-    ]
-    for certificate in bad:
-        with pytest.raises(NoProof):
-            check(sides, domain, certificate)
+    assert near_misses.is_accepted(sides, domain, good)
+    for certificate in near_misses.corruptions(good, random.Random(0)):
+        assert not near_misses.is_accepted(sides, domain, certificate), certificate
+
+
+def test_a_true_certificate_does_not_prove_a_false_identity():
+    assert not near_misses.run_certificates(near_misses.borrowed, 20, seed=0)
 
 
 def test_a_root_of_the_leading_coefficient_needs_an_initial_value():
@@ -411,8 +265,8 @@ def test_the_command(run):
 
 @needs_tex
 def test_the_proofs_compile_and_fit_the_page(tmp_path):
-    names = KNOWN if ROUNDS > 1 else ["cubes", "Dixon", "Strehl", "Oh", "central", "binomial mgf"]
+    names = ["cubes", "Dixon", "Strehl", "Oh", "central", "binomial mgf"]
     proofs = [xs.latex(xs.check_identity(*KNOWN[name]).proof) for name in names]
-    names = PROVEN if ROUNDS > 1 else ["beta-pmf", "restricted-mean-u"]
+    names = ["beta-pmf", "restricted-mean-u"]
     proofs += [xs.formulas[name].proof() for name in names]
     assert "Overfull" not in compiled(tmp_path, "\n\n".join(proofs), "amsmath,amssymb")
