@@ -7,18 +7,30 @@ from functools import partial
 from math import comb
 from typing import Any
 
-from sympy import Sum, binomial
+from sympy import Indexed, Sum, binomial
 
 from exactstat.arith.tree.functions import Real, as_value
 from exactstat.arith.tree.value import Value
 from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Formula, Step, formulas
-from exactstat.catalogue.mixtures import MOMENTS, AnyLaw, by_linearity, of_law, under_laws
+from exactstat.catalogue.mixtures import (
+    INSIDE,
+    LINEAR,
+    MOMENTS,
+    AnyLaw,
+    at_point_mass,
+    by_linearity,
+    of_law,
+    under_laws,
+    waits,
+)
 from exactstat.catalogue.notation import (
     COUNT,
     LAMBDA,
     PI,
     OverQ,
+    a,
+    b,
     i,
     leaf,
     n,
@@ -27,11 +39,13 @@ from exactstat.catalogue.notation import (
     r,
     reindexed,
     s,
+    spelled_out,
     t,
     u,
     whole,
     y,
 )
+from exactstat.catalogue.proving import Claim, Reduction
 from exactstat.catalogue.registry import TALK
 from exactstat.mnb import theory
 from exactstat.mnb.failures import Failures
@@ -48,6 +62,10 @@ PROBABILITIES = "`π_y = P(Y = y)`. " + MOMENTS
 COUNTS = "Of `n` waiting times, `A_y` are equal to `y`."
 AT_T = under_laws({"r": 3, "t": 6}, {"r": 1, "t": 4})
 SAMPLE: dict[str, Any] = {"A": {3: 5, 4: 2, 6: 3, 7: 1, 9: 2}, "n": 13}
+UNBIASED = (
+    "The formula defines an estimate, and the claim is that it is unbiased. The mean of `A_y` is "
+    "`n π_y`, so each side of an identity below is a mean. " + LINEAR
+)
 
 
 class AnyFailures(Failures):
@@ -59,6 +77,18 @@ class AnyFailures(Failures):
 
 def sample_of(A: dict[int, int], r: int = 1) -> WaitingTimes:
     return WaitingTimes(list(A), r, counts=list(A.values()))
+
+
+def expected(estimate: Any, r: Any = r) -> Any:
+    """The mean of an estimate that is linear in the counts, at a point mass u."""
+    means = spelled_out(estimate).replace(
+        lambda x: isinstance(x, Indexed) and x.base == COUNT, lambda x: n * PI[x.indices]
+    )
+    return at_point_mass(means, r)
+
+
+def _unbiased_for(target: Any) -> Reduction:
+    return Reduction(UNBIASED, lambda written: [(target, expected(written), INSIDE)])
 
 
 @entry
@@ -102,6 +132,7 @@ def p_estimate(name: str) -> Formula:
         route,
         [{**SAMPLE, "r": 3, "y": 7}, {**SAMPLE, "r": 2, "y": 4}],
         remark=COUNTS + " It estimates the mean of `u^r (1 − u)^{y − r}`.",
+        reduction=_unbiased_for(u**r * (1 - u) ** (y - r)),
     )
 
 
@@ -118,6 +149,7 @@ def moment_estimate(name: str) -> Formula:
         lambda A, n, r, t: sample_of(A, r).mixing_moment(t),
         [{**SAMPLE, "r": 3, "t": 7}, {**SAMPLE, "r": 1, "t": 12}],
         remark=COUNTS + " It holds past the largest of them too.",
+        reduction=_unbiased_for(u**t),
     )
 
 
@@ -126,6 +158,31 @@ def _covariance(first: Any) -> Any:
     expr = reindexed(first_case(as_value(expr).expr), y, r)
     below = binomial(y - 1, y - r)
     return expr.xreplace({binomial(z - r, y - r): C(z, y) * below for z in (first, t)})
+
+
+def _by_one_observation(first: Any) -> Reduction:
+    """For the covariance of the estimates of the orders `first` and t."""
+
+    def claims(written: Any) -> list[Claim]:
+        sums = [x for x in written.args if isinstance(x, Sum) and x.limits == ((y, r, t),)]
+        if len(sums) != 1:
+            return []
+        weight = spelled_out(moment_estimate().written.function).xreplace({COUNT[y]: 1, n: 1})
+        both = weight.xreplace({t: first}) * weight * waits(y)
+        rest = (written - sums[0]).xreplace({LAMBDA[s]: a, LAMBDA[t]: b})
+        return [
+            (both, at_point_mass(sums[0].function), [*INSIDE, *whole(y), y >= r, y <= t]),
+            (-(b if first == t else a) * b, rest, ()),
+        ]
+
+    reason = (
+        "An estimate is a mean over `n` independent waiting times, so it is enough to take one. "
+        "The covariance is then the mean of the product, less the product of the means. The first "
+        "identity is the term for `Y = y` of that mean, which is linear in `Q`, at a point mass "
+        "`u`. Past `y = t` the estimate of `λ_t` is 0. The estimates are proven to be unbiased, "
+        "and in the second identity `a` stands for `λ_s` and `b` for `λ_t`."
+    )
+    return Reduction(reason, claims)
 
 
 def spread(
@@ -162,6 +219,7 @@ def moment_variance(name: str) -> Formula:
                 squares - 2 * others, "the variances and the covariances of the multinomial counts"
             )
         ],
+        reduction=_by_one_observation(t),
     )
 
 
@@ -177,4 +235,5 @@ def moment_covariance(name: str) -> Formula:
         of_law(_moment_spread),
         under_laws({"r": 3, "s": 5, "t": 7}, {"r": 1, "s": 4, "t": 2}),
         remark="It is `n Cov(λ̂_s, λ̂_t)`, for every `n`. " + PROBABILITIES,
+        reduction=_by_one_observation(s),
     )

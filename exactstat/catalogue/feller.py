@@ -11,7 +11,7 @@ import sympy
 from sympy import Sum, binomial
 
 from exactstat.catalogue import routes
-from exactstat.catalogue.estimators import COUNTS, SAMPLE, sample_of, spread
+from exactstat.catalogue.estimators import COUNTS, SAMPLE, UNBIASED, expected, sample_of, spread
 from exactstat.catalogue.formula import Formula, Step, formulas
 from exactstat.catalogue.mixtures import INSIDE, LINEAR, AnyLaw, at_point_mass, of_law, under_laws
 from exactstat.catalogue.notation import (
@@ -137,6 +137,22 @@ def mixing_cdf_estimate(name: str) -> Formula:
     cases = [
         {"A": {1: 4, **SAMPLE["A"]}, "n": 17, "m": z["m"], "theta": z["theta"]} for z in AT_THETA
     ]
+
+    def claims(written: Any) -> list[Claim]:
+        sums = [x for x in written.args if isinstance(x, Sum) and x.limits == ((s, 1, K),)]
+        if len(sums) != 1:
+            return []
+        later = at_point_mass(sums[0].function.replace(difference, DIFFERENCE))
+        return [
+            (u**t, expected(moment(t), 1), [*INSIDE, *whole(t, least=1)]),
+            (_AT_MOST.function.subs(s, 0), expected(written - sums[0], 1), INSIDE),
+            (_AT_MOST.function, later, [*INSIDE, *whole(s, least=1), s <= m]),
+        ]
+
+    reason = (
+        "The first identity gives the mean of `λ̂_t`. The second is the term `s = 0` of that "
+        "chance, and the third is each later term."
+    )
     return Formula(
         name,
         "The unbiased estimate of Feller's inversion",
@@ -149,6 +165,7 @@ def mixing_cdf_estimate(name: str) -> Formula:
         remark="Here `r = 1`. "
         + COUNTS
         + " The share of them above `m` is the term `s = 0`, which the talk leaves out.",
+        reduction=Reduction(UNBIASED + _MEANING + reason, claims),
     )
 
 

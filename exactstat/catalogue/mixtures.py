@@ -135,6 +135,7 @@ def mnb_pmf(name: str) -> Formula:
         remark="`Y` counts the trials up to success number `r`, and the chance of success `u` is "
         "drawn once. " + JOINTS,
         steps=[Step(_pmf_integral(), "the last trial succeeds, and so do `r − 1` of the others")],
+        reduction=by_linearity(waits(y)),
     )
 
 
