@@ -6,16 +6,19 @@ import pickle
 import random
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import sympy
 
 import exactstat as xs
 from exactstat.identities.checker import Certificate, check
+from exactstat.identities.proof import _rational, _written
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
 from exactstat.identities.shifts import RULES
-from exactstat.symbolic.sums.terms import NoProof, Term
+from exactstat.symbolic.sums.elimination import coprime
+from exactstat.symbolic.sums.terms import NoProof, Term, split
 from tests import near_misses
 from tests.known_identities import IDENTITIES
 from tests.near_misses import KNOWN, SUMS, is_proven, posed
@@ -145,7 +148,7 @@ def test_a_late_counterexample_has_both_values():
 )
 def test_the_constants_of_a_formula_show_where_to_look(error, least):
     result = xs.check_identity("Sum(binomial(n,k), (k,0,n))", f"2^n + {error}")
-    assert result.counterexample["n"] >= least
+    assert result.counterexample["n"] == least
 
 
 def test_a_counterexample_is_small():
@@ -200,6 +203,44 @@ def test_bad_input(arguments, message):
         xs.check_identity(*arguments)
 
 
+@pytest.mark.parametrize("name", ["Dixon", "Strehl", "boundary", "Pfaff-Saalschutz", "Banach"])
+def test_the_certificate_telescopes_as_it_is_printed(name):
+    sides, domain = posed(*KNOWN[name])
+    certificate = find_certificate(sides, domain)
+    sums = [x for x in Reader(domain, "n").difference(sides) if x.last is not None]
+
+    def at(expr, n, k):
+        return xs.evaluate(expr, n=n, k=k, a="1/3", b="2/7", c="3/11")
+
+    for term, mate in zip(sums, certificate.mates, strict=True):
+        f, r = _written([term]), _rational(*split(mate)[1:], term)
+        operator = enumerate(certificate.operator)
+        left = sum(at(a.as_expr(), 9, 6) * at(f, 9 + i, 6) for i, a in operator)
+        right = at(r * f, 9, 7) - at(r * f, 9, 6)
+        assert left.digits(30) == right.digits(30) and left != 0
+
+
+def test_a_proof_shows_its_boundary_terms():
+    """G is -2k C(n + k, k)/(2ᵏ (n + 1)), which is not 0 at the upper end."""
+    text = xs.latex(xs.check_identity(*IDENTITIES["boundary"]).proof)
+    assert "G(n,0) &= 0" in text and r"G(n,n + 1) &= -" in text.replace("n+1", "n + 1")
+
+
+def test_coprime_keeps_the_ratio_and_agrees_with_sympy():
+    polynomials, *letters = sympy.ring("k n a b", sympy.QQ)
+    draw = random.Random(6)
+
+    def drawn():
+        lines = [sum(x * draw.randint(-2, 2) for x in letters) + draw.randint(1, 9) for _ in "xy"]
+        return (lines[0] * lines[1] + draw.choice([0, 0, 10**15])) / draw.randint(1, 6)
+
+    for _ in range(30):
+        common = draw.choice([polynomials.one, letters[1], drawn()])
+        x, y = drawn() * common, drawn() * common
+        u, v = coprime(x, y)
+        assert u and u * y == v * x and u.gcd(v).is_ground
+
+
 def test_a_proof_survives_a_pickle():
     result = pickle.loads(pickle.dumps(xs.check_identity(*IDENTITIES["Dixon"])))
     assert result.status == "proven" and result.proof.check()
@@ -216,6 +257,15 @@ def test_a_formula_of_the_catalogue_is_proven_only_as_it_stands(name):
     formula = xs.formulas[name]
     assert formula.status == "proven"
     assert replace(formula, written=2 * formula.written).status == "tested"
+
+
+def test_the_manual_lists_what_is_proven_and_why_the_rest_is_not():
+    page = (Path(__file__).parents[1] / "docs" / "formulas.md").read_text("utf-8")
+    for status in ("Proven", "Tested"):
+        table = page.split(f"| {status} |")[1].split("\n\n")[0]
+        listed = re.findall(r"`(.*?)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.M)))
+        wanted = [name for name, x in xs.formulas.items() if x.status == status.lower()]
+        assert sorted(listed) == sorted(wanted)
 
 
 def test_a_tested_formula_has_no_proof():
@@ -267,6 +317,6 @@ def test_the_command(run):
 def test_the_proofs_compile_and_fit_the_page(tmp_path):
     names = ["cubes", "Dixon", "Strehl", "Oh", "central", "binomial mgf"]
     proofs = [xs.latex(xs.check_identity(*KNOWN[name]).proof) for name in names]
-    names = ["beta-pmf", "restricted-mean-u"]
+    names = ["beta-pmf", "restricted-mean-u", "moment-covariance", "mixing-cdf-estimate"]
     proofs += [xs.formulas[name].proof() for name in names]
     assert "Overfull" not in compiled(tmp_path, "\n\n".join(proofs), "amsmath,amssymb")

@@ -31,8 +31,9 @@ from exactstat.typesetting.grids import refuse_labels
 _KINV = (
     r"Write $J = J(s_1, s_2, s_3, s_4)$ for $K^{-1}(s_1 - 1, s_2 - 1, s_3 - 1, s_4 - 1)$, which is "
     r"\[ \iint_{0<u<v<1} u^{s_1-1} (1-u)^{s_2-1} \, v^{s_3-1} (1-v)^{s_4-1} \, du \, dv. \] "
-    "Each rule below is derived for positive $s_i$. Its sides are meromorphic in them, so it holds "
-    "wherever they are finite."
+    "Each rule below is derived for positive $s_i$. We take as known that $J$ continues to a "
+    "meromorphic function, with poles only where $s_1$, $s_4$, $s_1 + s_3$ or $s_2 + s_4$ is "
+    r"$0, -1, -2, \dots$. So each rule holds wherever its sides are finite."
 )
 _SHIFT = r"$\Gamma(x+1) = x\,\Gamma(x)$"
 _MORE_GAMMA = r" and the reflection and duplication formulas of $\Gamma$"
@@ -126,7 +127,7 @@ def _rules(groups: list[list[Term]], symbols: Symbols) -> list[str]:
         return []
     items = [rf"\item ${rule}$. {why}" for name, (rule, why) in RULES.items() if name in used]
     listed = r"\begin{itemize}\raggedright", *items, r"\end{itemize}"
-    return [_KINV, *listed, "These give", display(rows, "align*", symbols)]
+    return [_KINV, *listed, "These give", *[display([row], "align*", symbols) for row in rows]]
 
 
 def _by_gamma(groups: Iterable[list[Term]]) -> str:
@@ -179,12 +180,15 @@ def _induction(proof: Proof, symbols: Symbols) -> list[str]:
     if sums:
         marks = [f"_{{{j + 1}}}" * (len(sums) > 1) for j in range(len(sums))]
         each = "_j" * (len(sums) > 1)
-        parts, rows, ends = [], [], []
+        parts, rows, edges, ends = [], [], [], []
         for j, term, mate, rest in zip(marks, sums, certificate.mates, groups[1:], strict=True):
             last = one_line(term.last.as_expr(), symbols)
             parts.append(rf"${s}{j}({n}) = \sum_{{{k}=0}}^{{{last}}} {f}{j}({n},{k})$")
             rows.append(Row(f"{f}{j}({n},{k})", "=", _written([term])))
             rows.append(Row(f"{r}{j}({n},{k})", "=", _rational(*split(mate)[1:], term)))
+            for edge in (reader.ring(margin), term.last - margin + 1):
+                place = f"{g}{j}({n},{one_line(edge.as_expr(), symbols)})"
+                edges.append(Row(place, "=", _written([mate.at(reader.k, edge)])))
             ends.append(Row(f"{e}{j}({n})", "=", _written(rest)))
         if applied(d) != f"{d}({n})":
             rows += [Row(f"{a}_{i}", "=", _factored(x)) for i, x in operator]
@@ -193,6 +197,11 @@ def _induction(proof: Proof, symbols: Symbols) -> list[str]:
             rows.append(Row(f"{c}({n})", "=", outside))
         is_plain = not any(row.right for row in ends)
         inner = f", but for {margin} at each end" if margin else ""
+        added = (
+            "Add the terms of the sums that lie outside those indices, one by one. This gives"
+            if margin or order
+            else "So"
+        )
         text += [
             "With each sum counted from one of its ends, it is",
             f"{' plus '.join(parts)}, where",
@@ -202,26 +211,38 @@ def _induction(proof: Proof, symbols: Symbols) -> list[str]:
             rf"\[ {applied(f + each, f',{k}')} = {g}{each}({n},{k}+1) - {g}{each}({n},{k}), \]",
             rf"which is an identity of rational functions once divided by ${f}{each}$. For "
             rf"${n} \geq {start}$, no term of it has a pole at the indices of "
-            f"${s}{each}({n})${inner}. Sum it over those indices, and add the other terms "
-            f"one by one. This gives ${applied(s + each)} = "
-            + ("0$." if is_plain else f"{e}{each}({n})$, with"),
+            f"${s}{each}({n})${inner}. Summed over those indices, its right side leaves the "
+            "difference of",
+            display(edges, "align*", symbols),
+            f"{added} ${applied(s + each)} = " + ("0$." if is_plain else f"{e}{each}({n})$, with"),
             *([] if is_plain else [display(ends, "align*", symbols)]),
         ]
     how = _by_gamma([[*chain(*groups)], *initial])
+    if any(x.shapes for x in closed):
+        how = f"Put in those values of $K^{{-1}}$. {how}"
     if not sums:
         text.append(f"{how} the terms cancel, so")
     elif outside:
         total = "is 0" if is_plain else "cancels what is left of the sums"
         text.append(f"{how} ${applied(c)}$ {total}, so")
     else:
-        text.append("So" if is_plain else f"{how} these add up to 0, so")
+        text.append("That is," if is_plain else f"{how} these add up to 0, so")
     text.append(rf"\[ {applied(d)} = 0 \qquad ({n} \geq {start}). \]")
     if applied(d) != f"{d}({n})":
         text.append(f"The coefficient ${a}_{order}$ is not 0 there.")
     if first := list(map(str, values)):
         listed = ", ".join(first if len(first) < 6 else [first[0], r"\dots", first[-1]])
         text.append(f"Written out, ${d}({n}) = 0$ at ${n} = {listed}$.")
+    if not values and applied(d) == f"{d}({n})":
+        return text
     return [*text, rf"Hence ${d}({n}) = 0$ for all ${n} \geq {certificate.first}$."]
+
+
+def _has_fixed_exponent(proof: Proof) -> bool:
+    """Whether a base that may be negative, as in (-1)ᵐ, has a parameter in its exponent."""
+    reader = Reader(proof._domain, proof._certificate.variable, proof._certificate.offset)
+    powers = [pair for term in reader.difference(proof._sides) for pair in term.powers]
+    return any(not is_whole(line) and not reader.is_positive(base) for base, line in powers)
 
 
 @latex.register(Proof)
@@ -253,4 +274,6 @@ def _proof_latex(
             "Both sides are continuous in the parameters wherever they have a value, so the "
             "identity holds at the special values of the parameters too."
         )
+    if _has_fixed_exponent(proof):
+        text.append("In that limit, an integer parameter in an exponent keeps its value.")
     return "\n".join([*text, r"\hfill$\square$"])

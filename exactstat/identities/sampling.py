@@ -145,6 +145,17 @@ class Sampler:
             small = _SMALL_WHOLE if name in self.domain.integers else _SMALL_REAL
             values = takewhile(point[name].__ne__, small)
             self._compare(self._in_domain(tuple((point | {name: x}).values()) for x in values))
+            if name in self.domain.integers:
+                self._bisect(name)
+
+    def _bisect(self, name: str) -> None:
+        """Look for the least positive value at which a late error shows."""
+        low = max(_SMALL_WHOLE)
+        while (point := self.counterexample) and point[name] - low > 1:
+            middle = Fraction((low + point[name]) // 2)
+            self._compare(self._in_domain([tuple((point | {name: middle}).values())]))
+            if self.counterexample is point:
+                low = middle
 
     def _compare(self, points: Iterable[dict[str, Fraction]]) -> None:
         for point in points:
