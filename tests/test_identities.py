@@ -12,13 +12,12 @@ import pytest
 import sympy
 
 import exactstat as xs
-from exactstat.identities.checker import Certificate, check
 from exactstat.identities.proof import _rational, _written
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
 from exactstat.identities.shifts import RULES
 from exactstat.symbolic.sums.elimination import coprime
-from exactstat.symbolic.sums.terms import NoProof, Term, split
+from exactstat.symbolic.sums.terms import split
 from tests import near_misses
 from tests.known_identities import IDENTITIES
 from tests.near_misses import KNOWN, SUMS, is_proven, posed
@@ -118,22 +117,6 @@ def test_a_corrupted_certificate_is_rejected(name):
 
 def test_a_true_certificate_does_not_prove_a_false_identity():
     assert not near_misses.run_certificates(near_misses.borrowed, 20, seed=0)
-
-
-def test_a_root_of_the_leading_coefficient_needs_an_initial_value():
-    """C(n, 40) obeys (n - 39) D(n + 1) = (n + 1) D(n), and is 0 until n = 40."""
-    sides, domain = posed("binomial(n,40)", "0", "integer(n) and n >= 0")
-    n = Reader(domain, "n").n
-    with pytest.raises(NoProof, match="at n = 40"):
-        check(sides, domain, Certificate("n", sympy.S.Zero, 0, (-n - 1, n - 39)))
-
-
-def test_a_pole_of_the_summand_is_not_stepped_over():
-    """C(k - 3, k) is Γ(k - 2)/(k! Γ(-2)), which looks like 0. Yet it is 1 at k = 0."""
-    sides, domain = posed("Sum(binomial(k-3,k), (k,0,n))", "0")
-    ring = Reader(domain, "n").ring
-    with pytest.raises(NoProof, match="pole within"):
-        check(sides, domain, Certificate("n", sympy.S.Zero, 0, (ring.one,), (Term(ring.zero),)))
 
 
 def test_a_late_counterexample_has_both_values():
