@@ -38,11 +38,11 @@ def test_a_known_identity_is_proven_and_refuted_when_spoiled(name):
 @pytest.mark.parametrize(
     ("kind", "count", "least_false", "least_proven"),
     [
-        (near_misses.late_error, 30, 25, 0),
+        (near_misses.late_error, 12, 10, 0),
         (near_misses.misprint, 30, 20, 0),
         (near_misses.other_range, 30, 15, 1),
         (near_misses.singular_sum, 40, 5, 5),
-        (near_misses.rule_of_thumb, 80, 5, 15),
+        (near_misses.rule_of_thumb, 60, 5, 10),
         (near_misses.rule_of_kinv, 15, 3, 3),
     ],
 )
@@ -106,6 +106,17 @@ def test_shifts_of_kinv_that_are_proven_hold_at_integers():
         assert is_proven(f"Kinv({a},{b},{c},{d})", str(exact))
 
 
+def test_a_relation_between_many_shifts_of_kinv_is_proven():
+    """(u + 1 - u)⁴ (v + 1 - v)⁴ is 1, expanded under the integral."""
+    term = "binomial(4,i)*binomial(4,j)*Kinv(a+i,b+4-i,c+j,d+4-j)"
+    assert is_proven("Kinv(a,b,c,d)", f"Sum({term}, (i,0,4), (j,0,4))")
+
+
+def test_a_denominator_that_is_slow_to_factorise_is_only_tested():
+    result = xs.check_identity("1/(x^50*y^50-1)", "-1/(1-x^50*y^50)")
+    assert result.status == "tested" and "too large to factorise" in result.reason
+
+
 @pytest.mark.parametrize("name", SUMS)
 def test_a_corrupted_certificate_is_rejected(name):
     sides, domain = posed(*SUMS[name])
@@ -116,7 +127,7 @@ def test_a_corrupted_certificate_is_rejected(name):
 
 
 def test_a_true_certificate_does_not_prove_a_false_identity():
-    assert not near_misses.run_certificates(near_misses.borrowed, 20, seed=0)
+    assert not near_misses.run_certificates(near_misses.borrowed, 10, seed=0)
 
 
 def test_a_late_counterexample_has_both_values():

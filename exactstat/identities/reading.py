@@ -27,6 +27,7 @@ from exactstat.symbolic.sums.terms import (
     Term,
     constant,
     expanded,
+    factorised,
     has_whole_slopes,
     is_whole,
     looks_positive,
@@ -256,7 +257,7 @@ class Reader:
     def power(self, base: Polynomial, exponent: Polynomial) -> Term:
         if not base or varies(base):
             raise NoProof("the base of a power is 0, or varies with its exponent")
-        scale, factors = (base.LC, []) if base.is_ground else base.factor_list()
+        scale, factors = factorised(base)
         powers = []
         for factor, count in factors:
             sign = self.is_positive(factor) - self.is_positive(-factor)

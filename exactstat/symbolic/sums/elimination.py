@@ -9,7 +9,7 @@ from typing import Any
 from gmpy2 import gcd, mpz
 from sympy.polys.matrices import DomainMatrix
 
-from exactstat.symbolic.sums.terms import NoProof, Polynomial
+from exactstat.symbolic.sums.terms import Budget, Polynomial
 
 Coefficients = dict[tuple[int, ...], Any]
 _MOST_PRODUCTS = 1_500_000
@@ -85,16 +85,9 @@ def _irregular(i: int) -> int:
 
 
 def _eliminated(rows: list[list[Polynomial]], start: int) -> list[Polynomial] | None:
-    ring, width, work = rows[0][0].ring, len(rows[0]), 0
-    zero = ring.zero
+    ring, width, zero = rows[0][0].ring, len(rows[0]), rows[0][0].ring.zero
+    product = Budget(_MOST_PRODUCTS, "the search for a recurrence is past its limit").times
     pivots: list[tuple[int, list[Polynomial]]] = []
-
-    def product(x: Polynomial, y: Polynomial) -> Polynomial:
-        nonlocal work
-        if (work := work + len(x) * len(y)) > _MOST_PRODUCTS:
-            raise NoProof("the search for a recurrence is past its limit")
-        return x * y if x and y else zero
-
     for j in range(width):
         if live := [row for row in rows if row[j]]:
             pivot = min(live, key=lambda row: sum(map(len, row)))

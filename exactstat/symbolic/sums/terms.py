@@ -17,7 +17,8 @@ from typing import Any
 Polynomial = Any
 Factors = dict[Polynomial, int]
 LONGEST_SHIFT = 300
-_MOST_WORK = 400_000
+_MOST_WORK, _MOST_WORK_WITH_KINV = 400_000, 4_000_000
+_MOST_FACTORISED, _HIGHEST_FACTORISED = 1000, 40
 
 
 class NoProof(Exception):
@@ -35,6 +36,17 @@ def expanded(start: Polynomial, factors: Factors) -> Polynomial:
         for _ in range(exponent):
             start = times(start, factor)
     return start
+
+
+def factorised(x: Polynomial) -> tuple[Any, list[tuple[Polynomial, int]]]:
+    """A number and the irreducible factors. SymPy takes very long over large ones."""
+    if x.is_ground:
+        return x.LC, []
+    is_mixed = sum(map(bool, x.degrees())) > 1 and len(x) > 1
+    if is_mixed and (len(x) > _MOST_FACTORISED or max(map(sum, x)) > _HIGHEST_FACTORISED):
+        raise NoProof("a polynomial is too large to factorise")
+    scale, factors = x.factor_list()
+    return scale, factors
 
 
 def constant(x: Polynomial) -> Any:
@@ -130,7 +142,7 @@ class Term:
         if denominator.is_ground:
             return self.over(denominator)
         ring = denominator.ring
-        scale, factors = denominator.factor_list()
+        scale, factors = factorised(denominator)
         term = self.scaled(1 / scale)
         for factor, count in factors:
             if not varies(factor):
@@ -205,18 +217,31 @@ def split(term: Term) -> tuple[Any, Polynomial, Factors]:
     return (*kernel, term.shapes), term.coefficient * scale, factors
 
 
-def over_common_factor(parts: list[tuple[Polynomial, Factors]]) -> tuple[list[Polynomial], Factors]:
+class Budget:
+    """Multiplies polynomials, until so many products of coefficients have been taken."""
+
+    def __init__(self, products: int, fault: str = "the polynomials grow past the limit") -> None:
+        self.left, self.fault = products, fault
+
+    def times(self, x: Polynomial, y: Polynomial) -> Polynomial:
+        self.left -= len(x) * len(y)
+        if self.left < 0:
+            raise NoProof(self.fault)
+        return x * y
+
+
+def over_common_factor(
+    parts: list[tuple[Polynomial, Factors]], budget: Budget | None = None
+) -> tuple[list[Polynomial], Factors]:
     """Each polynomial · Π factor^exponent as a polynomial, times a product that they all share."""
     everything = dict.fromkeys(x for _, factors in parts for x in factors)
     common = {x: min([factors.get(x, 0) for _, factors in parts]) for x in everything}
-    polynomials, work = [], 0
+    polynomials, budget = [], budget or Budget(_MOST_WORK)
     for polynomial, factors in parts:
         product = polynomial
         for x, least in common.items():
             for _ in range(factors.get(x, 0) - least):
-                if (work := work + len(product) * len(x)) > _MOST_WORK:
-                    raise NoProof("the polynomials grow past the limit")
-                product *= x
+                product = budget.times(product, x)
         polynomials.append(product)
     return polynomials, common
 
@@ -224,13 +249,13 @@ def over_common_factor(parts: list[tuple[Polynomial, Factors]]) -> tuple[list[Po
 def _rewritten(term: Term, rule: Callable[[Polynomial], Term | None]) -> Term:
     """The term with each Γ(line) replaced by what the rule gives for it, if anything."""
     one = term.coefficient.ring.one
-    result = replace(term, above=(), below=())
+    result = Term(one)
     for line in term.above:
         result *= rule(line) or Term(one, (line,))
     for line in term.below:
         part = rule(line) or Term(one, (line,))
         result *= Term(one, part.below, part.above, tuple((x, -y) for x, y in part.powers))
-    return result
+    return replace(term, above=(), below=()) * result
 
 
 def _reflection(line: Polynomial) -> Term | None:
@@ -255,6 +280,16 @@ def canonical(term: Term) -> Term:
     return _rewritten(_rewritten(term, _reflection), _duplication)
 
 
+def _total(parts: list[tuple[Polynomial, Factors]], budget: Budget) -> tuple[Polynomial, Factors]:
+    """Their sum, by halves, since neighbours share most of their factors."""
+    if len(parts) == 1:
+        return parts[0]
+    half = len(parts) // 2
+    halves = [_total(parts[:half], budget), _total(parts[half:], budget)]
+    (x, y), common = over_common_factor(halves, budget)
+    return x + y, common
+
+
 def by_kernel(terms: Iterable[Term]) -> Iterator[tuple[Term, Polynomial, Factors]]:
     """For each kernel, a term that has it, and the sum of all that do over that kernel."""
     groups, members = defaultdict(list), {}
@@ -263,9 +298,11 @@ def by_kernel(terms: Iterable[Term]) -> Iterator[tuple[Term, Polynomial, Factors
         if polynomial:
             groups[kernel].append((polynomial, factors))
             members[kernel] = term
+    # Each step of a K⁻¹ brings a term with a denominator of its own.
+    most = _MOST_WORK_WITH_KINV if any(x.shapes for x in members.values()) else _MOST_WORK
     for kernel, parts in groups.items():
-        polynomials, common = over_common_factor(parts)
-        if total := sum(polynomials):
+        total, common = _total(parts, Budget(most))
+        if total:
             yield members[kernel], total, common
 
 
