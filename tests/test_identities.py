@@ -2,47 +2,26 @@
 
 import json
 import math
-import os
 import pickle
 import random
 import re
-from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
-from itertools import product
+from pathlib import Path
 
 import pytest
 import sympy
 
 import exactstat as xs
-from exactstat.identities.checker import Certificate, check
-from exactstat.identities.domain import Domain
+from exactstat.identities.proof import _rational, _written
 from exactstat.identities.reading import Reader
 from exactstat.identities.search import find_certificate
 from exactstat.identities.shifts import RULES
-from exactstat.symbolic.parsing import parse_formula
-from exactstat.symbolic.sums.terms import NoProof, Term
-from tests.known_identities import IDENTITIES, STATISTICAL
+from exactstat.symbolic.sums.elimination import coprime
+from exactstat.symbolic.sums.terms import split
+from tests import near_misses
+from tests.known_identities import IDENTITIES
+from tests.near_misses import KNOWN, SUMS, is_proven, posed
 from tests.tex import compiled, needs_tex
-
-# EXACTSTAT_ROUNDS=100 makes thousands of cases.
-ROUNDS = int(os.environ.get("EXACTSTAT_ROUNDS", "1"))
-KNOWN = IDENTITIES | STATISTICAL
-SUMS = {name: x for name, x in IDENTITIES.items() if "Sum" in x[0] and ",n))" in x[0]}
-
-
-def posed(left, right, where=None):
-    sides = parse_formula(left), parse_formula(right)
-    return sides, Domain(sides, where)
-
-
-def is_proven(*identity):
-    """By the prover alone, with no search for a counterexample."""
-    try:
-        find_certificate(*posed(*identity))
-    except NoProof:
-        return False
-    return True
 
 
 @pytest.mark.parametrize("name", KNOWN)
@@ -56,27 +35,21 @@ def test_a_known_identity_is_proven_and_refuted_when_spoiled(name):
     assert not is_proven(left, f"{right} + 1e-50", where)
 
 
-def test_near_misses_are_not_proven():
-    """Each error is not 0 at some n >= 1, and many obey the same recurrence as the sum."""
-    draw = random.Random(1)
-    for _, (left, right, where) in product(range(3 * ROUNDS), SUMS.values()):
-        m = draw.choice([1, 2, 3, 4, 5, 7, 12, 40, 90])
-        size = "1" if right == "0" or "Sum" in right else right
-        error = draw.choice(
-            [
-                f"binomial(n,{m})",
-                f"binomial(0,n-{m})",
-                f"binomial({m},n)",
-                f"1/(factorial(n-{m})*factorial({m}-n))",
-                f"ff(n,{m})",
-                f"rf(-n,{m})",
-                f"binomial(n-1,{m}-1)*(-1)^n",
-                f"Sum((-1)^j*binomial(n,j)*binomial(j,{m}), (j,0,n))",
-                f"Sum(binomial(0,j-{m}), (j,0,n))",
-            ]
-        )
-        factor = draw.choice(["1", "1e-50", size, f"({size})/(n+{m})"])
-        assert not is_proven(left, f"{right} + ({factor})*{error}", where), (left, factor, error)
+@pytest.mark.parametrize(
+    ("kind", "count", "least_false", "least_proven"),
+    [
+        (near_misses.late_error, 12, 10, 0),
+        (near_misses.misprint, 30, 20, 0),
+        (near_misses.other_range, 30, 15, 1),
+        (near_misses.singular_sum, 40, 5, 5),
+        (near_misses.rule_of_thumb, 60, 5, 10),
+        (near_misses.rule_of_kinv, 15, 3, 3),
+    ],
+)
+def test_no_near_miss_is_proven(kind, count, least_false, least_proven):
+    tally, faults = near_misses.run_claims(kind, count, seed=0)
+    assert not faults
+    assert tally["false"] >= least_false and tally["proven"] >= least_proven
 
 
 @pytest.mark.parametrize(
@@ -117,111 +90,10 @@ def test_a_trap_is_not_proven(identity):
     assert xs.check_identity(*identity).status == "refuted"
 
 
-def test_whatever_is_proven_holds_at_degenerate_points():
-    """Telescoping sums of random terms, which poles and jumps often make false."""
-    draw, proven = random.Random(2), 0
-
-    def line():
-        parts = draw.choice(["k", "-k", "n-k", "n+k", "2*k-n", "n", "-n", "a+k", "a", "a-n", "0"])
-        return f"({parts}+{draw.randint(-2, 2)})"
-
-    def factor():
-        kind = draw.choice(["binomial({},{})", "rf({},{})", "ff({},{})", "gamma({})", "{}", "2^{}"])
-        return draw.choice("**/") + kind.format(line(), line())
-
-    for _ in range(40 * ROUNDS):
-        term = "1" + "".join(factor() for _ in range(draw.randint(1, 2)))
-        after, end, start = (term.replace("k", x) for x in ("(k+1)", "(n+1)", "0"))
-        # Most sums are rewritten by an identity of Γ that fails at some integers.
-        x, y = line(), line()
-        rewritten = [f"binomial({x},{x}-{y})", f"binomial({x}-1,{y}-1)*{x}/{y}", "0"]
-        left = f"Sum({term}*binomial({x},{y}), (k,0,n))"
-        right = f"Sum({term}*{draw.choice(rewritten)}, (k,0,n))"
-        if draw.random() < 0.4:
-            left, right = f"Sum({after} - {term}, (k,0,n))", f"{end} - {start}"
-        if is_proven(left, right):
-            proven += 1
-            for n, a in product(range(6), [-3, -2, -1, 0, 1, 2, Fraction(1, 2)]):
-                try:
-                    gap = xs.evaluate(f"1 + {left} - ({right})", n=n, a=a)
-                except xs.DomainError:
-                    continue
-                assert -1e-40 < gap - 1 < 1e-40, (left, right, n, a)
-    assert proven >= 5
-
-
-def holds_at_degenerate_points(left, right, where, draw):
-    sides, domain = posed(left, right, where)
-    numbers = [*map(Fraction, range(-3, 5)), Fraction(1, 2), Fraction(-3, 2)]
-    for _ in range(25):
-        point = {name: draw.choice(numbers) for name in domain.names}
-        try:
-            if point in domain:
-                one, other = (xs.evaluate(side, **point) for side in sides)
-                assert -1e-40 < one - other < 1e-40, (left, right, where, point)
-        except xs.DomainError:
-            continue
-
-
-def test_a_misprint_is_proven_only_if_it_is_true():
-    """One number, sign or letter is changed, or the conditions are widened."""
-    draw = random.Random(4)
-    for _, (left, right, where) in product(range(ROUNDS), KNOWN.values()):
-        texts = [left, right, where or "True"]
-        place = draw.choice([0, 0, 1, 1, 2 * bool(where)])
-        found = draw.choice([*re.finditer(r"\d+|\b[a-hm-z]\b|[+-]", texts[place])])
-        changed = f"({found[0]}{draw.choice(['+1', '-1', '-2'])})"
-        changed = {"+": "-", "-": "+"}.get(found[0], changed)
-        texts[place] = texts[place][: found.start()] + changed + texts[place][found.end() :]
-        with suppress(xs.DomainError):  # such as integer((n+1))
-            if is_proven(*texts):
-                holds_at_degenerate_points(*texts, draw)
-
-
-RULES_OF_THUMB = [
-    ("binomial(X,Y)", "binomial(X,X-Y)"),
-    ("binomial(X,Y)", "(-1)^Y*binomial(Y-X-1,Y)"),
-    ("binomial(X,Y)", "binomial(X-1,Y) + binomial(X-1,Y-1)"),
-    ("binomial(X,Y)", "ff(X,Y)/factorial(Y)"),
-    ("rf(X,Y)", "(-1)^Y*ff(-X,Y)"),
-    ("rf(X,Y)*rf(X+Y,-Y)", "1"),
-    ("rf(2*X,2*Y)", "4^Y*rf(X,Y)*rf(X+1/2,Y)"),
-    ("1/gamma(X)", "X/gamma(X+1)"),
-    ("1/(gamma(X)*gamma(1-X))", "0"),
-    ("(-1)^Y/(gamma(X)*gamma(1-X))", "1/(gamma(X+Y)*gamma(1-X-Y))"),
-    ("(-1)^(2*Y)", "1"),
-    ("(a*a)^Y", "a^(2*Y)"),
-    ("a*a^Y", "a^(Y+1)"),
-    ("exp(a*Y)*exp(X)", "exp(a)^Y*E^X"),
-    ("harmonic(X+1) - harmonic(X)", "1/(X+1)"),
-]
-
-
-def test_a_rule_with_exceptions_is_proven_only_where_it_has_none():
-    """With an integer parameter m, in domains that hold poles and jumps, alone and in a sum."""
-    draw, proven = random.Random(5), 0
-    for _, rule in product(range(3 * ROUNDS), RULES_OF_THUMB):
-        summed = draw.random() < 0.4
-        parts = ["n", "-n", "m", "n-m", "m+n", "a", "a-n", "0", "1/2"] + [
-            "k",
-            "n-k",
-            "m-k",
-        ] * summed
-        x, y = (f"({draw.choice(parts)}+{draw.randint(-1, 1)})" for _ in "xy")
-        sides = [side.replace("X", x).replace("Y", y) + "+0*(a+m+n)" for side in rule]
-        sides = [f"Sum({side}, (k,0,n))" if summed else side for side in sides]
-        bounds = [f"n >= {draw.randint(-2, 1)}", draw.choice(["m >= 0", "m <= n", "m >= -2"])]
-        where = ["integer(m, n)", *bounds, draw.choice(["a > 0", "a < 0", "a > -9"])]
-        if is_proven(*sides, where):
-            proven += 1
-            holds_at_degenerate_points(*sides, where, draw)
-    assert proven >= 10
-
-
 def test_shifts_of_kinv_that_are_proven_hold_at_integers():
     """u + (1 - u) = 1 under the integral, at random shifts. Any other sign is false."""
     draw = random.Random(3)
-    for _ in range(4 * ROUNDS):
+    for _ in range(4):
         a, b, c, d = (f"{draw.choice([x, x, 'a', '2'])}+{draw.randint(-1, 1)}" for x in "abcd")
         left, first = f"Kinv({a},{b},{c},{d})", f"Kinv({d},{c},{b},{a}+1)"
         second = f"Kinv({a},{b}+1,{c},{d})"
@@ -234,49 +106,28 @@ def test_shifts_of_kinv_that_are_proven_hold_at_integers():
         assert is_proven(f"Kinv({a},{b},{c},{d})", str(exact))
 
 
+def test_a_relation_between_many_shifts_of_kinv_is_proven():
+    """(u + 1 - u)⁴ (v + 1 - v)⁴ is 1, expanded under the integral."""
+    term = "binomial(4,i)*binomial(4,j)*Kinv(a+i,b+4-i,c+j,d+4-j)"
+    assert is_proven("Kinv(a,b,c,d)", f"Sum({term}, (i,0,4), (j,0,4))")
+
+
+def test_a_denominator_that_is_slow_to_factorise_is_only_tested():
+    result = xs.check_identity("1/(x^50*y^50-1)", "-1/(1-x^50*y^50)")
+    assert result.status == "tested" and "too large to factorise" in result.reason
+
+
 @pytest.mark.parametrize("name", SUMS)
 def test_a_corrupted_certificate_is_rejected(name):
     sides, domain = posed(*SUMS[name])
     good = find_certificate(sides, domain)
-    mate, *others = good.mates
-    k, n = mate.coefficient.ring.gens[:2]
-    mates = [
-        mate.scaled(2),
-        mate.scaled(0),
-        mate.at(k, k + 1),
-        replace(mate, coefficient=mate.coefficient + k),
-        # These are equal to the true one but for a pole, inside the range or out of sight.
-        mate.scaled(2 * k - n).over(2 * k - n),
-        mate.scaled(k - n / 2).over(k - n / 2),
-        mate.scaled(k - 5) * Term(k.ring.one, powers=((k - 5, -k.ring.one),)),
-    ]
-    bad = [replace(good, mates=(x, *others)) for x in mates] + [
-        replace(good, operator=(good.operator[0] + 1, *good.operator[1:])),
-        replace(good, operator=(0 * n,), mates=tuple(x.scaled(0) for x in good.mates)),
-        replace(good, mates=()),
-        replace(good, first=good.first + 1),
-        replace(good, margin=-1),
-        Certificate(),
-    ]
-    for certificate in bad:
-        with pytest.raises(NoProof):
-            check(sides, domain, certificate)
+    assert near_misses.is_accepted(sides, domain, good)
+    for certificate in near_misses.corruptions(good, random.Random(0)):
+        assert not near_misses.is_accepted(sides, domain, certificate), certificate
 
 
-def test_a_root_of_the_leading_coefficient_needs_an_initial_value():
-    """C(n, 40) obeys (n - 39) D(n + 1) = (n + 1) D(n), and is 0 until n = 40."""
-    sides, domain = posed("binomial(n,40)", "0", "integer(n) and n >= 0")
-    n = Reader(domain, "n").n
-    with pytest.raises(NoProof, match="at n = 40"):
-        check(sides, domain, Certificate("n", sympy.S.Zero, 0, (-n - 1, n - 39)))
-
-
-def test_a_pole_of_the_summand_is_not_stepped_over():
-    """C(k - 3, k) is Γ(k - 2)/(k! Γ(-2)), which looks like 0. Yet it is 1 at k = 0."""
-    sides, domain = posed("Sum(binomial(k-3,k), (k,0,n))", "0")
-    ring = Reader(domain, "n").ring
-    with pytest.raises(NoProof, match="pole within"):
-        check(sides, domain, Certificate("n", sympy.S.Zero, 0, (ring.one,), (Term(ring.zero),)))
+def test_a_true_certificate_does_not_prove_a_false_identity():
+    assert not near_misses.run_certificates(near_misses.borrowed, 10, seed=0)
 
 
 def test_a_late_counterexample_has_both_values():
@@ -291,7 +142,7 @@ def test_a_late_counterexample_has_both_values():
 )
 def test_the_constants_of_a_formula_show_where_to_look(error, least):
     result = xs.check_identity("Sum(binomial(n,k), (k,0,n))", f"2^n + {error}")
-    assert result.counterexample["n"] >= least
+    assert result.counterexample["n"] == least
 
 
 def test_a_counterexample_is_small():
@@ -346,6 +197,44 @@ def test_bad_input(arguments, message):
         xs.check_identity(*arguments)
 
 
+@pytest.mark.parametrize("name", ["Dixon", "Strehl", "boundary", "Pfaff-Saalschutz", "Banach"])
+def test_the_certificate_telescopes_as_it_is_printed(name):
+    sides, domain = posed(*KNOWN[name])
+    certificate = find_certificate(sides, domain)
+    sums = [x for x in Reader(domain, "n").difference(sides) if x.last is not None]
+
+    def at(expr, n, k):
+        return xs.evaluate(expr, n=n, k=k, a="1/3", b="2/7", c="3/11")
+
+    for term, mate in zip(sums, certificate.mates, strict=True):
+        f, r = _written([term]), _rational(*split(mate)[1:], term)
+        operator = enumerate(certificate.operator)
+        left = sum(at(a.as_expr(), 9, 6) * at(f, 9 + i, 6) for i, a in operator)
+        right = at(r * f, 9, 7) - at(r * f, 9, 6)
+        assert left.digits(30) == right.digits(30) and left != 0
+
+
+def test_a_proof_shows_its_boundary_terms():
+    """G is -2k C(n + k, k)/(2ᵏ (n + 1)), which is not 0 at the upper end."""
+    text = xs.latex(xs.check_identity(*IDENTITIES["boundary"]).proof)
+    assert "G(n,0) &= 0" in text and r"G(n,n + 1) &= -" in text.replace("n+1", "n + 1")
+
+
+def test_coprime_keeps_the_ratio_and_agrees_with_sympy():
+    polynomials, *letters = sympy.ring("k n a b", sympy.QQ)
+    draw = random.Random(6)
+
+    def drawn():
+        lines = [sum(x * draw.randint(-2, 2) for x in letters) + draw.randint(1, 9) for _ in "xy"]
+        return (lines[0] * lines[1] + draw.choice([0, 0, 10**15])) / draw.randint(1, 6)
+
+    for _ in range(30):
+        common = draw.choice([polynomials.one, letters[1], drawn()])
+        x, y = drawn() * common, drawn() * common
+        u, v = coprime(x, y)
+        assert u and u * y == v * x and u.gcd(v).is_ground
+
+
 def test_a_proof_survives_a_pickle():
     result = pickle.loads(pickle.dumps(xs.check_identity(*IDENTITIES["Dixon"])))
     assert result.status == "proven" and result.proof.check()
@@ -362,6 +251,15 @@ def test_a_formula_of_the_catalogue_is_proven_only_as_it_stands(name):
     formula = xs.formulas[name]
     assert formula.status == "proven"
     assert replace(formula, written=2 * formula.written).status == "tested"
+
+
+def test_the_manual_lists_what_is_proven_and_why_the_rest_is_not():
+    page = (Path(__file__).parents[1] / "docs" / "formulas.md").read_text("utf-8")
+    for status in ("Proven", "Tested"):
+        table = page.split(f"| {status} |")[1].split("\n\n")[0]
+        listed = re.findall(r"`(.*?)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.M)))
+        wanted = [name for name, x in xs.formulas.items() if x.status == status.lower()]
+        assert sorted(listed) == sorted(wanted)
 
 
 def test_a_tested_formula_has_no_proof():
@@ -411,8 +309,8 @@ def test_the_command(run):
 
 @needs_tex
 def test_the_proofs_compile_and_fit_the_page(tmp_path):
-    names = KNOWN if ROUNDS > 1 else ["cubes", "Dixon", "Strehl", "Oh", "central", "binomial mgf"]
+    names = ["cubes", "Dixon", "Strehl", "Oh", "central", "binomial mgf"]
     proofs = [xs.latex(xs.check_identity(*KNOWN[name]).proof) for name in names]
-    names = PROVEN if ROUNDS > 1 else ["beta-pmf", "restricted-mean-u"]
+    names = ["beta-pmf", "restricted-mean-u", "moment-covariance", "mixing-cdf-estimate"]
     proofs += [xs.formulas[name].proof() for name in names]
     assert "Overfull" not in compiled(tmp_path, "\n\n".join(proofs), "amsmath,amssymb")
