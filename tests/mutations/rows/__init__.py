@@ -17,6 +17,7 @@ from tests.mutations.rows import (
     doubles,
     enclosures,
     families,
+    identities,
     mnb,
     narrow,
     orders,
@@ -44,6 +45,7 @@ TOPICS = [
     narrow,
     special,
     derivatives,
+    identities,
 ]
 ROWS = [
     Row(module.__name__.rpartition(".")[2], mutation, tests)
