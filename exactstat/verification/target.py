@@ -48,7 +48,7 @@ WRT = " wrt "
 _RESERVED = ("id", "kind", "reference", "target", "dtype", "format")
 # A case that we make up must have its reference within these limits, whatever the user's are.
 _QUICK = Limits(terms=30_000, guard_digits=1000, fraction_digits=20_000)._asdict()
-_QUICK_DIGITS = 22
+QUICK_DIGITS = 22
 
 
 class InexactReference(ExactStatError, TypeError):
@@ -368,7 +368,7 @@ def quick_truth(formula: Callable[[], Any]) -> Truth | None:
         with quick_limits():
             truth = as_truth(formula())
             for value in listed(truth):
-                value.digits(_QUICK_DIGITS)
+                value.digits(QUICK_DIGITS)
     except (DomainError, TooLarge, Undecided):
         return None
     return truth

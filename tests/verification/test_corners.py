@@ -89,3 +89,22 @@ def test_a_case_that_float32_rounds_onto_a_pole_or_past_an_edge_is_left_out(targ
 def test_a_target_with_no_second_route_says_so():
     report = xs.verify(lambda x: 0.0, xs.Target("own", ["x"], abs, [1, 2]), budget=0)
     assert "has no second route" in str(report)
+
+
+def test_a_law_that_code_loops_over_is_vast_only_on_request():
+    target = xs.targets["hypergeom_pmf"]
+    assert max(max(x.arguments) for x in target.cases()) < 10**9
+    assert max(max(x.arguments) for x in target.cases(max_k=math.inf)) >= 10**9
+
+
+@pytest.mark.parametrize(
+    ("name", "a", "x", "sign"), [("gammainc", 2.5, 3, 1), ("gammaincc", 3, 2.7e10, -1)]
+)
+def test_the_incomplete_gamma_has_a_derivative_in_its_shape(name, a, x, sign):
+    """Against a central difference of Arb's upper tail."""
+    with ctx.workprec(400):
+        h = arb(2) ** -100
+        before, after = (arb(x).gamma_upper(a + k * h, regularized=True) for k in (-1, 1))
+        expected = (sign * (before - after) / (2 * h)).str(15, radius=False)
+    found = xs.targets[name]._derivative("a").reference(a, x).digits(15)
+    assert arb(found).overlaps(arb(expected))

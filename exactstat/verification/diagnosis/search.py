@@ -21,7 +21,7 @@ from exactstat.verification.cases import (
 from exactstat.verification.diagnosis.evidence import cheaply, reference_cost, replaced, rounded
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.answers import DIED
-from exactstat.verification.target import Selection, listed
+from exactstat.verification.target import QUICK_DIGITS, Selection, listed
 
 # Shrinking keeps a failure plain to see: it may give up error only down to this.
 _PLAIN_ERROR = 1e-3
@@ -85,7 +85,7 @@ class Search:
             return None
         if target._scale != "quantile" or not count:  # which is the reference itself
             for value in listed(target._evaluate(target._formula, case.arguments)):
-                float(value)
+                value.digits(QUICK_DIGITS)  # its double may be 0 long before its digits are known
         return case
 
     def _try(

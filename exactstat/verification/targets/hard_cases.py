@@ -21,7 +21,7 @@ from exactstat.arith.reading.domains import Domain
 from exactstat.distributions.discrete import DiscreteDistribution
 from exactstat.verification.cases import LONGEST_LOOP, Draws, Kind, Number, mapped, tidied
 from exactstat.verification.target import Formula, quick_limits, quick_truth
-from exactstat.verification.targets.methods import QUANTILES
+from exactstat.verification.targets.methods import QUANTILES, methods
 from exactstat.verification.targets.recipes import (
     GUESSES,
     PLACES,
@@ -43,6 +43,10 @@ _DECADES = [float(f"2.7e{n}") for n in range(-16, 17, 2)]
 _TAILS = [place for place in PLACES if place != "ordinary"]
 # Below this q, a loop that waits for the cdf to reach 1 - q may never end.
 _LEAST_UPPER_LEVEL = 1e-11
+# For these methods, common code loops over the whole support or population, or waits for a cdf
+# that huge shapes have spoiled. At a parameter of 1e9, SciPy 1.17 takes minutes or gigabytes.
+_AS_LONG_AS_THE_LAW = {"hypergeom": methods(discrete=True), "betabinom": QUANTILES, "bnb": ["isf"]}
+_LARGEST_LAW = 10**8
 
 
 def is_quick(reference: Formula, arguments: Sequence[Any]) -> bool:
@@ -178,6 +182,9 @@ class OfMethod(NamedTuple):
 
     def _is_long(self, arguments: Numbers) -> bool:
         """Whether code that adds up the masses would not soon end."""
+        is_looped = self.method in _AS_LONG_AS_THE_LAW.get(self.prefix, ())
+        if is_looped and max(arguments) > _LARGEST_LAW:
+            return True
         if not self.discrete or "pmf" in self.method:
             return False
         if self.method not in QUANTILES:
