@@ -14,7 +14,6 @@ from gmpy2 import mpq
 
 from exactstat.arith.arrays.tables import FEWEST_ESTIMATED, Estimated, Joined
 from exactstat.arith.arrays.values import Values, labelled, titled
-from exactstat.arith.enclosures.enclosure import Imprecise
 from exactstat.arith.environment import default_environment
 from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arguments import read_real
@@ -64,11 +63,9 @@ def _laws(family: type[Law], arguments: Mapping[str, Any]) -> LawArray:
         return family(**given | {name: x.one(given[name]) for name, x in sources.items()})
 
     if arrays[0].size >= FEWEST_ESTIMATED and (rows := Rows.of(arguments, arrays)):
-        # One law of all the rows checks them together. If it objects, single ones say where.
         source = OnDemand(family, rows, sources)
-        with suppress(DomainError, Imprecise):
-            if not source.many(slice(None))._symbolic:
-                return LawArray._of(family, source, _indices(shape))
+        if source.takes_every_row():  # if not, single laws say where and why
+            return LawArray._of(family, source, _indices(shape))
     entries = zip(*[array.flat for array in arrays], strict=True)
     return LawArray(family._tag, at_rows(build, enumerate(entries), shape), shape)
 
@@ -203,7 +200,7 @@ class LawArray(Stored, tag="LawArray"):
         if owners.size < FEWEST_TOGETHER or isinstance(source, Built) or has_tables:
             return None
         fixed = None if is_array(given) else read_real(name, given, position=True, infinite=True)
-        points = Rows.of(arguments, [np.broadcast_to(given if fixed is None else 0, owners.shape)])
+        points = Rows.of(arguments, [np.broadcast_to(as_array(name, given), owners.shape)])
         if not points or (fixed is not None and is_symbolic(fixed)):
             return None
         laws = self._picks.ravel()[owners.ravel()]
@@ -220,7 +217,11 @@ class LawArray(Stored, tag="LawArray"):
         def entry(i: int) -> Any:
             return getattr(source.one(laws[i]), method)(**points.one(i))
 
-        return Values.shaped(Estimated(owners.size, entry, estimate), owners.shape)
+        values = Values.shaped(Estimated(owners.size, entry, estimate), owners.shape)
+        if owners.size == self._picks.size:
+            return values
+        # With several points to a law, the heading is that of a law's own table.
+        return titled(values, getattr(source.one(laws[0]), method)([])._title)
 
     @default_environment()
     def _call(self, name: str, arguments: dict[str, Any]) -> Any:

@@ -140,7 +140,10 @@ class IntervalLaw(Law):
         low, high = map(float, self._support())
         result = super()._estimate(method, x.only((x.near > low) & (x.near < high))).filled()
         outside = {"cdf": (0, 1), "sf": (1, 0), "pdf": (0, 0)}.get(method, ())
-        for rows, number in zip((x.near < low, x.near > high), outside, strict=False):
+        # The ball of a Value that cancels may reach far past an end, though the Value does not.
+        reach = 2 * x.plain().error
+        sides = x.near + reach < low, x.near - reach > high
+        for rows, number in zip(sides, outside, strict=False):
             result.put(np.broadcast_to(rows, result.high.shape), Ball(float(number)))
         return result
 

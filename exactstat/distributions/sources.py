@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from exactstat.arith.enclosures.enclosure import Imprecise
+from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arrays import as_integers
 from exactstat.arith.reading.rows import Rows
 from exactstat.distributions.law import Law
@@ -39,6 +41,14 @@ class OnDemand(NamedTuple):
         """One law whose parameters are Estimates."""
         inner = {k: x.many(self.rows.columns[k][picks].astype(int)) for k, x in self.inner.items()}
         return self.family(**self.rows.many(picks) | inner)
+
+    def takes_every_row(self) -> bool:
+        """The first law checks the arguments that are fixed, and one of all the rows the rest."""
+        import numpy as np
+
+        with suppress(DomainError, Imprecise), np.errstate(all="ignore"):
+            return not (self.one(0)._symbolic or self.many(slice(None))._symbolic)
+        return False
 
     def columns(self, picks: Any) -> dict[str, Any]:
         """The numbers that vary, by name."""

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import sympy
 from flint import arb, ctx
 from gmpy2 import mpq
 
@@ -239,3 +240,54 @@ def test_a_power_far_below_the_doubles_is_still_bounded():
     assert ball.nearest()[:2].tolist() == [0, 0]
     tails = xs.Gamma(np.full(100, 2.5)).cdf(np.full(100, 1e15))
     assert (tails.floats() == 1).all()
+
+
+def test_a_huge_count_is_the_number_that_it_prints_as():
+    """The double 1e23 is 10^23 - 2^23."""
+    p = np.linspace(0.1, 0.9, SIZE)
+    found = xs.Binomial(np.full(SIZE, 1e23), p).logpmf(0).floats()
+    assert found.tolist() == [float(10**23 * (1 - arb(x)).log()) for x in p.tolist()]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_point_that_cancels_is_on_its_own_side_of_the_support(sign):
+    two, three, six = (xs.Value(n).log() for n in (2, 3, 6))
+    alphas, point = np.arange(1, SIZE + 1) / 128, two + three - six + Fraction(sign, 10**60)
+    truths = [float((arb(10) ** -60) ** a) if sign > 0 else 0 for a in alphas.tolist()]
+    assert xs.Beta(alphas, 1).cdf(point).floats().tolist() == truths
+    assert xs.Beta(1, alphas).sf(1 - point).floats().tolist() == truths
+
+
+def test_a_fixed_zero_may_be_the_base_of_a_power():
+    n = np.arange(SIZE)
+    assert xs.Binomial(n, 0).pmf(0).floats().tolist() == [1] * SIZE
+    assert xs.Binomial(n, 1).pmf(3).floats().tolist() == (n == 3).tolist()
+    assert xs.NegativeBinomial(n + 1, 1).logpmf(0).floats().tolist() == [0] * SIZE
+    assert xs.evaluate("a**n", a=0, n=n).floats().tolist() == (n == 0).tolist()
+
+
+def test_a_fixed_parameter_may_be_a_symbol():
+    m, n = sympy.Symbol("m", positive=True), np.arange(1, SIZE + 1)
+    assert sympy.simplify(xs.NegativeBinomial(n, mean=m).pmf(0)[1] - (2 / (2 + m)) ** 2) == 0
+    assert sympy.simplify(xs.NegativeBinomial(m, mean=n).pmf(0)[1] - (m / (m + 2)) ** m) == 0
+
+
+@pytest.mark.parametrize(
+    "call", [lambda x: xs.Beta(xs.Beta(x, 1), 1), lambda x: xs.MNB(2, xs.Gamma(x))]
+)
+def test_laws_in_the_wrong_place_are_refused(call):
+    with pytest.raises(xs.DomainError, match=r"must be a .*at \[0\]"):
+        call(np.arange(1, SIZE + 1))
+
+
+@pytest.mark.filterwarnings("error")
+def test_extreme_parameters_give_no_warning():
+    extremes = np.geomspace(1e-300, 1e308, SIZE)
+    assert xs.NegativeBinomial(2, logit=-extremes).shape == (SIZE,)
+    assert xs.NegativeBinomial(extremes, mean=extremes).shape == (SIZE,)
+    assert xs.FisherF(extremes, 1).shape == (SIZE,)
+
+
+def test_the_heading_does_not_depend_on_the_number_of_laws():
+    for count in 2, SIZE:
+        assert "P(Y" in xs.Poisson(np.arange(count) + 1).cdf([[1], [2]])[0, :2].latex()

@@ -82,7 +82,7 @@ def log(x: Ball) -> Ball:
     scaled, twos = np.frexp(x.high)
     twos -= scaled < 0.7
     mantissa, rest = np.ldexp(x.high, -twos), np.ldexp(x.low, -twos)
-    relative = x.error / x.high
+    relative = np.divide(x.error, x.high)  # Python's own floats would raise at 0
     usable = (x.high > 0) & (x.high < np.inf) & (relative < 2.0**-30)
     index = np.rint(np.where(usable, mantissa, 1) * _GRID)
     point = index / _GRID

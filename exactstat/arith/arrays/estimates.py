@@ -108,7 +108,8 @@ class Estimate(Many):
 
     def is_within(self, domain: Domain) -> bool:
         x, low, error, _ = self.plain()
-        if np.any(low) or np.any(error):
+        # A float that must be whole is read as it prints, which from 2^53 on may be another number.
+        if np.any(low) or np.any(error) or (domain.whole and np.any(abs(x) >= 2**53)):
             raise Imprecise
         ends = [mpq(end) for end in (x.min(), x.max()) if np.isfinite(end)]
         is_whole = not domain.whole or bool(self.is_whole().all())
