@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from exactstat.arith.environment import default_environment
 from exactstat.arith.reading.arrays import as_exact_doubles
 from exactstat.verification.cases import Case, numbered, own_id
 
@@ -57,11 +58,17 @@ class Blocks(Iterator[Case]):
         self._block: Any = ()
         self._done = 0
 
+    @default_environment()  # cases are drawn and named on demand
+    def peek(self) -> Case | None:
+        """The next case, which stays in the stream."""
+        if self._done == len(self._block):
+            self._block, self._done = next(filter(len, self._later), ()), 0
+        return self._block[self._done] if self._block else None
+
     def __next__(self) -> Case:
-        while self._done == len(self._block):
-            self._block, self._done = next(self._later), 0
+        if (case := self.peek()) is None:
+            raise StopIteration
         self._done += 1
-        case: Case = self._block[self._done - 1]
         return case
 
     def rest(self) -> Iterator[Block]:
@@ -81,7 +88,8 @@ class Blocks(Iterator[Case]):
 def blocks_of(cases: Any, count: int) -> Iterator[Block] | None:
     """A stream, or a NumPy array with `count` numbers to a row, in blocks. None for other cases."""
     if isinstance(cases, Blocks):
-        return cases.rest()
+        first = cases.peek()
+        return cases.rest() if first and len(first.arguments) == count else None
     if type(cases).__name__ != "ndarray" or cases.shape[1:] != (count,) or cases.dtype == object:
         return None
     import numpy as np

@@ -13,6 +13,7 @@ import exactstat as xs
 from exactstat.verification.judging import tolerance_for
 from exactstat.verification.running import judge
 from exactstat.verification.running.screen import Screen
+from tests.float_modes import MODES
 
 ESTIMATED = [name for name, target in xs.targets.items() if target._has_estimates]
 
@@ -164,3 +165,18 @@ def test_only_the_worst_later_failures_are_confirmed():
     report = xs.verify(lambda x: x * 0 + 2, "norm_pdf", cases=cases, vectorized=True, budget=0)
     assert report.counts["inaccurate"] == 200
     assert sum(x.confirmed for x in report.results) == 20 + judge._MOST_CONFIRMED
+
+
+@pytest.mark.parametrize(("name", "other"), [("norm_sf", "beta_sf"), ("beta_sf", "norm_sf")])
+def test_the_stream_of_a_target_with_other_arguments_is_refused(name, other):
+    cases = xs.targets[other].random_cases(200)
+    with pytest.raises(xs.DomainError, match=r"cases\[0\] = .*must give x"):
+        xs.verify(stats.norm.sf, name, cases=cases, vectorized=True)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_stream_does_not_depend_on_the_floating_point_mode(float_modes, mode):
+    target = xs.targets["gamma_sf"]
+    with float_modes(mode):
+        found = list(target.random_cases(100))
+    assert found == list(target.random_cases(100))
