@@ -164,6 +164,8 @@ KILLED_BY = {
         Mutation("Ratios.in_doubles", "result * ((x.high + n) + x.low)", "result * (x.high + n)"),
         Mutation("Estimate.__add__", "(x.low == 0) & (y.low == 0)", "y.low == 0"),
         Mutation("exp", "x.high + 2 * x.error < _FAR", "x.high < _FAR"),
+        Mutation("IntervalLaw._estimate", "2 * x.plain().error", "0"),
+        Mutation("Estimate.is_within", "abs(x) >= 2**53", "False"),
     ],
     ("test_screen.py",): [
         Mutation("Screen.left", "width + 2 * ROUNDING * (gap + ROUNDING)", "0 * width"),
