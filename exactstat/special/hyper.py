@@ -34,17 +34,17 @@ from exactstat.arith.tree.reals import (
     rising,
     settled,
 )
-from exactstat.arith.tree.series import Series
 from exactstat.special.gamma import Beta
 from exactstat.special.hyper_parameters import with_one_lower
 from exactstat.special.record import FUNCTIONS, ROW, Function, Show
-from exactstat.special.sums.gauss import gauss
+from exactstat.special.sums.gauss import gauss, whole_series_node
 from exactstat.special.sums.rational import differences
-from exactstat.special.sums.slow_series import SeriesWithSlowTail, whole_series_node
-from exactstat.special.unary import rough
+from exactstat.special.sums.slow_series import SeriesWithSlowTail
 
 # Beyond this size of z, a series with as many upper parameters as lower may be a slow one.
 _SLOW = 0.75
+# The series about 1 loses about c (1 - z) digits to cancellation. More than this is too many.
+_LATE = 100
 # Below minus this, the terms of ₁F₁ cancel by more than a few digits.
 _KUMMER = 8
 # Parameters this few whole steps apart make a polynomial factor.
@@ -163,11 +163,16 @@ def whole_series(
         return known
     if not (converges or (continued and len(above) == 2)):
         raise DomainError("the series diverges")
-    if abs(rough(z)) <= _SLOW:
+    if abs(approximate(z)) <= _SLOW:
         return plain(series(upper, lower, z))
-    if len(above) == 2:
+    if len(above) == 2 and not (len(upper) == 1 and _is_late(upper[0], lower[0], z)):
         return gauss(above[0], above[1], below[0], z)
-    return whole_series_node(SeriesWithSlowTail if z < 0 else Series, upper, lower, z)
+    return whole_series_node(SeriesWithSlowTail, upper, lower, z)
+
+
+def _is_late(b: Real, c: Real, z: Real) -> bool:
+    """Whether ₂F₁(1, b; c; z) is like the far tail of a series, and would cancel about 1."""
+    return z > 0 and approximate(c) * approximate(1 - z) > _LATE and approximate(c - b * z) > 0
 
 
 def polynomial_part(
