@@ -142,7 +142,7 @@ def test_a_long_stream_is_called_alone_at_its_start_and_at_failures():
         return x + (x.size > 1) * (x == 2400)
 
     report = on_arrays(late, cases=range(1, 2501))
-    assert [x for x in sizes if x > 1] == [1000, 1000, 500] and sizes.count(1) == 2001
+    assert [x for x in sizes if x > 1] == [2048, 452] and sizes.count(1) == 2001
     assert [x.arguments for x in report.failures] == [(2400,)] and names(report)
 
 
