@@ -225,7 +225,7 @@ class LawArray(Stored, tag="LawArray"):
 
         values = Values.shaped(Estimated(owners.size, entry, estimate), owners.shape)
         if owners.size == self._picks.size:
-            return values
+            return titled(values, method)
         # With several points to a law, the heading is that of a law's own table.
         return titled(values, getattr(source.one(laws[0]), method)([])._title)
 

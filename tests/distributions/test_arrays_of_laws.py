@@ -290,7 +290,9 @@ def test_extreme_parameters_give_no_warning():
 
 def test_the_heading_does_not_depend_on_the_number_of_laws():
     for count in 2, SIZE:
-        assert "P(Y" in xs.Poisson(np.arange(count) + 1).cdf([[1], [2]])[0, :2].latex()
+        laws = xs.Poisson(np.arange(count) + 1)
+        assert "P(Y" in laws.cdf([[1], [2]])[0, :2].latex()
+        assert "cdf" in laws.cdf(1)[:2].latex()
 
 
 @pytest.mark.parametrize("name", ["beta", "beta, one fixed", "gamma", "chi2", "normal", "t", "f"])
