@@ -338,3 +338,12 @@ def test_a_log_likelihood_is_summed_from_balls():
     assert logs._table._enclosures[1]
     assert logs.sum().digits(30) == truth.str(30, radius=False)
     assert xs.Beta(2, 1).logpdf(np.append(x, 2)).sum().digits(15) == "-inf"
+
+
+def test_an_array_with_no_axes_may_be_changed_after_the_call():
+    n, one, half = np.arange(1, SIZE + 1), np.array(1), np.array(0.5)
+    cdfs, integrals = xs.Beta(n, one).cdf(half), xs.kinv(n, 0, 0, one)
+    before = [float(xs.kinv(a, 0, 0, 1)) for a in n]
+    one[()], half[()] = 7, 0.1
+    assert cdfs.floats().tolist() == (0.5**n).tolist() and cdfs[1] == mpq(1, 4)
+    assert integrals.floats().tolist() == before

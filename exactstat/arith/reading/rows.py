@@ -26,14 +26,15 @@ class Rows:
         """`arrays` are the arguments, broadcast. None unless those that vary are finite doubles."""
         import numpy as np
 
-        columns = {}
+        columns, kept = {}, dict(arguments)
         for (name, given), array in zip(arguments.items(), arrays, strict=True):
             if not is_array(given):
+                kept[name] = array.flat[0]  # an array with no axes can be changed too
                 continue
             if (doubles := as_exact_doubles(array)) is None or not np.isfinite(doubles).all():
                 return None
             columns[name] = doubles.flatten()
-        return cls(arguments, columns)
+        return cls(kept, columns)
 
     def one(self, i: int) -> dict[str, Any]:
         return self._fixed | {name: x.item(i) for name, x in self.columns.items()}
