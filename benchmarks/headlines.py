@@ -61,7 +61,7 @@ def measured(seed, quick):
         # A quick run has other sizes, so its first row stands in.
         rows += picked(suite(random.Random(seed), quick), [""] if quick else patterns)
     for name in LOST:
-        # A peer with too few right digits sets no target.
-        fair = [row for row in surveyed if row.job == name and row.target]
+        # These leave out a peer with too few right digits.
+        fair = [row for row in surveyed if row.job == name and row.peer_name in dict(row.peers)]
         rows.append(min(fair, key=attrgetter("ratio")))
     return rows, surveyed

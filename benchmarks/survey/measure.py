@@ -26,6 +26,8 @@ from benchmarks.survey.peers import Reported
 SECONDS_PER_SIDE = 0.06
 OUR_PATIENCE = 30
 PEER_PATIENCE = 2
+# Python's own overhead fills a call of fewer seconds, so C sets it no target.
+FLOOR = 100e-6
 # A peer that takes this long is not tried on the next size.
 PEER_SLOW = 0.3
 MEGABYTE = 2**20
@@ -179,10 +181,11 @@ def _with_growth(row, last, job, form):
 def _with_peers(row, found):
     """The row shows the peer whose target is the hardest to meet."""
     hardest = min(found, key=lambda x: (not x.target, x.seconds / (x.target or 1)))
+    is_at_the_floor = row.ours < FLOOR and hardest.kind in ("arb", "flint")
     return row._replace(
         peer_name=peers.KINDS[hardest.kind].name,
         peer=hardest.seconds,
-        target=hardest.target,
+        target=None if is_at_the_floor else hardest.target,
         note=hardest.note,
         peers=tuple((peers.KINDS[x.kind].name, x.seconds) for x in found if x.target),
     )

@@ -19,6 +19,7 @@ from exactstat.arith.errors import DomainError
 from exactstat.arith.reading.arguments import read_real
 from exactstat.arith.reading.arrays import as_array, broadcast, is_array
 from exactstat.arith.reading.draws import read_rng, read_size
+from exactstat.arith.reading.frames import check_aligned, pandas_copies
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.reading.results import at_rows
 from exactstat.arith.reading.rows import FEWEST_TOGETHER, Rows
@@ -51,6 +52,16 @@ class Broadcasting(Law):
 
 @default_environment()
 def _laws(family: type[Law], arguments: Mapping[str, Any]) -> LawArray:
+    columns = pandas_copies(arguments)
+    for x in arguments.values():
+        columns |= x._pandas if isinstance(x, LawArray) else {}
+    check_aligned(columns)
+    laws = _by_position(family, arguments)
+    laws._pandas = columns
+    return laws
+
+
+def _by_position(family: type[Law], arguments: Mapping[str, Any]) -> LawArray:
     inner = {name: x for name, x in arguments.items() if isinstance(x, LawArray)}
     arrays = broadcast({**arguments, **{name: x._picks for name, x in inner.items()}})
     shape, sources = arrays[0].shape, {name: x._source for name, x in inner.items()}
@@ -115,6 +126,9 @@ class LawArray(Stored, tag="LawArray"):
     >>> laws.cdf([[0.25], [0.5]]).shape
     (2, 3)
     """
+
+    # The parameters that came with labels, which those of a method's arguments must not contradict.
+    _pandas: Mapping[str, Any] = {}
 
     def __init__(self, family: str, laws: Sequence[Any], shape: tuple[int, ...]) -> None:
         self._family, self._picks = Stored._by_tag[family], _indices(shape)
@@ -234,6 +248,7 @@ class LawArray(Stored, tag="LawArray"):
         """Each law takes all of its own points in one call, so that it can fill a table."""
         import numpy as np
 
+        check_aligned({**self._pandas, **arguments})
         varying = {key: as_array(key, x) for key, x in arguments.items() if is_array(x)}
         owners, *arrays = broadcast({"parameters": _indices(self.shape), **varying})
         is_quantile = name in QUANTILES and hasattr(self._family, "pdf")

@@ -143,6 +143,12 @@ def numbered(kind: str, arguments: Arguments, number: int) -> Case:
     return Case(f"{named(kind, tuple(map(_tidied, arguments))).id}-{number}", kind, arguments)
 
 
+def is_ours(case: Case) -> bool:
+    """Whether it is a default or a random case, as its id tells."""
+    ids = [named(case.kind, x).id for x in (case.arguments, tuple(map(_tidied, case.arguments)))]
+    return case.id.startswith(tuple(ids))
+
+
 def _tidied(argument: Argument) -> Argument:
     return argument if isinstance(argument, tuple) else tidied(argument)
 

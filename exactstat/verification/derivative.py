@@ -14,7 +14,7 @@ from exactstat.arith.reading.domains import Domain
 from exactstat.arith.reading.numbers import refusal
 from exactstat.arith.tree.functions import as_value, plain
 from exactstat.arith.tree.value import Value
-from exactstat.verification.cases import Arguments, Case
+from exactstat.verification.cases import Arguments, Case, is_ours
 from exactstat.verification.target import WRT, Target, Truth, as_truth, quick_limits, quick_truth
 from exactstat.verification.targets.approximations import agree, checked_by
 
@@ -98,6 +98,11 @@ class Derivative(Target, tag="Target.derivative"):
 
     def _read_case(self, given: Any, index: int) -> Case:
         return self._of._read_case(given, index)
+
+    def _read_cases(self, cases: Any) -> Iterator[Case]:
+        """One of the function's own cases is left out if it has no derivative. A user's stays."""
+        read = super()._read_cases(cases)
+        return (x for x in read if not is_ours(x) or self._quick(x) is not None)
 
     def _quick(self, case: Case) -> Truth | None:
         return quick_truth(partial(self._formula, *self._exact(case.arguments)))

@@ -4,6 +4,7 @@ import pickle
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from flint import arb, ctx
@@ -347,3 +348,13 @@ def test_an_array_with_no_axes_may_be_changed_after_the_call():
     one[()], half[()] = 7, 0.1
     assert cdfs.floats().tolist() == (0.5**n).tolist() and cdfs[1] == mpq(1, 4)
     assert integrals.floats().tolist() == before
+
+
+def test_a_point_is_not_paired_with_a_parameter_of_another_label():
+    a = pd.Series([1, 2, 3], index=list("uvw"))
+    x = pd.Series([0.5, 0.5, 0.25], index=list("wvu"))
+    with pytest.raises(xs.DomainError, match="has labels of alpha"):
+        xs.Beta(a, 1).cdf(x)
+    with pytest.raises(xs.DomainError, match="labels of"):
+        xs.Binomial(a[::-1], xs.Beta(a, 1))
+    assert xs.Beta(a, 1).cdf(x.sort_index()) == [0.25, 0.25, 0.125]

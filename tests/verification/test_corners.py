@@ -108,3 +108,16 @@ def test_the_incomplete_gamma_has_a_derivative_in_its_shape(name, a, x, sign):
         expected = (sign * (before - after) / (2 * h)).str(15, radius=False)
     found = xs.targets[name]._derivative("a").reference(a, x).digits(15)
     assert arb(found).overlaps(arb(expected))
+
+
+def test_random_cases_with_no_derivative_are_left_out_and_a_users_are_not():
+    def score(k, mean):
+        return (k - mean) / mean
+
+    cases = list(xs.targets["poisson_logpmf"].random_cases(150, seed=1))
+    inside = [x for x in cases if x.arguments[1] > 0]
+    assert len(inside) < 150
+    report = xs.verify(score, "poisson_logpmf", wrt="mean", cases=cases)
+    assert report.passed
+    assert report.counts["ok"] == len(inside)
+    assert not xs.verify(score, "poisson_logpmf", wrt="mean", cases=[(1, 2), (1, 0)]).passed

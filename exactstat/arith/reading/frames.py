@@ -37,12 +37,21 @@ def _disagree(labels: Any, other: Any) -> bool:
     return bool((labels.isin(other) & (labels != other)).any())
 
 
+def _has_labels(given: Any) -> bool:
+    return is_pandas(given, "Series") or is_pandas(given, "DataFrame")
+
+
+def pandas_copies(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments that have labels, for a later `check_aligned`."""
+    return {name: x.copy(deep=False) for name, x in arguments.items() if _has_labels(x)}
+
+
 def check_aligned(arguments: Mapping[str, Any]) -> None:
     """Refuse arguments that pandas would pair up by label, and NumPy otherwise, by position."""
     axes = [
         (name, place, labels)
         for name, given in arguments.items()
-        if is_pandas(given, "Series") or is_pandas(given, "DataFrame")
+        if _has_labels(given)
         for place, labels in enumerate(reversed(given.axes))
     ]
     for i, (name, place, labels) in enumerate(axes):
