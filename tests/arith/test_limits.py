@@ -23,7 +23,7 @@ HUGE = 10**20
         (lambda: format(Value("1/3"), ".1000000000f"), "digits"),
         (lambda: float(Value(10**6).exp().exp()), "guard_digits"),
         (lambda: xs.kinv(10**9, 10**9, 10**9, 10**9).rational(), "fraction_digits"),
-        (lambda: float(xs.kinv(HUGE, HUGE + 1, HUGE + 10**9, HUGE)), "terms"),
+        (lambda: xs.kinv(HUGE, HUGE + 1, HUGE + 10**9, HUGE).digits(90_000), "terms"),
         (lambda: float(xs.kinv(HUGE, HUGE, HUGE, HUGE, method="series")), "terms"),
         (lambda: float(xs.kinv(1, 10**9, 1, 1, method="alternating")), "terms"),
         (lambda: xs.MNB(1, xs.Beta(1, 1)).pmf(range(HUGE)), "entries"),

@@ -123,7 +123,7 @@ def test_format_and_repr_of_extreme_values():
     assert repr(Value(mpq(10**1_000_000 + 1, 3))) == "Value(~3.3333333333333333e+999999)"
     assert repr(xs.kinv(2, 3, 4, 5)) == "Value(157/21621600)"
     assert "not settled" in repr(Value(8).log() - 3 * Value(2).log())
-    assert "not settled" in repr(xs.kinv(*[f"{10**20 + i}/7" for i in (1, 2, 3, 4)]))
+    assert "not settled" in repr(Value(10**6).exp().exp())
 
 
 def test_everyday_ties_are_exact():

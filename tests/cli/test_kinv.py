@@ -80,7 +80,7 @@ def test_the_command_starts_without_the_heavy_libraries():
 def test_long_work_shows_on_a_terminal_and_ctrl_c_stops_it():
     terminal, its_end = os.openpty()
     exponents = [f"{10**12 + i}.3" for i in (1, 2, 3)] + ["1000000000000.7"]
-    command = [sys.executable, "-m", "exactstat", "kinv", *exponents, "--digits", "100"]
+    command = [sys.executable, "-m", "exactstat", "kinv", *exponents, "--digits", "20000"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=its_end) as process:
         os.close(its_end)
         assert b"Working for" in os.read(terminal, 100)

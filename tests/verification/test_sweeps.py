@@ -42,6 +42,7 @@ def test_cases_stream_and_the_record_is_bounded(monkeypatch):
     for name, size in ("FIRST_KEPT", 10), ("FAILURES_KEPT", 20):
         monkeypatch.setattr(sweep, name, size)
     monkeypatch.setattr(workers, "_CHUNKS_IN_FLIGHT", 2)
+    monkeypatch.setattr(sweep, "_LARGEST_CHUNK", 256)
     drawn, leads = [], []
 
     def cases():

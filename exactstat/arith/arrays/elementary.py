@@ -55,7 +55,7 @@ def exp(x: Ball) -> Ball:
     result = Ball(high, low, np.where(usable, error, np.nan), twos)
     # Far down, e^x < 2^x is still known to lie from 0 to a bound. That settles a complement.
     if np.any(is_far := ~usable & (x.high + 2 * x.error < _FAR)):
-        far = Ball(1.0, 0.0, 1.0, _FAR)
+        far = Ball(1.0, 0.0, 1.5, _FAR)
         return Ball(*[np.where(is_far, *pair) for pair in zip(far, result, strict=True)])
     return result
 
