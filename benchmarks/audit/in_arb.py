@@ -160,6 +160,7 @@ _FUNCTIONS = {
     "betainc": lambda a, b, x: _tails("beta", x, a, b)[0],
     "betaincc": lambda a, b, x: _tails("beta", x, a, b)[1],
     "betaincinv": lambda a, b, q: _quantile(0, "beta", q, a, b),
+    "betainccinv": lambda a, b, q: _quantile(1, "beta", q, a, b),
     "gammainc": lambda a, x: _tails("gamma", x, a)[0],
     "gammaincc": lambda a, x: _tails("gamma", x, a)[1],
     "gammaincinv": lambda a, q: _quantile(0, "gamma", q, a),
@@ -189,9 +190,10 @@ def settled(function, *arguments):
 
 FUNCTIONS = {name: partial(settled, function) for name, function in _FUNCTIONS.items()}
 FUNCTIONS |= {
-    f"{name}@{place}": partial(settled, partial(_slope, function, place))
+    f"{name}@{wrt}": partial(settled, partial(_slope, function, place))
     for name, function in _FUNCTIONS.items()
-    for place in range(4)
+    if name in xs.targets
+    for place, wrt in enumerate(xs.targets[name].arguments)
 }
 
 if __name__ == "__main__":

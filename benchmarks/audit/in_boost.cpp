@@ -24,6 +24,7 @@ std::map<std::string, std::function<double(X)>> functions = {
     {"betainc", [](X x) { return ibeta(x[0], x[1], x[2]); }},
     {"betaincc", [](X x) { return ibetac(x[0], x[1], x[2]); }},
     {"betaincinv", [](X x) { return ibeta_inv(x[0], x[1], x[2]); }},
+    {"betainccinv", [](X x) { return ibetac_inv(x[0], x[1], x[2]); }},
     {"gammainc", [](X x) { return gamma_p(x[0], x[1]); }},
     {"gammaincc", [](X x) { return gamma_q(x[0], x[1]); }},
     {"gammaincinv", [](X x) { return gamma_p_inv(x[0], x[1]); }},

@@ -1,13 +1,13 @@
-"""JAX's automatic derivatives of its own functions, on arrays of doubles."""
+"""JAX's automatic derivatives of its own functions. A name is a target, "@" and an argument."""
 
 import jax
 from jax.scipy import special, stats
 
 import exactstat as xs
+from benchmarks.audit.serving import serve
 
 jax.config.update("jax_enable_x64", True)
 
-VERSION = jax.__version__
 # JAX has no derivative of the incomplete Beta function in its shapes, and says so.
 _ONLY = {"betainc": ["x"], "beta_cdf": ["x"], "beta_sf": ["x"]}
 _ONLY |= {"beta_logcdf": ["x"], "beta_logsf": ["x"]}
@@ -22,9 +22,17 @@ def _function(target):
     return getattr(special, target, None)
 
 
-def gradients():
-    """The name of each target, an argument, and the derivative by it."""
-    for name in filter(_function, xs.targets):
-        arguments = xs.targets[name].arguments
-        for wrt in _ONLY.get(name, [x for x in arguments if x not in ("k", "n")]):
-            yield name, wrt, jax.jit(jax.vmap(jax.grad(_function(name), arguments.index(wrt))))
+def _gradient(target, wrt):
+    gradient = jax.jit(jax.grad(_function(target), xs.targets[target].arguments.index(wrt)))
+    return lambda *arguments: gradient(*map(float, arguments))
+
+
+FUNCTIONS = {
+    f"{name}@{wrt}": _gradient(name, wrt)
+    for name in filter(_function, xs.targets)
+    for wrt in _ONLY.get(name, xs.targets[name].arguments)
+    if wrt not in ("k", "n")
+}
+
+if __name__ == "__main__":
+    serve(jax.__version__, FUNCTIONS)

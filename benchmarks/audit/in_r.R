@@ -29,6 +29,7 @@ functions <- list(
   betainc = function(a, b, x) pbeta(x, a, b),
   betaincc = function(a, b, x) pbeta(x, a, b, lower.tail = FALSE),
   betaincinv = function(a, b, q) qbeta(q, a, b),
+  betainccinv = function(a, b, q) qbeta(q, a, b, lower.tail = FALSE),
   gammainc = function(a, x) pgamma(x, a),
   gammaincc = function(a, x) pgamma(x, a, lower.tail = FALSE),
   gammaincinv = function(a, q) qgamma(q, a),

@@ -14,7 +14,8 @@ _MOMENTS = {"skewness": "s", "kurtosis": "k"}
 
 def _function(target):
     family, _, method = target.rpartition("_")
-    if law := getattr(stats, _NAMES.get(family, family), None):
+    law = getattr(stats, _NAMES.get(family, family), None)
+    if isinstance(law, (stats.rv_continuous, stats.rv_discrete)):
         if method in _MOMENTS:
             return partial(law.stats, moments=_MOMENTS[method])
         return getattr(law, method)
