@@ -1,6 +1,7 @@
 """The targets in Arb, from their definitions, to confirm each reference that a library fails."""
 
 import math
+from fractions import Fraction
 from functools import partial
 
 import flint
@@ -9,6 +10,7 @@ from flint import acb, arb, ctx
 import exactstat as xs
 from benchmarks.audit.serving import serve
 from tests.differential.standard import CONTINUOUS, tails
+from tests.reference import kinv_ball
 from tests.test_conformance import FAMILIES, log_beta
 
 _PRECISIONS, _RIGHT_BITS, _DIGITS = (256, 1500, 6000, 24_000), 90, 25
@@ -137,6 +139,18 @@ def _log_density(*arguments):
     return arb("-inf") if (density := _density(*arguments)).is_zero() else density.log()
 
 
+def _kinv(a, b, c, d):
+    """For a whole b, (1 - u)^b is expanded. Otherwise it is by Taylor series, cut at 2^-bits."""
+    if b.is_integer():
+        n = int(b.unique_fmpz())
+        parts = (log_beta(a + j + c + 2, d + 1).exp() / (a + j + 1) for j in range(n + 1))
+        return sum((-1) ** j * math.comb(n, j) * part for j, part in enumerate(parts))
+    if a + b + c + d > 500:
+        return _UNSETTLED
+    exponents = [Fraction(float(x)) for x in (a, b, c, d)]
+    return kinv_ball(*exponents, bits=ctx.prec) + arb(0, arb(2) ** -ctx.prec)
+
+
 _METHODS = {
     **dict.fromkeys(["pdf", "pmf"], _density),
     **dict.fromkeys(["logpdf", "logpmf"], _log_density),
@@ -150,6 +164,7 @@ _METHODS = {
 }
 _FUNCTIONS = {
     **{f"{x}_{name}": partial(method, x) for x in FAMILIES for name, method in _METHODS.items()},
+    "kinv": _kinv,
     "erfc": arb.erfc,
     "digamma": arb.digamma,
     "gammaln": lambda x: acb(x).lgamma().real,

@@ -1,0 +1,78 @@
+"""One library's run on each target that it has, with Arb's value at each failure."""
+
+import json
+import sys
+from contextlib import closing
+from functools import cache
+
+import mpmath
+
+import exactstat as xs
+from benchmarks.audit.libraries import split
+from benchmarks.audit.serving import Served, Server
+from exactstat.verification.diagnosis.conditioning import conditioned
+
+
+class Arb:
+    """Arb's own value of a reference. It has a process too, as some cases would take it hours."""
+
+    def __init__(self):
+        self._server = Server(sys.executable, "-m", f"{__package__}.in_arb", seconds=5)
+        self.version, self._ask = self._server.version, cache(self._server.ask)
+
+    def close(self):
+        self._server.close()
+
+    def confirms(self, library, check, result):
+        """False if Arb has no value. Another value than ours is an error."""
+        name = check if library.gradients else split(check)[0].name
+        reply = self._ask(name, result.arguments)
+        with mpmath.workdps(30):
+            try:
+                theirs, ours = (mpmath.mpf(x) for x in (reply, result.reference))
+            except ValueError:
+                theirs = None
+            if theirs is None and "lies elsewhere" not in reply:
+                return False
+            if theirs is not None and (theirs == ours or mpmath.almosteq(theirs, ours, 1e-18, 0)):
+                return True
+        raise AssertionError(f"{name}{result.arguments}: Arb has {reply}, not {result.reference}")
+
+
+def _with_condition(target, result):
+    """A report has only so many condition numbers, and the audit needs one for each failure."""
+    return result if result.condition is not None else conditioned(target, [result])[0]
+
+
+def outcome(library, server, check, arb):
+    """The count of cases, and the failures that the problem's condition does not excuse."""
+    target, _ = split(check)
+    options = library.options(check)
+    report = xs.verify(Served(server, check), target, **options)
+    assert report.checked and not report.problems, report
+    judged = target._derivative(options["wrt"]) if library.gradients else target
+    failures = [_with_condition(judged, x) for x in report.results if x.failed]
+    kept = [x for x in failures if not x._is_ill_conditioned]
+    return {
+        "version": server.version,
+        "checked": report.checked,
+        "ill-conditioned": len(failures) - len(kept),
+        "diagnosis": [cause.name for cause in report.causes],
+        "failures": [
+            x._asdict() | {"confirmed": x.reference != "inf" and arb.confirms(library, check, x)}
+            for x in kept
+        ],
+    }
+
+
+def outcomes(library, folder, arb):
+    """By check. Those that `folder` holds from an earlier run are not run again."""
+    path = folder / f"{library.adapter}.json"
+    known = json.loads(path.read_text()) if path.exists() else {}
+    with closing(library.start(folder)) as server:
+        for check in server.names:
+            if check not in known:
+                print(library.name, check, file=sys.stderr, flush=True)
+                known[check] = outcome(library, server, check, arb)
+                path.write_text(json.dumps(known))
+        return {check: known[check] for check in server.names}
