@@ -47,12 +47,15 @@ _ZERO = mpq(0)
 # A continuous quantile is confirmed to this many digits.
 _BRACKET_DIGITS = 28
 # A run whose every case fails must stay quick, so a dearer tail confirms nothing.
-_TAIL_TERMS, _TAIL_DIGITS = 30_000, 22
+_TAIL_TERMS, _SERIES_TERMS, _TAIL_DIGITS = 30_000, 300_000, 22
 _LARGEST_LOGIT, _ODDS_DIGITS = 1000, 60
 
 
 def less(*shapes: Any) -> Routes:
-    return {"series": best_by("series", (shapes[:2], shapes[2:]), 1)}
+    with at_most(terms=_SERIES_TERMS):
+        series = as_value(best_by("series", (shapes[:2], shapes[2:]), 1))
+        series.digits(_TAIL_DIGITS)
+    return {"series": series}
 
 
 def best(alphas: Sequence[mpq], betas: Sequence[mpq]) -> Routes:
@@ -122,10 +125,12 @@ def _raw_by_masses(law: DiscreteDistribution, order: int) -> list[mpq] | None:
     polynomial has the degree j + 1, it gives each raw moment from those before it.
     """
     ratio, is_finite = law._mass_ratio, is_whole(law._last)
-    # On a finite support, B must also be 0 at the last point.
-    if ratio is None or (is_finite and -law._last not in ratio.upper):
+    if ratio is None:
         return None
     common = [] if 1 in ratio.lower else [mpq(1)]
+    # On a finite support, B must also be 0 at the last point. That factor may have cancelled.
+    if is_finite and -law._last not in ratio.upper:
+        common.append(mpq(-law._last))
     a = reduce(_times, [c - 1 for c in (*ratio.lower, *common)], [mpq(1)])
     b = reduce(_times, [*ratio.upper, *common], [ratio.z])
     raw = [mpq(1)]
