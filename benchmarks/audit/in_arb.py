@@ -1,6 +1,7 @@
 """The targets in Arb, from their definitions, to confirm each reference that a library fails."""
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
@@ -9,12 +10,57 @@ from flint import acb, arb, ctx
 
 import exactstat as xs
 from benchmarks.audit.serving import serve
-from tests.differential.standard import CONTINUOUS, tails
-from tests.reference import kinv_ball
+from tests.differential import narrow, standard
+from tests.differential.standard import CONTINUOUS
+from tests.reference import ball, kinv_ball
 from tests.test_conformance import FAMILIES, log_beta
 
-_PRECISIONS, _RIGHT_BITS, _DIGITS = (256, 1500, 6000, 24_000), 90, 25
+_PRECISIONS, _RIGHT_BITS, _DIGITS = (256, 520, 1500, 6000, 24_000), 90, 25
 _UNSETTLED = arb("nan")
+
+
+def _fraction(x):
+    mantissa, exponent = x.man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def _beta_series(a, b, x):
+    """I_x(a, b) as a sum of positive terms, whose ratios move one way towards x."""
+    term, total, small = arb(1), arb(0), arb(2) ** -ctx.prec
+    for n in range(20_000):
+        ratio = (a + b + n) * x / (a + 1 + n)
+        total, term = total + term, term * ratio
+        if ratio < 1 and term < small:
+            total += arb(0, (term / (1 - ratio.max(x))).upper())
+            return total * (a * x.log() + b * (-x).log1p() - log_beta(a, b)).exp() / a
+    return _UNSETTLED
+
+
+def _at_huge_shapes(shapes, x):
+    """Both tails of a Gamma or Beta law, where Arb's own functions would take hours, or None."""
+    if min(shapes) >= 1:
+        with suppress(AssertionError):  # the law is not narrow enough there for the quadrature
+            return narrow.tails(shapes, x, ctx.prec)
+    if len(shapes) == 2:
+        side = 1 if x < Fraction(1, 2) else -1
+        own = _beta_series(*map(ball, shapes[::side]), ball(min(x, 1 - x)))
+        if not own < 0.5 and min(x, 1 - x) > 0.01:
+            own, side = _beta_series(*map(ball, shapes[::-side]), ball(max(x, 1 - x))), -side
+        return None if own.is_nan() else (own, 1 - own)[::side]
+    return None
+
+
+def tails(family, x, *shapes):
+    """Of a continuous law, with x inside its support."""
+    found = None
+    if shapes and max(shapes) > 1e5 and x > 0 and all(y.is_exact() for y in (x, *shapes)):
+        point, *exact = map(_fraction, (x, *shapes))
+        if family == "f":
+            point = exact[0] * point / (exact[0] * point + exact[1])
+        if family in ("f", "chi2"):
+            point, exact = point / (2 if family == "chi2" else 1), [y / 2 for y in exact]
+        found = _at_huge_shapes(exact, point)
+    return found or standard.tails(family, x, *shapes)
 
 
 def _of_successes(family, *shapes):
@@ -139,6 +185,13 @@ def _log_density(*arguments):
     return arb("-inf") if (density := _density(*arguments)).is_zero() else density.log()
 
 
+def _hyp2f1(a, b, c, z):
+    if a.is_integer() and -100 < a <= 0:  # Arb's transformations are slow for a huge b
+        powers = range(1 - int(a.unique_fmpz()))
+        return sum(a.rising(n) * b.rising(n) / c.rising(n) * z**n / arb.fac_ui(n) for n in powers)
+    return z.hypgeom_2f1(a, b, c)
+
+
 def _kinv(a, b, c, d):
     """For a whole b, (1 - u)^b is expanded. Otherwise it is by Taylor series, cut at 2^-bits."""
     if b.is_integer():
@@ -169,7 +222,7 @@ _FUNCTIONS = {
     "digamma": arb.digamma,
     "gammaln": lambda x: acb(x).lgamma().real,
     "betaln": log_beta,
-    "hyp2f1": lambda a, b, c, z: z.hypgeom_2f1(a, b, c),
+    "hyp2f1": _hyp2f1,
     "hyp1f1": lambda a, b, z: z.hypgeom_1f1(a, b),
     "log_ndtr": partial(_log_tail, 0, "norm"),
     "betainc": lambda a, b, x: _tails("beta", x, a, b)[0],

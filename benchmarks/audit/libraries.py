@@ -62,7 +62,8 @@ class Library(NamedTuple):
 
 def _compiled(source, folder):
     program = folder / source.stem
-    subprocess.run(["g++", "-O1", "-std=c++17", source, "-o", program], check=True)
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        subprocess.run(["g++", "-O1", "-std=c++17", source, "-o", program], check=True)
     return program
 
 

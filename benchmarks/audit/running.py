@@ -3,7 +3,7 @@
 import json
 import sys
 from contextlib import closing
-from functools import cache
+from zlib import crc32
 
 import mpmath
 
@@ -16,12 +16,21 @@ from exactstat.verification.diagnosis.conditioning import conditioned
 class Arb:
     """Arb's own value of a reference. It has a process too, as some cases would take it hours."""
 
-    def __init__(self):
-        self._server = Server(sys.executable, "-m", f"{__package__}.in_arb", seconds=5)
-        self.version, self._ask = self._server.version, cache(self._server.ask)
+    def __init__(self, folder):
+        self._server = Server(sys.executable, "-m", f"{__package__}.in_arb", seconds=3)
+        self.version, self._path = self._server.version, folder / "in_arb.jsonl"
+        self._path.touch()
+        self._replies = dict(map(json.loads, self._path.read_text().splitlines()))
 
     def close(self):
         self._server.close()
+
+    def _ask(self, name, arguments):
+        if (call := f"{name}{tuple(arguments)}") not in self._replies:
+            self._replies[call] = self._server.ask(name, arguments)
+            with self._path.open("a") as file:
+                print(json.dumps([call, self._replies[call]]), file=file)
+        return self._replies[call]
 
     def confirms(self, library, check, result):
         """False if Arb has no value. Another value than ours is an error."""
@@ -65,14 +74,20 @@ def outcome(library, server, check, arb):
     }
 
 
+def _digest(library, server, check):
+    cases = split(check)[0].cases(where=library.options(check)["where"])
+    return crc32(repr([server.version, [x.arguments for x in cases]]).encode())
+
+
 def outcomes(library, folder, arb):
-    """By check. Those that `folder` holds from an earlier run are not run again."""
+    """By check. One that `folder` holds, for the same version and cases, is not run again."""
     path = folder / f"{library.adapter}.json"
     known = json.loads(path.read_text()) if path.exists() else {}
     with closing(library.start(folder)) as server:
         for check in server.names:
-            if check not in known:
+            digest = _digest(library, server, check)
+            if known.get(check, {}).get("digest") != digest:
                 print(library.name, check, file=sys.stderr, flush=True)
-                known[check] = outcome(library, server, check, arb)
+                known[check] = outcome(library, server, check, arb) | {"digest": digest}
                 path.write_text(json.dumps(known))
         return {check: known[check] for check in server.names}
