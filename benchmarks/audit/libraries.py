@@ -21,10 +21,12 @@ def split(check):
 class Library(NamedTuple):
     """`adapter` is a file in this folder, and `preamble` is what its reproducers need.
 
+    `letter` starts the labels of its faults.
     `spared` maps a pattern of checks to a condition that their cases must meet.
     """
 
     name: str
+    letter: str
     adapter: str
     preamble: str
     spared: dict
@@ -84,6 +86,7 @@ _PRINTING = {
 LIBRARIES = [
     Library(
         "SciPy",
+        "S",
         "in_scipy.py",
         "from scipy import special, stats",
         {
@@ -94,31 +97,40 @@ LIBRARIES = [
     ),
     Library(
         "statsmodels",
+        "M",
         "in_statsmodels.py",
         "from statsmodels.api import NegativeBinomial, Probit, families\n"
         "from statsmodels.miscmodels.tmodel import TLinearModel\n"
         "from numpy import array",
         {},
     ),
-    Library("R", "in_r.R", "library(extraDistr)", {}),
+    Library("R", "R", "in_r.R", "library(extraDistr)", {}),
     Library(
         "Boost.Math",
+        "B",
         "in_boost.cpp",
         "#include <boost/math/distributions.hpp>\n"
         "#include <boost/math/special_functions/hypergeometric_1F1.hpp>\n"
         "using namespace boost::math;",
-        {"hypergeom_.*": lambda total: total < 2**32},
+        {
+            "hypergeom_(ppf|isf)": lambda total: total < 1e7,
+            "hypergeom_.*": lambda total: total < 2**32,
+        },
     ),
     Library(
         "JAX",
+        "J",
         "in_jax.py",
-        'from jax import config, grad\nfrom jax.scipy import special, stats\nconfig.update("jax_enable_x64", True)',
+        "from jax import config, grad\n"
+        "from jax.scipy import special, stats\n"
+        "config.update('jax_enable_x64', True)",
         {},
         seconds=10,
         gradients=True,
     ),
     Library(
         "Oh's formulas",
+        "O",
         "in_oh.py",
         "from benchmarks import oh",
         {
