@@ -18,8 +18,16 @@ def reproduced(library, folder, arb):
     printed = library.evaluate([x.reproducer for x in known], folder)
     for fault, answer in zip(known, printed, strict=True):
         result = faults.judged(library, fault, answer)
-        assert arb.confirms(library, fault.call()[0], result), fault
+        assert arb.confirms(library, *fault.call(), result.reference), fault
         yield fault, answer, result
+
+
+def audited(library, folder, arb):
+    audit = page.Audit(library, outcomes(library, folder), list(reproduced(library, folder, arb)))
+    for check in audit.outcomes:
+        for x, _ in audit.failures([check]):
+            x["confirmed"] = arb.confirms(library, check, x["arguments"], x["reference"])
+    return audit
 
 
 @click.command()
@@ -31,11 +39,7 @@ def main(names, path, keep):
     with tempfile.TemporaryDirectory() as scratch:
         (folder := (keep or Path(scratch)).resolve()).mkdir(parents=True, exist_ok=True)
         with closing(Arb(folder)) as arb:
-            audits = [
-                page.Audit(x, outcomes(x, folder, arb), list(reproduced(x, folder, arb)))
-                for x in LIBRARIES
-                if x.name in names or not names
-            ]
+            audits = [audited(x, folder, arb) for x in LIBRARIES if x.name in names or not names]
     if path:
         preface = path.read_text("utf-8").partition(page.MARK)[0]
         path.write_text(f"{preface}{page.MARK}\n\n{page.text(audits)}", "utf-8")

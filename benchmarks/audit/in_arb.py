@@ -1,9 +1,11 @@
 """The targets in Arb, from their definitions, to confirm each reference that a library fails."""
 
 import math
+import operator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 
 import flint
 from flint import acb, arb, ctx
@@ -87,6 +89,8 @@ def _density(family, x, *shapes):
     low, high = _support(family, *shapes)
     if x < low or x > high or (family not in CONTINUOUS and not x.is_integer()):
         return arb(0)
+    if family not in CONTINUOUS and low == high:
+        return arb(1)
     if family == "f":  # in a form that holds at 0
         m, n = shapes
         rest = (m / n) ** (m / 2) * (1 + m * x / n) ** (-(m + n) / 2)
@@ -113,6 +117,11 @@ def _tails(family, x, *shapes):
     if k > 3000 and family.startswith("nb"):
         r, p, _ = _of_successes(family, *shapes)
         return tails("beta", p, r, k + 1)
+    if k > 3000 and family == "bnb":
+        r, a, b = shapes
+        ratios = ((r + i) * (b + i) / (i + 1) / (r + a + b + i) for i in range(int(float(k))))
+        lower = sum(accumulate(ratios, operator.mul, initial=_density(family, low, *shapes)))
+        return lower, 1 - lower
 
     def total(first, last):
         count = int((last - first).unique_fmpz()) + 1

@@ -124,7 +124,10 @@ LIBRARIES = [
         "from jax import config, grad\n"
         "from jax.scipy import special, stats\n"
         "config.update('jax_enable_x64', True)",
-        {},
+        {
+            "gamma_(log(cdf|sf)@x|(log)?(cdf|sf)@shape)": lambda shape: shape < 1e11,
+            "chi2_(log(cdf|sf)@x|(log)?(cdf|sf)@df)": lambda df: df < 1e11,
+        },
         seconds=10,
         gradients=True,
     ),

@@ -32,28 +32,34 @@ class Arb:
                 print(json.dumps([call, self._replies[call]]), file=file)
         return self._replies[call]
 
-    def confirms(self, library, check, result):
+    def confirms(self, library, check, arguments, reference):
         """False if Arb has no value. Another value than ours is an error."""
         name = check if library.gradients else split(check)[0].name
-        reply = self._ask(name, result.arguments)
+        reply = self._ask(name, arguments)
         with mpmath.workdps(30):
             try:
-                theirs, ours = (mpmath.mpf(x) for x in (reply, result.reference))
+                theirs, ours = (mpmath.mpf(x) for x in (reply, reference))
             except ValueError:
                 theirs = None
             if theirs is None and "lies elsewhere" not in reply:
                 return False
             if theirs is not None and (theirs == ours or mpmath.almosteq(theirs, ours, 1e-18, 0)):
                 return True
-        raise AssertionError(f"{name}{result.arguments}: Arb has {reply}, not {result.reference}")
+        raise AssertionError(f"{name} at {arguments}: Arb has {reply}, not {reference}")
 
 
 def _with_condition(target, result):
     """A report has only so many condition numbers, and the audit needs one for each failure."""
-    return result if result.condition is not None else conditioned(target, [result])[0]
+    if result.condition is not None:
+        return result
+    pairs = zip(target.arguments, result.arguments, strict=True)
+    # A count above 2^53 comes as a float, and cannot be moved by a fraction.
+    exact = tuple(int(x) if name in ("k", "n") and x == int(x) else x for name, x in pairs)
+    (moved,) = conditioned(target, [result._replace(arguments=exact)])
+    return result._replace(condition=moved.condition)
 
 
-def outcome(library, server, check, arb):
+def outcome(library, server, check):
     """The count of cases, and the failures that the problem's condition does not excuse."""
     target, _ = split(check)
     options = library.options(check)
@@ -67,10 +73,7 @@ def outcome(library, server, check, arb):
         "checked": report.checked,
         "ill-conditioned": len(failures) - len(kept),
         "diagnosis": [cause.name for cause in report.causes],
-        "failures": [
-            x._asdict() | {"confirmed": x.reference != "inf" and arb.confirms(library, check, x)}
-            for x in kept
-        ],
+        "failures": [x._asdict() for x in kept],
     }
 
 
@@ -79,7 +82,7 @@ def _digest(library, server, check):
     return crc32(repr([server.version, [x.arguments for x in cases]]).encode())
 
 
-def outcomes(library, folder, arb):
+def outcomes(library, folder):
     """By check. One that `folder` holds, for the same version and cases, is not run again."""
     path = folder / f"{library.adapter}.json"
     known = json.loads(path.read_text()) if path.exists() else {}
@@ -88,6 +91,6 @@ def outcomes(library, folder, arb):
             digest = _digest(library, server, check)
             if known.get(check, {}).get("digest") != digest:
                 print(library.name, check, file=sys.stderr, flush=True)
-                known[check] = outcome(library, server, check, arb) | {"digest": digest}
+                known[check] = outcome(library, server, check) | {"digest": digest}
                 path.write_text(json.dumps(known))
         return {check: known[check] for check in server.names}
