@@ -138,7 +138,8 @@ LIBRARIES = [
         "from benchmarks import oh",
         {
             "kinv@sum.*": lambda b: b == int(b) and 0 <= b <= 1000,
-            "kinv@series.*": lambda b: b <= 1000,
+            "kinv@series_in_floats": lambda b: b <= 1000,
+            "kinv@series_in_mpmath": lambda a, b, c, d: max(a, b, c, d) <= 200,
         },
         seconds=10,
     ),
