@@ -1,5 +1,6 @@
 """python -m benchmarks.audit: run the audit, and print or write the tables of docs/audit.md."""
 
+import math
 import sys
 import tempfile
 from contextlib import closing
@@ -12,12 +13,24 @@ from benchmarks.audit.libraries import LIBRARIES
 from benchmarks.audit.running import Arb, outcomes
 
 
+def _number(text):
+    """NaN for an error."""
+    try:
+        return float.fromhex(text) if "0x" in text else float(text)
+    except ValueError:
+        return math.nan
+
+
 def reproduced(library, folder, arb):
-    """Each fault's reproducer is run. It must fail, and Arb must confirm the reference."""
+    """Each reproducer must give what the library gives at its case, and Arb must refute that."""
     known = faults.faults(library)
     printed = library.evaluate([x.reproducer for x in known], folder)
-    for fault, answer in zip(known, printed, strict=True):
-        result = faults.judged(library, fault, answer)
+    with closing(library.start(folder)) as server:
+        served = [server.ask(*x.call()) for x in known]
+    for fault, answer, again in zip(known, printed, served, strict=True):
+        numbers = _number(answer), _number(again)
+        assert math.isclose(*numbers, rel_tol=1e-14) or all(map(math.isnan, numbers)), fault
+        result = faults.judged(library, fault, again if answer == "an error" else answer)
         assert arb.confirms(library, *fault.call(), result.reference), fault
         yield fault, answer, result
 

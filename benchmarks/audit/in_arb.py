@@ -54,6 +54,8 @@ def _at_huge_shapes(shapes, x):
 
 def tails(family, x, *shapes):
     """Of a continuous law, with x inside its support."""
+    if family == "norm":
+        return tuple((side * x / arb(2).sqrt()).erfc() / 2 for side in (-1, 1))
     found = None
     if shapes and max(shapes) > 1e5 and x > 0 and all(y.is_exact() for y in (x, *shapes)):
         point, *exact = map(_fraction, (x, *shapes))
@@ -134,7 +136,7 @@ def _tails(family, x, *shapes):
 
 def _log_tail(side, family, x, *shapes):
     own, other = _tails(family, x, *shapes)[:: 1 - 2 * side]
-    return arb("-inf") if own.is_zero() else (-other).log1p() if other < 0.5 else own.log()
+    return arb.neg_inf() if own.is_zero() else (-other).log1p() if other < 0.5 else own.log()
 
 
 def _quantile(side, family, q, *shapes):
@@ -191,7 +193,7 @@ def _summary(method, family, *shapes):
 
 
 def _log_density(*arguments):
-    return arb("-inf") if (density := _density(*arguments)).is_zero() else density.log()
+    return arb.neg_inf() if (density := _density(*arguments)).is_zero() else density.log()
 
 
 def _hyp2f1(a, b, c, z):
@@ -255,11 +257,17 @@ def _slope(function, place, *arguments):
     return (above - below) / ((x + step).mid() - (x - step).mid())
 
 
+def _quantile_slope(side, family, q, *shapes):
+    return (1 - 2 * side) / _density(family, _quantile(side, family, q, *shapes), *shapes)
+
+
 def settled(function, *arguments):
     """At rising precision, until the ball is narrow."""
     for bits in _PRECISIONS:
         with ctx.workprec(bits):
             value = function(*map(arb, arguments))
+            if value in (arb.neg_inf(), arb.pos_inf()):
+                return repr(float(value))
             if not value.is_nan() and (value.is_exact() or value.rel_accuracy_bits() > _RIGHT_BITS):
                 return value.str(_DIGITS, radius=False).replace("[", "").replace("]", "")
     raise ArithmeticError("Arb did not settle")
@@ -269,8 +277,12 @@ FUNCTIONS = {name: partial(settled, function) for name, function in _FUNCTIONS.i
 FUNCTIONS |= {
     f"{name}@{wrt}": partial(settled, partial(_slope, function, place))
     for name, function in _FUNCTIONS.items()
-    if name in xs.targets
+    if name in xs.targets and not name.endswith(("ppf", "isf", "inv"))
     for place, wrt in enumerate(xs.targets[name].arguments)
+}
+FUNCTIONS |= {
+    f"norm_{method}@q": partial(settled, partial(_quantile_slope, side, "norm"))
+    for side, method in enumerate(["ppf", "isf"])
 }
 
 if __name__ == "__main__":

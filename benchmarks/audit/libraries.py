@@ -53,9 +53,9 @@ class Library(NamedTuple):
         """What each expression prints, in a program that has only the preamble before it."""
         suffix = Path(self.adapter).suffix
         start, line, end = _PRINTING[suffix]
-        source = folder / f"reproducers{suffix}"
+        source = folder / f"reproducers_{self.adapter}"
         lines = [self.preamble, start, *[line.replace("$", x) for x in expressions], end]
-        source.write_text("\n".join(lines))
+        source.write_text("\n".join(lines), "utf-8")
         interpreter = {".py": sys.executable, ".R": "Rscript"}.get(suffix)
         command = [interpreter, source] if interpreter else [_compiled(source, folder)]
         printed = subprocess.check_output(command, text=True, cwd=HERE.parents[1])

@@ -25,7 +25,9 @@ class Arb:
     def close(self):
         self._server.close()
 
-    def _ask(self, name, arguments):
+    def value(self, library, check, arguments):
+        """As text, or why there is none."""
+        name = check if library.gradients else split(check)[0].name
         if (call := f"{name}{tuple(arguments)}") not in self._replies:
             self._replies[call] = self._server.ask(name, arguments)
             with self._path.open("a") as file:
@@ -34,8 +36,7 @@ class Arb:
 
     def confirms(self, library, check, arguments, reference):
         """False if Arb has no value. Another value than ours is an error."""
-        name = check if library.gradients else split(check)[0].name
-        reply = self._ask(name, arguments)
+        reply = self.value(library, check, arguments)
         with mpmath.workdps(30):
             try:
                 theirs, ours = (mpmath.mpf(x) for x in (reply, reference))
@@ -45,7 +46,7 @@ class Arb:
                 return False
             if theirs is not None and (theirs == ours or mpmath.almosteq(theirs, ours, 1e-18, 0)):
                 return True
-        raise AssertionError(f"{name} at {arguments}: Arb has {reply}, not {reference}")
+        raise AssertionError(f"{check} at {arguments}: Arb has {reply}, not {reference}")
 
 
 def _with_condition(target, result):
