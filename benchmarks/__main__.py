@@ -13,6 +13,7 @@ SUITES = [
     "survey",
     "engine",
     "families",
+    "huge",
     "mnb",
     "fits",
     "distances",
@@ -23,6 +24,7 @@ SUITES = [
     "derivatives",
     "identities",
     "verifier",
+    "bulk",
 ]
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 

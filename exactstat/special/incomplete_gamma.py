@@ -17,12 +17,13 @@ from gmpy2 import mpq, mpz
 from exactstat.arith.enclosures.enclosure import ONE, Enclosure, Imprecise, total
 from exactstat.arith.enclosures.hypergeometric import Ratio, log2
 from exactstat.arith.enclosures.sums import SHORT_SUM, Bound, HypergeometricSum, is_short
-from exactstat.arith.limits import check_terms, current_limits
+from exactstat.arith.limits import check_limit, check_terms, current_limits
 from exactstat.arith.reading.domains import NOT_NEGATIVE, POSITIVE
 from exactstat.arith.tree.algebra import complement
 from exactstat.arith.tree.description import Description
 from exactstat.arith.tree.functions import (
     Real,
+    approximate,
     as_node,
     as_real,
     as_value,
@@ -37,7 +38,7 @@ from exactstat.arith.tree.functions import (
 from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.value import Value
 from exactstat.special.error_function import erfc
-from exactstat.special.incomplete_beta import is_minute, rough
+from exactstat.special.incomplete_beta import is_minute
 from exactstat.special.narrow.pearson import LogSlope, Pearson
 from exactstat.special.narrow.second_route import HUGE_SHAPE, mass_below
 from exactstat.special.record import FUNCTIONS, Function, Show, call_latex
@@ -112,12 +113,13 @@ def _enclose_r(a: mpq, x: mpq, bits: int) -> Enclosure | None:
             return quick
     turn = int(a + x)
     count = expansion.ratios[0].predict_terms(bits + 8, min(turn, current_limits().terms))
-    if count > turn:
-        return None
-    found = expansion._replace(terms=count + 1, remainder=lambda n: _most_of_r(a - n, x)).enclose(
-        bits
-    )
-    return found if found.is_tight(bits - 6) else None
+    # The prediction is in floats, which misjudge a factor a - n that is nearly 0.
+    while count <= turn:
+        first = expansion._replace(terms=count + 1, remainder=lambda n: _most_of_r(a - n, x))
+        if (found := first.enclose(bits)).is_tight(bits - 6):
+            return found
+        count = 2 * count + 1
+    return None
 
 
 def _enclose_upper(a: mpq, x: mpq, bits: int) -> Enclosure:
@@ -130,6 +132,7 @@ def _enclose_upper(a: mpq, x: mpq, bits: int) -> Enclosure:
     lost = max(log2(max(x, _ONE) / a), 0) + 4
     if a < x < 10**12:
         lost += max((float(x) + math.lgamma(float(a) + 1)) / math.log(2) - float(a) * log2(x), 0)
+    check_limit("guard_digits", int(lost) * 3 // 10, "this upper tail")
     work = bits + int(lost)
     return total([ONE, _enclose_lower(a, x, work).negated()], work)
 
@@ -181,7 +184,7 @@ def gamma_tail(a: Real, x: Real, upper: bool) -> Value:
     x = plain(x)
     if type(x) is mpq and not x:
         return Value(int(upper))
-    side = upper if is_symbolic(a, x) else rough(x) >= rough(a)
+    side = upper if is_symbolic(a, x) else approximate(x) >= approximate(a)
     node = IncompleteGamma((side,), (as_node(a), as_node(x)))
     return Value(node if side == upper else complement(node))
 
@@ -263,6 +266,7 @@ def gamma_tails(a: Any, x: Any) -> Tails:
     """P(a, x) and Q(a, x), for Estimates or single numbers, with x > 0."""
     from exactstat.arith.arrays.estimates import Estimate, estimate
     from exactstat.arith.arrays.tails import Tails
+    from exactstat.special.narrow.arrays import narrow_tails
 
     def lower(a: Any, x: Any) -> Estimate:
         return estimate(power_series(a, x))
@@ -270,9 +274,13 @@ def gamma_tails(a: Any, x: Any) -> Tails:
     def upper(a: Any, x: Any) -> Estimate:
         return estimate(by_parts(a, x, None))
 
-    # Up to here the complement of P keeps enough bits, and the continued fraction of Q is slow.
-    is_upper = Estimate.of(x).near > Estimate.of(a).near + 4
-    return Tails.by_side(is_upper, lower, upper, a, x)
+    def by_sums(x: Any) -> Tails:
+        # Up to here the complement of P keeps enough bits, and the continued fraction of Q is slow.
+        is_upper = Estimate.of(x).near > Estimate.of(a).near + 4
+        return Tails.by_side(is_upper, lower, upper, a, x)
+
+    is_one_law = type(a) is mpq and isinstance(x, Estimate)
+    return narrow_tails(narrow_gamma(a), x, by_sums) if is_one_law else by_sums(x)
 
 
 class LowerGamma(Function, name="lowergamma"):
@@ -330,6 +338,11 @@ class LowerShare(LowerGamma, name="gammainc"):
     def derivative(self, which: int, a: Real, x: Real) -> Real | None:
         slope = super().derivative(which, a, x)
         return None if slope is None else slope / gamma_ratio([a])
+
+    def local_formula(self, a: Real, x: Real) -> Callable[..., Real]:
+        of = cast(LowerGamma, FUNCTIONS["uppergamma" if self.is_upper else "lowergamma"])
+        integral = of.local_formula(a, x)
+        return lambda a, x: integral(a, x) / gamma_ratio([a])
 
     def latex(self, show: Show, a: Any, x: Any) -> str:
         return call_latex("PQ"[self.is_upper], show, a, x)

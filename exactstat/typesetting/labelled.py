@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from gmpy2 import mpq
 
 from exactstat.arith.arrays.values import Values
 from exactstat.arith.errors import DomainError
@@ -24,7 +25,28 @@ from exactstat.typesetting.displays import PAGE, Row, Symbols, display, unbroken
 from exactstat.typesetting.grids import array, booktabs, numbers_latex
 from exactstat.typesetting.widths import width
 
+# The heading of entries that come with no name.
 _VALUE = "Value"
+_SHORT_DENOMINATOR = 2**20
+# The headings of results, by the title that they carry. Any other title is a heading as it stands.
+_TITLES = {
+    "pdf": "f(x)",
+    "logpdf": r"\log f(x)",
+    "ppf": r"\text{Quantile}",
+    "isf": r"\text{Upper quantile}",
+    "moment": r"\text{Moment}",
+    "mgf": "E[e^{tY}]",
+    "sampling_cov": "C_{st}",
+    "feller_cdf": r"F_m(\theta)",
+    "feller_var": r"V_m(\theta)",
+    "kinv": "K^{-1}(a, b, c, d)",
+    "cdf of u": r"P(u \leq \theta)",
+    "mean": r"\text{Mean}",
+    "var": r"\text{Variance}",
+    "std": r"\text{Standard deviation}",
+    "skewness": r"\text{Skewness}",
+    "kurtosis": r"\text{Excess kurtosis}",
+}
 
 
 class Sheet(NamedTuple):
@@ -45,6 +67,11 @@ def is_table(thing: object) -> bool:
     """Whether this is an array, a column, a data frame or a dict."""
     has_axes = (isinstance(thing, np.ndarray) and thing.ndim > 0) or is_pandas(thing, "Series")
     return isinstance(thing, Mapping) or has_axes or frame_columns(thing) is not None
+
+
+def _title(thing: Any, symbols: Symbols) -> str:
+    title = getattr(thing, "_title", "") or _VALUE
+    return _TITLES.get(title) or heading_latex(title, symbols)
 
 
 def _column(column: Any, digits: int | None) -> list[Any]:
@@ -92,13 +119,22 @@ def _each(function: Callable[[Any], Any], items: Any) -> Any:
     return np.fromiter(map(function, items.flat), object, items.size).reshape(items.shape)
 
 
+def _as_given(parameters: Any) -> Any:
+    """A law keeps the float 0.1 as its exact fraction, which is no label for a reader."""
+    numbers = list(parameters.flat)
+    if not all(type(x) is mpq and abs(x) < 2**53 and float(x) == x for x in numbers):
+        return parameters
+    has_floats = any(x.denominator > _SHORT_DENOMINATOR for x in numbers)
+    return _each(float, parameters) if has_floats else parameters
+
+
 def _arguments(values: Values, symbols: Symbols) -> Iterator[tuple[str, Any]]:
     """The name of each argument, and its LaTeX at every entry. Laws stand for their parameters."""
     for name, given in values._given.items():
         columns = {name: given}
         if parameters := getattr(given.flat[0], "parameters", None):
             columns = {
-                key: _each(lambda law, key=key: law.parameters.get(key), given)  # type: ignore[misc]
+                key: _as_given(_each(lambda law, key=key: law.parameters.get(key), given))  # type: ignore[misc]
                 for key in parameters
             }
         for key, column in columns.items():
@@ -118,7 +154,7 @@ def _by_arguments(values: Values, digits: int | None, symbols: Symbols) -> Sheet
                 entries = [sides[i : i + n] for i in range(0, len(sides), n)]
                 return Sheet([down, *top[0]], left[:, :1].tolist(), entries, 1, across)
     keys = [list(row) for row in zip(*[texts.flat for _, texts in varying], strict=True)]
-    headings = [name for name, _ in varying] + [heading_latex(values._title or _VALUE, symbols)]
+    headings = [name for name, _ in varying] + [_title(values, symbols)]
     return Sheet(headings, keys, [[side] for side in sides], len(varying))
 
 
@@ -201,7 +237,9 @@ def table_latex(
     if frame_columns(thing) is not None:
         sheet, env = _frame(thing, digits, symbols), env or "tabular"
     elif isinstance(thing, Values) and hasattr(thing, "to_dict"):
-        sheet = _mapping(thing.to_dict(), digits, symbols)
+        sheet = _mapping(thing.to_dict(), digits, symbols)._replace(
+            headings=["", _title(thing, symbols)]
+        )
     elif isinstance(thing, Mapping):
         sheet = _mapping(thing, digits, symbols)
     elif isinstance(thing, Values) and thing._given and all(thing.shape):

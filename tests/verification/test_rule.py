@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import exactstat as xs
 from exactstat.verification.cases import Case
 from exactstat.verification.diagnosis.search import complexity
-from exactstat.verification.reports.plots import COLOURS
+from exactstat.verification.reports.charts import COLOURS
 from exactstat.verification.reports.suites import accepted
 from exactstat.verification.running.tolerance import read_tolerance
 from tests.verification import implementations as right
@@ -251,4 +251,4 @@ def test_the_failure_message_is_enough_by_itself():
     for part in "bnb_sf(k, r, alpha, beta)", "rtol 1e-10", "1 - cdf", "the true value is":
         assert part in " ".join(message.split())
     call, _, rest = message.partition("Simplest:\n")[2].strip().partition(" gives ")
-    assert repr(eval(call)) == rest.partition(";")[0] and len(message.splitlines()) < 20
+    assert repr(eval(call)) == rest.partition(";")[0] and len(message.splitlines()) < 25

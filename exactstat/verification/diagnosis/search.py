@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from itertools import islice
@@ -13,10 +14,11 @@ from exactstat.verification.cases import (
     Case,
     Number,
     entries,
+    mapped,
     named,
     tidied,
 )
-from exactstat.verification.diagnosis.evidence import cheaply, replaced, rounded
+from exactstat.verification.diagnosis.evidence import cheaply, reference_cost, replaced, rounded
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.answers import DIED
 from exactstat.verification.target import Selection, listed
@@ -70,7 +72,7 @@ class Search:
         """With one number changed, inside the range of the cases."""
         old, (low, high) = arguments[place], self._ranges[place]
         for i, x in enumerate(entries(old)):
-            for option in options(x):
+            for option in options(x) if abs(x) <= sys.float_info.max else ():
                 if low <= option <= high:
                     new = self._typed(place, option)
                     inner = (*old[:i], new, *old[i + 1 :]) if isinstance(old, tuple) else new
@@ -94,13 +96,32 @@ class Search:
         unseen = (x for x in wanted if x not in self._seen)
         fresh = filter(None, (cheaply(self._admitted, x, longest) for x in unseen))
         cases = {x.arguments: x for x in islice(fresh, max(min(most, self._budget), 0))}
-        self._budget -= len(cases)
         old = [self._seen[x] for x in wanted if x in self._seen]
-        new = self._run(list(cases.values())) if cases else []
+        new = self._spend(list(cases.values()))
         self._seen |= {x.arguments: x for x in new}
-        if any([x.note.startswith(DIED) for x in new]):
-            self._budget = 0
         return old + new
+
+    def _spend(self, cases: list[Case]) -> list[Result]:
+        self._budget -= len(cases)
+        results = self._run(cases) if cases else []
+        if any([x.note.startswith(DIED) for x in results]):
+            self._budget = 0
+        return results
+
+    def as_floats(self, start: Result) -> Result | None:
+        """The same case with floats for its ints, at the places where other cases have floats."""
+        if any([abs(x) > 2**53 for y in start.arguments for x in entries(y) if type(x) is int]):
+            return None
+        pairs = zip(start.arguments, self._types, strict=True)
+        arguments = tuple([mapped(float, x) if float in types else x for x, types in pairs])
+        case = self._selection.admitted(named("search", arguments))
+        if not case or repr(case.arguments) == repr(start.arguments) or self._budget <= 0:
+            return None
+        try:
+            return next(iter(not_skipped(self._spend([case]))), None)
+        except BrokenExecutor:
+            self._budget = 0
+            return None
 
     def probe(self, start: Result, changes: Iterable[Mapping[int, float]]) -> list[Result]:
         """The results with the numbers at some places changed, as far as they can be had.
@@ -128,6 +149,7 @@ class Search:
             found = {x.arguments: x for x in results if x.failed and x.error < math.inf}
             return sorted(found.values(), key=lambda x: -x.error)[:_STARTS]
 
+        self._budget //= reference_cost(self._selection.target)
         tops = starts = finite(failures)
         share = self._budget // 8
         for factor in (10, 3, 1.5, 1.1) if starts else ():
