@@ -55,7 +55,10 @@ def _at_huge_shapes(shapes, x):
 def tails(family, x, *shapes):
     """Of a continuous law, with x inside its support."""
     if family == "norm":
-        return tuple((side * x / arb(2).sqrt()).erfc() / 2 for side in (-1, 1))
+        with ctx.workprec(2 * ctx.prec + 10):  # far out, Arb needs an exact argument
+            square = x * x / 2
+        outer = square.gamma_upper(arb(0.5), regularized=1) / 2
+        return (outer, 1 - outer) if x < 0 else (1 - outer, outer)
     found = None
     if shapes and max(shapes) > 1e5 and x > 0 and all(y.is_exact() for y in (x, *shapes)):
         point, *exact = map(_fraction, (x, *shapes))
@@ -119,7 +122,7 @@ def _tails(family, x, *shapes):
     if k > 3000 and family.startswith("nb"):
         r, p, _ = _of_successes(family, *shapes)
         return tails("beta", p, r, k + 1)
-    if k > 3000 and family == "bnb":
+    if family == "bnb":
         r, a, b = shapes
         ratios = ((r + i) * (b + i) / (i + 1) / (r + a + b + i) for i in range(int(float(k))))
         lower = sum(accumulate(ratios, operator.mul, initial=_density(family, low, *shapes)))
@@ -204,8 +207,10 @@ def _hyp2f1(a, b, c, z):
 
 
 def _kinv(a, b, c, d):
-    """For a whole b, (1 - u)^b is expanded. Otherwise it is by Taylor series, cut at 2^-bits."""
-    if b.is_integer():
+    """A power with a whole b or c is expanded. Otherwise it is by Taylor series, to 2^-bits."""
+    if c.is_integer() and 0 <= c < 5000 and not (b.is_integer() and b >= 0):
+        a, b, c, d = d, c, b, a
+    if b.is_integer() and b >= 0:
         n = int(b.unique_fmpz())
         parts = (log_beta(a + j + c + 2, d + 1).exp() / (a + j + 1) for j in range(n + 1))
         return sum((-1) ** j * math.comb(n, j) * part for j, part in enumerate(parts))
