@@ -1,9 +1,12 @@
 """Check JAX's gradient of the negative binomial's log mass: python examples/jax_gradient.py."""
 
-import jax
-from jax.scipy.stats import nbinom
-
 import exactstat as xs
+
+try:
+    import jax
+    from jax.scipy.stats import nbinom
+except ModuleNotFoundError:
+    raise SystemExit("This example needs JAX: pip install jax") from None
 
 jax.config.update("jax_enable_x64", True)
 

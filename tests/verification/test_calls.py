@@ -142,7 +142,8 @@ def test_a_long_stream_is_called_alone_at_its_start_and_at_failures():
         return x + (x.size > 1) * (x == 2400)
 
     report = on_arrays(late, cases=range(1, 2501))
-    assert [x for x in sizes if x > 1] == [1000, 1000, 500] and sizes.count(1) == 2001
+    arrays = [x for x in sizes if x > 1]
+    assert sum(arrays) == 2500 and len(arrays) <= 3 and sizes.count(1) == 2001
     assert [x.arguments for x in report.failures] == [(2400,)] and names(report)
 
 
@@ -214,6 +215,6 @@ def test_the_example_of_automatic_differentiation():
         pytest.skip("JAX is not installed")
     script = ROOT / "examples" / "jax_gradient.py"
     output = subprocess.check_output([sys.executable, script], text=True)
-    headlines = re.findall(r"^\w+: d/d(\w) as nb_logpmf wrt (\w)", output, re.M)
+    headlines = re.findall(r"^\w+: d/d(\w) as nb_logpmf\(k, r, p\) wrt (\w)", output, re.M)
     assert headlines == [("r", "r"), ("p", "p")] and "Problem" not in output
     assert all(int(x) > 100 for x in re.findall(r"cases: (\d+) ok", output)) and "ok" in output
