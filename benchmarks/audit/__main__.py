@@ -49,6 +49,8 @@ def audited(library, folder, arb):
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for results, to resume.")
 def main(names, path, keep):
     """Audit the named libraries, or all. The status is 1 if a failure has no listed fault."""
+    if path and names:
+        raise click.UsageError("The page needs all the libraries.")
     with tempfile.TemporaryDirectory() as scratch:
         (folder := (keep or Path(scratch)).resolve()).mkdir(parents=True, exist_ok=True)
         with closing(Arb(folder)) as arb:

@@ -73,7 +73,7 @@ def apart(answer, truth):
     truth = Decimal(truth)
     if answer == "an error":
         return answer, f"{truth:.3g}"
-    answer = Decimal(answer)
+    answer = Decimal(answer.replace("-nan", "nan"))
     for digits in range(1, 16):
         if not answer.is_finite() or abs(answer - truth) > abs(truth) / 10**digits:
             break
@@ -99,7 +99,7 @@ def section(audit):
     yield f"## {library.name} {next(iter(outcomes.values()))['version']}\n"
     yield (
         f"{audit.count(outcomes)} cases fail, and Arb confirms the reference at "
-        f"{sum(x['confirmed'] for x in failures):,} of them. Another {ill:,} are ill-conditioned.\n"
+        f"{sum(x['confirmed'] for x in failures):,} of them. Ill-conditioned, and not counted: {ill:,}.\n"
     )
     yield _row("", "Fault", "Reproducer", "Gives", "Truth", "Cause")
     yield "|---|---|---|--:|--:|---|"
@@ -107,7 +107,7 @@ def section(audit):
         numbers = apart(printed, result.reference)
         yield _row(fault.label, fault.text, f"`{fault.reproducer}`", *numbers, fault.cause)
     if passing := "; ".join(_passing(audit)):
-        yield f"\n**No fault:** {passing}."
+        yield f"\n**No fault on these cases:** {passing}."
     if excused := " ".join(x.text for x in faults.conventions(library)):
         yield f"\n**Conventions:** {excused}"
 

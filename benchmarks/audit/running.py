@@ -1,4 +1,4 @@
-"""One library's run on each target that it has, with Arb's value at each failure."""
+"""One library's run on each target that it has, and Arb's value of a reference."""
 
 import json
 import sys
