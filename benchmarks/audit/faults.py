@@ -3,8 +3,9 @@
 import ast
 import math
 import re
-import tomllib
 from typing import NamedTuple
+
+import tomllib
 
 import exactstat as xs
 from benchmarks.audit.libraries import HERE, split

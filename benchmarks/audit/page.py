@@ -99,7 +99,8 @@ def section(audit):
     yield f"## {library.name} {next(iter(outcomes.values()))['version']}\n"
     yield (
         f"{audit.count(outcomes)} cases fail, and Arb confirms the reference at "
-        f"{sum(x['confirmed'] for x in failures):,} of them. Ill-conditioned, and not counted: {ill:,}.\n"
+        f"{sum(x['confirmed'] for x in failures):,} of them. "
+        f"Ill-conditioned, and not counted: {ill:,}.\n"
     )
     yield _row("", "Fault", "Reproducer", "Gives", "Truth", "Cause")
     yield "|---|---|---|--:|--:|---|"
