@@ -1,18 +1,73 @@
 """The targets in Arb, from their definitions, to confirm each reference that a library fails."""
 
 import math
+import operator
+from contextlib import suppress
+from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 
 import flint
 from flint import acb, arb, ctx
 
 import exactstat as xs
 from benchmarks.audit.serving import serve
-from tests.differential.standard import CONTINUOUS, tails
+from tests.differential import narrow, standard
+from tests.differential.standard import CONTINUOUS
+from tests.reference import ball, kinv_ball
 from tests.test_conformance import FAMILIES, log_beta
 
-_PRECISIONS, _RIGHT_BITS, _DIGITS = (256, 1500, 6000, 24_000), 90, 25
+_PRECISIONS, _RIGHT_BITS, _DIGITS = (256, 520, 1500, 6000, 24_000), 90, 25
 _UNSETTLED = arb("nan")
+
+
+def _fraction(x):
+    mantissa, exponent = x.man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def _beta_series(a, b, x):
+    """I_x(a, b) as a sum of positive terms, whose ratios move one way towards x."""
+    term, total, small = arb(1), arb(0), arb(2) ** -ctx.prec
+    for n in range(20_000):
+        ratio = (a + b + n) * x / (a + 1 + n)
+        total, term = total + term, term * ratio
+        if ratio < 1 and term < small:
+            total += arb(0, (term / (1 - ratio.max(x))).upper())
+            return total * (a * x.log() + b * (-x).log1p() - log_beta(a, b)).exp() / a
+    return _UNSETTLED
+
+
+def _at_huge_shapes(shapes, x):
+    """Both tails of a Gamma or Beta law, where Arb's own functions would take hours, or None."""
+    if min(shapes) >= 1:
+        with suppress(AssertionError):  # the law is not narrow enough there for the quadrature
+            return narrow.tails(shapes, x, ctx.prec)
+    if len(shapes) == 2:
+        side = 1 if x < Fraction(1, 2) else -1
+        own = _beta_series(*map(ball, shapes[::side]), ball(min(x, 1 - x)))
+        if not own < 0.5 and min(x, 1 - x) > 0.01:
+            own, side = _beta_series(*map(ball, shapes[::-side]), ball(max(x, 1 - x))), -side
+        return None if own.is_nan() else (own, 1 - own)[::side]
+    return None
+
+
+def tails(family, x, *shapes):
+    """Of a continuous law, with x inside its support."""
+    if family == "norm":
+        with ctx.workprec(2 * ctx.prec + 10):  # far out, Arb needs an exact argument
+            square = x * x / 2
+        outer = square.gamma_upper(arb(0.5), regularized=1) / 2
+        return (outer, 1 - outer) if x < 0 else (1 - outer, outer)
+    found = None
+    if shapes and max(shapes) > 1e5 and x > 0 and all(y.is_exact() for y in (x, *shapes)):
+        point, *exact = map(_fraction, (x, *shapes))
+        if family == "f":
+            point = exact[0] * point / (exact[0] * point + exact[1])
+        if family in ("f", "chi2"):
+            point, exact = point / (2 if family == "chi2" else 1), [y / 2 for y in exact]
+        found = _at_huge_shapes(exact, point)
+    return found or standard.tails(family, x, *shapes)
 
 
 def _of_successes(family, *shapes):
@@ -39,6 +94,8 @@ def _density(family, x, *shapes):
     low, high = _support(family, *shapes)
     if x < low or x > high or (family not in CONTINUOUS and not x.is_integer()):
         return arb(0)
+    if family not in CONTINUOUS and low == high:
+        return arb(1)
     if family == "f":  # in a form that holds at 0
         m, n = shapes
         rest = (m / n) ** (m / 2) * (1 + m * x / n) ** (-(m + n) / 2)
@@ -65,6 +122,11 @@ def _tails(family, x, *shapes):
     if k > 3000 and family.startswith("nb"):
         r, p, _ = _of_successes(family, *shapes)
         return tails("beta", p, r, k + 1)
+    if family == "bnb":
+        r, a, b = shapes
+        ratios = ((r + i) * (b + i) / (i + 1) / (r + a + b + i) for i in range(int(float(k))))
+        lower = sum(accumulate(ratios, operator.mul, initial=_density(family, low, *shapes)))
+        return lower, 1 - lower
 
     def total(first, last):
         count = int((last - first).unique_fmpz()) + 1
@@ -77,7 +139,7 @@ def _tails(family, x, *shapes):
 
 def _log_tail(side, family, x, *shapes):
     own, other = _tails(family, x, *shapes)[:: 1 - 2 * side]
-    return arb("-inf") if own.is_zero() else (-other).log1p() if other < 0.5 else own.log()
+    return arb.neg_inf() if own.is_zero() else (-other).log1p() if other < 0.5 else own.log()
 
 
 def _quantile(side, family, q, *shapes):
@@ -134,7 +196,28 @@ def _summary(method, family, *shapes):
 
 
 def _log_density(*arguments):
-    return arb("-inf") if (density := _density(*arguments)).is_zero() else density.log()
+    return arb.neg_inf() if (density := _density(*arguments)).is_zero() else density.log()
+
+
+def _hyp2f1(a, b, c, z):
+    if a.is_integer() and -100 < a <= 0:  # Arb's transformations are slow for a huge b
+        powers = range(1 - int(a.unique_fmpz()))
+        return sum(a.rising(n) * b.rising(n) / c.rising(n) * z**n / arb.fac_ui(n) for n in powers)
+    return z.hypgeom_2f1(a, b, c)
+
+
+def _kinv(a, b, c, d):
+    """A power with a whole b or c is expanded. Otherwise it is by Taylor series, to 2^-bits."""
+    if c.is_integer() and 0 <= c < 5000 and not (b.is_integer() and b >= 0):
+        a, b, c, d = d, c, b, a
+    if b.is_integer() and b >= 0:
+        n = int(b.unique_fmpz())
+        parts = (log_beta(a + j + c + 2, d + 1).exp() / (a + j + 1) for j in range(n + 1))
+        return sum((-1) ** j * math.comb(n, j) * part for j, part in enumerate(parts))
+    if a + b + c + d > 500:
+        return _UNSETTLED
+    exponents = [Fraction(float(x)) for x in (a, b, c, d)]
+    return kinv_ball(*exponents, bits=ctx.prec) + arb(0, arb(2) ** -ctx.prec)
 
 
 _METHODS = {
@@ -150,16 +233,18 @@ _METHODS = {
 }
 _FUNCTIONS = {
     **{f"{x}_{name}": partial(method, x) for x in FAMILIES for name, method in _METHODS.items()},
+    "kinv": _kinv,
     "erfc": arb.erfc,
     "digamma": arb.digamma,
     "gammaln": lambda x: acb(x).lgamma().real,
     "betaln": log_beta,
-    "hyp2f1": lambda a, b, c, z: z.hypgeom_2f1(a, b, c),
+    "hyp2f1": _hyp2f1,
     "hyp1f1": lambda a, b, z: z.hypgeom_1f1(a, b),
     "log_ndtr": partial(_log_tail, 0, "norm"),
     "betainc": lambda a, b, x: _tails("beta", x, a, b)[0],
     "betaincc": lambda a, b, x: _tails("beta", x, a, b)[1],
     "betaincinv": lambda a, b, q: _quantile(0, "beta", q, a, b),
+    "betainccinv": lambda a, b, q: _quantile(1, "beta", q, a, b),
     "gammainc": lambda a, x: _tails("gamma", x, a)[0],
     "gammaincc": lambda a, x: _tails("gamma", x, a)[1],
     "gammaincinv": lambda a, q: _quantile(0, "gamma", q, a),
@@ -177,11 +262,17 @@ def _slope(function, place, *arguments):
     return (above - below) / ((x + step).mid() - (x - step).mid())
 
 
+def _quantile_slope(side, family, q, *shapes):
+    return (1 - 2 * side) / _density(family, _quantile(side, family, q, *shapes), *shapes)
+
+
 def settled(function, *arguments):
     """At rising precision, until the ball is narrow."""
     for bits in _PRECISIONS:
         with ctx.workprec(bits):
             value = function(*map(arb, arguments))
+            if value in (arb.neg_inf(), arb.pos_inf()):
+                return repr(float(value))
             if not value.is_nan() and (value.is_exact() or value.rel_accuracy_bits() > _RIGHT_BITS):
                 return value.str(_DIGITS, radius=False).replace("[", "").replace("]", "")
     raise ArithmeticError("Arb did not settle")
@@ -189,9 +280,14 @@ def settled(function, *arguments):
 
 FUNCTIONS = {name: partial(settled, function) for name, function in _FUNCTIONS.items()}
 FUNCTIONS |= {
-    f"{name}@{place}": partial(settled, partial(_slope, function, place))
+    f"{name}@{wrt}": partial(settled, partial(_slope, function, place))
     for name, function in _FUNCTIONS.items()
-    for place in range(4)
+    if name in xs.targets and not name.endswith(("ppf", "isf", "inv"))
+    for place, wrt in enumerate(xs.targets[name].arguments)
+}
+FUNCTIONS |= {
+    f"norm_{method}@q": partial(settled, partial(_quantile_slope, side, "norm"))
+    for side, method in enumerate(["ppf", "isf"])
 }
 
 if __name__ == "__main__":
