@@ -45,7 +45,7 @@ def moment_formula(function: Any, order: Any, compared: list[int]) -> Any:
 
 
 def density_terms(density: Any, variable: Any) -> tuple[Any, Any, list[tuple[Any, ...]]]:
-    from exactstat.symbolic.densities import density_terms
+    from exactstat.symbolic.calculus.densities import density_terms
 
     return density_terms(density, variable)
 
@@ -68,6 +68,6 @@ def closed(result: Any) -> Any:
 
 
 def derivative_of(formula: Any, wrt: tuple[int, ...], numbers: Any) -> Any:
-    from exactstat.symbolic.derivatives import derivative_of
+    from exactstat.symbolic.calculus.derivatives import derivative_of
 
     return derivative_of(formula, wrt, numbers)

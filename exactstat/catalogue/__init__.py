@@ -2,9 +2,10 @@
 
 # Each module enters its formulas as it is imported, and this is the order of the catalogue.
 # isort: off
-from exactstat.catalogue import integral, partial_orders, dirichlet  # noqa: F401
-from exactstat.catalogue import mixtures, estimators, feller  # noqa: F401
-from exactstat.catalogue import errata_oh, errata_talk, document  # noqa: F401
+from exactstat.catalogue.works import integral, partial_orders, dirichlet  # noqa: F401
+from exactstat.catalogue.works import mixtures, estimators, feller  # noqa: F401
+from exactstat.catalogue.works import errata_oh, errata_talk  # noqa: F401
+from exactstat.catalogue import document  # noqa: F401
 
 # isort: on
 from exactstat.catalogue.erratum import Erratum, errata

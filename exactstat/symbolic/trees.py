@@ -28,10 +28,10 @@ from exactstat.arith.tree.node import Node
 from exactstat.arith.tree.reals import ONE, ZERO, add, multiply
 from exactstat.arith.tree.value import Value
 from exactstat.special.record import Function
-from exactstat.symbolic import integrals
+from exactstat.symbolic.calculus import integrals
+from exactstat.symbolic.calculus.derivatives import StandIn, derivative_at
 from exactstat.symbolic.cases import whole_number_in
 from exactstat.symbolic.columnwise import columnwise
-from exactstat.symbolic.derivatives import StandIn, derivative_at
 from exactstat.symbolic.functions import HeldPower, record_of
 from exactstat.symbolic.parts import (
     CHOICES,

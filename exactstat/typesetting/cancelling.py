@@ -6,8 +6,8 @@ from typing import Any
 
 import sympy
 
+from exactstat.symbolic.calculus.derivatives import without_meijer
 from exactstat.symbolic.cases import is_finiteness, split_domain, within
-from exactstat.symbolic.derivatives import without_meijer
 from exactstat.symbolic.parts import upward
 
 

@@ -61,7 +61,7 @@ class BuiltIn(Target, tag="targets"):
         return invalid_cases(self, self._definition.never)
 
     def _symbolic(self) -> tuple[Any, Sequence[Any]]:
-        from exactstat.symbolic.slopes import traced
+        from exactstat.symbolic.calculus.slopes import traced
 
         if self._lists or self._scale == "quantile":
             what = "takes a list" if self._lists else "is a whole number"

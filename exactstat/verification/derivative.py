@@ -26,7 +26,7 @@ class Derivative(Target, tag="Target.derivative"):
     """It has the arguments of `of`, and those of its cases at which there is a derivative."""
 
     def __init__(self, of: Target, wrt: str) -> None:
-        from exactstat.symbolic.slopes import Slope
+        from exactstat.symbolic.calculus.slopes import Slope
 
         super().__init__("derivative", of.arguments, self._slope_at)
         self.name, self._of, self._wrt = f"{of.name}{WRT}{wrt}", of, wrt

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
@@ -23,18 +22,14 @@ from exactstat.arith.tree.functions import as_value
 from exactstat.arith.tree.value import Value
 from exactstat.verification.blocks import Blocks
 from exactstat.verification.cases import (
-    LONGEST_LOOP,
     Arguments,
     Case,
     as_passed,
-    entries,
     mapped,
-    named,
     own_id,
     read_argument,
     read_name,
 )
-from exactstat.verification.running.tolerance import Format, read_format
 
 if TYPE_CHECKING:
     from exactstat.arith.arrays.ball import Ball
@@ -222,7 +217,7 @@ class Target(Stored, tag="Target"):
 
     def _symbolic(self) -> tuple[Any, Sequence[Any]]:
         """The formula in SymPy, and the symbol of each argument."""
-        from exactstat.symbolic.slopes import traced
+        from exactstat.symbolic.calculus.slopes import traced
 
         try:
             return traced(self._formula, self.arguments)
@@ -335,6 +330,8 @@ class Target(Stored, tag="Target"):
         >>> xs.targets["nb_sf"].cases(max_k=5)[0].arguments
         (2, 3, 0.254)
         """
+        from exactstat.verification.running.selection import Selection
+
         return list(Selection(self, where, integers, max_k, dtype).of(None))
 
 
@@ -394,87 +391,3 @@ def _as_exact(result: Any) -> Value:
             "a Fraction or an int"
         )
     return Value(result)
-
-
-class Selection:
-    """Which cases an implementation is meant to handle, and in which format it gets them."""
-
-    def __init__(
-        self, target: Target, where: Any, integers: Any, max_k: float | None, dtype: Any
-    ) -> None:
-        self.target, self.max_k = target, max_k
-        self.format: Format = read_format(dtype)
-        self._where = None if where is None else _by_name_or_place(where, target.arguments)
-        if isinstance(integers, bool):
-            integers = [x for x in target.arguments if integers and x not in target._fractional]
-        names = list(integers) if is_array(integers) else [integers]
-        if any([name not in target.arguments for name in names]):
-            rule = f"must be True, or some of {', '.join(target.arguments)}"
-            raise refusal("integers", integers, rule)
-        self._whole = {target.arguments.index(name) for name in names}
-        if max_k is not None and "k" not in target.arguments and target._scale != "quantile":
-            raise refusal("max_k", max_k, f"needs a target with a k, which {target.name} is not")
-        is_limit = max_k is not None and not (isinstance(max_k, float) and max_k == math.inf)
-        if is_limit and not isinstance(read_argument("max_k", max_k), (int, float)):
-            raise refusal("max_k", max_k, "must be a number")
-
-    def _loses_its_value(self, given: Arguments, rounded: Arguments) -> bool:
-        return bool(self.target._refusal(rounded)) and not self.target._refusal(given)
-
-    def admitted(self, case: Case) -> Case | None:
-        """The case as the implementation gets it, or None if it is left out."""
-        arguments = case.arguments
-        if self.format.name != "float64":
-            arguments = tuple([mapped(self.format.nearest, x) for x in arguments])
-            before, after = (
-                [x for y in z for x in entries(y)] for z in (case.arguments, arguments)
-            )
-            # A number that the format turns into 0, 1 or infinity is another kind of case.
-            # Ours are left out then, and where they are rounded onto a pole or past an edge.
-            # A user's own is checked as the implementation gets it.
-            pairs = zip(before, after, strict=True)
-            is_changed = any([x != y and (y in (0, 1) or y - y) for x, y in pairs])
-            is_ours = before != after and case.id.startswith(named(case.kind, case.arguments).id)
-            if is_ours and (is_changed or self._loses_its_value(case.arguments, arguments)):
-                return None
-            if is_changed and any([y - y for y in after]):
-                raise DomainError(f"case {case.id} is past the range of {self.format.name}")
-        if self._whole:
-            if any([x != int(x) for i in self._whole for x in entries(arguments[i])]):
-                return None
-            arguments = tuple(
-                [mapped(int, x) if i in self._whole else x for i, x in enumerate(arguments)]
-            )
-        if self._where and not self._where(*as_passed(arguments)):
-            return None
-        if self.max_k is not None and self.target._count(arguments) > self.max_k:
-            return None
-        if arguments is case.arguments:
-            return case
-        if arguments == case.arguments:
-            return Case(case.id, case.kind, arguments)
-        return Case(f"{case.id}-{self.format.name}", case.kind, arguments)
-
-    def of(self, cases: Any) -> Iterator[Case]:
-        """The user's cases, or with None the target's, as a stream."""
-        target = self.target
-        stream = target._default_cases() if cases is None else target._read_cases(cases)
-        if cases is None and (self.max_k or 0) > LONGEST_LOOP:
-            stream = chain(stream, target._long_cases())
-        return filter(None, map(self.admitted, stream))
-
-
-def _by_name_or_place(where: Any, names: Sequence[str]) -> Callable[..., Any]:
-    """`lambda k: …` gets k alone. A function with other names gets all arguments, in order."""
-    if not callable(where):
-        raise refusal("where", where, "must be a function, such as lambda k: k < 100")
-    signature = inspect.signature(where)
-    wanted = [x.name for x in signature.parameters.values() if x.kind != x.VAR_KEYWORD]
-    if set(wanted) <= set(names):
-        keys = wanted if len(wanted) == len(signature.parameters) else names
-        return lambda *arguments: where(**{key: arguments[names.index(key)] for key in keys})
-    try:
-        signature.bind(*names)
-    except TypeError:
-        raise refusal("where", signature, f"must take some of {', '.join(names)}") from None
-    return where  # type: ignore[no-any-return]

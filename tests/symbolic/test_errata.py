@@ -8,8 +8,8 @@ from functools import partial
 import pytest
 
 import exactstat as xs
-from exactstat.catalogue import errata_oh, errata_talk
 from exactstat.catalogue.prose import Prose
+from exactstat.catalogue.works import errata_oh, errata_talk
 from tests.conftest import ROOT
 
 # A number with a point is compared to the digits that it has.

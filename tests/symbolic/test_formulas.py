@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstat as xs
-from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Step, agree
 from exactstat.catalogue.ordering import arranged
+from exactstat.catalogue.works import routes
 from tests.conftest import ROOT
 
 every_formula = pytest.mark.parametrize("name", xs.formulas)

@@ -91,8 +91,8 @@ def verify(
 
     from exactstat.cli.files.programs import ExternalCommand, ResultsFile
     from exactstat.verification.running.isolation import Isolated
+    from exactstat.verification.running.selection import Selection
     from exactstat.verification.running.tolerance import FORMATS
-    from exactstat.verification.target import Selection
     from exactstat.verification.verify import verify as check
 
     if [function, results, command].count(None) != 2:

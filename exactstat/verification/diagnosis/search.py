@@ -21,7 +21,8 @@ from exactstat.verification.cases import (
 from exactstat.verification.diagnosis.evidence import cheaply, reference_cost, replaced, rounded
 from exactstat.verification.judging import Result, not_skipped
 from exactstat.verification.running.answers import DIED
-from exactstat.verification.target import QUICK_DIGITS, Selection, listed
+from exactstat.verification.running.selection import Selection
+from exactstat.verification.target import QUICK_DIGITS, listed
 
 # Shrinking keeps a failure plain to see: it may give up error only down to this.
 _PLAIN_ERROR = 1e-3

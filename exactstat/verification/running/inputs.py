@@ -11,7 +11,8 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.verification.blocks import Block, Blocks, blocks_of
 from exactstat.verification.cases import Case
 from exactstat.verification.derivative import Derivative
-from exactstat.verification.target import Selection, Target
+from exactstat.verification.running.selection import Selection
+from exactstat.verification.target import Target
 
 
 class Inputs(Selection):

@@ -14,7 +14,6 @@ from sympy import binomial
 
 from exactstat.arith.tree.functions import Real, as_value
 from exactstat.arith.tree.value import Value
-from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Formula, Step, formulas
 from exactstat.catalogue.notation import (
     DIFFERENCE,
@@ -41,6 +40,7 @@ from exactstat.catalogue.notation import (
 )
 from exactstat.catalogue.proving import Claim, Reduction, equals
 from exactstat.catalogue.registry import OURS, TALK
+from exactstat.catalogue.works import routes
 from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.law import MixingLaw
 from exactstat.distributions.mixing.moments import Moments

@@ -11,19 +11,7 @@ from sympy import Indexed, Sum, binomial
 
 from exactstat.arith.tree.functions import Real, as_value
 from exactstat.arith.tree.value import Value
-from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Formula, Step, formulas
-from exactstat.catalogue.mixtures import (
-    INSIDE,
-    LINEAR,
-    MOMENTS,
-    AnyLaw,
-    at_point_mass,
-    by_linearity,
-    of_law,
-    under_laws,
-    waits,
-)
 from exactstat.catalogue.notation import (
     COUNT,
     LAMBDA,
@@ -47,6 +35,18 @@ from exactstat.catalogue.notation import (
 )
 from exactstat.catalogue.proving import Claim, Reduction
 from exactstat.catalogue.registry import TALK
+from exactstat.catalogue.works import routes
+from exactstat.catalogue.works.mixtures import (
+    INSIDE,
+    LINEAR,
+    MOMENTS,
+    AnyLaw,
+    at_point_mass,
+    by_linearity,
+    of_law,
+    under_laws,
+    waits,
+)
 from exactstat.mnb import theory
 from exactstat.mnb.failures import Failures
 from exactstat.mnb.waiting import WaitingTimes

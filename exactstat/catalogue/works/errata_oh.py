@@ -7,11 +7,11 @@ from typing import Any
 import sympy
 
 from exactstat.beta.kinv import kinv
-from exactstat.catalogue import routes
 from exactstat.catalogue.erratum import Witness, erratum, witness
 from exactstat.catalogue.formula import agree, formulas
 from exactstat.catalogue.notation import a, b, c
 from exactstat.catalogue.registry import OH
+from exactstat.catalogue.works import routes
 from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.survival.fit import ordered_survival
 from exactstat.survival.pointwise import pointwise_cdf

@@ -9,12 +9,13 @@ from typing import Any
 import sympy
 
 from exactstat.arith.tree.value import Value
-from exactstat.catalogue import notation, routes
+from exactstat.catalogue import notation
 from exactstat.catalogue.erratum import Witness, erratum, witness
-from exactstat.catalogue.estimators import C
 from exactstat.catalogue.formula import agree, formulas
 from exactstat.catalogue.registry import TALK
 from exactstat.catalogue.values import value_at
+from exactstat.catalogue.works import routes
+from exactstat.catalogue.works.estimators import C
 from exactstat.distributions.families.beta import Beta
 from exactstat.distributions.mixing.hankel import check_moments
 from exactstat.distributions.mixing.point_mass import PointMass

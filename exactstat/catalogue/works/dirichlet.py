@@ -9,12 +9,12 @@ from typing import Any
 import sympy
 from sympy import IndexedBase, Product, Sum
 
-from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Formula, Step, formulas
-from exactstat.catalogue.integral import ordered
 from exactstat.catalogue.notation import ForEach, i, j, k, l, notation, quantity, t, whole
 from exactstat.catalogue.proving import equals
 from exactstat.catalogue.registry import OH, OURS
+from exactstat.catalogue.works import routes
+from exactstat.catalogue.works.integral import ordered
 from exactstat.survival.dirichlet import RestrictedDirichlet
 from exactstat.symbolic.cases import first_case
 from exactstat.symbolic.functions import Kinv

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sympy
 from sympy import IndexedBase, Sum
 
-from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Formula, formulas
 from exactstat.catalogue.notation import (
     g,
@@ -14,6 +13,7 @@ from exactstat.catalogue.notation import (
     whole,
 )
 from exactstat.catalogue.registry import OURS
+from exactstat.catalogue.works import routes
 
 entry = formulas.section("Any partial order")
 

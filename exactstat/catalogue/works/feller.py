@@ -10,10 +10,7 @@ from typing import Any
 import sympy
 from sympy import Sum, binomial
 
-from exactstat.catalogue import routes
-from exactstat.catalogue.estimators import COUNTS, SAMPLE, UNBIASED, expected, sample_of, spread
 from exactstat.catalogue.formula import Formula, Step, formulas
-from exactstat.catalogue.mixtures import INSIDE, LINEAR, AnyLaw, at_point_mass, of_law, under_laws
 from exactstat.catalogue.notation import (
     COUNT,
     DIFFERENCE,
@@ -40,6 +37,23 @@ from exactstat.catalogue.notation import (
 )
 from exactstat.catalogue.proving import Claim, Reduction
 from exactstat.catalogue.registry import OURS, TALK
+from exactstat.catalogue.works import routes
+from exactstat.catalogue.works.estimators import (
+    COUNTS,
+    SAMPLE,
+    UNBIASED,
+    expected,
+    sample_of,
+    spread,
+)
+from exactstat.catalogue.works.mixtures import (
+    INSIDE,
+    LINEAR,
+    AnyLaw,
+    at_point_mass,
+    of_law,
+    under_laws,
+)
 from exactstat.mnb.failures import Failures
 from exactstat.mnb.waiting import WaitingTimes
 

@@ -12,7 +12,6 @@ from sympy import Integral, Sum, binomial, factorial, oo, rf
 from exactstat.beta.integral import order_probability, ordered_integral
 from exactstat.beta.kinv import kinv
 from exactstat.beta.shapes import Shapes
-from exactstat.catalogue import routes
 from exactstat.catalogue.formula import Formula, Step, formulas
 from exactstat.catalogue.notation import (
     a,
@@ -36,6 +35,7 @@ from exactstat.catalogue.notation import (
 )
 from exactstat.catalogue.proving import equals
 from exactstat.catalogue.registry import OH, OURS
+from exactstat.catalogue.works import routes
 from exactstat.survival.cell import pair_mean
 from exactstat.symbolic.cases import first_case
 from exactstat.symbolic.functions import Kinv

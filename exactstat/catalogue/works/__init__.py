@@ -1,0 +1,1 @@
+"""The entries of the catalogue, by subject, and the plain routes that check them."""

@@ -1,0 +1,1 @@
+"""Derivatives and integrals in a SymPy formula."""
