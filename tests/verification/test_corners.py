@@ -121,3 +121,16 @@ def test_random_cases_with_no_derivative_are_left_out_and_a_users_are_not():
     assert report.passed
     assert report.counts["ok"] == len(inside)
     assert not xs.verify(score, "poisson_logpmf", wrt="mean", cases=[(1, 2), (1, 0)]).passed
+
+
+def test_the_incomplete_gamma_is_tried_beside_a_huge_shape():
+    for name in "gammainc", "gammaincc":
+        cases = [x.arguments for x in xs.targets[name].cases()]
+        assert any(a >= 1e10 and 0 < abs(x - a) < 10 * math.sqrt(a) for a, x in cases)
+
+
+def test_a_gradient_at_a_vast_count_has_its_condition_number():
+    """The score r/p - k/(1 - p) has the slope -r/p² in p, but for a part in 1e20."""
+    k, r, p = 3e20, 3, 1e-20
+    report = xs.verify(lambda *_: 1.0, "nb_logpmf", wrt="p", cases=[(k, r, p)], budget=0)
+    assert report.worst.condition == pytest.approx(r / p / abs(float(report.worst.reference)), 0.05)

@@ -128,7 +128,9 @@ def cancellations(target: Target) -> Iterator[Cancellation]:
             "alternating-sum", "an alternating sum in floats", alternating[target.name]
         )
     if MOMENTS.get(target._method, 0) > 1:
-        yield Cancellation("raw-moments", "a difference of raw moments", _raw_moments(target))
+        # The errors alone cannot tell the two apart.
+        what = "a difference of raw moments, or of 1 - p for a p near 1"
+        yield Cancellation("raw-moments", what, _raw_moments(target))
     elif (
         target._scale in ("probability", "log") or target._method == "pdf" or target.name == "kinv"
     ):

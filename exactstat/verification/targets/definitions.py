@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from gmpy2 import mpq
 
@@ -58,6 +58,8 @@ _AS_INTEGRALS: dict[str, Formula] = {"nb": NegativeBinomial}
 _EXPONENTS = dict.fromkeys("abcd", Domain("must be greater than -1", -1, open_low=True))
 _TWO_BETAS = dict.fromkeys(["alpha1", "beta1", "alpha2", "beta2"], POSITIVE)
 _ONE_BETA = dict.fromkeys("ab", POSITIVE)
+_ONE_GAMMA = dict.fromkeys("ax", POSITIVE)
+_TAILS_OF_GAMMA = {"gammainc": "cdf", "gammaincc": "sf"}
 
 
 def _with_corners(
@@ -90,7 +92,15 @@ def _of_function(record: Function) -> Definition:
     # Some library continues each function of one argument past our domain, and R's take any x.
     never = outside({name: x for name, x in domains.items() if name != "x"})
     zeros = kinds.ZEROS.get(str(record.target), ())
-    return _from_domains(plain._replace(kinds=lambda: zeros, never=never))
+    own = _from_domains(plain._replace(kinds=lambda: zeros, never=never))
+    if record.target not in _TAILS_OF_GAMMA:
+        return own
+    # Arguments that are drawn apart never put x beside a huge shape, where code is hardest tried.
+    law = _with_the_point_last("gamma", _TAILS_OF_GAMMA[record.target], _ONE_GAMMA)
+    return own._replace(
+        kinds=lambda: [*own.kinds(), *law.kinds()],
+        random_kinds=lambda: [*own.kinds(), *cast(Kinds, law.random_kinds)()],
+    )
 
 
 def _of_method(prefix: str, method: str, discrete: bool) -> Definition:
