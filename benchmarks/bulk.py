@@ -17,14 +17,18 @@ _LARGEST = 10**4
 
 
 def _beta_cdf(x, a, b):
-    """On the small side, where Arb needs the fewest bits."""
-    if x * (a + b) <= a:
-        return x.beta_lower(a, b, regularized=True)
-    return 1 - (1 - x).beta_lower(b, a, regularized=True)
+    """On the small side, where Arb needs the fewest bits. Its `beta_lower` takes a fifth longer."""
+    if x * (a + b) > a:
+        return 1 - _beta_cdf(1 - x, b, a)
+    logarithm = a * x.log() + b * (-x).log1p() + (a + b).lgamma() - b.lgamma() - (a + 1).lgamma()
+    return logarithm.exp() * x.hypgeom_2f1(a + b, 1, a + 1)
 
 
 def _gamma_cdf(x, a):
-    return x.gamma_lower(a, regularized=True)
+    """Near the mean, Arb's upper tail is some fifty times quicker than its lower one."""
+    if 4 * x < a:
+        return x.gamma_lower(a, regularized=True)
+    return 1 - x.gamma_upper(a, regularized=True)
 
 
 def _nb_logpmf(k, r, p):
@@ -147,7 +151,14 @@ def sweeps(rng, quick, size):
         yield Row(f"The same as `{name}`: `random_cases({count:_})`", seconds, note=_failed(report))
 
 
+def array_rows(rng, quick):
+    return arrays(np.random.default_rng(rng.randrange(10**6)), quick, 60 if quick else 10**5)
+
+
+def sweep_rows(rng, quick):
+    return sweeps(np.random.default_rng(rng.randrange(10**6)), quick, 20 if quick else 10**6)
+
+
 def rows(rng, quick):
-    generator = np.random.default_rng(rng.randrange(10**6))
-    yield from arrays(generator, quick, 60 if quick else 10**5)
-    yield from sweeps(generator, quick, 20 if quick else 10**6)
+    yield from array_rows(rng, quick)
+    yield from sweep_rows(rng, quick)

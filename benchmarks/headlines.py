@@ -4,7 +4,19 @@ import random
 import re
 from operator import attrgetter
 
-from benchmarks import distances, engine, fits, formulas, mnb, orders, survey, survival
+from benchmarks import (
+    bulk,
+    distances,
+    engine,
+    fits,
+    formulas,
+    huge,
+    identities,
+    mnb,
+    orders,
+    survey,
+    survival,
+)
 from benchmarks.survey.jobs import JOBS
 
 # Each generator of rows, and for each row that is wanted a regex for "job | peer".
@@ -21,6 +33,10 @@ WANTED = {
     survival.rows: ["distinct times"],
     formulas.rows: ["b = 1,000"],
     engine.start_up: ["kinv"],
+    bulk.array_rows: ["`Beta", "`evaluate", "`Gamma", "`evaluate", "`kinv"],
+    bulk.sweep_rows: [" moderate"] * 5 + [" hard"] * 3,
+    huge.points: ["Beta.*doubles"],
+    identities.recurrences: ["Maxima"] * 2,
 }
 # Jobs of the survey that peers win. Each is shown at the size where it does worst.
 LOST = [

@@ -43,7 +43,7 @@ def _digits(job, n, digits):
     return job(n).digits(digits)
 
 
-def _points(quick):
+def points(rng, quick):
     scores = np.linspace(-3, 3, 50 if quick else 1000)
     for law, x, peer in (
         (xs.Beta(1e7, 2e7), 1 / 3 + 8.6e-5 * scores, partial(special.betainc, 1e7, 2e7)),
@@ -72,4 +72,4 @@ def rows(rng, quick):
             worst = max(times, key=times.get)
             note = f"slowest at 1e{worst}: {times[worst] / base:.1f} times as long"
             yield Row(f"{name}, {digits} digits", times[worst], "at 1e3", base, 1 / MOST, note)
-    yield from _points(quick)
+    yield from points(rng, quick)

@@ -90,8 +90,12 @@ def budgets(name, quick):
         yield Row(f"{name}, {status}", seconds, f"a budget of {budget} s", budget, 1)
 
 
+def recurrences(rng, quick):
+    if shutil.which("maxima") and not quick:
+        yield from map(recurrence, SUMMANDS)
+
+
 def rows(rng, quick):
     for name in ["squares"] if quick else IDENTITIES:
         yield from budgets(name, quick)
-    if shutil.which("maxima") and not quick:
-        yield from map(recurrence, SUMMANDS)
+    yield from recurrences(rng, quick)
