@@ -62,6 +62,11 @@ def test_bad_input_exits_with_2(run, words, message):
     assert result.exit_code == 2 and message in result.stderr and not result.stdout
 
 
+def test_latex_does_not_equate_the_integral_with_itself(run):
+    output = run("kinv", "1e20", "1e20", "1e20", "2e20", "--latex").output
+    assert output.count("K^{-1}") == 1 and "=" not in output and r"\approx" in output
+
+
 def test_letters_give_a_formula(run):
     assert "= 1/((a + 1)*(a + c + 2))" in run("kinv", "a", 0, "c", 0).output
     assert r"K^{-1}\left(a, b, a, b\right) =" in run("kinv", *"abab", "--latex").output

@@ -83,3 +83,8 @@ def test_the_domains_give_the_order_of_the_arguments(run):
 def test_bad_input(run, words, said):
     result = run("verify", *shlex.split(words), "--command", "never-started")
     assert result.exit_code == 2 and any(x in result.output for x in said.split("|")), result.output
+
+
+def test_a_seed_is_refused_without_random_cases(run):
+    result = run("verify", "erfc", "math:erfc", "--seed", 3)
+    assert result.exit_code == 2 and "--seed needs --random" in result.stderr

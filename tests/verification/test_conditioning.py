@@ -38,6 +38,20 @@ def test_the_condition_number_adds_up_the_arguments_that_may_have_been_rounded()
     assert "at fault in 3 failures" in words(report) and "no right digit" in words(report)
 
 
+def test_whole_arguments_are_not_said_to_have_a_condition_number_of_0():
+    """That of exp(x) - 1 is about x."""
+    report = xs.verify(lambda x: 1.0, EXPM1, cases=[30.0], budget=0)
+    assert "ulps at exact arguments" in words(report) and "number of 0" not in words(report)
+    assert "<td>exact arguments</td>" in report.to_html()
+
+
+def test_a_function_that_is_called_wrongly_is_not_blamed_for_its_algorithm():
+    report = xs.verify(lambda r: r, "nb_mean", budget=0)
+    assert "Check that the code takes (r, p)" in words(report)
+    assert "at fault" not in words(report) and "TypeError" in words(report)
+    assert "at fault" in words(xs.verify(math.expm1, "gammaln", cases=[1000.5], budget=0))
+
+
 def test_a_huge_count_is_never_taken_as_rounded():
     """With r = 1 the logarithm is log p + k log(1 - p), about -46 - 3."""
     report = xs.verify(lambda *_: 0.0, "nb_logpmf", cases=[(3e20, 1, 1e-20)], budget=0)

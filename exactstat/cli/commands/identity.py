@@ -23,7 +23,7 @@ def identity(left: str, right: str, where: tuple[str, ...], style: Style) -> Non
     """Whether LEFT equals RIGHT for all values of their symbols at which both have a value.
 
     The exit status is 0 if that is proven, 1 if it is refuted, and 3 if it is only tested.
-    --latex prints the proof, and --digits sets those of a counterexample in JSON.
+    --latex prints the proof. With --json, --digits is for the two sides at a counterexample.
 
     \b
     exactstat identity "Sum(binomial(n, k)^2, (k, 0, n))" "binomial(2*n, n)"

@@ -53,8 +53,9 @@ def kinv(exponents: tuple[str, ...], method: str, fraction: bool, style: Style) 
     elif style.form == "latex":
         from exactstat.typesetting.entry import latex
 
-        name = latex(xs.Kinv(*map(as_formula, given)))
-        click.echo(rf"{name} = {value.latex()} \approx {value.latex(style.digits)}")
+        name, closed = latex(xs.Kinv(*map(as_formula, given))), value.latex()
+        equation = name if closed == name else f"{name} = {closed}"
+        click.echo(rf"{equation} \approx {value.latex(style.digits)}")
     elif fraction:
         click.echo(str(value.rational()))
     else:

@@ -259,6 +259,8 @@ def chosen(
     **reading: Any,
 ) -> dict[str, Any]:
     """The options of `selects_cases`, as the library takes them."""
+    if seed and not random:
+        raise click.UsageError("--seed needs --random: the default cases are always the same")
     if cases and random:
         raise click.UsageError("--cases and --random cannot be used together")
     whole = [*integer, *[x for x in target.arguments if integers and x not in target._fractional]]

@@ -13,8 +13,9 @@ from gmpy2 import mpq
 
 from exactstat.arith.tree.functions import Real
 from exactstat.arith.tree.value import Value
-from exactstat.verification.cases import as_passed
+from exactstat.verification.cases import as_passed, entries
 from exactstat.verification.diagnosis import Cause
+from exactstat.verification.diagnosis.conditioning import is_exact
 from exactstat.verification.judging import IN_FULL, STATUSES, Result, not_skipped
 from exactstat.verification.reports.findings import Findings, measured
 from exactstat.verification.reports.maps import failure_map
@@ -24,6 +25,8 @@ from exactstat.verification.target import signature
 
 NO_CAUSE = "No known cause fits the evidence."
 _WIDTH, _BANDS = 100, 5
+# A few hard cases of the user's own may all raise in code that is called rightly.
+_ENOUGH_CALLS = 20
 
 
 def printable(text: str) -> str:
@@ -56,7 +59,16 @@ def error_text(findings: Findings, result: Result) -> str:
     return "" if size == "inf" else text
 
 
+def _is_unrounded(result: Result) -> bool:
+    """Whether the condition number is 0 only because it leaves out whole arguments."""
+    return result.condition == 0 and all(
+        [is_exact(x) for y in result.arguments for x in entries(y)]
+    )
+
+
 def condition_text(result: Result) -> str:
+    if _is_unrounded(result):
+        return "exact arguments"
     return "" if result.condition is None else f"{result.condition:.2g}"
 
 
@@ -154,7 +166,8 @@ def conditioning(findings: Findings) -> str:
         case = max(results, key=lambda x: (x.ulps < math.inf, x.ulps / max(x.condition or 1, 1)))
         count = f"{len(results):,} failure{'s' * (len(results) > 1)}"
         error = f"{case.ulps:.2g} ulps" if case.ulps < math.inf else "no right digit"
-        return count, f"{error} at a condition number of {condition_text(case)}"
+        at = "" if _is_unrounded(case) else "a condition number of "
+        return count, f"{error} at {at}{condition_text(case)}"
 
     sentences = []
     if unstable := [x for x in rated if not x._is_ill_conditioned]:
@@ -170,6 +183,10 @@ def conditioning(findings: Findings) -> str:
 
 def remarks(findings: Findings) -> list[str]:
     """What follows the causes."""
+    if not findings.causes and findings.counts["raised"] == findings.checked >= _ENOUGH_CALLS:
+        # The call is more likely wrong than the numerics.
+        given = f"({', '.join(findings.arguments)}){' as arrays' * findings.vectorized}"
+        return [f"No call gave an answer. Check that the code takes {given}, and returns a result."]
     is_explained = findings.causes or all([x._is_ill_conditioned for x in findings.failures])
     texts = ["" if is_explained else NO_CAUSE, conditioning(findings), confirmation(findings)]
     return list(filter(None, texts))
