@@ -43,6 +43,8 @@ def test_whole_arguments_are_not_said_to_have_a_condition_number_of_0():
     report = xs.verify(lambda x: 1.0, EXPM1, cases=[30.0], budget=0)
     assert "ulps at exact arguments" in words(report) and "number of 0" not in words(report)
     assert "<td>exact arguments</td>" in report.to_html()
+    flat = xs.verify(lambda x: 1.0, EXPM1, cases=[-30.5], budget=0)  # it is 30.5 exp(-30.5) there
+    assert "condition number of about 0" in words(flat)
 
 
 def test_a_function_that_is_called_wrongly_is_not_blamed_for_its_algorithm():

@@ -67,8 +67,8 @@ def _is_unrounded(result: Result) -> bool:
 
 
 def condition_text(result: Result) -> str:
-    if _is_unrounded(result):
-        return "exact arguments"
+    if result.condition == 0:
+        return "exact arguments" if _is_unrounded(result) else "about 0"
     return "" if result.condition is None else f"{result.condition:.2g}"
 
 
