@@ -11,7 +11,6 @@ from benchmarks import (
     fits,
     formulas,
     huge,
-    identities,
     mnb,
     orders,
     survey,
@@ -36,7 +35,6 @@ WANTED = {
     bulk.array_rows: ["`Beta", "`evaluate", "`Gamma", "`evaluate", "`kinv"],
     bulk.sweep_rows: [" moderate"] * 5 + [" hard"] * 3,
     huge.points: ["Beta.*doubles"],
-    identities.recurrences: ["Maxima"] * 2,
 }
 # Jobs of the survey that peers win. Each is shown at the size where it does worst.
 LOST = [

@@ -90,12 +90,8 @@ def budgets(name, quick):
         yield Row(f"{name}, {status}", seconds, f"a budget of {budget} s", budget, 1)
 
 
-def recurrences(rng, quick):
-    if shutil.which("maxima") and not quick:
-        yield from map(recurrence, SUMMANDS)
-
-
 def rows(rng, quick):
     for name in ["squares"] if quick else IDENTITIES:
         yield from budgets(name, quick)
-    yield from recurrences(rng, quick)
+    if shutil.which("maxima") and not quick:
+        yield from map(recurrence, SUMMANDS)

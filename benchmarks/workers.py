@@ -10,10 +10,12 @@ from benchmarks.harness import Row
 
 _ON_DASK = """
 import sys
+import dask
 from dask.distributed import Client
 from scipy.stats import nbinom
 import exactstat as xs
 
+dask.config.set({"distributed.admin.low-level-log-length": 10})
 count, workers = map(int, sys.argv[1:])
 with Client(n_workers=workers, threads_per_worker=1, dashboard_address=None) as client:
     cases, executor = xs.targets["nb_cdf"].random_cases(count, 1), client.get_executor(pure=False)

@@ -159,7 +159,9 @@ class _Reader:
                 pieces = [self.piece(piece, depth) for piece in node.args]
                 return opaque(raw(sympy.Piecewise, *pieces))
         if name not in _NAMES:
-            raise self.refused(node.func, f"is not a function: choose from {', '.join(_NAMES)}")
+            hint = "write log" if name == "ln" else f"write {name}*(…) for a product"
+            rule = f"is not a function: {hint}, or choose from {', '.join(_NAMES)}"
+            raise self.refused(node.func, rule)
         record = _RECORDS.get(name)
         rows = [isinstance(x, (ast.Tuple, ast.List)) for x in node.args]
         wanted = [domain is ROW for domain in record.arguments.values()] if record else []

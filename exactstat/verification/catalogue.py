@@ -148,11 +148,19 @@ class UnknownTarget(DomainError, KeyError):
     __str__ = DomainError.__str__
 
 
+def _hint(name: str) -> str:
+    if "(" in name:
+        return " (for a formula, see Target.from_formula)"
+    # By its letters alone, SciPy's nbinom is nearest to binom, which is another law.
+    ours = name.replace("betanbinom", "bnb").replace("nbinom", "nb")
+    close = get_close_matches(ours, definitions(), 1)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
 class _Targets(Mapping[str, Target]):
     def __getitem__(self, name: str) -> Target:
         if not isinstance(name, str) or name not in definitions():
-            close = get_close_matches(str(name), definitions(), 1)
-            hint = f" (did you mean {close[0]}?)" if close else ""
+            hint = _hint(str(name))
             rule = "must be a name in exactstat.targets, which `exactstat table` lists"
             raise UnknownTarget(f"target = {shown(name)}{hint}: {rule}")
         return BuiltIn(name)

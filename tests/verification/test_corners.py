@@ -134,3 +134,18 @@ def test_a_gradient_at_a_vast_count_has_its_condition_number():
     k, r, p = 3e20, 3, 1e-20
     report = xs.verify(lambda *_: 1.0, "nb_logpmf", wrt="p", cases=[(k, r, p)], budget=0)
     assert report.worst.condition == pytest.approx(r / p / abs(float(report.worst.reference)), 0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [("nbinom_sf", "nb_sf"), ("betanbinom_sf", "bnb_sf"), ("log(x)", "from_formula")],
+)
+def test_an_unknown_target_gets_a_hint(name, hint):
+    with pytest.raises(xs.DomainError, match=rf"[ .]{hint}"):
+        xs.targets[name]
+
+
+def test_no_argument_is_blamed_beside_a_zero():
+    report = xs.verify(lambda k, r, p: r / p - k / (1 - p), "nb_logpmf", wrt="p")
+    assert not report.passed
+    assert not any(cause.argument for cause in report.causes)

@@ -25,6 +25,9 @@ _STARTS = 5
 
 
 def _magnified(failures: list[Result], argument: str, change: str) -> Fault:
+    # Beside a zero, a change to any argument ends the failures, so none is to blame.
+    if all([x._is_ill_conditioned for x in failures]):
+        argument = ""
     where = f" as {argument} {change}" * bool(argument)
     text = f"Rounding errors of both signs are magnified{where}."
     return Fault("cancellation", text, failures, argument=argument)

@@ -127,7 +127,7 @@ def sweep(
             _arrays(cases, workers.judge.target) if vectorized else _chunks(cases, program)
         ):
             tally.add(result)
-            progress.show(f"{tally.total:,} cases, {tally.failed:,} failed")
+            progress.show(f"{tally.total:,} checked, {tally.failed:,} failed")
             if tally.deaths == MOST_DEATHS:
                 tally.problems.append(
                     f"The run was given up after {MOST_DEATHS} calls that never returned."
