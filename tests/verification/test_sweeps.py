@@ -80,7 +80,7 @@ def test_a_long_run_shows_progress(monkeypatch, capsys):
     check(count=5, progress=False)
     assert not capsys.readouterr().err
     check(count=5)
-    assert capsys.readouterr().err.startswith("1 cases, 0 failed")
+    assert capsys.readouterr().err.startswith("1 checked, 0 failed")
 
 
 def dies_once(marker, fatal, r, p):
