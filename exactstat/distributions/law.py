@@ -146,7 +146,10 @@ class IntervalLaw(Law):
 
         # The ends are doubles, so a point lies on the same side of one as its nearest double.
         low, high = map(float, self._support())
-        result = super()._estimate(method, x.only((x.near > low) & (x.near < high))).filled()
+        is_inside = (x.near > low) & (x.near < high)
+        found = super()._estimate(method, x.only(is_inside))
+        # A flat density does not hold x, so it has neither its shape nor its NaNs.
+        result = found._replace(high=np.where(is_inside, found.high, np.nan)).filled()
         outside = {"cdf": (0, 1), "sf": (1, 0), "pdf": (0, 0)}.get(method, ())
         # The ball of a Value that cancels may reach far past an end, though the Value does not.
         reach = 2 * x.plain().error

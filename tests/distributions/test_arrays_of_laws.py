@@ -358,3 +358,10 @@ def test_a_point_is_not_paired_with_a_parameter_of_another_label():
     with pytest.raises(xs.DomainError, match="labels of"):
         xs.Binomial(a[::-1], xs.Beta(a, 1))
     assert xs.Beta(a, 1).cdf(x.sort_index()) == [0.25, 0.25, 0.125]
+
+
+def test_a_flat_density_at_many_points():
+    x = np.linspace(-0.5, 1.5, 101)
+    is_inside = (x >= 0) & (x <= 1)
+    assert (xs.Beta(1, 1).pdf(x).floats() == is_inside).all()
+    assert (xs.Beta(1, 1).logpdf(x).floats() == np.where(is_inside, 0, -np.inf)).all()
