@@ -89,9 +89,10 @@ def _decimal(text: str) -> mpq | None:
     if not match:
         return None
     sign, whole, places, exponent = match.groups()
-    digits = mpz(whole + places)
-    tens = mpz((exponent or "0").lstrip("+")) - len(places) if digits else mpz(0)
+    is_zero = not (whole + places).strip("0")
+    tens = mpz(0) if is_zero else mpz((exponent or "0").lstrip("+")) - len(places)
     check_limit("fraction_digits", len(text) + abs(tens), f"the number {shown(text)}")
+    digits = mpz(whole + places)  # only now, as past the limit it would take seconds
     return (-digits if sign == "-" else digits) * mpq(10) ** int(tens)
 
 
