@@ -16,7 +16,7 @@ from exactstat.arith.reading.numbers import refusal
 from exactstat.symbolic.evaluation import evaluate
 from exactstat.symbolic.parsing import parse_formula
 from exactstat.symbolic.parts import Structure
-from exactstat.symbolic.unevaluated import raw
+from exactstat.symbolic.unevaluated import bare, raw
 
 _SIGNS = {
     "positive": sympy.Gt,
@@ -47,7 +47,7 @@ def _clauses(where: Any) -> Iterator[Any]:
                 cases = parse_formula(f"Piecewise((1, {where}))")
             except DomainError:
                 raise refusal("where", where, _RULE) from None
-            cases = cases.args[0] if isinstance(cases, sympy.UnevaluatedExpr) else cases
+            cases = bare(cases)
             if not isinstance(cases, sympy.Piecewise) or len(cases.args) > 1:
                 raise refusal("where", where, _RULE)
             yield from _clauses(cases.args[0].args[1])

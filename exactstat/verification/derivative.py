@@ -31,7 +31,6 @@ class Derivative(Target, tag="Target.derivative"):
         super().__init__("derivative", of.arguments, self._slope_at)
         self.name, self._of, self._wrt = f"{of.name}{WRT}{wrt}", of, wrt
         self._fractional, self._place = of._fractional, of.arguments.index(wrt)
-        self._function: Target = of._function if isinstance(of, Derivative) else of
         self._places: list[int] = [*(of._places if isinstance(of, Derivative) else ()), self._place]
         formula = self._function._symbolic()
         domain = of._domain(wrt)
@@ -45,6 +44,10 @@ class Derivative(Target, tag="Target.derivative"):
 
     def _arguments(self) -> tuple[Any, ...]:
         return self._of, self._wrt
+
+    @property
+    def _function(self) -> Target:
+        return self._of._function
 
     def _slope_at(self, *given: Any) -> Any:
         function, numbers = self._function, [plain(Value(x)) for x in given]

@@ -151,6 +151,11 @@ class Target(Stored, tag="Target"):
     def __repr__(self) -> str:
         return f"<Target {signature(self.name, self.arguments)}>"
 
+    @property
+    def _function(self) -> Target:
+        """The target itself, or for a derivative of any order, the one that was differentiated."""
+        return self
+
     def _by_name(self, arguments: Arguments) -> dict[str, Any]:
         return dict(zip(self.arguments, as_passed(arguments), strict=True))
 

@@ -9,7 +9,6 @@ from fractions import Fraction
 from gmpy2 import mpq
 
 from exactstat.verification.cases import Argument, Arguments, Number, entries
-from exactstat.verification.derivative import Derivative
 from exactstat.verification.diagnosis.evidence import cheaply, reference_cost, replaced, truth_of
 from exactstat.verification.judging import Result
 from exactstat.verification.target import Target, listed
@@ -29,7 +28,7 @@ def is_exact(x: Number) -> bool:
 
 
 def _is_count(target: Target, name: str) -> bool:
-    function = target._function if isinstance(target, Derivative) else target
+    function = target._function
     domain = function._domain(name)
     return bool(domain and domain.whole) or (name == "k" and bool(function._method))
 

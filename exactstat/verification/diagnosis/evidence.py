@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from exactstat.arith.limits import at_most
 from exactstat.verification.cases import size
-from exactstat.verification.derivative import Derivative
 from exactstat.verification.judging import Result
 from exactstat.verification.running.tolerance import Format, Tolerance
 from exactstat.verification.target import Target
@@ -57,7 +56,7 @@ class Evidence(NamedTuple):
 
 def reference_cost(target: Target) -> int:
     """What one reference counts for in a budget. That of a continuous inverse finds a root."""
-    function = target._function if isinstance(target, Derivative) else target
+    function = target._function
     return 4 if function._inverse is not None and function._scale != "quantile" else 1
 
 

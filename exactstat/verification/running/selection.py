@@ -17,8 +17,8 @@ from exactstat.verification.cases import (
     Case,
     as_passed,
     entries,
+    is_ours,
     mapped,
-    named,
     read_argument,
 )
 from exactstat.verification.running.tolerance import Format, read_format
@@ -63,8 +63,8 @@ class Selection:
             # A user's own is checked as the implementation gets it.
             pairs = zip(before, after, strict=True)
             is_changed = any([x != y and (y in (0, 1) or y - y) for x, y in pairs])
-            is_ours = before != after and case.id.startswith(named(case.kind, case.arguments).id)
-            if is_ours and (is_changed or self._loses_its_value(case.arguments, arguments)):
+            may_go = before != after and is_ours(case)
+            if may_go and (is_changed or self._loses_its_value(case.arguments, arguments)):
                 return None
             if is_changed and any([y - y for y in after]):
                 raise DomainError(f"case {case.id} is past the range of {self.format.name}")

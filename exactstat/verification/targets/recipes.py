@@ -15,6 +15,7 @@ import numpy as np
 
 from exactstat.arith.reading.domains import Domain
 from exactstat.verification.cases import Draws, Number
+from exactstat.verification.targets.methods import QUANTILES
 
 Numbers = tuple[Number, ...]
 
@@ -284,7 +285,7 @@ PLACES = {
 
 def placed(guess: Callable[..., Guess], method: str, recipe: Recipe, d: Draws) -> Numbers:
     """Parameters, after a point or a level q. A kind that names no place takes any."""
-    parameters, is_quantile = recipe.draw(d), method in ("ppf", "isf")
+    parameters, is_quantile = recipe.draw(d), method in QUANTILES
 
     def at(place: str) -> float:
         x = PLACES[place][is_quantile].draw(d)

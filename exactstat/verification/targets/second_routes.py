@@ -37,7 +37,7 @@ from exactstat.distributions.base import Distribution
 from exactstat.distributions.continuous import ContinuousDistribution
 from exactstat.distributions.discrete import DiscreteDistribution
 from exactstat.distributions.families.negative_binomial import NegativeBinomial
-from exactstat.verification.target import Formula
+from exactstat.verification.target import QUICK_DIGITS, Formula
 from exactstat.verification.targets import textbook
 from exactstat.verification.targets.approximations import agree
 from exactstat.verification.targets.methods import MOMENTS, QUANTILES
@@ -48,14 +48,14 @@ _ZERO = mpq(0)
 # A continuous quantile is confirmed to this many digits.
 _BRACKET_DIGITS = 28
 # A run whose every case fails must stay quick, so a dearer tail confirms nothing.
-_TAIL_TERMS, _SERIES_TERMS, _TAIL_DIGITS = 30_000, 300_000, 22
+_TAIL_TERMS, _SERIES_TERMS = 30_000, 300_000
 _LARGEST_LOGIT, _ODDS_DIGITS = 1000, 60
 
 
 def less(*shapes: Any) -> Routes:
     with at_most(terms=_SERIES_TERMS):
         ((name, route),) = second_probabilities(Shapes(*shapes)).items()
-        (value := as_value(route)).digits(_TAIL_DIGITS)
+        (value := as_value(route)).digits(QUICK_DIGITS)
     return {name: value}
 
 
@@ -217,7 +217,7 @@ def of_method(
             return _quantile(law, method, numbers[0], reference(*numbers))
         routes = {name: as_value(x) for name, x in _at_a_point(law, method, numbers[0]).items()}
         for route in routes.values():
-            route.digits(_TAIL_DIGITS)
+            route.digits(QUICK_DIGITS)
     if is_rounded:
         truth = reference(*numbers)
         return {name: truth if agree(x, truth) else x for name, x in routes.items()}
